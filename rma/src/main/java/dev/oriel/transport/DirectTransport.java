@@ -1,0 +1,24 @@
+package dev.oriel.transport;
+
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** A transport whose card reads and writes registered memory without the target's CPU. */
+public interface DirectTransport extends Transport {
+    /** As {@link Transport#connect}. A rank may connect to itself, to reach its own memory through the card. */
+    @Override
+    DirectLink connect(int rank);
+
+    /**
+     * Pins writable native memory, which is not empty, for local and remote use.
+     *
+     * @throws dev.oriel.OutOfResourcesException naming the limit and how to raise it
+     */
+    Region register(MemorySegment memory);
+
+    /** A region, not retired, that holds all these bytes. */
+    @Nullable
+    Region regionOf(MemorySegment memory, long offset, long bytes);
+
+    boolean hasAtomics();
+}

@@ -1,0 +1,40 @@
+package dev.oriel.transport;
+
+import java.lang.foreign.MemorySegment;
+
+/** A reliable, ordered stream of fragments to one rank. A fragment is a batch of records that the engine writes. */
+public interface Link {
+    /** The size of the largest fragment, on every transport. */
+    int FRAGMENT_BYTES = 32 * 1024;
+
+    long FULL = -1;
+
+    /** Whether the link has been set up and not closed. Until then it refuses everything. */
+    boolean isConnected();
+
+    /**
+     * Reserves {@link #FRAGMENT_BYTES} for the next fragment. The claim stands until {@link #send}, whatever other
+     * calls come between.
+     *
+     * @return its offset in {@link #buffer}, a multiple of 8, or {@link #FULL}
+     */
+    long tryClaim();
+
+    /** The native memory that holds the current claim. */
+    MemorySegment buffer();
+
+    /** Sends the first bytes of the claim, a positive multiple of 8. What cannot leave now leaves in later polls. */
+    void send(int bytes);
+
+    /** Whether all that was sent has left this process. */
+    boolean isDrained();
+
+    /** Wakes the peer if it sleeps, after a store into memory that it shares with this rank. Implies a full fence. */
+    default void nudge() {}
+
+    /**
+     * Cuts the peer off for good: nothing more is sent to it, delivered from it or reported about it, and no caller's
+     * buffer is touched again. The receiver may call this during a poll.
+     */
+    void close();
+}

@@ -1,0 +1,33 @@
+package dev.oriel.transport;
+
+import dev.oriel.Settings;
+
+/** What a transport may know of its job. Only the methods that name another rank need the addresses exchanged. */
+public interface TransportContext {
+    int rank();
+
+    int size();
+
+    Settings settings();
+
+    /** The job's 32 random bytes. A peer proves that it knows them before it is trusted. */
+    byte[] secret();
+
+    /** Whether every rank shares this rank's kernel and network namespace, so that loopback reaches them all. */
+    boolean isOnOneMachine();
+
+    /** The host name of a rank, for messages. */
+    String hostOf(int rank);
+
+    /** What {@link Transport#address} returned on that rank for this kind of transport. */
+    byte[] addressOf(int rank);
+
+    /**
+     * Sends at most 1 KiB to {@link Transport#onNote} on another rank, in order and over a trusted side channel. It is
+     * for a transport that cannot connect by its own means.
+     */
+    void sendNote(int rank, byte[] note);
+
+    /** Adds to the count of payload bytes that went through a staging buffer. */
+    void countCopied(long bytes);
+}
