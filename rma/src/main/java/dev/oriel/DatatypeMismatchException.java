@@ -1,0 +1,16 @@
+package dev.oriel;
+
+/** The two sides of a transfer describe different sequences of elements, or a message ends inside an element. */
+public final class DatatypeMismatchException extends OrielException {
+    private static final long serialVersionUID = 1;
+
+    /** Creates an exception with a message. */
+    public DatatypeMismatchException(String message) {
+        super(message);
+    }
+
+    /** Creates an exception with a message and a cause. */
+    public DatatypeMismatchException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

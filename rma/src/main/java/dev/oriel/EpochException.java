@@ -1,0 +1,16 @@
+package dev.oriel;
+
+/** A call on a {@link Window} that its open epochs do not allow. Nothing was sent, and the window stays usable. */
+public final class EpochException extends OrielException {
+    private static final long serialVersionUID = 1;
+
+    /** Creates an exception with a message. */
+    public EpochException(String message) {
+        super(message);
+    }
+
+    /** Creates an exception with a message and a cause. */
+    public EpochException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,19 @@
+package dev.oriel;
+
+/**
+ * The root of Oriel's exceptions. Thrown as itself when a wait is interrupted, a job cannot start or ranks disagree in a
+ * collective. Bad arguments get the JDK's usual exceptions instead.
+ */
+public class OrielException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** Creates an exception with a message. */
+    public OrielException(String message) {
+        super(message);
+    }
+
+    /** Creates an exception with a message and a cause. */
+    public OrielException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,16 @@
+package dev.oriel;
+
+/** A wait reached its time limit. What it awaited is still pending. */
+public final class OrielTimeoutException extends OrielException {
+    private static final long serialVersionUID = 1;
+
+    /** Creates an exception with a message. */
+    public OrielTimeoutException(String message) {
+        super(message);
+    }
+
+    /** Creates an exception with a message and a cause. */
+    public OrielTimeoutException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,16 @@
+package dev.oriel;
+
+/** Memory, descriptors or lockable pages ran out. The message names the limit and how to raise it. */
+public final class OutOfResourcesException extends OrielException {
+    private static final long serialVersionUID = 1;
+
+    /** Creates an exception with a message. */
+    public OutOfResourcesException(String message) {
+        super(message);
+    }
+
+    /** Creates an exception with a message and a cause. */
+    public OutOfResourcesException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.oriel;
+
+/** The way that data takes from this rank to another. See {@link Communicator#routeTo}. */
+public enum Route {
+    /** The other rank is this one. */
+    SELF,
+    /** Memory that both ranks map, on one host. */
+    SHARED_MEMORY,
+    /** InfiniBand or RoCE, through verbs. */
+    RDMA,
+    /** A socket. */
+    TCP
+}
