@@ -1,0 +1,237 @@
+package dev.oriel.engine;
+
+import dev.oriel.Route;
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.Link;
+import dev.oriel.transport.StreamLink;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ordered stream of records to one rank, which may be this one. Records are batched into a fragment, which leaves
+ * when it is full, on {@link #push}, or with the next poll. Writing never fails: what the link refuses is kept, and
+ * what is meant for a dead rank is dropped. A user's call waits while {@link #isBackedUp}; a handler need not.
+ */
+public final class Channel {
+    /** From this size on, a payload is cheaper than a copy into fragments. */
+    public static final int MIN_PAYLOAD_BYTES = 16 * 1024;
+
+    /** Longer transfers are split, so that other records get their turn. */
+    public static final int MAX_PAYLOAD_BYTES = 4 * 1024 * 1024;
+
+    private final Channels channels;
+    private final Backlog backlog;
+    private final int rank;
+    private final Inlet inlet = new Inlet();
+    private Route route;
+    private Link link;
+    private boolean closed;
+
+    // The open fragment is a claim on the link or, if there is a spare, an entry for the backlog.
+    private Backlog.@Nullable Entry spare;
+    private MemorySegment buffer = MemorySegment.NULL;
+    private boolean open;
+    private long start;
+    private int usedBytes;
+    private int begunBytes;
+
+    private long payloads;
+    boolean queuedForPush;
+
+    Channel(Channels channels, Backlog backlog, int rank, Route route, Link link) {
+        this.channels = channels;
+        this.backlog = backlog;
+        this.rank = rank;
+        this.route = route;
+        this.link = link;
+    }
+
+    public int rank() {
+        return rank;
+    }
+
+    /** The route, which is final once the channel is connected. */
+    public Route route() {
+        return route;
+    }
+
+    public boolean isConnected() {
+        return !closed && link.isConnected();
+    }
+
+    public boolean isBackedUp() {
+        return !backlog.isEmpty();
+    }
+
+    /** What is known of the stream in the other direction. */
+    public Inlet inlet() {
+        return inlet;
+    }
+
+    /** The link, if it is connected and reaches the peer's memory. */
+    public @Nullable DirectLink directLink() {
+        return isConnected() && link instanceof DirectLink direct ? direct : null;
+    }
+
+    public boolean takesPayloads() {
+        return link instanceof StreamLink;
+    }
+
+    /** Writes a record without data. */
+    public void append(RecordType type, long context, int flags, int detail, long first, long second) {
+        begin(type, context, flags, detail, first, second, 0);
+        commit();
+    }
+
+    /**
+     * Starts a record and returns the offset in {@link #buffer} for its data. It counts only after {@link #commit},
+     * which must come before any other call that writes or polls; so a copy that throws leaves no trace.
+     */
+    public long begin(RecordType type, long context, int flags, int detail, long first, long second, int dataBytes) {
+        assert dataBytes >= 0 && dataBytes <= Records.MAX_DATA_BYTES;
+        begunBytes = Records.sizeOf(dataBytes);
+        if (!open || usedBytes + begunBytes > Link.FRAGMENT_BYTES) {
+            nextFragment();
+        }
+        long at = start + usedBytes;
+        Records.writeHeader(buffer, at, type, context, flags, detail, first, second, dataBytes);
+        return at + Records.HEADER_BYTES;
+    }
+
+    public MemorySegment buffer() {
+        return buffer;
+    }
+
+    public void commit() {
+        if (!closed) {
+            usedBytes += begunBytes;
+            channels.pushSoon(this);
+        }
+    }
+
+    /**
+     * Commits, and sends the fragment with a payload behind it. The record's handler says where the payload lands.
+     *
+     * @param source native memory that any thread may read, busy until {@link #hasSentPayload} of the result
+     */
+    public long commitWithPayload(MemorySegment source, long offset, long bytes, BufferOwner owner) {
+        commit();
+        if (closed) {
+            return payloads;
+        }
+        if (spare != null) {
+            spare.attach(source, offset, bytes, owner);
+            seal();
+        } else {
+            ((StreamLink) link).sendWithPayload(usedBytes, source, offset, bytes, owner);
+            sent();
+        }
+        channels.counters().payloadBytesSent += bytes;
+        return ++payloads;
+    }
+
+    public boolean hasSentPayload(long ticket) {
+        return ticket == 0 || closed || ((StreamLink) link).payloadsSent() >= ticket;
+    }
+
+    /** Sends what has been committed, as far as the link allows. */
+    public void push() {
+        tryPush();
+        if (hasUnsent()) {
+            channels.rouseAgents();
+        }
+    }
+
+    /** Returns the number of fragments that the link took. */
+    int tryPush() {
+        int fragments = backlog.isEmpty() ? 0 : backlog.drainTo(link);
+        if (usedBytes == 0) {
+            return fragments;
+        }
+        if (spare == null) {
+            link.send(usedBytes);
+        } else {
+            long at = backlog.isEmpty() ? link.tryClaim() : Link.FULL;
+            if (at == Link.FULL) {
+                return fragments;
+            }
+            backlog.send(spare, usedBytes, link, at);
+            spare = null;
+        }
+        sent();
+        return fragments + 1;
+    }
+
+    boolean hasUnsent() {
+        return usedBytes > 0 || !backlog.isEmpty();
+    }
+
+    boolean isDrained() {
+        return !isConnected() || (!hasUnsent() && link.isDrained());
+    }
+
+    /** Wakes a rank on this host after a store into memory that it may be waiting on. */
+    public void nudge() {
+        if (!closed) {
+            link.nudge();
+        }
+    }
+
+    /** Moves to another link before the first one has carried anything. */
+    void reroute(Route newRoute, Link newLink) {
+        link.close();
+        route = newRoute;
+        link = newLink;
+    }
+
+    void close() {
+        if (!closed) {
+            forget();
+            link.close();
+        }
+    }
+
+    /** Stops using the link, and leaves it to its transport to close. */
+    void forget() {
+        closed = true;
+        backlog.clear();
+        inlet.dropPayload();
+        open = false;
+        usedBytes = 0;
+    }
+
+    private void nextFragment() {
+        if (open) {
+            tryPush();
+        }
+        if (usedBytes > 0) {
+            seal();
+        }
+        start = closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
+        if (start == Link.FULL) {
+            spare = spare != null ? spare : backlog.newEntry();
+            buffer = spare.fragment;
+            start = 0;
+        } else if (buffer != link.buffer()) {
+            buffer = link.buffer();
+        }
+        open = true;
+    }
+
+    private void seal() {
+        backlog.add(Objects.requireNonNull(spare), usedBytes);
+        spare = null;
+        sent();
+    }
+
+    private void sent() {
+        channels.counters().countFragmentSent(usedBytes);
+        open = false;
+        usedBytes = 0;
+        if (!backlog.isEmpty() || !link.isDrained()) {
+            channels.rouseAgents();
+        }
+    }
+}

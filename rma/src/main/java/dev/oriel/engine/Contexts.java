@@ -1,0 +1,84 @@
+package dev.oriel.engine;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A rank's contexts, from their creation until all their members have left. */
+public final class Contexts {
+    public static final long WORLD_ID = 0;
+    private static final int RANK_BITS = 20;
+
+    /** The size of the largest job. */
+    public static final int MAX_RANKS = (1 << 17) - 1;
+
+    private final Engine engine;
+    private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
+    private @Nullable Context lastUsed;
+    private long idsIssued;
+
+    Contexts(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** A positive id that no rank will issue again. */
+    public long newId() {
+        return ++idsIssued << RANK_BITS | engine.rank();
+    }
+
+    /**
+     * Opens a context, whose handler must be set before the lock is released. The members agree on the id first, and
+     * synchronise afterwards: records for a context that is not open are dropped.
+     */
+    public Context open(long id, Group group) {
+        Context context = new Context(engine, id, group);
+        Context clash = byId.put(id, context);
+        assert clash == null;
+        return context;
+    }
+
+    /** The contexts that some member has yet to leave, by id. */
+    public List<Context> all() {
+        List<Context> all = new ArrayList<>(byId.values());
+        all.sort(Comparator.comparingLong(Context::id));
+        return all;
+    }
+
+    boolean dispatch(int rank, RecordType type, Incoming record) {
+        long id = record.context();
+        Context context = lastUsed;
+        if (context == null || context.id() != id) {
+            context = byId.get(id);
+            lastUsed = context;
+        }
+        if (context == null) {
+            if (type == RecordType.WATCH) {
+                engine.channels().to(rank).append(RecordType.LEFT, id, 0, 0, 0, 0);
+            }
+            return true;
+        }
+        int member = context.group().memberOf(rank);
+        record.require(member != Group.ABSENT, "a context that its sender is not in");
+        return context.onRecord(member, type, record);
+    }
+
+    void onDeath(int rank) {
+        for (Context context : all()) {
+            int member = context.group().memberOf(rank);
+            if (member != Group.ABSENT) {
+                context.onDeath(member);
+            }
+        }
+    }
+
+    void remove(Context context) {
+        byId.remove(context.id());
+        lastUsed = null;
+    }
+
+    void releaseAll() {
+        all().forEach(Context::release);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.oriel.engine;
+
+import dev.oriel.transport.Landing;
+import dev.oriel.transport.Receiver;
+import java.lang.System.Logger.Level;
+import java.lang.foreign.MemorySegment;
+
+/** Takes fragments apart and hands each record to its handler. A rank that sends a damaged one is cut off. */
+final class Dispatcher implements Receiver {
+    private final Engine engine;
+    private final Incoming record = new Incoming();
+    private boolean warnedOfFallback;
+
+    Dispatcher(Engine engine) {
+        this.engine = engine;
+    }
+
+    @Override
+    public int onFragment(int rank, MemorySegment buffer, long offset, int bytes) {
+        Membership membership = engine.membership();
+        if (membership.isDead(rank)) {
+            return bytes;
+        }
+        Channel channel = engine.channels().to(rank);
+        channel.inlet().heard = true;
+        int consumed = 0;
+        try {
+            while (consumed < bytes && !membership.isDead(rank)) {
+                int recordBytes = record.wrap(buffer, offset + consumed, bytes - consumed);
+                record.require(!channel.inlet().expectsPayload(), "a payload missing before it");
+                if (!dispatch(rank)) {
+                    return consumed;
+                }
+                consumed += recordBytes;
+            }
+        } catch (RuntimeException e) {
+            cutOff(rank, e);
+        }
+        engine.counters().fragmentsReceived++;
+        // Answers leave before the transport spends another system call on looking for more.
+        channel.tryPush();
+        return bytes;
+    }
+
+    private boolean dispatch(int rank) {
+        RecordType type = record.type();
+        switch (type) {
+            case HEARTBEAT -> {}
+            case DEATH -> engine.membership().onDeathNotice(record);
+            case NOTE -> engine.channels().deliverNote(rank, record.dataArray());
+            case GOODBYE -> engine.membership().onGoodbye();
+            default -> {
+                return engine.contexts().dispatch(rank, type, record);
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public void onPayloadStart(int rank, long bytes, Landing landing) {
+        try {
+            engine.channels().to(rank).inlet().startPayload(bytes, landing);
+        } catch (RuntimeException e) {
+            cutOff(rank, e);
+        }
+    }
+
+    @Override
+    public void onPayloadEnd(int rank, boolean intact) {
+        engine.channels().to(rank).inlet().endPayload(rank, intact);
+    }
+
+    @Override
+    public void onUnusable(int rank, String cause) {
+        if (rank == engine.rank() || !engine.topology().isAutomatic()) {
+            onLinkLost(rank, cause);
+            return;
+        }
+        if (!warnedOfFallback && engine.rank() < rank) {
+            warnedOfFallback = true;
+            engine.log(Level.WARNING, "uses TCP to reach rank " + rank + ", since RDMA failed: " + cause);
+        }
+        engine.channels().fallBack(rank);
+    }
+
+    @Override
+    public void onLinkLost(int rank, String cause) {
+        if (rank == engine.rank()) {
+            engine.log(Level.ERROR, "lost the link to its own card: " + cause);
+        } else {
+            engine.membership().declareDead(rank, cause);
+        }
+    }
+
+    private void cutOff(int rank, RuntimeException damage) {
+        engine.log(Level.ERROR, "could not take what rank " + rank + " sent", damage);
+        if (rank != engine.rank()) {
+            engine.membership().declareDead(rank, "rank " + engine.rank() + " refused its traffic: " + damage);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.oriel.engine;
+
+import dev.oriel.transport.Landing;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The receiving side of a channel: where the next payload belongs, and whether the peer has been heard. */
+public final class Inlet {
+    /** Told once that a payload has arrived, unless it was dropped or its sender died. */
+    public interface PayloadListener {
+        void onPayload(int rank, boolean intact);
+    }
+
+    private @Nullable PayloadListener listener;
+    private @Nullable MemorySegment destination;
+    private @Nullable Landing landing;
+    private long offset;
+    private long bytes;
+    boolean heard;
+
+    Inlet() {}
+
+    /** Called by the handler of a record that has a payload behind it. A payload that no one expects is dropped. */
+    public void expectPayload(MemorySegment destination, long offset, long bytes, PayloadListener listener) {
+        this.destination = destination;
+        this.offset = offset;
+        this.bytes = bytes;
+        this.listener = listener;
+    }
+
+    /** Drops what is left of the current payload, if it is this listener's. */
+    public void dropPayload(PayloadListener owner) {
+        if (listener == owner) {
+            dropPayload();
+        }
+    }
+
+    void dropPayload() {
+        if (landing != null) {
+            landing.clear();
+        }
+        landing = null;
+        destination = null;
+        listener = null;
+    }
+
+    boolean expectsPayload() {
+        return listener != null;
+    }
+
+    void startPayload(long announcedBytes, Landing into) {
+        if (destination != null) {
+            if (announcedBytes != bytes) {
+                throw new IllegalArgumentException("a payload of " + announcedBytes + " bytes instead of " + bytes);
+            }
+            into.set(destination, offset);
+            landing = into;
+        }
+    }
+
+    void endPayload(int rank, boolean intact) {
+        PayloadListener waiting = listener;
+        dropPayload();
+        if (waiting != null) {
+            waiting.onPayload(rank, intact);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.oriel.engine;
+
+/** The kinds of record. A type's ordinal is its code on the wire. */
+public enum RecordType {
+    // Between ranks, in no context.
+    HEARTBEAT,
+    DEATH,
+    NOTE,
+    GOODBYE,
+
+    // The life of a context.
+    REVOKE,
+    WATCH,
+    LEFT,
+    FAREWELL,
+
+    // From an origin to a window's target.
+    PUT,
+    GET,
+    ACCUMULATE,
+    GET_ACCUMULATE,
+    COMPARE_EXCHANGE,
+    SIGNAL,
+    FLUSH,
+    LOCK,
+    UNLOCK,
+    COMPLETE,
+    KEY_WANTED,
+    KEY_RETURNED,
+
+    // From a window's target to an origin.
+    REPLY,
+    FAULT,
+    LOCKED,
+    POST,
+    KEY_LENT,
+    KEY_RECALLED,
+
+    // Between a window's members.
+    FENCE;
+
+    private static final RecordType[] BY_CODE = values();
+
+    @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
+    int code() {
+        return ordinal();
+    }
+
+    static RecordType of(int code) {
+        return BY_CODE[code];
+    }
+}

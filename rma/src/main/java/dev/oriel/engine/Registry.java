@@ -1,0 +1,113 @@
+package dev.oriel.engine;
+
+import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.DirectTransport;
+import dev.oriel.transport.Region;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.agrona.collections.Object2IntHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Memory registered with the rank's card, if it uses one. Nothing is deregistered while the card may touch it. */
+public final class Registry {
+    private final Engine engine;
+    private final @Nullable DirectTransport card;
+    private final Object2IntHashMap<Region> pins = new Object2IntHashMap<>(0);
+    private final List<Runnable> afterReleases = new ArrayList<>();
+    private @Nullable DirectLink loopback;
+
+    Registry(Engine engine, @Nullable DirectTransport card) {
+        this.engine = engine;
+        this.card = card;
+    }
+
+    /** Needs no lock. */
+    public boolean hasCard() {
+        return card != null;
+    }
+
+    public boolean hasAtomics() {
+        return card != null && card.hasAtomics();
+    }
+
+    /** Returns null if there is no card or nothing to register. */
+    public @Nullable Region register(MemorySegment memory) {
+        return card == null || memory.byteSize() == 0 || engine.isStopped() ? null : card.register(memory);
+    }
+
+    /** The link through the card to this rank's own memory. */
+    public DirectLink loopback() {
+        if (loopback == null) {
+            loopback = Objects.requireNonNull(card).connect(engine.rank());
+        }
+        return loopback;
+    }
+
+    /** Keeps the region of these bytes registered while a peer has its key. Null if they are not registered. */
+    public @Nullable Region pin(MemorySegment memory, long offset, long bytes) {
+        Region region = card == null ? null : card.regionOf(memory, offset, bytes);
+        if (region != null) {
+            pins.put(region, pins.getValue(region) + 1);
+        }
+        return region;
+    }
+
+    public void unpin(Region region) {
+        int remaining = pins.removeKey(region) - 1;
+        if (remaining > 0) {
+            pins.put(region, remaining);
+        }
+    }
+
+    /** Deregisters once the card is done with the region, and waits for that. */
+    public void release(Region region) {
+        if (engine.isStopped()) {
+            return;
+        }
+        Task release = releaseTask(region);
+        try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
+            while (!engine.isStopped() && release.advance() != Task.DONE) {
+                wait.pauseBriefly();
+            }
+        }
+    }
+
+    /** Deregisters in the background, and then runs the action. */
+    public void releaseThen(@Nullable Region region, Runnable action) {
+        if (region == null || engine.isStopped()) {
+            action.run();
+            return;
+        }
+        Task release = releaseTask(region);
+        afterReleases.add(action);
+        engine.addTask(() -> {
+            int result = release.advance();
+            if (result == Task.DONE) {
+                afterReleases.remove(action);
+                action.run();
+            }
+            return result;
+        });
+    }
+
+    /** Called once the card is closed, which has deregistered everything. */
+    void finishReleases() {
+        afterReleases.forEach(Runnable::run);
+        afterReleases.clear();
+    }
+
+    private Task releaseTask(Region region) {
+        region.retire();
+        long relayedAtomics = loopback == null ? 0 : loopback.busyUntil();
+        return () -> {
+            boolean relaying = loopback != null && loopback.isConnected() && loopback.completed() < relayedAtomics;
+            if (relaying || pins.containsKey(region) || !region.isIdle()) {
+                return Task.IDLE;
+            }
+            region.close();
+            return Task.DONE;
+        };
+    }
+}

@@ -1,0 +1,27 @@
+package dev.oriel.engine;
+
+import dev.oriel.Route;
+
+/** Where the job's ranks are, as agreed at start-up. Needs no lock. */
+public interface Topology {
+    int rank();
+
+    int size();
+
+    /** A number that ranks share if they are on one host, real or virtual. */
+    int hostOf(int rank);
+
+    /** The planned route. With automatic routes, RDMA may yet give way to TCP when the link is tried. */
+    Route routeTo(int rank);
+
+    boolean isAutomatic();
+
+    /** Whether this rank's machine has fewer cores for the job than it has ranks. */
+    boolean isOversubscribed();
+
+    /** Whether the rank's memory can be mapped here. */
+    default boolean sharesMemoryWith(int rank) {
+        Route route = routeTo(rank);
+        return route == Route.SELF || route == Route.SHARED_MEMORY;
+    }
+}
