@@ -1,0 +1,30 @@
+package dev.oriel;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A window that begins empty, and to which each rank attaches memory on its own.
+ *
+ * <p>An origin does not know what a target has attached. So an operation that misses the attached memory changes
+ * nothing, and throws {@link IndexOutOfBoundsException} no later than the next flush or the end of the epoch.
+ */
+public interface DynamicWindow extends Window {
+    /**
+     * Lets the other members reach some memory, until it is detached or its arena or the window is closed.
+     *
+     * @return the offset at which they reach its first byte: nonzero, below 2<sup>40</sup>, and never used again
+     * @throws IllegalArgumentException if the memory is on the heap, read-only or confined to a thread
+     * @throws IllegalStateException if the window or the memory's arena is closed
+     * @throws OutOfResourcesException if the memory cannot be registered, or the offsets are used up
+     */
+    long attach(MemorySegment memory);
+
+    /**
+     * Withdraws attached memory. On return no operation touches it any more.
+     *
+     * @param offset what {@link #attach} returned
+     * @throws IllegalArgumentException if no memory is attached at that offset
+     * @throws IllegalStateException if the window is closed
+     */
+    void detach(long offset);
+}

@@ -1,0 +1,19 @@
+package dev.oriel;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A user's operator for {@link Communicator#allReduce(MemorySegment, MemorySegment, java.lang.foreign.MemoryLayout,
+ * Reducer)}. It must be associative and depend only on its arguments; it need not be commutative.
+ */
+@FunctionalInterface
+public interface Reducer {
+    /**
+     * Sets {@code left[i] = left[i] ∘ right[i]} for every element. It runs on the thread that called the reduction and
+     * must not call Oriel. The segments have the same size, hold whole elements and are valid only during the call.
+     *
+     * @param left what lower ranks contributed, and the result
+     * @param right what higher ranks contributed; not to be changed
+     */
+    void combine(MemorySegment left, MemorySegment right);
+}

@@ -1,0 +1,8 @@
+package dev.oriel;
+
+/** A standing receive, begun by {@link Communicator#subscribe}. */
+public interface Subscription extends AutoCloseable {
+    /** Cancels the subscription. Later messages wait for an ordinary receive. A second call does nothing. */
+    @Override
+    void close();
+}
