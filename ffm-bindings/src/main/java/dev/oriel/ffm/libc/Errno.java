@@ -1,0 +1,27 @@
+package dev.oriel.ffm.libc;
+
+/** A libc call failed. */
+public final class Errno extends RuntimeException {
+    public static final int EINTR = 4;
+    public static final int ENOMEM = 12;
+    public static final int ENFILE = 23;
+    public static final int EMFILE = 24;
+    public static final int ENOSPC = 28;
+
+    private static final long serialVersionUID = 1;
+
+    private final int code;
+
+    public Errno(String call, int code) {
+        super(call + ": " + Libc.describe(code));
+        this.code = code;
+    }
+
+    public int code() {
+        return code;
+    }
+
+    public boolean isOutOfDescriptors() {
+        return code == EMFILE || code == ENFILE;
+    }
+}
