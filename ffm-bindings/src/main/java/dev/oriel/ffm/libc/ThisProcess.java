@@ -1,0 +1,91 @@
+package dev.oriel.ffm.libc;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.List;
+
+/** What starting ranks asks of the calling process. Every call throws {@link Errno} when it fails. */
+public final class ThisProcess {
+    private static final int SIGKILL = 9;
+    private static final int SIGUSR1 = 10;
+    private static final int SIG_IGN = 1;
+    private static final int PR_SET_PDEATHSIG = 1;
+    private static final int PR_SET_CHILD_SUBREAPER = 36;
+    private static final int STANDARD_ERROR = 2;
+    private static final int CPU_MASK_WORDS = 128;
+
+    private ThisProcess() {}
+
+    public static void ignoreUserSignal1() {
+        Libc.callLong("signal", SIGUSR1, SIG_IGN);
+    }
+
+    /**
+     * Has the kernel kill this process when the thread that started it ends.
+     *
+     * @return false if that parent has ended already
+     */
+    public static boolean dieWithParent(long parent) {
+        Libc.callInt("prctl", PR_SET_PDEATHSIG, SIGKILL);
+        return Libc.callInt("getppid") == parent;
+    }
+
+    /** Keeps a descendant whose parent ends among this process's descendants. */
+    public static void adoptOrphans() {
+        Libc.callInt("prctl", PR_SET_CHILD_SUBREAPER, 1);
+    }
+
+    /** Becomes another program, with the same process id, environment and inherited descriptors. */
+    public static void replaceWith(List<String> command) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment arguments = arena.allocate(ADDRESS, command.size() + 1L);
+            for (int i = 0; i < command.size(); i++) {
+                arguments.setAtIndex(ADDRESS, i, arena.allocateFrom(command.get(i)));
+            }
+            Libc.callInt("execvp", arguments.get(ADDRESS, 0).address(), arguments.address());
+        }
+    }
+
+    /** Creates a file that has no name, survives {@link #replaceWith}, and goes when the process does. */
+    public static Path createAnonymousFile() {
+        try (Arena arena = Arena.ofConfined()) {
+            int file = Libc.callInt("memfd_create", arena.allocateFrom("program").address(), 0);
+            return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + file);
+        }
+    }
+
+    /** Returns a second descriptor for standard error, which survives {@link #replaceWith}. */
+    public static int saveStandardError() {
+        return Libc.callInt("dup", STANDARD_ERROR);
+    }
+
+    /** Points standard error back at a saved descriptor, and waits for the child that was reading it meanwhile. */
+    public static void restoreStandardError(int saved, long reader) {
+        Libc.callInt("dup2", saved, STANDARD_ERROR);
+        Libc.callInt("close", saved);
+        // It may have been collected already.
+        Libc.callUnchecked(Libc.function("waitpid"), reader, 0, 0, 0, 0);
+    }
+
+    /** The CPUs that the calling thread may run on. */
+    public static BitSet allowedCpus() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocate(JAVA_LONG, CPU_MASK_WORDS);
+            Libc.callInt("sched_getaffinity", 0, mask.byteSize(), mask.address());
+            return BitSet.valueOf(mask.toArray(JAVA_LONG));
+        }
+    }
+
+    /** Confines the calling thread, and so the threads and processes that it starts. */
+    public static void allowCpus(BitSet cpus) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocateFrom(JAVA_LONG, cpus.toLongArray());
+            Libc.callInt("sched_setaffinity", 0, mask.byteSize(), mask.address());
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package dev.oriel.ffm.libc;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A blocking Unix stream socket. The JDK's own cannot wrap an inherited descriptor, use the abstract namespace, which
+ * leaves no file behind, or tell which process is at the other end. Every call throws {@link Errno} when it fails.
+ */
+public final class UnixSocket implements AutoCloseable {
+    private static final int AF_UNIX = 1;
+    private static final int SOCK_STREAM = 1;
+    private static final int SOCK_CLOEXEC = 0x80000;
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_PEERCRED = 17;
+    private static final int MSG_NOSIGNAL = 0x4000;
+
+    private final int descriptor;
+
+    private UnixSocket(int descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    public static UnixSocket inherited(int descriptor) {
+        return new UnixSocket(descriptor);
+    }
+
+    public static UnixSocket connect(String abstractName) {
+        return open("connect", abstractName);
+    }
+
+    public static UnixSocket listen(String abstractName, int backlog) {
+        UnixSocket socket = open("bind", abstractName);
+        Libc.callInt("listen", socket.descriptor, backlog);
+        return socket;
+    }
+
+    private static UnixSocket open(String call, String abstractName) {
+        UnixSocket socket = new UnixSocket(Libc.callInt("socket", AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        try (Arena arena = Arena.ofConfined()) {
+            byte[] path = ("\0" + abstractName).getBytes(UTF_8);
+            MemorySegment address = arena.allocate(Short.BYTES + path.length, Short.BYTES);
+            address.set(JAVA_SHORT, 0, (short) AF_UNIX);
+            MemorySegment.copy(path, 0, address, JAVA_BYTE, Short.BYTES, path.length);
+            Libc.callInt(call, socket.descriptor, address.address(), address.byteSize());
+            return socket;
+        } catch (Errno e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    public UnixSocket accept() {
+        return new UnixSocket(Libc.callInt("accept4", descriptor, 0, 0, SOCK_CLOEXEC));
+    }
+
+    /** The process that connected, as the kernel recorded it. */
+    public long peerProcess() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment processUserGroup = arena.allocate(JAVA_INT, 3);
+            MemorySegment length = arena.allocateFrom(JAVA_INT, (int) processUserGroup.byteSize());
+            Libc.callInt(
+                    "getsockopt", descriptor, SOL_SOCKET, SO_PEERCRED, processUserGroup.address(), length.address());
+            return processUserGroup.get(JAVA_INT, 0);
+        }
+    }
+
+    /** Waits for some bytes, and returns none once the other end has closed. */
+    public byte[] receive(int mostBytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment buffer = arena.allocate(mostBytes);
+            long bytes = Libc.callLong("recv", descriptor, buffer.address(), mostBytes, 0);
+            return buffer.asSlice(0, bytes).toArray(JAVA_BYTE);
+        }
+    }
+
+    public void send(byte[] bytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            long address = arena.allocateFrom(JAVA_BYTE, bytes).address();
+            for (long sent = 0; sent < bytes.length; ) {
+                sent += Libc.callLong("send", descriptor, address + sent, bytes.length - sent, MSG_NOSIGNAL);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        Libc.callInt("close", descriptor);
+    }
+}

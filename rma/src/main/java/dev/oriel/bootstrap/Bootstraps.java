@@ -1,0 +1,104 @@
+package dev.oriel.bootstrap;
+
+import dev.oriel.OrielException;
+import dev.oriel.Settings;
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.ffm.libc.UnixSocket;
+import dev.oriel.settings.Setting;
+import java.util.Map;
+import java.util.Optional;
+
+/** Picks the bootstrap from the variables that the launcher set. */
+public final class Bootstraps {
+    /** Names the abstract Unix socket on which {@code oriel run} serves PMI-1. */
+    public static final String SOCKET_VARIABLE = "PMI_ORIEL_SOCKET";
+
+    public static final String RANK_VARIABLE = "PMI_RANK";
+    public static final String SIZE_VARIABLE = "PMI_SIZE";
+
+    /** Innermost first: {@code oriel run} may run under {@code mpiexec}, and that under {@code srun}. */
+    private enum Launcher {
+        ORIEL_RUN(SOCKET_VARIABLE),
+        PMI_ON_DESCRIPTOR("PMI_FD"),
+        PMI_ON_PORT("PMI_PORT"),
+        PMIX("PMIX_NAMESPACE"),
+        BARE_SRUN("SLURM_STEP_NUM_TASKS");
+
+        final String variable;
+
+        Launcher(String variable) {
+            this.variable = variable;
+        }
+
+        static Optional<Launcher> of(Map<String, String> environment) {
+            for (Launcher launcher : values()) {
+                String value = environment.getOrDefault(launcher.variable, "");
+                if (!value.isEmpty() && !(launcher == BARE_SRUN && value.equals("1"))) {
+                    return Optional.of(launcher);
+                }
+            }
+            return Optional.empty();
+        }
+    }
+
+    private Bootstraps() {}
+
+    /** Whether a launcher started this process as a rank. */
+    public static boolean isLaunched() {
+        return Launcher.of(System.getenv()).isPresent();
+    }
+
+    /**
+     * Connects to the launcher that started this process. With none, the process is a job of one.
+     *
+     * @throws OrielException if the launcher cannot be used
+     */
+    public static Bootstrap fromEnvironment(Settings settings) {
+        return from(System.getenv(), settings);
+    }
+
+    static Bootstrap from(Map<String, String> environment, Settings settings) {
+        Optional<Launcher> launcher = Launcher.of(environment);
+        if (launcher.isEmpty()) {
+            return new SoloBootstrap();
+        }
+        String variable = launcher.get().variable;
+        String value = environment.getOrDefault(variable, "");
+        try {
+            return switch (launcher.get()) {
+                case ORIEL_RUN -> overPmi(UnixSocket.connect(value), environment);
+                case PMI_ON_DESCRIPTOR -> {
+                    // MPICH's mpiexec tells survivors of a death by this signal, which would end a JVM.
+                    ThisProcess.ignoreUserSignal1();
+                    yield overPmi(UnixSocket.inherited(number(environment, variable)), environment);
+                }
+                case PMI_ON_PORT -> throw new OrielException("mpiexec offers PMI on a port; leave out -pmi-port");
+                case PMIX -> PmixBootstrap.connect(Setting.PMIX_LIBRARY.in(settings));
+                case BARE_SRUN ->
+                    throw new OrielException("srun started " + value
+                            + " tasks with no way to find each other; add --mpi=pmi2 (or --mpi=pmix) to srun");
+            };
+        } catch (Errno e) {
+            throw new OrielException(
+                    "cannot reach the launcher named by " + variable + "=" + value + ": " + e.getMessage(), e);
+        }
+    }
+
+    private static Bootstrap overPmi(UnixSocket socket, Map<String, String> environment) {
+        int rank = number(environment, RANK_VARIABLE);
+        int size = number(environment, SIZE_VARIABLE);
+        if (rank >= size) {
+            throw new OrielException("the launcher made this rank " + rank + " in a job of " + size);
+        }
+        return new PmiBootstrap(PmiChannel.over(socket), rank, size);
+    }
+
+    private static int number(Map<String, String> environment, String variable) {
+        String value = environment.getOrDefault(variable, "");
+        if (!value.matches("\\d{1,9}")) {
+            throw new OrielException("the launcher set " + variable + " to '" + value + "'; expected a number");
+        }
+        return Integer.parseInt(value);
+    }
+}

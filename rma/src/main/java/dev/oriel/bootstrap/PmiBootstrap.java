@@ -1,0 +1,154 @@
+package dev.oriel.bootstrap;
+
+import dev.oriel.OrielException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+
+/** The PMI-1 client, for {@code oriel run}, {@code srun --mpi=pmi2} and MPICH's {@code mpiexec}. */
+final class PmiBootstrap implements Bootstrap {
+    /** Slurm reads a command with one call of 1,024 bytes, whatever length of value it advertises. */
+    private static final int MAX_COMMAND_CHARS = 1000;
+
+    private static final int MAX_STORE_NAME_CHARS = 256;
+    private static final int MIN_VALUE_CHARS = 16;
+    private static final int MAX_GATHERED_CHARS = 1 << 20;
+
+    // A contribution travels in pieces, each led by one of these.
+    private static final String MORE = "+";
+    private static final String LAST = ".";
+
+    private final PmiChannel channel;
+    private final int rank;
+    private final int size;
+    private final String store;
+    private final int maxValueChars;
+    private int round;
+
+    PmiBootstrap(PmiChannel channel, int rank, int size) {
+        this.channel = channel;
+        this.rank = rank;
+        this.size = size;
+        try {
+            // Slurm matches this line against a fixed pattern.
+            ask("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init");
+            // The advertised length counts a terminating zero.
+            maxValueChars = Math.max(0, ask("cmd=get_maxes", "maxes").number("vallen_max")) - 1;
+            store = ask("cmd=get_my_kvsname", "my_kvsname").text("kvsname");
+            if (maxValueChars < MIN_VALUE_CHARS || store.length() > MAX_STORE_NAME_CHARS) {
+                throw new ProtocolException("the launcher's limits leave no room for values");
+            }
+        } catch (IOException e) {
+            throw new OrielException(
+                    "rank " + rank + " cannot reach its launcher: " + e.getMessage()
+                            + ". Only the process that the launcher started can join, and only once",
+                    e);
+        }
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public List<byte[]> allGather(byte[] contribution) {
+        round++;
+        try {
+            publish(contribution);
+            ask("cmd=barrier_in", "barrier_out");
+            List<byte[]> all = new ArrayList<>();
+            for (int owner = 0; owner < size; owner++) {
+                all.add(owner == rank ? contribution : fetch(owner));
+            }
+            return all;
+        } catch (IOException e) {
+            throw new OrielException("rank " + rank + " cannot join the job: " + e.getMessage(), e);
+        }
+    }
+
+    private void publish(byte[] contribution) throws IOException {
+        String rest = Base64.getUrlEncoder().withoutPadding().encodeToString(contribution);
+        int piece = 0;
+        do {
+            String command = "cmd=put " + place(rank, piece++) + " value=";
+            int room = Math.min(maxValueChars, MAX_COMMAND_CHARS - command.length()) - MORE.length();
+            int chars = Math.min(room, rest.length());
+            ask(command + (chars < rest.length() ? MORE : LAST) + rest.substring(0, chars), "put_result");
+            rest = rest.substring(chars);
+        } while (!rest.isEmpty());
+    }
+
+    private byte[] fetch(int owner) throws IOException {
+        StringBuilder text = new StringBuilder();
+        String value;
+        int piece = 0;
+        do {
+            value = ask("cmd=get " + place(owner, piece++), "get_result").text("value");
+            boolean continues = value.startsWith(MORE) && value.length() > 1 && text.length() < MAX_GATHERED_CHARS;
+            if (!continues && !value.startsWith(LAST)) {
+                throw damaged(owner);
+            }
+            text.append(value, 1, value.length());
+        } while (value.startsWith(MORE));
+        try {
+            return Base64.getUrlDecoder().decode(text.toString());
+        } catch (IllegalArgumentException showsPartOfTheValue) {
+            throw damaged(owner);
+        }
+    }
+
+    private static ProtocolException damaged(int owner) {
+        return new ProtocolException("the launcher's copy of rank " + owner + "'s address is damaged");
+    }
+
+    private String place(int owner, int piece) {
+        return "kvsname=" + store + " key=oriel-" + round + "-" + owner + "-" + piece;
+    }
+
+    private PmiLine ask(String command, String expectedReply) throws IOException {
+        channel.write(command);
+        PmiLine reply = channel.read();
+        if (!reply.command().equals(expectedReply)) {
+            throw new ProtocolException("the launcher's reply is not " + expectedReply);
+        }
+        if (reply.has("absent_rank")) {
+            throw new IOException("rank " + reply.number("absent_rank")
+                    + " ended before it had joined; every rank must call Oriel.join()");
+        }
+        if (reply.has("rc") && reply.number("rc") != 0) {
+            throw new IOException("the launcher's " + expectedReply + " reports error " + reply.number("rc"));
+        }
+        return reply;
+    }
+
+    @Override
+    public void finish() {
+        try {
+            ask("cmd=finalize", "finalize_ack");
+        } catch (IOException launcherGone) {
+            // The program's work is done, and there is no one left to tell.
+        }
+    }
+
+    @Override
+    public void abort(int exitStatus) {
+        Abort.through(() -> requestAbort(exitStatus), exitStatus);
+    }
+
+    private void requestAbort(int exitStatus) {
+        try {
+            channel.write("cmd=abort exitcode=" + exitStatus);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

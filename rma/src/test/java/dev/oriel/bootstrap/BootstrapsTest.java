@@ -1,0 +1,51 @@
+package dev.oriel.bootstrap;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.OrielException;
+import dev.oriel.Settings;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class BootstrapsTest {
+    private static String refusalOf(Map<String, String> environment) {
+        Settings settings = Settings.defaults().with("pmix-library", "/nowhere/libpmix.so");
+        return assertThrows(OrielException.class, () -> Bootstraps.from(environment, settings))
+                .getMessage();
+    }
+
+    @Test
+    void aProcessWithoutALauncherIsAJobOfOne() {
+        for (var environment : List.of(Map.<String, String>of(), Map.of("SLURM_STEP_NUM_TASKS", "1"))) {
+            Bootstrap bootstrap = Bootstraps.from(environment, Settings.defaults());
+            assertEquals(1, bootstrap.size());
+            assertArrayEquals(new byte[] {7}, bootstrap.allGather(new byte[] {7}).getFirst());
+        }
+    }
+
+    @Test
+    void aBareSrunIsToldWhichFlagToAdd() {
+        assertTrue(refusalOf(Map.of("SLURM_STEP_NUM_TASKS", "4")).contains("--mpi=pmi2"));
+    }
+
+    @Test
+    void aMissingPmixLibraryNamesTheSetting() {
+        assertTrue(refusalOf(Map.of("PMIX_NAMESPACE", "job")).contains("ORIEL_PMIX_LIBRARY"));
+    }
+
+    @Test
+    void malformedVariablesAreNamed() {
+        assertTrue(refusalOf(Map.of("PMI_FD", "five")).contains("PMI_FD"));
+        assertTrue(refusalOf(Map.of("PMI_FD", "999999", "PMI_RANK", "0")).contains("PMI_SIZE"));
+    }
+
+    @Test
+    void aDescriptorThatWasNotInheritedIsReported() {
+        String refusal = refusalOf(Map.of("PMI_FD", "999999", "PMI_RANK", "0", "PMI_SIZE", "2"));
+        assertTrue(refusal.contains("rank 0 cannot reach its launcher"), refusal);
+    }
+}
