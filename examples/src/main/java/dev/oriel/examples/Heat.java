@@ -1,0 +1,238 @@
+package dev.oriel.examples;
+
+import static dev.oriel.Communicator.NO_RANK;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.nio.ByteOrder.nativeOrder;
+
+import dev.oriel.Assertion;
+import dev.oriel.Communicator;
+import dev.oriel.Op;
+import dev.oriel.Oriel;
+import dev.oriel.Window;
+import java.awt.Color;
+import java.awt.image.BufferedImage;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.IntConsumer;
+import javax.imageio.ImageIO;
+import jdk.incubator.vector.DoubleVector;
+import jdk.incubator.vector.VectorSpecies;
+
+/**
+ * Heat spreads over a square plate whose rim is held at zero. Each rank owns a strip of rows, and before every step
+ * puts its edge rows into its neighbours' halos. The program solves three times, to show three ways to synchronise.
+ *
+ * <pre>bin/oriel run -n 2 examples/src/main/java/dev/oriel/examples/Heat.java [SIZE [STEPS [PICTURE.png]]]</pre>
+ */
+public final class Heat {
+    private static final VectorSpecies<Double> LANES = DoubleVector.SPECIES_PREFERRED;
+    private static final int FROM_ABOVE = 0;
+    private static final int FROM_BELOW = 1;
+
+    /** The plate starts as a sum of sine waves. A step only scales each one, so the exact answer is known. */
+    private record Wave(double height, int down, int across) {}
+
+    private static final List<Wave> WAVES = List.of(new Wave(1, 1, 1), new Wave(0.6, 2, 3), new Wave(0.5, 7, 5));
+
+    private final Communicator world;
+    private final Window window;
+    private final int size;
+    private final int rows;
+    private final int above;
+    private final int below;
+    private final long rowBytes;
+    private final long planeBytes;
+
+    /** The window holds two planes, which take turns as the current one. These are their offsets. */
+    private long current;
+
+    private long next;
+    private long signalsSent;
+
+    private Heat(Communicator world, int size) {
+        this.world = world;
+        this.size = size;
+        rows = rowsOf(world.rank());
+        above = world.rank() > 0 ? world.rank() - 1 : NO_RANK;
+        below = world.rank() < world.size() - 1 ? world.rank() + 1 : NO_RANK;
+        // Cells count from 1. Rows 0 and rows + 1 are the halos, and columns 0 and size + 1 the rim.
+        rowBytes = (size + 2L) * Double.BYTES;
+        planeBytes = (Math.ceilDiv(size, world.size()) + 2L) * rowBytes;
+        next = planeBytes;
+        window = world.allocate(2 * planeBytes);
+    }
+
+    public static void main(String[] args) throws IOException {
+        int size = args.length > 0 ? Integer.parseInt(args[0]) : 256;
+        int steps = args.length > 1 ? Integer.parseInt(args[1]) : 1000;
+        Path picture = Path.of(args.length > 2 ? args[2] : "heat.png");
+        try (Communicator world = Oriel.join()) {
+            if (size < world.size() || steps < 1) {
+                throw new IllegalArgumentException("The plate needs a row for each rank, and at least one step");
+            }
+            Heat heat = new Heat(world, size);
+            try (var _ = heat.window) {
+                heat.solve("fence", heat::stepWithFences, steps);
+                heat.solve("exchange", heat::stepWithExchanges, steps);
+                heat.solve("signals", heat::stepWithSignals, steps);
+                heat.draw(picture);
+            }
+        }
+    }
+
+    /** The simplest way: every rank waits for all the others in each step. */
+    private void stepWithFences(int steps) {
+        window.fence();
+        for (int step = 0; step < steps; step++) {
+            putEdges();
+            window.fence();
+            relax();
+        }
+        window.fence(Assertion.NO_SUCCEED);
+    }
+
+    /** Only neighbours wait for each other. */
+    private void stepWithExchanges(int steps) {
+        for (int step = 0; step < steps; step++) {
+            try (var _ = window.exchange(above, below)) {
+                putEdges();
+            }
+            relax();
+        }
+    }
+
+    /**
+     * Each row announces itself, in a single one-way trip. No one asks whether a halo is free: a neighbour's row shows
+     * that it has finished with the other plane.
+     */
+    private void stepWithSignals(int steps) {
+        try (var _ = window.lockAll(Assertion.NO_CHECK)) {
+            for (int step = 0; step < steps; step++) {
+                window.putAndSignal(above, offsetOfRow(rowsOf(above) + 1), row(1), FROM_BELOW);
+                window.putAndSignal(below, offsetOfRow(0), row(rows), FROM_ABOVE);
+                signalsSent++;
+                if (above != NO_RANK) {
+                    window.awaitSignal(FROM_ABOVE, signalsSent, above);
+                }
+                if (below != NO_RANK) {
+                    window.awaitSignal(FROM_BELOW, signalsSent, below);
+                }
+                relax();
+            }
+        }
+    }
+
+    private void putEdges() {
+        window.put(above, offsetOfRow(rowsOf(above) + 1), row(1));
+        window.put(below, offsetOfRow(0), row(rows));
+    }
+
+    /** One step: each cell becomes the mean of its four neighbours. */
+    private void relax() {
+        for (int row = 1; row <= rows; row++) {
+            relaxRow(window.local(), offsetOfRow(row) + Double.BYTES, next + row * rowBytes + Double.BYTES);
+        }
+        next = current;
+        current = planeBytes - current;
+    }
+
+    /** Uses the Vector API, since the JIT does not vectorise a loop whose source and result might overlap. */
+    private void relaxRow(MemorySegment cells, long from, long to) {
+        long bytes = (long) size * Double.BYTES;
+        long at = 0;
+        for (; at <= bytes - LANES.vectorByteSize(); at += LANES.vectorByteSize()) {
+            load(cells, from + at - rowBytes)
+                    .add(load(cells, from + at + rowBytes))
+                    .add(load(cells, from + at - Double.BYTES))
+                    .add(load(cells, from + at + Double.BYTES))
+                    .mul(0.25)
+                    .intoMemorySegment(cells, to + at, nativeOrder());
+        }
+        for (; at < bytes; at += Double.BYTES) {
+            double sum = cells.get(JAVA_DOUBLE, from + at - rowBytes)
+                    + cells.get(JAVA_DOUBLE, from + at + rowBytes)
+                    + cells.get(JAVA_DOUBLE, from + at - Double.BYTES)
+                    + cells.get(JAVA_DOUBLE, from + at + Double.BYTES);
+            cells.set(JAVA_DOUBLE, to + at, 0.25 * sum);
+        }
+    }
+
+    private static DoubleVector load(MemorySegment cells, long offset) {
+        return DoubleVector.fromMemorySegment(LANES, cells, offset, nativeOrder());
+    }
+
+    /** Solves a few times, so that the last, timed run is of compiled code, and checks that one. */
+    private void solve(String method, IntConsumer stepper, int steps) {
+        long nanos = 0;
+        for (int run = 0; run < 10; run++) {
+            for (int row = 1; row <= rows; row++) {
+                row(row).copyFrom(MemorySegment.ofArray(exactRow(row, 0)));
+            }
+            world.barrier();
+            long start = System.nanoTime();
+            stepper.accept(steps);
+            nanos = world.allReduce(System.nanoTime() - start, Op.MAX);
+        }
+        for (int row = 1; row <= rows; row++) {
+            double[] exact = exactRow(row, steps);
+            for (int column = 1; column <= size; column++) {
+                if (!(Math.abs(row(row).getAtIndex(JAVA_DOUBLE, column) - exact[column]) < 1e-9)) {
+                    throw new AssertionError("By " + method + ", rank " + world.rank() + " is wrong in row " + row);
+                }
+            }
+        }
+        if (world.rank() == 0) {
+            System.out.printf(Locale.ROOT, "heat %s: %.3f us per step, correct%n", method, nanos / 1e3 / steps);
+        }
+    }
+
+    private double[] exactRow(int row, int steps) {
+        double angle = Math.PI / (size + 1);
+        double[] cells = new double[size + 2];
+        for (Wave wave : WAVES) {
+            double decay = Math.pow((Math.cos(wave.down * angle) + Math.cos(wave.across * angle)) / 2, steps);
+            double height = wave.height * decay * Math.sin(wave.down * angle * (rowsBefore(world.rank()) + row));
+            for (int column = 1; column <= size; column++) {
+                cells[column] += height * Math.sin(wave.across * angle * column);
+            }
+        }
+        return cells;
+    }
+
+    private void draw(Path picture) throws IOException {
+        long[] stripBytes = new long[world.size()];
+        Arrays.setAll(stripBytes, rank -> rowsOf(rank) * rowBytes);
+        double[] plate = new double[world.rank() == 0 ? size * (size + 2) : 0];
+        world.gather(0, window.local().asSlice(offsetOfRow(1), rows * rowBytes), MemorySegment.ofArray(plate), stripBytes);
+        if (world.rank() == 0) {
+            var range = Arrays.stream(plate).summaryStatistics();
+            var image = new BufferedImage(size + 2, size, BufferedImage.TYPE_INT_RGB);
+            for (int i = 0; i < plate.length; i++) {
+                float coldness = (float) ((range.getMax() - plate[i]) / (range.getMax() - range.getMin()));
+                image.setRGB(i % (size + 2), i / (size + 2), Color.HSBtoRGB(coldness * 2 / 3, 0.8f, 1));
+            }
+            ImageIO.write(image, "png", picture.toFile());
+            System.out.println("heat: wrote " + picture);
+        }
+    }
+
+    private MemorySegment row(int row) {
+        return window.local().asSlice(offsetOfRow(row), rowBytes);
+    }
+
+    private long offsetOfRow(int row) {
+        return current + row * rowBytes;
+    }
+
+    private int rowsOf(int rank) {
+        return rowsBefore(rank + 1) - rowsBefore(rank);
+    }
+
+    private int rowsBefore(int rank) {
+        return (int) ((long) size * rank / world.size());
+    }
+}
