@@ -1,0 +1,69 @@
+package dev.oriel.ffm.verbs;
+import dev.oriel.ffm.verbs.generated.ibv_async_event;
+import dev.oriel.ffm.verbs.generated.ibv_context;
+import dev.oriel.ffm.verbs.generated.ibv_qp;
+import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_ack_async_event;
+import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_event_type_str;
+import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_async_event;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_CQ_ERR;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_DEVICE_FATAL;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_GID_CHANGE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_LID_CHANGE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_PKEY_CHANGE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_PORT_ACTIVE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_PORT_ERR;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_ACCESS_ERR;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_FATAL;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_LAST_WQE_REACHED;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_REQ_ERR;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_SRQ_ERR;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a device's asynchronous events. */
+final class AsyncEvents {
+    private static final Map<Integer, CardEvent.Kind> KINDS = Map.ofEntries(
+            Map.entry(IBV_EVENT_DEVICE_FATAL(), CardEvent.Kind.CARD_FAILED),
+            Map.entry(IBV_EVENT_CQ_ERR(), CardEvent.Kind.CARD_FAILED),
+            Map.entry(IBV_EVENT_SRQ_ERR(), CardEvent.Kind.CARD_FAILED),
+            Map.entry(IBV_EVENT_QP_FATAL(), CardEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_REQ_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_ACCESS_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_LAST_WQE_REACHED(), CardEvent.Kind.QUEUE_PAIR_DRAINED),
+            Map.entry(IBV_EVENT_PORT_ERR(), CardEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_PORT_ACTIVE(), CardEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_LID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_GID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_PKEY_CHANGE(), CardEvent.Kind.PORT_CHANGED));
+
+    private final MemorySegment context;
+    private final MemorySegment event;
+
+    AsyncEvents(MemorySegment context, Arena arena) {
+        this.context = context;
+        event = ibv_async_event.allocate(arena);
+        CompletionChannel.makeNonBlocking(ibv_context.async_fd(context));
+    }
+
+    @Nullable
+    CardEvent next() {
+        if (ibv_get_async_event(context, event) != 0) {
+            return null;
+        }
+        int type = ibv_async_event.event_type(event);
+        CardEvent.Kind kind = KINDS.getOrDefault(type, CardEvent.Kind.OTHER);
+        MemorySegment element = ibv_async_event.element(event);
+        int subject =
+                switch (kind) {
+                    case QUEUE_PAIR_FAILED, QUEUE_PAIR_DRAINED -> ibv_qp.qp_num(ibv_async_event.element.qp(element));
+                    case PORT_CHANGED -> ibv_async_event.element.port_num(element);
+                    case CARD_FAILED, OTHER -> 0;
+                };
+        // Destroying an object waits until all its events are acknowledged.
+        ibv_ack_async_event(event);
+        return new CardEvent(kind, subject, ibv_event_type_str(type).getString(0));
+    }
+}

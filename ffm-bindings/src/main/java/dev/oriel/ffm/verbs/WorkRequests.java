@@ -1,0 +1,118 @@
+package dev.oriel.ffm.verbs;
+import dev.oriel.ffm.verbs.generated.ibv_send_wr;
+import dev.oriel.ffm.verbs.generated.ibv_sge;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_INLINE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_SIGNALED;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_CMP_AND_SWP;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_FETCH_AND_ADD;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_SEND_WITH_IMM;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.oriel.ffm.libc.Segments;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** A reusable chain of {@code ibv_send_wr}, which a card has read by the time a post returns. */
+public final class WorkRequests {
+    public static final int MAX_CHAIN = 32;
+    public static final int MAX_GATHER_ENTRIES = 16;
+
+    public static final int WRITE = IBV_WR_RDMA_WRITE();
+    public static final int READ = IBV_WR_RDMA_READ();
+    public static final int SIGNALLED = IBV_SEND_SIGNALED();
+    public static final int INLINE = IBV_SEND_INLINE();
+
+    private static final long REQUEST_BYTES = ibv_send_wr.sizeof();
+    private static final long ENTRY_BYTES = ibv_sge.sizeof();
+    private static final long SLOT_BYTES = REQUEST_BYTES + MAX_GATHER_ENTRIES * ENTRY_BYTES;
+
+    // The generated accessors of nested structs would allocate a segment for each level.
+    private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
+    private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
+
+    private final MemorySegment memory;
+    private long current;
+    private int entries;
+
+    public WorkRequests(Arena arena) {
+        memory = Segments.unscoped(arena.allocate(MAX_CHAIN * SLOT_BYTES, Long.BYTES));
+        for (long at = 0; at < memory.byteSize(); at += SLOT_BYTES) {
+            memory.set(JAVA_LONG, at + ibv_send_wr.sg_list$offset(), memory.address() + at + REQUEST_BYTES);
+        }
+    }
+
+    /** The first request. */
+    public MemorySegment head() {
+        return memory;
+    }
+
+    /** Starts a chain. The calls that follow describe its last request, and {@link #end} comes after them. */
+    public void begin() {
+        current = 0;
+        entries = 0;
+    }
+
+    /** Adds local memory to the request. */
+    public void gather(long address, int bytes, int localKey) {
+        long at = current + REQUEST_BYTES + entries++ * ENTRY_BYTES;
+        memory.set(JAVA_LONG, at + ibv_sge.addr$offset(), address);
+        memory.set(JAVA_INT, at + ibv_sge.length$offset(), bytes);
+        memory.set(JAVA_INT, at + ibv_sge.lkey$offset(), localKey);
+    }
+
+    /** Makes the request a {@link #WRITE} or a {@link #READ}. */
+    public void transfer(int opcode, long remoteAddress, int remoteKey) {
+        setOpcode(opcode);
+        memory.set(JAVA_LONG, current + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
+        memory.set(JAVA_INT, current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
+    }
+
+    public void send(int immediate) {
+        setOpcode(IBV_WR_SEND_WITH_IMM());
+        memory.set(Completions.IMMEDIATE, current + ibv_send_wr.imm_data$offset(), immediate);
+    }
+
+    public void fetchAdd(long remoteAddress, int remoteKey, long addend) {
+        atomic(IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, remoteKey, addend, 0);
+    }
+
+    public void compareSwap(long remoteAddress, int remoteKey, long expected, long value) {
+        atomic(IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, remoteKey, expected, value);
+    }
+
+    /** Finishes the request and starts another behind it. */
+    public void chain(long id, int flags) {
+        finish(id, flags, memory.address() + current + SLOT_BYTES);
+        current += SLOT_BYTES;
+        entries = 0;
+    }
+
+    /** Finishes the request and the chain. */
+    public void end(long id, int flags) {
+        finish(id, flags, 0);
+    }
+
+    private void atomic(int opcode, long remoteAddress, int remoteKey, long compareOrAdd, long swap) {
+        setOpcode(opcode);
+        long at = current + ATOMIC;
+        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
+        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
+        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.swap$offset(), swap);
+        memory.set(JAVA_INT, at + ibv_send_wr.wr.atomic.rkey$offset(), remoteKey);
+    }
+
+    private void setOpcode(int opcode) {
+        memory.set(JAVA_INT, current + ibv_send_wr.opcode$offset(), opcode);
+    }
+
+    private void finish(long id, int flags, long next) {
+        memory.set(JAVA_LONG, current + ibv_send_wr.wr_id$offset(), id);
+        memory.set(JAVA_LONG, current + ibv_send_wr.next$offset(), next);
+        memory.set(JAVA_INT, current + ibv_send_wr.num_sge$offset(), entries);
+        memory.set(JAVA_INT, current + ibv_send_wr.send_flags$offset(), flags);
+    }
+}
