@@ -120,8 +120,8 @@ final class PmiBootstrap implements Bootstrap {
         if (!reply.command().equals(expectedReply)) {
             throw new ProtocolException("the launcher's reply is not " + expectedReply);
         }
-        if (reply.has("absent_rank")) {
-            throw new IOException("rank " + reply.number("absent_rank")
+        if (reply.has(PmiLine.ABSENT_RANK)) {
+            throw new IOException("rank " + reply.number(PmiLine.ABSENT_RANK)
                     + " ended before it had joined; every rank must call Oriel.join()");
         }
         if (reply.has("rc") && reply.number("rc") != 0) {

@@ -6,6 +6,9 @@ import java.util.Map;
 
 /** One PMI-1 message: {@code name=value} fields between spaces. Values may hold the job's secret, so none is shown. */
 public final class PmiLine {
+    /** Our launcher's addition to a failed barrier's reply: the rank that will never enter it. */
+    public static final String ABSENT_RANK = "absent_rank";
+
     private final Map<String, String> fields = new HashMap<>();
 
     private PmiLine() {}

@@ -18,6 +18,7 @@ public final class ThisProcess {
     private static final int PR_SET_CHILD_SUBREAPER = 36;
     private static final int STANDARD_ERROR = 2;
     private static final int CPU_MASK_WORDS = 128;
+    private static final int SC_NPROCESSORS_ONLN = 84;
 
     private ThisProcess() {}
 
@@ -70,6 +71,11 @@ public final class ThisProcess {
         Libc.callInt("close", saved);
         // It may have been collected already.
         Libc.callUnchecked(Libc.function("waitpid"), reader, 0, 0, 0, 0);
+    }
+
+    /** Counts all of the host's CPUs, whichever of them this process is bound to. */
+    public static int onlineCpus() {
+        return (int) Libc.callLong("sysconf", SC_NPROCESSORS_ONLN);
     }
 
     /** The CPUs that the calling thread may run on. */

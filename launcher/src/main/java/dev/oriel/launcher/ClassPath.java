@@ -1,0 +1,77 @@
+package dev.oriel.launcher;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+
+/** Class paths: the user's, and the parts of our own. */
+final class ClassPath {
+    private ClassPath() {}
+
+    /** Expands {@code folder/*} as {@code java} does, which the compiler's API and class loaders do not. */
+    static List<Path> parse(String text) throws IOException {
+        List<Path> entries = new ArrayList<>();
+        for (String entry : text.split(File.pathSeparator, -1)) {
+            Path path = Path.of(entry).toAbsolutePath();
+            Path folder = path.getParent();
+            if (path.endsWith("*") && folder != null && Files.isDirectory(folder)) {
+                try (Stream<Path> files = Files.list(folder)) {
+                    files.filter(ClassPath::isJar).sorted().forEach(entries::add);
+                }
+            } else {
+                entries.add(path);
+            }
+        }
+        return entries;
+    }
+
+    static boolean isJar(Path file) {
+        return file.toString().toLowerCase(Locale.ROOT).endsWith(".jar");
+    }
+
+    static String join(List<Path> first, List<Path> second) {
+        StringJoiner text = new StringJoiner(File.pathSeparator);
+        first.forEach(entry -> text.add(entry.toString()));
+        second.forEach(entry -> text.add(entry.toString()));
+        return text.toString();
+    }
+
+    /** What every rank needs: the library, and this jar for {@link RankMain}. */
+    static List<Path> library() {
+        List<Path> entries = own();
+        entries.removeAll(tools());
+        return entries;
+    }
+
+    /** The jars beside this one. They are kept from users' programs, which may bring other versions of them. */
+    static List<Path> tools() {
+        Path launcher = launcher();
+        List<Path> entries = own();
+        entries.removeIf(entry -> entry.equals(launcher) || !Objects.equals(entry.getParent(), launcher.getParent()));
+        return entries;
+    }
+
+    private static List<Path> own() {
+        List<Path> entries = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path", "").split(File.pathSeparator, -1)) {
+            entries.add(Path.of(entry).toAbsolutePath());
+        }
+        return entries;
+    }
+
+    private static Path launcher() {
+        try {
+            return Path.of(ClassPath.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        } catch (URISyntaxException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.oriel.launcher;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.util.Arrays;
+
+/** Copies one rank's output stream to ours, in whole lines only. */
+final class LinePump implements Runnable {
+    private static final int FIRST_BUFFER_BYTES = 16 << 10;
+
+    /** A longer line is passed on in pieces. */
+    private static final int LONGEST_LINE_BYTES = 16 << 20;
+
+    private static final byte[] UNWANTED = (IncubatorWarning.LINE + "\n").getBytes(UTF_8);
+
+    private final InputStream source;
+    private final PrintStream sink;
+    private final Runnable onSinkClosed;
+    private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
+    private int length;
+    private int scanned;
+    private boolean unwantedSeen;
+
+    LinePump(InputStream source, PrintStream sink, Runnable onSinkClosed) {
+        this.source = source;
+        this.sink = sink;
+        this.onSinkClosed = onSinkClosed;
+    }
+
+    @Override
+    public void run() {
+        try (source) {
+            for (int read; (read = source.read(buffer, length, buffer.length - length)) >= 0; ) {
+                length += read;
+                passOn(scanLines());
+                if (length == LONGEST_LINE_BYTES) {
+                    passOn(length);
+                } else if (length == buffer.length) {
+                    buffer = Arrays.copyOf(buffer, 2 * length);
+                }
+            }
+        } catch (IOException e) {
+            Console.say("lost some of a rank's output: " + e.getMessage());
+        }
+        if (length > 0) {
+            // Another rank's line must not continue this one.
+            buffer[length++] = '\n';
+            passOn(length);
+        }
+    }
+
+    /** Drops the JVM's warning, and returns where the last whole line ends. */
+    private int scanLines() {
+        int lineStart = 0;
+        while (scanned < length) {
+            if (buffer[scanned++] != '\n') {
+                continue;
+            }
+            if (!unwantedSeen && Arrays.equals(buffer, lineStart, scanned, UNWANTED, 0, UNWANTED.length)) {
+                unwantedSeen = true;
+                remove(lineStart, scanned);
+            }
+            lineStart = scanned;
+        }
+        return lineStart;
+    }
+
+    private void passOn(int end) {
+        if (end > 0) {
+            if (!Console.write(sink, buffer, end)) {
+                onSinkClosed.run();
+            }
+            remove(0, end);
+        }
+    }
+
+    private void remove(int from, int to) {
+        System.arraycopy(buffer, to, buffer, from, length - to);
+        length -= to - from;
+        scanned -= to - from;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.oriel.launcher;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
+/** Decides when a job is over and what its exit status is. */
+final class Outcome {
+    /** The JDK, like a shell, reports a process that a signal ended as this plus the signal. */
+    static final int SIGNALLED = 128;
+
+    private static final int LAST_SIGNAL = 64;
+
+    /** The reason, unless empty, is shown after all of the ranks' output. */
+    record Verdict(int status, String reason) {}
+
+    private final boolean survive;
+    private int running;
+    private boolean anySurvivor;
+    private @Nullable Verdict firstDeath;
+    private @Nullable Verdict firstFailure;
+    private @Nullable Verdict verdict;
+
+    Outcome(int ranks, boolean survive) {
+        this.running = ranks;
+        this.survive = survive;
+    }
+
+    static String describe(int rank, int status) {
+        return isSignal(status)
+                ? "rank " + rank + " ended with status " + status + " (signal " + (status - SIGNALLED) + ")"
+                : "rank " + rank + " exited with status " + status;
+    }
+
+    private static boolean isSignal(int status) {
+        return status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL;
+    }
+
+    /**
+     * Takes note of a rank's exit.
+     *
+     * @param hasFinished whether the rank had closed its world
+     * @return whether this is a death that the job outlives
+     */
+    synchronized boolean onExit(int rank, int status, boolean hasFinished) {
+        boolean isDeath = survive && status != 0 && (!hasFinished || isSignal(status));
+        Verdict own = new Verdict(status, status == 0 ? "" : describe(rank, status));
+        anySurvivor |= !isDeath;
+        if (isDeath && firstDeath == null) {
+            firstDeath = own;
+        } else if (!isDeath && status != 0 && firstFailure == null) {
+            firstFailure = own;
+        }
+        running--;
+        if (firstFailure != null && (!survive || running == 0)) {
+            end(firstFailure);
+        } else if (running == 0) {
+            end(anySurvivor ? new Verdict(0, "") : requireNonNull(firstDeath));
+        }
+        return isDeath && !isOver();
+    }
+
+    /** The first verdict stands. */
+    synchronized void end(Verdict proposed) {
+        if (verdict == null) {
+            verdict = proposed;
+            notifyAll();
+        }
+    }
+
+    synchronized boolean isOver() {
+        return verdict != null;
+    }
+
+    synchronized Verdict await() throws InterruptedException {
+        while (verdict == null) {
+            wait();
+        }
+        return verdict;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.oriel.launcher;
+
+import dev.oriel.bootstrap.PmiChannel;
+import dev.oriel.bootstrap.PmiLine;
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.libc.UnixSocket;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+
+/**
+ * Serves PMI-1 on an abstract Unix socket for as long as this process lives. The job's secret passes through it, so it
+ * talks only to the very processes that the launcher started, which the kernel identifies, and to each only once.
+ */
+final class PmiServer {
+    interface AbortListener {
+        void onAbort(int rank, int exitStatus);
+    }
+
+    private final String name =
+            "oriel-" + ProcessHandle.current().pid() + "-" + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+    private final UnixSocket listener;
+    private final PmiStore store;
+    private final AbortListener abortListener;
+
+    PmiServer(int ranks, PmiStore store, AbortListener abortListener) {
+        this.store = store;
+        this.abortListener = abortListener;
+        listener = UnixSocket.listen(name, ranks);
+    }
+
+    String socketName() {
+        return name;
+    }
+
+    /** Ranks that connected before this call have waited in the backlog. */
+    void start(Map<Long, Integer> rankByProcess, Consumer<Errno> onFailure) {
+        Map<Long, Integer> expected = new HashMap<>(rankByProcess);
+        Thread.ofPlatform().name("pmi-accept").daemon().start(() -> {
+            try (listener) {
+                while (!expected.isEmpty()) {
+                    UnixSocket socket = listener.accept();
+                    Integer rank = expected.remove(socket.peerProcess());
+                    if (rank == null) {
+                        socket.close();
+                    } else {
+                        Thread.ofPlatform().name("pmi-" + rank).daemon().start(() -> serve(rank, socket));
+                    }
+                }
+            } catch (Errno e) {
+                onFailure.accept(e);
+            }
+        });
+    }
+
+    private void serve(int rank, UnixSocket socket) {
+        try (socket) {
+            PmiChannel channel = PmiChannel.over(socket);
+            PmiLine request = channel.read();
+            for (; !request.command().equals("abort"); request = channel.read()) {
+                channel.write(store.answer(rank, request));
+            }
+            abortListener.onAbort(rank, request.number("exitcode"));
+        } catch (ProtocolException e) {
+            Console.say("rank " + rank + " broke the start-up protocol: " + e.getMessage());
+        } catch (IOException | InterruptedException rankEnded) {
+            // Its exit status tells the rest.
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.oriel.launcher;
+
+import dev.oriel.RankFailedException;
+import dev.oriel.RankLeftException;
+import dev.oriel.RevokedException;
+import dev.oriel.ffm.libc.ThisProcess;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** The main class of every rank that the command starts. Its arguments are the program's main class and arguments. */
+public final class RankMain {
+    // System properties. Those that begin with "oriel." are settings.
+    static final String LAUNCHER_PROCESS = "dev.oriel.launcher.process";
+    static final String COMPILED_JAR = "dev.oriel.launcher.compiled";
+    static final String SAVED_STANDARD_ERROR = "dev.oriel.launcher.stderr";
+    static final String FILTER_PROCESS = "dev.oriel.launcher.filter";
+
+    /** Long enough for the rank at fault to print its exception and for the launcher to end the others. */
+    private static final Duration CULPRITS_HEAD_START = Duration.ofSeconds(3);
+
+    private static final int DEEPEST_CAUSE = 16;
+
+    private RankMain() {}
+
+    public static void main(String[] arguments) throws IOException {
+        Long launcher = Long.getLong(LAUNCHER_PROCESS);
+        if (launcher != null && !ThisProcess.dieWithParent(launcher)) {
+            Runtime.getRuntime().halt(1);
+        }
+        Integer standardError = Integer.getInteger(SAVED_STANDARD_ERROR);
+        if (standardError != null) {
+            ThisProcess.restoreStandardError(standardError, Long.getLong(FILTER_PROCESS));
+        }
+        String compiled = System.getProperty(COMPILED_JAR);
+        if (compiled != null) {
+            // The class path resolves links, and so cannot hold a file that has no name.
+            URL[] jar = {Path.of(compiled).toUri().toURL()};
+            Thread.currentThread().setContextClassLoader(new URLClassLoader(jar));
+        }
+        try {
+            MainMethod.run(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));
+        } catch (Throwable failure) {
+            report(failure);
+            // Threads that the program left running must not keep a failed job alive.
+            System.exit(1);
+        }
+    }
+
+    private static void report(Throwable failure) {
+        if (isAnotherRanksFault(failure)) {
+            try {
+                Thread.sleep(CULPRITS_HEAD_START);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
+        Thread.UncaughtExceptionHandler programsHandler = Thread.getDefaultUncaughtExceptionHandler();
+        if (programsHandler != null) {
+            programsHandler.uncaughtException(Thread.currentThread(), failure);
+            return;
+        }
+        // One write keeps the trace apart from other ranks' lines.
+        StringWriter trace = new StringWriter().append("Exception in thread \"main\" ");
+        failure.printStackTrace(new PrintWriter(trace));
+        System.err.writeBytes(trace.toString().getBytes(System.err.charset()));
+    }
+
+    private static boolean isAnotherRanksFault(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(DEEPEST_CAUSE)
+                .anyMatch(cause -> cause instanceof RankFailedException
+                        || cause instanceof RankLeftException
+                        || cause instanceof RevokedException);
+    }
+}

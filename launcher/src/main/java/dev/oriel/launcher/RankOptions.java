@@ -1,0 +1,62 @@
+package dev.oriel.launcher;
+
+import dev.oriel.Settings;
+import dev.oriel.settings.Setting;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of every command that starts ranks. */
+final class RankOptions {
+    @Option(
+            names = "--transport",
+            paramLabel = "NAME",
+            description = "auto, or shm, rdma or tcp to use that one between all ranks.")
+    private @Nullable String transport;
+
+    @Option(
+            names = "--virtual-hosts",
+            paramLabel = "LIST",
+            description = "Treats the ranks as several hosts: 2,1,1:tcp is three, the last without an RDMA card.")
+    private @Nullable String virtualHosts;
+
+    @Option(names = "--check", description = "Reports races and deadlocks, and fails the job for them.")
+    private boolean check;
+
+    @Option(names = "-J", paramLabel = "FLAG", description = "A flag for each rank's JVM, as in -J-Xmx2g. Repeatable.")
+    private List<String> jvmFlags = new ArrayList<>();
+
+    /**
+     * The JVM flags that carry these options.
+     *
+     * @throws IllegalArgumentException if an option or a setting in the environment is wrong, so that it is said once
+     */
+    List<String> toJvmFlags() {
+        Map<Setting<?>, String> given = new LinkedHashMap<>();
+        if (transport != null) {
+            given.put(Setting.TRANSPORT, transport);
+        }
+        if (virtualHosts != null) {
+            given.put(Setting.VIRTUAL_HOSTS, virtualHosts);
+        }
+        if (check) {
+            given.put(Setting.CHECK, "true");
+        }
+        Settings settings = Settings.fromEnvironment();
+        List<String> flags = new ArrayList<>();
+        for (String flag : jvmFlags) {
+            if (!flag.startsWith("-")) {
+                throw new IllegalArgumentException("-J takes a JVM flag such as -Xmx2g, not '" + flag + "'");
+            }
+            flags.add(flag);
+        }
+        for (Map.Entry<Setting<?>, String> option : given.entrySet()) {
+            settings = settings.with("--" + option.getKey().name(), option.getValue());
+            flags.add("-Doriel." + option.getKey().name() + "=" + option.getValue());
+        }
+        return flags;
+    }
+}

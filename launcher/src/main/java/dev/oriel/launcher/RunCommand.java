@@ -1,0 +1,31 @@
+package dev.oriel.launcher;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "run", description = "Starts the ranks of a program on this host.")
+final class RunCommand implements Callable<Integer> {
+    @Option(
+            names = {"-n", "-np"},
+            paramLabel = "N",
+            required = true,
+            description = "The number of ranks.")
+    private int ranks;
+
+    @Mixin
+    private RankOptions rank = new RankOptions();
+
+    @Mixin
+    private HostOptions host = new HostOptions();
+
+    @Mixin
+    private ProgramOptions program = new ProgramOptions();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        return new HostJob(ranks, host, rank.toJvmFlags()).run(program.resolve());
+    }
+}

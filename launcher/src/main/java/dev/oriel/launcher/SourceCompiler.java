@@ -1,0 +1,121 @@
+package dev.oriel.launcher;
+
+import com.sun.source.tree.ClassTree;
+import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.MethodTree;
+import com.sun.source.tree.Tree;
+import com.sun.source.util.JavacTask;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import javax.tools.FileObject;
+import javax.tools.ForwardingJavaFileManager;
+import javax.tools.JavaCompiler;
+import javax.tools.JavaFileManager;
+import javax.tools.JavaFileObject;
+import javax.tools.SimpleJavaFileObject;
+import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
+import javax.tools.ToolProvider;
+
+/** Compiles a source file, and the files of its tree that it refers to, without writing to any folder. */
+final class SourceCompiler {
+    private SourceCompiler() {}
+
+    /** Fills the jar and returns the name of the main class. The compiler's own messages go to standard error. */
+    static String compile(Path source, String classPath, Path jar) throws IOException {
+        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+        if (compiler == null) {
+            throw new IllegalArgumentException("running " + source + " needs a JDK; set JAVA_HOME to one");
+        }
+        try (StandardJavaFileManager files = compiler.getStandardFileManager(null, null, null)) {
+            var sources = files.getJavaFileObjects(source);
+            List<String> options = List.of(
+                    "-g",
+                    "-proc:none",
+                    "-Xprefer:source",
+                    "--add-modules=" + IncubatorWarning.MODULE,
+                    "-Xlint:-incubating",
+                    "-cp",
+                    classPath);
+            // A first, silent parse tells the package, and so where the tree begins.
+            var parser = (JavacTask) compiler.getTask(null, files, _ -> {}, options, null, sources);
+            CompilationUnitTree unit = parser.parse().iterator().next();
+            String packagePrefix = unit.getPackageName() == null ? "" : unit.getPackageName() + ".";
+            files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(rootOf(source, packagePrefix)));
+            InMemory output = new InMemory(files);
+            if (!compiler.getTask(null, output, null, options, null, sources).call()) {
+                throw new IllegalArgumentException(source + " does not compile");
+            }
+            output.writeTo(jar);
+            return packagePrefix + mainClassOf(unit, source);
+        }
+    }
+
+    private static Path rootOf(Path source, String packagePrefix) {
+        Path folder = source.toAbsolutePath().normalize().resolveSibling("");
+        if (packagePrefix.isEmpty() || !folder.endsWith(packagePrefix.replace('.', '/'))) {
+            return folder;
+        }
+        return folder.resolve(packagePrefix.replaceAll("[^.]+\\.", "../")).normalize();
+    }
+
+    /** The first class that declares a main method, or else the first, which may inherit one. */
+    private static String mainClassOf(CompilationUnitTree unit, Path source) {
+        List<ClassTree> classes = unit.getTypeDecls().stream()
+                .filter(ClassTree.class::isInstance)
+                .map(ClassTree.class::cast)
+                .toList();
+        return Stream.concat(classes.stream().filter(SourceCompiler::declaresMain), classes.stream())
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(source + " has no class and no main method"))
+                .getSimpleName()
+                .toString();
+    }
+
+    private static boolean declaresMain(ClassTree type) {
+        for (Tree member : type.getMembers()) {
+            if (member instanceof MethodTree method && method.getName().contentEquals("main")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static final class InMemory extends ForwardingJavaFileManager<JavaFileManager> {
+        private final Map<String, ByteArrayOutputStream> classFiles = new HashMap<>();
+
+        InMemory(JavaFileManager files) {
+            super(files);
+        }
+
+        @Override
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String className, JavaFileObject.Kind kind, FileObject sibling) {
+            String name = className.replace('.', '/') + kind.extension;
+            return new SimpleJavaFileObject(Path.of("/", name).toUri(), kind) {
+                @Override
+                public OutputStream openOutputStream() {
+                    return classFiles.computeIfAbsent(name, _ -> new ByteArrayOutputStream());
+                }
+            };
+        }
+
+        void writeTo(Path jar) throws IOException {
+            try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(jar))) {
+                for (Map.Entry<String, ByteArrayOutputStream> classFile : classFiles.entrySet()) {
+                    zip.putNextEntry(new ZipEntry(classFile.getKey()));
+                    classFile.getValue().writeTo(zip);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The {@code oriel} command. */
+@NullMarked
+package dev.oriel.launcher;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,59 @@
+package dev.oriel.launcher;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.launcher.Launch.Result;
+import dev.oriel.settings.Setting;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Timeout(120)
+class CommandLineTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "--help | exec",
+                "run --help | --survive",
+                "exec --version | oriel ",
+                "bench --help | --transport",
+            })
+    void everyCommandExplainsItself(String arguments, String expected) throws Exception {
+        Result run = Launch.of(folder, arguments.split(" "));
+        assertEquals(0, run.status());
+        assertTrue(String.join("\n", run.out()).contains(expected), run::toString);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "run -n 0 A | expected 1 to 1024 ranks",
+                "run -n 2 --transport pigeon A | expected auto, shm, rdma or tcp",
+                "bench --nonsense | Unknown option",
+            })
+    void aMistakeIsRefusedBeforeAnyRankStarts(String arguments, String expected) throws Exception {
+        Result run = Launch.of(folder, arguments.split(" "));
+        assertEquals(2, run.status());
+        assertTrue(run.err().contains(expected) && !run.err().contains("\tat "), run.err());
+    }
+
+    @Test
+    void infoShowsEverySettingWithItsSource() throws Exception {
+        try (Launch launch = new Launch(folder, Map.of("ORIEL_FAILURE_TIMEOUT", "5s"), "info")) {
+            String text = String.join("\n", launch.await().out()).replaceAll(" +", " ");
+            assertTrue(text.contains("failure-timeout 5s variable ORIEL_FAILURE_TIMEOUT"), text);
+            assertTrue(text.contains("Max locked memory") && text.contains("127.0.0.1/8"), text);
+            Setting.ALL.forEach(setting -> assertTrue(text.contains("\n " + setting.name() + " ")));
+        }
+    }
+}

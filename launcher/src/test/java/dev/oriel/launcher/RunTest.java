@@ -1,0 +1,130 @@
+package dev.oriel.launcher;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.launcher.Launch.Result;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Timeout(120)
+class RunTest {
+    private static final String SCENARIO = Scenario.class.getName();
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void ranksFindEachOtherAndGetTheirOptionsAndArguments() throws Exception {
+        Result run = Launch.of(
+                folder, "run", "-n", "2", "--transport", "tcp", "-J-Xmx64m", "-J", "-XX:+UseG1GC", SCENARIO,
+                "describe", "--help", "a b", "--", "@file", "");
+        assertEquals("", run.err());
+        assertEquals(0, run.status());
+        assertEquals(2, run.out().size());
+        String expected = "1 of 2, [0, 1], [describe, --help, a b, --, @file, ], Settings{transport=tcp}";
+        assertTrue(run.out().stream().anyMatch(line -> line.startsWith(expected)), run.out()::toString);
+    }
+
+    @Test
+    void boundRanksSplitTheCpus() throws Exception {
+        int cpus = ThisProcess.allowedCpus().cardinality();
+        int share = Math.clamp(cpus / 2, 1, Runtime.getRuntime().availableProcessors());
+        List<String> lines =
+                Launch.of(folder, "run", "-n", "2", "--bind", SCENARIO, "describe").out();
+        assertTrue(lines.stream().anyMatch(line -> line.endsWith(" " + share + " CPUs")), lines::toString);
+    }
+
+    @Test
+    void linesStayWhole() throws Exception {
+        Map<String, Long> counts = Launch.of(folder, "run", "-n", "2", SCENARIO, "chatter").out().stream()
+                .collect(Collectors.groupingBy(line -> line, Collectors.counting()));
+        assertTrue(counts.equals(Map.of("0".repeat(30_000), 50L, "1".repeat(30_000), 50L)));
+    }
+
+    @Test
+    void theFirstFailureEndsTheJobWithItsStatus() throws Exception {
+        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "halt");
+        assertEquals(new Result(7, List.of(), "oriel: rank 1 exited with status 7"), run);
+    }
+
+    @Test
+    void theExceptionAtFaultComesBeforeItsConsequences() throws Exception {
+        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "throw");
+        assertEquals(1, run.status());
+        assertTrue(run.err().startsWith("Exception in thread \"main\" java.lang.ArithmeticException"), run.err());
+    }
+
+    @Test
+    void anAbortEndsEvenAJobThatSurvivesDeaths() throws Exception {
+        Result run = Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "abort");
+        assertEquals(new Result(42, List.of(), "oriel: rank 1 aborted the job with status 42"), run);
+    }
+
+    @Test
+    void survivorsGiveTheJobItsStatus() throws Exception {
+        assertEquals(0, Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "outlive").status());
+    }
+
+    @Test
+    void aRankThatNeverJoinsDoesNotHangTheOthers() throws Exception {
+        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "absent");
+        assertEquals(1, run.status());
+        assertTrue(run.err().contains("rank 1 ended before it had joined"), run.err());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TERM", "KILL"})
+    void noRankOutlivesASignalledLauncher(String signal) throws Exception {
+        try (Launch launch = new Launch(folder, Map.of(), "run", "-n", "2", SCENARIO, "sleep")) {
+            List<String> ranks = List.of(launch.readLine(), launch.readLine());
+            Consumer<ProcessHandle> send =
+                    signal.equals("KILL") ? ProcessHandle::destroyForcibly : ProcessHandle::destroy;
+            send.accept(launch.process.toHandle());
+            assertEquals(signal.equals("KILL") ? 137 : 143, launch.await().status());
+            while (ranks.stream().anyMatch(RunTest::isRunning)) {
+                Thread.sleep(10);
+            }
+        }
+    }
+
+    @Test
+    void whatARankStartedEndsWithTheJob() throws Exception {
+        Result run = Launch.of(folder, "run", "-n", "1", SCENARIO, "spawn");
+        assertEquals(0, run.status());
+        assertFalse(isRunning(run.out().getFirst()));
+    }
+
+    @Test
+    void execBecomesTheRankAndShowsNoWarning() throws Exception {
+        try (Launch launch = new Launch(folder, Map.of(), "exec", SCENARIO, "sleep")) {
+            assertEquals(Long.toString(launch.process.pid()), launch.readLine());
+            assertEquals(0, launch.process.descendants().count());
+            launch.process.toHandle().destroy();
+            assertEquals("", launch.await().err());
+        }
+    }
+
+    @Test
+    void execShowsWhyItsJvmCannotStart() throws Exception {
+        Result run = Launch.of(folder, "exec", "-J-Xnonsense", SCENARIO);
+        assertEquals(1, run.status());
+        assertTrue(run.err().contains("-Xnonsense"), run.err());
+    }
+
+    private static boolean isRunning(String pid) {
+        return ProcessHandle.of(Long.parseLong(pid))
+                .flatMap(process -> process.info().command())
+                .isPresent();
+    }
+}
