@@ -1,14 +1,15 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_comp_channel;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_ack_cq_events;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_cq_event;
-
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
+import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import dev.oriel.ffm.libc.Libc;
+import dev.oriel.ffm.verbs.generated.ibv_comp_channel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -32,6 +33,7 @@ final class CompletionChannel {
     private final MemorySegment descriptors;
     private final MemorySegment timeout;
     private final MemorySegment one;
+    private final MemorySegment notifier;
     private final MemorySegment ignored;
     private final int doorbell;
     private boolean closed;
@@ -45,6 +47,7 @@ final class CompletionChannel {
         watch(1, doorbell);
         timeout = arena.allocate(JAVA_LONG, 2);
         one = arena.allocateFrom(JAVA_LONG, 1);
+        notifier = arena.allocate(ADDRESS);
         ignored = arena.allocate(JAVA_LONG);
     }
 
@@ -58,7 +61,7 @@ final class CompletionChannel {
         if ((int) Libc.callUnchecked(PPOLL, descriptors.address(), 2, timeout.address(), 0, 0) <= 0) {
             return;
         }
-        if (isReady(0) && ibv_get_cq_event(channel, ignored, ignored) == 0) {
+        if (isReady(0) && ibv_get_cq_event(channel, notifier, ignored) == 0) {
             ibv_ack_cq_events(queue, 1);
         }
         if (isReady(1)) {

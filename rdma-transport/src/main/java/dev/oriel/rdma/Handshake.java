@@ -1,0 +1,171 @@
+package dev.oriel.rdma;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.settings.Setting;
+import dev.oriel.transport.TransportContext;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sets up one connection by notes. Both ends take the same steps, so it does not matter which begins.
+ *
+ * <ol>
+ *   <li>{@code HELLO} carries a new queue pair's endpoint.
+ *   <li>{@code READY} says that it is connected to the other's, and may be sent to.
+ *   <li>{@code PROVEN} says that a read of the other's probe word came back right; {@code FAILED}, that it will not.
+ * </ol>
+ *
+ * <p>An end that has said {@code PROVEN} leaves the verdict to the other, so the two cannot disagree. A silent peer is
+ * for the engine's heartbeats to judge.
+ */
+final class Handshake {
+    private static final byte HELLO = 0;
+    private static final byte READY = 1;
+    private static final byte PROVEN = 2;
+    private static final byte FAILED = 3;
+
+    /** At three bytes each, these fit a note. */
+    private static final int MAX_CAUSE_CHARS = 340;
+
+    private final Adapter adapter;
+    private final TransportContext context;
+    private final int rank;
+    private final RdmaLink link;
+    private final MemorySegment probed = MemorySegment.ofArray(new long[1]);
+    private @Nullable SendQueue queue;
+    private @Nullable Endpoint own;
+    private @Nullable Endpoint peer;
+    private @Nullable Transfers transfers;
+    private boolean isPeerReady;
+    private boolean isProbing;
+    private long probeStartNanos;
+    private boolean isProven;
+    private boolean isProvenByPeer;
+    private @Nullable String failureAfterProof;
+
+    Handshake(Adapter adapter, TransportContext context, int rank, RdmaLink link) {
+        this.adapter = adapter;
+        this.context = context;
+        this.rank = rank;
+        this.link = link;
+    }
+
+    void begin(SendQueue newQueue) {
+        queue = newQueue;
+        own = Endpoint.of(adapter, newQueue.pair);
+        say(HELLO, own.toBytes());
+    }
+
+    void onNote(byte[] note) {
+        byte[] body = Arrays.copyOfRange(note, 1, note.length);
+        switch (note[0]) {
+            case HELLO -> onHello(Endpoint.read(ByteBuffer.wrap(body)));
+            case READY -> isPeerReady = true;
+            case PROVEN -> onProvenByPeer();
+            case FAILED -> link.endAsUnusable(new String(body, UTF_8));
+            default -> throw new IllegalArgumentException("no RDMA note is of kind " + note[0]);
+        }
+        advance();
+    }
+
+    /** A fragment says so too, and may outrun the note. */
+    void onProvenByPeer() {
+        isProvenByPeer = true;
+        concludeIfAgreed();
+    }
+
+    /** Takes the next step, if a note or a completion has made it possible. */
+    void advance() {
+        if (!link.isConnecting() || !isPeerReady || isProven || transfers == null || peer == null) {
+            return;
+        }
+        if (!isProbing) {
+            probeStartNanos = System.nanoTime();
+            isProbing = transfers.probe(probed);
+        } else if (requireNonNull(queue).completed() > 0) {
+            if (probed.get(JAVA_LONG, 0) != peer.probeValue()) {
+                fail("a read returned what the peer had not written");
+                return;
+            }
+            isProven = true;
+            say(PROVEN, new byte[0]);
+            concludeIfAgreed();
+        }
+    }
+
+    void checkDeadline() {
+        long timeoutNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
+        if (isProbing && !isProven && System.nanoTime() - probeStartNanos > timeoutNanos) {
+            fail("a read got no answer within connect-timeout");
+        }
+    }
+
+    void fail(String cause) {
+        if (isProven) {
+            failureAfterProof = Objects.requireNonNullElse(failureAfterProof, cause);
+            return;
+        }
+        String text = describe(cause);
+        if (rank != context.rank()) {
+            say(FAILED, text.substring(0, Math.min(text.length(), MAX_CAUSE_CHARS)).getBytes(UTF_8));
+        }
+        link.endAsUnusable(text);
+    }
+
+    /** Names both ends. */
+    String describe(String cause) {
+        String from = own == null ? adapter.port.toString() : "%s (%s)".formatted(adapter.port, own);
+        if (rank == context.rank()) {
+            return "%s cannot reach itself: %s".formatted(from, cause);
+        }
+        return "%s on %s cannot reach rank %d on %s%s: %s"
+                .formatted(
+                        from,
+                        context.hostOf(context.rank()),
+                        rank,
+                        context.hostOf(rank),
+                        peer == null ? "" : " (" + peer + ")",
+                        cause);
+    }
+
+    private void onHello(Endpoint other) {
+        peer = other;
+        if (!requireNonNull(own).speaksSameProtocolAs(other)) {
+            fail("the addresses are of different kinds; choose alike with rdma-device and rdma-gid-index");
+            return;
+        }
+        try {
+            requireNonNull(queue).pair.connect(own.pathTo(other, context.settings()));
+        } catch (Errno e) {
+            fail(e.getMessage() + "; check the route between them, or set rdma-gid-index");
+            return;
+        }
+        transfers = new Transfers(adapter, context, queue, other);
+        say(READY, new byte[0]);
+    }
+
+    private void concludeIfAgreed() {
+        if (isProven && isProvenByPeer && link.isConnecting()) {
+            link.open(requireNonNull(transfers));
+            if (failureAfterProof != null) {
+                link.fail(failureAfterProof);
+            }
+        }
+    }
+
+    private void say(byte kind, byte[] body) {
+        byte[] note = ByteBuffer.allocate(1 + body.length).put(kind).put(body).array();
+        if (rank == context.rank()) {
+            onNote(note);
+        } else {
+            context.sendNote(rank, note);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.oriel.rdma;
+
+import dev.oriel.transport.BufferOwner;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** What an outstanding operation keeps busy, and where a staged result goes when it completes. Reused. */
+final class Hold {
+    long position;
+
+    private Regions.@Nullable Pinned region;
+    private long staged = Buffers.Share.NONE;
+    private @Nullable MemorySegment destination;
+    private @Nullable BufferOwner owner;
+    private long offset;
+    private long strideBytes;
+    private int blockBytes;
+    private int blocks;
+
+    void keep(Regions.Pinned busy) {
+        region = busy;
+        busy.operations++;
+    }
+
+    Hold keepStaged(long stagingOffset) {
+        staged = stagingOffset;
+        return this;
+    }
+
+    /** Asks that the staged bytes be spread over evenly spaced blocks of a segment. */
+    void thenCopyTo(
+            MemorySegment destination,
+            long offset,
+            long strideBytes,
+            int blockBytes,
+            int blocks,
+            @Nullable BufferOwner owner) {
+        this.destination = destination;
+        this.offset = offset;
+        this.strideBytes = strideBytes;
+        this.blockBytes = blockBytes;
+        this.blocks = blocks;
+        this.owner = owner;
+    }
+
+    void deliver(MemorySegment staging) {
+        if (destination == null) {
+            return;
+        }
+        try {
+            for (long i = 0; i < blocks; i++) {
+                MemorySegment.copy(staging, staged + i * blockBytes, destination, offset + i * strideBytes, blockBytes);
+            }
+        } catch (IllegalStateException closed) {
+            if (owner != null) {
+                owner.onBufferLost();
+            }
+        }
+    }
+
+    void release(Buffers.Share share) {
+        if (region != null) {
+            region.operations--;
+            region = null;
+        }
+        if (staged != Buffers.Share.NONE) {
+            share.release(staged);
+            staged = Buffers.Share.NONE;
+        }
+        destination = null;
+        owner = null;
+    }
+}

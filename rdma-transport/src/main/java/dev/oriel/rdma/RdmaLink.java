@@ -1,0 +1,275 @@
+package dev.oriel.rdma;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.WorkRequests;
+import dev.oriel.transport.Blocks;
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.Receiver;
+import dev.oriel.transport.TransportContext;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The life of one connection. While it is open, {@link Transfers} and {@link Fragments} do its work. */
+final class RdmaLink implements DirectLink {
+    private enum State {
+        CONNECTING,
+        OPEN,
+        /** Failed before it carried anything; the receiver has yet to hear. */
+        UNUSABLE,
+        /** Failed in use; the receiver has yet to hear. */
+        LOST,
+        CLOSED
+    }
+
+    /** Whether {@link Links} gives it a turn in every poll. */
+    boolean isAttended;
+
+    private final int rank;
+    private final Adapter adapter;
+    private final Links links;
+    private final Handshake handshake;
+    private State state = State.CONNECTING;
+    private String cause = "";
+
+    // These two are null if the card refused a queue pair.
+    private @Nullable SendQueue queue;
+    private @Nullable Fragments fragments;
+
+    /** Null unless the link is open. */
+    private @Nullable Transfers transfers;
+
+    RdmaLink(int rank, Adapter adapter, TransportContext context, Links links) {
+        this.rank = rank;
+        this.adapter = adapter;
+        this.links = links;
+        handshake = new Handshake(adapter, context, rank, this);
+    }
+
+    void start() {
+        try {
+            queue = new SendQueue(adapter, adapter.createQueuePair(), this::fail);
+        } catch (Errno e) {
+            fail(String.valueOf(adapter.pinning.explain("create a queue pair", e).getMessage()));
+            return;
+        }
+        fragments = new Fragments(rank, adapter, queue);
+        links.index(queue.pair.number(), this);
+        handshake.begin(queue);
+    }
+
+    @Override
+    public boolean isConnected() {
+        return transfers != null;
+    }
+
+    @Override
+    public long tryClaim() {
+        return transfers == null ? FULL : requireNonNull(fragments).tryClaim();
+    }
+
+    @Override
+    public MemorySegment buffer() {
+        return adapter.buffers.memory;
+    }
+
+    @Override
+    public void send(int bytes) {
+        if (transfers != null) {
+            requireNonNull(fragments).send(bytes);
+        }
+    }
+
+    @Override
+    public boolean isDrained() {
+        return transfers == null || requireNonNull(fragments).isDrained();
+    }
+
+    @Override
+    public long tryWrite(MemorySegment source, long offset, long bytes, long address, int key) {
+        return transfers == null ? 0 : transfers.write(source, offset, bytes, address, key);
+    }
+
+    @Override
+    public long tryRead(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
+        return transfers == null ? 0 : transfers.read(destination, offset, bytes, address, key, owner);
+    }
+
+    @Override
+    public long tryWrite(MemorySegment source, Blocks blocks, int key) {
+        return transfers == null ? 0 : transfers.transfer(WorkRequests.WRITE, source, blocks, key, null);
+    }
+
+    @Override
+    public long tryRead(MemorySegment destination, Blocks blocks, int key, BufferOwner owner) {
+        return transfers == null ? 0 : transfers.transfer(WorkRequests.READ, destination, blocks, key, owner);
+    }
+
+    @Override
+    public boolean tryFetchAdd(long address, int key, long addend, MemorySegment result) {
+        return transfers != null && transfers.fetchAdd(address, key, addend, result);
+    }
+
+    @Override
+    public boolean tryCompareSwap(long address, int key, long expected, long value, MemorySegment result) {
+        return transfers != null && transfers.compareSwap(address, key, expected, value, result);
+    }
+
+    @Override
+    public boolean tryFlush() {
+        return transfers != null && transfers.flush();
+    }
+
+    @Override
+    public long posted() {
+        return queue == null ? 0 : queue.posted();
+    }
+
+    @Override
+    public long completed() {
+        return queue == null ? 0 : queue.completed();
+    }
+
+    @Override
+    public long busyUntil() {
+        return queue == null ? 0 : queue.busyUntil();
+    }
+
+    @Override
+    public void close() {
+        if (state == State.CLOSED) {
+            return;
+        }
+        stop(State.CLOSED);
+        links.retire(this);
+    }
+
+    boolean isConnecting() {
+        return state == State.CONNECTING;
+    }
+
+    void open(Transfers ready) {
+        state = State.OPEN;
+        transfers = ready;
+    }
+
+    void onNote(byte[] note) {
+        if (isConnecting()) {
+            handshake.onNote(note);
+        }
+    }
+
+    void checkDeadline() {
+        if (isConnecting()) {
+            handshake.checkDeadline();
+        }
+    }
+
+    /** Only the first failure is a cause; the rest follow from it. */
+    void fail(String reason) {
+        if (isConnecting()) {
+            handshake.fail(reason);
+        } else if (state == State.OPEN) {
+            end(State.LOST, handshake.describe(reason));
+        }
+    }
+
+    void endAsUnusable(String reason) {
+        end(State.UNUSABLE, reason);
+    }
+
+    void onSendCompleted(long position) {
+        if (state == State.OPEN || isConnecting()) {
+            requireNonNull(queue).complete(position);
+        }
+    }
+
+    void onReceived(Receiver receiver, long offset, int bytes, int immediate) {
+        if (isConnecting()) {
+            handshake.advance();
+            handshake.onProvenByPeer();
+        }
+        if (state != State.OPEN && state != State.LOST) {
+            return;
+        }
+        if (!requireNonNull(fragments).isValid(bytes, immediate)) {
+            fail("it sent a fragment of %d bytes out of turn or of a wrong size".formatted(bytes));
+            return;
+        }
+        fragments.receive(receiver, offset, bytes, immediate);
+        if (fragments.hasWaiting() || fragments.owesCredit()) {
+            links.attendTo(this);
+        }
+    }
+
+    /** Whether {@link #attend} has something to tell the receiver. */
+    boolean hasNews() {
+        return state == State.UNUSABLE || state == State.LOST || hasWaitingFragments();
+    }
+
+    boolean needsAttention() {
+        return hasNews() || isConnecting() || (state == State.OPEN && requireNonNull(fragments).owesCredit());
+    }
+
+    /**
+     * Does what no completion prompts, and returns the amount of work done.
+     *
+     * @param allArrived whether the completion queue was empty at the last poll
+     */
+    int attend(Receiver receiver, boolean allArrived) {
+        int work = 0;
+        while (hasWaitingFragments() && requireNonNull(fragments).offerWaiting(receiver)) {
+            work++;
+        }
+        switch (state) {
+            case CONNECTING -> {
+                handshake.advance();
+                return isConnecting() ? 0 : 1;
+            }
+            case OPEN -> requireNonNull(fragments).sendCreditIfOwed();
+            case UNUSABLE -> {
+                close();
+                receiver.onUnusable(rank, cause);
+                work++;
+            }
+            case LOST -> {
+                if (allArrived && !hasWaitingFragments()) {
+                    close();
+                    receiver.onLinkLost(rank, cause);
+                    work++;
+                }
+            }
+            case CLOSED -> {}
+        }
+        return work;
+    }
+
+    /** Frees the queue pair of a closed link. */
+    void destroy() {
+        if (queue != null && fragments != null) {
+            links.unindex(queue.pair.number());
+            queue.destroy();
+            fragments.dropClaim();
+        }
+    }
+
+    private boolean hasWaitingFragments() {
+        return state != State.CLOSED && fragments != null && fragments.hasWaiting();
+    }
+
+    private void end(State verdict, String reason) {
+        cause = reason;
+        stop(verdict);
+        links.attendTo(this);
+    }
+
+    private void stop(State next) {
+        if (queue != null && (state == State.OPEN || isConnecting())) {
+            queue.stop();
+        }
+        state = next;
+        transfers = null;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.oriel.rdma;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.oriel.OrielException;
+import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.DirectTransport;
+import dev.oriel.transport.Region;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.util.function.BooleanSupplier;
+
+/** Tries a newly opened port on the rank's own memory, so that a wrong set-up shows at the start and in one place. */
+final class SelfTest {
+    private final DirectTransport transport;
+    private final DirectLink link;
+    private final DeafReceiver receiver = new DeafReceiver();
+    SelfTest(DirectTransport transport, int rank) {
+        this.transport = transport;
+        link = transport.connect(rank);
+    }
+
+    /** A link opens only once it has read the peer's memory. */
+    void requireConnection() {
+        pollUntil(link::isConnected);
+    }
+
+    /** Some cards add, or answer, in the network's byte order. */
+    boolean atomicsWork() {
+        long before = 0x0102_0304_0506_07FFL;
+        MemorySegment words = Arena.ofAuto().allocateFrom(JAVA_LONG, before, 0);
+        Region region = transport.register(words);
+        try {
+            pollUntil(() -> link.tryFetchAdd(words.address(), region.key(), 1, words.asSlice(Long.BYTES)));
+            pollUntil(link::tryFlush);
+            pollUntil(() -> link.completed() == link.posted());
+        } finally {
+            region.close();
+            Reference.reachabilityFence(words);
+        }
+        return words.getAtIndex(JAVA_LONG, 0) == before + 1 && words.getAtIndex(JAVA_LONG, 1) == before;
+    }
+
+    private void pollUntil(BooleanSupplier done) {
+        while (!done.getAsBoolean()) {
+            // A link that never answers fails in a tick, or by the card's own retry limit.
+            transport.tick(receiver);
+            if (receiver.failure != null) {
+                throw new OrielException(receiver.failure);
+            }
+            Thread.yield();
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package dev.oriel.rdma;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.QueuePair;
+import dev.oriel.ffm.verbs.WorkRequests;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+
+/**
+ * Counts the slots of one queue pair. A request's id is its position, and a slot is free only once a signalled
+ * completion at or behind it has been polled.
+ */
+final class SendQueue {
+    static final int DEPTH = 128;
+
+    private static final int SIGNAL_INTERVAL = DEPTH / 4;
+
+    /** Kept for the send of a claimed fragment and for a credit, which must not wait for transfers. */
+    private static final int RESERVED_SLOTS = 2;
+
+    final QueuePair pair;
+    final Buffers.Share staging;
+
+    private final Adapter adapter;
+    private final WorkRequests requests;
+    private final CompletionBudget budget;
+    private final Consumer<String> onFailure;
+    private final ArrayDeque<Hold> holds = new ArrayDeque<>();
+    private final ArrayDeque<Hold> spareHolds = new ArrayDeque<>();
+    private long posted;
+    private long signalled;
+    private long completed;
+    private long busyUntil;
+
+    SendQueue(Adapter adapter, QueuePair pair, Consumer<String> onFailure) {
+        this.adapter = adapter;
+        this.pair = pair;
+        this.onFailure = onFailure;
+        requests = adapter.requests;
+        budget = adapter.budget;
+        staging = adapter.buffers.new Share();
+    }
+
+    long posted() {
+        return posted;
+    }
+
+    long completed() {
+        return completed;
+    }
+
+    long busyUntil() {
+        return busyUntil;
+    }
+
+    /** Notes that the last request uses a caller's memory until it completes. */
+    void markBusy() {
+        busyUntil = posted;
+    }
+
+    /** How many requests a transfer may post. */
+    int room() {
+        return Math.min(DEPTH - RESERVED_SLOTS - (int) (posted - completed), budget.left());
+    }
+
+    boolean hasRoomForCredit() {
+        return posted - completed < DEPTH - 1 && budget.left() > 0;
+    }
+
+    /** Finishes a request, unsignalled, and starts the next one of its chain. */
+    void chain() {
+        budget.take(1);
+        requests.chain(++posted, 0);
+    }
+
+    /** Posts an inline request whose completion no one awaits. */
+    void postInlineQuietly() {
+        if (posted - signalled >= SIGNAL_INTERVAL - 1 || budget.isLow()) {
+            post(WorkRequests.INLINE);
+        } else {
+            ring(WorkRequests.INLINE);
+        }
+    }
+
+    /** Posts the chain, with its last request signalled. */
+    void post(int flags) {
+        ring(flags | WorkRequests.SIGNALLED);
+        signalled = posted;
+    }
+
+    /** As {@link #post}, for an operation that keeps memory busy. The caller says which. */
+    Hold postAndHold() {
+        post(0);
+        Hold hold = spareHolds.isEmpty() ? new Hold() : spareHolds.removeLast();
+        hold.position = posted;
+        holds.addLast(hold);
+        return hold;
+    }
+
+    void complete(long position) {
+        budget.giveBack((int) (position - completed));
+        completed = position;
+        while (!holds.isEmpty() && holds.getFirst().position <= position) {
+            Hold hold = holds.removeFirst();
+            hold.deliver(adapter.buffers.memory);
+            hold.release(staging);
+            spareHolds.addLast(hold);
+        }
+    }
+
+    /** Ends all traffic, in both directions. */
+    void stop() {
+        try {
+            pair.fail();
+        } catch (Errno deviceGone) {
+            // A device that refuses this has stopped by itself.
+        }
+    }
+
+    /** Destroys the queue pair, and only then lets go of the memory of what never completed. */
+    void destroy() {
+        pair.destroy();
+        budget.giveBack((int) (posted - completed));
+        holds.forEach(hold -> hold.release(staging));
+        holds.clear();
+    }
+
+    private void ring(int flags) {
+        budget.take(1);
+        requests.end(++posted, flags);
+        try {
+            pair.post(requests);
+        } catch (Errno e) {
+            onFailure.accept(e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,218 @@
+package dev.oriel.rdma;
+
+import dev.oriel.ffm.verbs.WorkRequests;
+import dev.oriel.transport.Blocks;
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.Link;
+import dev.oriel.transport.TransportContext;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the writes, reads and atomics of one connection into work requests. */
+final class Transfers {
+    private final Adapter adapter;
+    private final TransportContext context;
+    private final SendQueue queue;
+    private final Endpoint peer;
+    private final WorkRequests requests;
+    private final Buffers buffers;
+    private final int inlineBytes;
+    private final int maxMessageBytes;
+    /** Whether something that changes the peer's memory has no read behind it. */
+    private boolean needsFlush;
+
+    Transfers(Adapter adapter, TransportContext context, SendQueue queue, Endpoint peer) {
+        this.adapter = adapter;
+        this.context = context;
+        this.queue = queue;
+        this.peer = peer;
+        requests = adapter.requests;
+        buffers = adapter.buffers;
+        inlineBytes = queue.pair.inlineBytes();
+        maxMessageBytes = Math.min(Endpoint.maxMessageBytes(adapter.port), peer.maxMessageBytes());
+    }
+
+    long write(MemorySegment source, long offset, long bytes, long address, int key) {
+        if (bytes == 0 || queue.room() <= 0) {
+            return 0;
+        }
+        if (bytes > inlineBytes) {
+            return transfer(WorkRequests.WRITE, source, offset, bytes, address, key, null);
+        }
+        MemorySegment.copy(source, offset, adapter.inlineData, 0, bytes);
+        requests.begin();
+        requests.gather(adapter.inlineData.address(), (int) bytes, 0);
+        requests.transfer(WorkRequests.WRITE, address, key);
+        queue.postInlineQuietly();
+        needsFlush = true;
+        return bytes;
+    }
+
+    long read(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
+        // An empty read crashes some versions of Soft-RoCE.
+        return bytes == 0 || queue.room() <= 0
+                ? 0
+                : transfer(WorkRequests.READ, destination, offset, bytes, address, key, owner);
+    }
+
+    private long transfer(
+            int opcode, MemorySegment local, long offset, long bytes, long address, int key, @Nullable BufferOwner owner) {
+        int taken = (int) Math.min(bytes, maxMessageBytes);
+        Regions.Pinned region = adapter.regions.find(local, offset, taken);
+        requests.begin();
+        requests.transfer(opcode, address, key);
+        if (region != null) {
+            requests.gather(local.address() + offset, taken, region.localKey);
+            postInPlace(opcode, region);
+            return taken;
+        }
+        taken = Math.min(taken, Link.FRAGMENT_BYTES);
+        long staged = stage(opcode, local, offset, 0, taken, 1);
+        if (staged == Buffers.Share.NONE) {
+            return 0;
+        }
+        requests.gather(buffers.memory.address() + staged, taken, buffers.localKey);
+        postStaged(opcode, staged, local, offset, 0, taken, 1, owner);
+        return taken;
+    }
+
+    /** Blocks that are adjacent at the peer share a request, as a gather list or as one run of a staging buffer. */
+    long transfer(int opcode, MemorySegment local, Blocks blocks, int key, @Nullable BufferOwner owner) {
+        int blockBytes = blocks.blockBytes;
+        long chain = Math.min(queue.room(), WorkRequests.MAX_CHAIN);
+        if (chain <= 0 || blocks.count == 0) {
+            return 0;
+        }
+        boolean adjacent = blocks.remoteStrideBytes == blockBytes;
+        int perRequest = adjacent ? Math.clamp(maxMessageBytes / blockBytes, 1, adapter.gatherEntries()) : 1;
+        int count = (int) Math.min(blocks.count, chain * perRequest);
+        long span = (count - 1) * blocks.localStrideBytes;
+        Regions.Pinned region =
+                adapter.regions.find(local, blocks.localOffset + Math.min(span, 0), Math.abs(span) + blockBytes);
+        if (region != null) {
+            long first = local.address() + blocks.localOffset;
+            describe(opcode, blocks, key, count, perRequest, first, blocks.localStrideBytes, region.localKey);
+            postInPlace(opcode, region);
+            return count;
+        }
+        int fitting = Math.max(1, Math.min(maxMessageBytes, Link.FRAGMENT_BYTES) / blockBytes);
+        count = (int) Math.min(adjacent ? blocks.count : count, fitting);
+        long staged = stage(opcode, local, blocks.localOffset, blocks.localStrideBytes, blockBytes, count);
+        if (staged == Buffers.Share.NONE) {
+            return 0;
+        }
+        long first = buffers.memory.address() + staged;
+        if (adjacent) {
+            requests.begin();
+            requests.transfer(opcode, blocks.remoteAddress, key);
+            requests.gather(first, count * blockBytes, buffers.localKey);
+        } else {
+            describe(opcode, blocks, key, count, 1, first, blockBytes, buffers.localKey);
+        }
+        postStaged(opcode, staged, local, blocks.localOffset, blocks.localStrideBytes, blockBytes, count, owner);
+        return count;
+    }
+
+    private void describe(
+            int opcode, Blocks blocks, int key, int count, int perRequest, long first, long strideBytes, int localKey) {
+        requests.begin();
+        for (int i = 0; i < count; i++) {
+            if (i % perRequest == 0) {
+                if (i > 0) {
+                    queue.chain();
+                }
+                requests.transfer(opcode, blocks.remoteAddress + i * blocks.remoteStrideBytes, key);
+            }
+            requests.gather(first + i * strideBytes, blocks.blockBytes, localKey);
+        }
+    }
+
+    boolean fetchAdd(long address, int key, long addend, MemorySegment result) {
+        requests.begin();
+        requests.fetchAdd(address, key, addend);
+        return postAtomic(result);
+    }
+
+    boolean compareSwap(long address, int key, long expected, long value, MemorySegment result) {
+        requests.begin();
+        requests.compareSwap(address, key, expected, value);
+        return postAtomic(result);
+    }
+
+    /** Reads the peer's probe word. */
+    boolean probe(MemorySegment result) {
+        requests.begin();
+        requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
+        return postForWord(result);
+    }
+
+    private boolean postAtomic(MemorySegment result) {
+        boolean posted = postForWord(result);
+        // The card may answer while the new value is still on its way to memory.
+        needsFlush |= posted;
+        return posted;
+    }
+
+    private boolean postForWord(MemorySegment result) {
+        long staged = queue.staging.find(Long.BYTES);
+        if (staged == Buffers.Share.NONE || queue.room() <= 0) {
+            return false;
+        }
+        queue.staging.take(staged, Long.BYTES);
+        requests.gather(buffers.memory.address() + staged, Long.BYTES, buffers.localKey);
+        queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, Long.BYTES, 1, null);
+        queue.markBusy();
+        return true;
+    }
+
+    boolean flush() {
+        if (!needsFlush) {
+            return true;
+        }
+        if (queue.room() <= 0) {
+            return false;
+        }
+        requests.begin();
+        requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
+        adapter.probe.discard(requests);
+        queue.post(0);
+        needsFlush = false;
+        return true;
+    }
+
+    /** Takes staging room for the blocks, and packs them into it if they are to be written. */
+    private long stage(int opcode, MemorySegment local, long offset, long strideBytes, int blockBytes, int count) {
+        long staged = queue.staging.find(count * blockBytes);
+        if (staged != Buffers.Share.NONE) {
+            for (long i = 0; opcode == WorkRequests.WRITE && i < count; i++) {
+                MemorySegment.copy(local, offset + i * strideBytes, buffers.memory, staged + i * blockBytes, blockBytes);
+            }
+            queue.staging.take(staged, count * blockBytes);
+            context.countCopied((long) count * blockBytes);
+        }
+        return staged;
+    }
+
+    private void postInPlace(int opcode, Regions.Pinned region) {
+        queue.postAndHold().keep(region);
+        queue.markBusy();
+        needsFlush = opcode == WorkRequests.WRITE;
+    }
+
+    private void postStaged(
+            int opcode,
+            long staged,
+            MemorySegment local,
+            long offset,
+            long strideBytes,
+            int blockBytes,
+            int count,
+            @Nullable BufferOwner owner) {
+        Hold hold = queue.postAndHold().keepStaged(staged);
+        needsFlush = opcode == WorkRequests.WRITE;
+        if (opcode == WorkRequests.READ) {
+            hold.thenCopyTo(local, offset, strideBytes, blockBytes, count, owner);
+            queue.markBusy();
+        }
+    }
+}

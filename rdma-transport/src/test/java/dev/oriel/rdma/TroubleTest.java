@@ -1,0 +1,129 @@
+package dev.oriel.rdma;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.Settings;
+import dev.oriel.ffm.verbs.CardEvent;
+import dev.oriel.transport.DirectLink;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.agrona.collections.LongArrayList;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Limits, cut cables and broken cards. */
+class TroubleTest {
+    private final SimulatedFabric fabric = new SimulatedFabric(1);
+
+    @AfterEach
+    void nothingIsLeft() {
+        fabric.assertHealthy();
+        assertEquals(List.of(), fabric.cards);
+    }
+
+    private Rig rig(int ranks) {
+        return new Rig(fabric.provider(), ranks, Settings.defaults());
+    }
+
+    @Test
+    void theUsualLimitOfEightMebibytesLeavesMostOfItToWindows() {
+        fabric.lockableBytes = 8 << 20;
+        try (Rig rig = rig(2)) {
+            rig.expose(0, 5 << 20);
+            String message = assertThrows(OutOfResourcesException.class, () -> rig.expose(0, 5 << 20))
+                    .getMessage();
+            assertTrue(message.contains("RLIMIT_MEMLOCK is 8 MiB") && message.contains("ulimit -l"), message);
+        }
+    }
+
+    @Test
+    void aTinyLimitRefusesToOpen() {
+        fabric.lockableBytes = 64 << 10;
+        assertTrue(assertThrows(OutOfResourcesException.class, () -> rig(1))
+                .getMessage()
+                .contains("RLIMIT_MEMLOCK is 64 KiB"));
+    }
+
+    @Test
+    void everyoneFloodsEveryoneThroughTheFewestBuffersAndCompletions() {
+        fabric.lockableBytes = 1 << 20;
+        fabric.maxCompletions = 256;
+        int ranks = 9;
+        int rounds = 40;
+        try (Rig rig = rig(ranks)) {
+            List<Rig.Exposed> targets =
+                    IntStream.range(0, ranks).mapToObj(rank -> rig.expose(rank, 8)).toList();
+            for (int i = 0; i < rounds * ranks * ranks; i++) {
+                DirectLink link = rig.link(i / ranks % ranks, i % ranks);
+                Rig.Exposed target = targets.get(i % ranks);
+                long round = i / (ranks * ranks);
+                rig.until(() -> Rig.trySend(link, round, 64));
+                for (int writes = 0; writes < 20; writes++) {
+                    rig.write(link, LinkContract.noise(8), target.address(), target.key());
+                }
+            }
+            List<Long> expected = LongStream.range(0, rounds * 64).mapToObj(i -> i / 64).toList();
+            for (int i = 0; i < ranks * ranks; i++) {
+                LongArrayList words = rig.end(i / ranks).wordsFrom(i % ranks);
+                rig.until(() -> words.size() == expected.size());
+                assertEquals(expected, words);
+            }
+        }
+    }
+
+    @Test
+    void aPeerThatCannotBeReadIsUnusableAtBothEnds() {
+        fabric.isPartitioned = true;
+        try (Rig rig = rig(2)) {
+            DirectLink link = rig.end(0).transport.connect(1);
+            rig.until(() -> !rig.end(0).reports.isEmpty() && !rig.end(1).reports.isEmpty());
+            assertFalse(link.isConnected());
+            for (int rank = 0; rank < 2; rank++) {
+                assertEquals(1, rig.end(rank).reports.size());
+                assertTrue(rig.end(rank).reports.getFirst().matches("unusable \\d: .*LID.*host.*host.*LID.*"));
+            }
+        }
+    }
+
+    @Test
+    void aFatalEventLosesEveryLink() {
+        try (Rig rig = rig(3)) {
+            rig.link(0, 1);
+            rig.link(0, 2);
+            fabric.cards.getFirst().events.add(new CardEvent(CardEvent.Kind.CARD_FAILED, 0, "catastrophic error"));
+            rig.end(0).transport.tick(rig.end(0));
+            rig.until(() -> rig.end(0).reports.size() == 3);
+            assertTrue(rig.end(0).reports.stream().allMatch(report -> report.matches("lost .*catastrophic error.*")));
+        }
+    }
+
+    @Test
+    void closingALinkUnderTrafficLosesNoReceiveBuffer() {
+        try (Rig rig = rig(2)) {
+            DirectLink link = rig.link(0, 1);
+            SimulatedCard card = fabric.cards.getLast();
+            int receives = card.receives.size();
+            rig.end(1).isStopped = true;
+            rig.until(() -> Rig.trySend(link, 1, 1));
+            rig.until(link::isDrained);
+            rig.end(1).transport.connect(0).close();
+            rig.end(1).transport.tick(rig.end(1));
+            assertEquals(1, card.pairs.size());
+            assertEquals(receives, card.receives.size());
+            assertEquals(List.of(), rig.end(1).wordsFrom(0));
+        }
+    }
+
+    @Test
+    void atomicsThatAnswerInTheWrongByteOrderAreNotUsed() {
+        fabric.swapsAtomicBytes = true;
+        try (Rig rig = rig(1)) {
+            assertFalse(rig.end(0).transport.hasAtomics());
+        }
+    }
+}
