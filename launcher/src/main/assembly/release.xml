@@ -24,7 +24,7 @@
         <include>README.md</include>
         <include>LICENSE*</include>
         <include>docs/**</include>
-        <include>examples/*.java</include>
+        <include>examples/src/main/**</include>
         <include>scripts/java-home</include>
       </includes>
     </fileSet>
