@@ -1,0 +1,51 @@
+package dev.oriel.bench;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells when this JVM's compilers have run out of work. */
+final class Jit {
+    private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
+
+    // An interpreter-only JVM has none.
+    private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    private long compiledMillis = -1;
+    private long changedAtNanos;
+
+    /** Whether nothing has been compiled for so long, as far as the calls of this method have seen. */
+    boolean hasRested(long nanos) {
+        long millis = compiler == null ? 0 : compiler.getTotalCompilationTime();
+        long now = System.nanoTime();
+        if (millis != compiledMillis) {
+            compiledMillis = millis;
+            changedAtNanos = now;
+        }
+        // The total grows only when a compilation ends, and a long one can outlast the rest.
+        return now - changedAtNanos >= nanos && !isCompiling();
+    }
+
+    private static boolean isCompiling() {
+        try (Stream<Path> threads = Files.list(Path.of("/proc/self/task"))) {
+            return threads.anyMatch(Jit::isRunningCompiler);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static boolean isRunningCompiler(Path thread) {
+        try {
+            return RUNNING_COMPILER.matcher(Files.readString(thread.resolve("stat"), StandardCharsets.ISO_8859_1)).find();
+        } catch (IOException _) {
+            // The thread has ended since it was listed.
+            return false;
+        }
+    }
+}
