@@ -1,0 +1,22 @@
+package dev.oriel.bench.compare;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A library with the flags that make it use one transport.
+ *
+ * @param leftOut by case name, why the library's figure would not count
+ */
+record Contestant(String name, Transport transport, Map<String, String> leftOut, Launch launch) {
+    static final String ORIEL = "Oriel";
+
+    interface Launch {
+        /** Returns the command of a job of two ranks that prints a {@link Reading} for each case, in order. */
+        List<String> command(Program program, List<Case> cases);
+    }
+
+    boolean isOriel() {
+        return name.equals(ORIEL);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.oriel.bench.compare;
+
+import java.util.List;
+import java.util.Locale;
+
+/** What one job runs: the benchmark's cases, or an example. */
+enum Program {
+    CASES,
+    HEAT,
+    TRANSPOSE,
+    GUPS;
+
+    /** The first argument of the C twin. */
+    String lowerCaseName() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** The example's source file, from the checkout's root. */
+    String exampleSource() {
+        return "examples/src/main/java/dev/oriel/examples/" + name().charAt(0) + lowerCaseName().substring(1) + ".java";
+    }
+
+    /** The sizes that an example and its twin both take. */
+    List<String> sizes(Transport transport) {
+        return switch (this) {
+            case CASES -> List.of();
+            case HEAT -> List.of("256", "1000");
+            case TRANSPOSE -> List.of("1000", "100");
+            // Over TCP most MPI libraries send each update by itself, and would take minutes.
+            case GUPS -> List.of("20", transport == Transport.TCP ? "200000" : "2000000");
+        };
+    }
+}
