@@ -1,0 +1,86 @@
+package dev.oriel.conformance;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.PrintWriter;
+import java.util.Arrays;
+import org.junit.platform.engine.DiscoverySelector;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.junit.platform.launcher.listeners.TestExecutionSummary;
+
+/**
+ * Runs the suite with plain {@code java}, where Maven is absent or too slow. Each argument is a package or a class below
+ * this package, such as {@code window} or {@code window.LockTest}; with none, it runs all. The property
+ * {@code conformance.tag} keeps only the tests with a tag, such as {@value Scale#ESSENTIAL}.
+ */
+public final class Suite {
+    private static final String PACKAGE = Suite.class.getPackageName();
+
+    private Suite() {}
+
+    public static void main(String[] names) {
+        LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
+        if (names.length == 0) {
+            request.selectors(DiscoverySelectors.selectPackage(PACKAGE));
+        }
+        request.selectors(Arrays.stream(names).map(Suite::selector).toList());
+        if (Scale.isSlow()) {
+            System.out.println("Leaving out the tests tagged " + Scale.FULL_SPEED_ONLY);
+            request.filters(TagFilter.excludeTags(Scale.FULL_SPEED_ONLY));
+        }
+        String tag = System.getProperty("conformance.tag", "");
+        if (!tag.isBlank()) {
+            request.filters(TagFilter.includeTags(tag));
+        }
+        SummaryGeneratingListener listener = new SummaryGeneratingListener();
+        LauncherFactory.create().execute(request.build(), listener, new Progress());
+
+        TestExecutionSummary summary = listener.getSummary();
+        PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+        summary.printFailuresTo(out, 25);
+        out.printf(
+                "%d passed, %d failed, %d skipped%n",
+                summary.getTestsSucceededCount(),
+                summary.getTotalFailureCount(),
+                summary.getTestsSkippedCount() + summary.getTestsAbortedCount());
+        System.exit(summary.getTotalFailureCount() == 0 && summary.getTestsSucceededCount() > 0 ? 0 : 1);
+    }
+
+    private static DiscoverySelector selector(String name) {
+        String fullName = PACKAGE + "." + name;
+        return Character.isUpperCase(name.charAt(name.lastIndexOf('.') + 1))
+                ? DiscoverySelectors.selectClass(fullName)
+                : DiscoverySelectors.selectPackage(fullName);
+    }
+
+    /** Prints each test as it ends, so that a run that is cut short still shows how far it came. */
+    private static final class Progress implements TestExecutionListener {
+        private long startNanos;
+
+        @Override
+        public void executionStarted(TestIdentifier test) {
+            startNanos = System.nanoTime();
+        }
+
+        @Override
+        public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+            if (test.isTest() && test.getSource().orElse(null) instanceof MethodSource method) {
+                System.out.printf(
+                        "%-10s %6d ms  %s.%s [%s]%n",
+                        result.getStatus(),
+                        (System.nanoTime() - startNanos) / 1_000_000,
+                        method.getJavaClass().getSimpleName(),
+                        method.getMethodName(),
+                        test.getDisplayName());
+            }
+        }
+    }
+}

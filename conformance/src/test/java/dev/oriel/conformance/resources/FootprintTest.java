@@ -1,0 +1,175 @@
+package dev.oriel.conformance.resources;
+
+import static dev.oriel.conformance.Checks.assertMentions;
+import static dev.oriel.conformance.Checks.eventually;
+import static dev.oriel.conformance.Data.assertLongs;
+import static dev.oriel.conformance.Data.assertPattern;
+import static dev.oriel.conformance.Data.fill;
+import static dev.oriel.conformance.Data.zeros;
+import static dev.oriel.conformance.Ranks.everyone;
+import static dev.oriel.conformance.Ranks.next;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.Communicator;
+import dev.oriel.Op;
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.Request;
+import dev.oriel.Window;
+import dev.oriel.conformance.Fabric;
+import dev.oriel.conformance.Job;
+import dev.oriel.conformance.Launch;
+import dev.oriel.conformance.RankProgram;
+import dev.oriel.conformance.Scale;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What a rank costs its process, and what happens when the process has too little. */
+@Tag(Scale.FULL_SPEED_ONLY)
+class FootprintTest {
+    @ParameterizedTest
+    @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
+    void aGibibyteEachWayAndFloodsFitASmallHeap(Fabric fabric) throws IOException {
+        Launch.on(fabric, 2).jvmFlags("-Xmx64m").withinSeconds(120).run(Floods.class);
+    }
+
+    record Floods() implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            int peer = next(world);
+            try (Arena arena = Arena.ofShared();
+                    Window window = world.allocate(8)) {
+                MemorySegment source = fill(arena.allocate(1L << 30, 8), world.rank());
+                MemorySegment destination = arena.allocate(1L << 30, 8);
+                MemorySegment got = arena.allocate(8 * 260_000L, 8);
+                window.local().set(JAVA_LONG, 0, 7);
+                window.fence();
+                Request send = world.sendAsync(peer, 0, source);
+                Request receive = world.receiveAsync(peer, 0, destination);
+                for (long offset = 0; offset < got.byteSize(); offset += 8) {
+                    window.get(peer, 0, got.asSlice(offset, 8));
+                }
+                window.fence();
+                Request.awaitAll(send, receive);
+                assertPattern(peer, destination);
+                assertTrue(got.elements(JAVA_LONG).allMatch(value -> value.get(JAVA_LONG, 0) == 7));
+
+                assertUnreceivedMessagesStayAtTheirSender(world, source.asSlice(0, 16_000));
+            }
+        }
+
+        private static void assertUnreceivedMessagesStayAtTheirSender(Communicator world, MemorySegment message) {
+            int count = 20_000;
+            long before = residentBytes();
+            Request[] sends = new Request[count];
+            Arrays.setAll(sends, _ -> world.sendAsync(next(world), 1, message));
+            world.barrier();
+            long grown = residentBytes() - before;
+            assertTrue(grown < count * message.byteSize() / 3, "grew by " + grown + " bytes");
+            MemorySegment buffer = zeros(message.byteSize());
+            for (int i = 0; i < count; i++) {
+                world.receive(next(world), 1, buffer);
+            }
+            assertPattern(next(world), buffer);
+            Request.awaitAll(sends);
+        }
+
+        private static long residentBytes() {
+            try (Stream<String> status = Files.lines(Path.of("/proc/self/status"))) {
+                String line = status.filter(each -> each.startsWith("VmRSS"))
+                        .findFirst()
+                        .orElseThrow();
+                return 1024 * Long.parseLong(line.replaceAll("\\D", ""));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.oriel.conformance.Fabric#selectedForProcesses")
+    void tooLittleMemoryOrTooFewDescriptorsOnOneRankThrowOnAll(Fabric fabric) throws IOException {
+        Launch.on(fabric, 3).run(RunsOut.class);
+    }
+
+    record RunsOut() implements RankProgram {
+        @Override
+        public void run(Communicator world) throws Exception {
+            boolean poor = world.rank() == 1;
+            world.connect(everyone(world));
+            world.allocate(8).free();
+            assertMentions(
+                    assertThrows(OutOfResourcesException.class, () -> world.allocate(poor ? 1L << 46 : 8)), "memory");
+            if (poor) {
+                String self = Long.toString(ProcessHandle.current().pid());
+                assertEquals(
+                        0,
+                        new ProcessBuilder("prlimit", "--pid", self, "--nofile=200:200")
+                                .start()
+                                .waitFor());
+            }
+            Deque<Window> windows = new ArrayDeque<>();
+            try {
+                // A library that holds no descriptor for an open window may never run out, which is right too.
+                while (windows.size() < 300) {
+                    windows.push(world.allocate(8));
+                }
+            } catch (OutOfResourcesException refused) {
+                assertMentions(refused, "ulimit -n");
+            }
+            int made = windows.size();
+            windows.forEach(Window::free);
+            assertEquals(made, world.allReduce(made, Op.MAX));
+            world.barrier();
+            try (Window window = world.allocate(8)) {
+                window.fence();
+                window.put(next(world), 0, JAVA_LONG, 1);
+                window.fence();
+                assertLongs(window.local(), 1);
+            }
+        }
+    }
+
+    /** A thread that polled would use most of a core. */
+    @ParameterizedTest
+    @MethodSource("dev.oriel.conformance.Fabric#selected")
+    void idleAndWaitingRanksUseUnderOnePercentOfACore(Fabric fabric) {
+        Job.on(fabric, 4).run(world -> {
+            try (Window window = world.allocate(8)) {
+                world.connect(everyone(world));
+                window.fence();
+                if (world.rank() == 0) {
+                    eventually(() -> shareOfACoreUsedByThisJob() < 0.01 * world.size());
+                }
+                window.fence();
+            }
+        });
+    }
+
+    private static double shareOfACoreUsedByThisJob() {
+        LongSupplier used = () -> Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> Thread.currentThread().getThreadGroup().parentOf(thread.getThreadGroup()))
+                .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()))
+                .sum();
+        long before = used.getAsLong();
+        long start = System.nanoTime();
+        LockSupport.parkNanos(300_000_000);
+        return (double) (used.getAsLong() - before) / (System.nanoTime() - start);
+    }
+}
