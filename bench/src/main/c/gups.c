@@ -22,7 +22,8 @@ static int owner_of(uint64_t random) {
 static void update(MPI_Win table, long words, long updates) {
     /* MPI may read a source until the flush. */
     uint64_t sources[UPDATES_PER_FLUSH], random = seed_of(rank);
-    MPI_Win_lock_all(MPI_MODE_NOCHECK, table);
+    /* Open MPI 4.1 hangs here over TCP with MPI_MODE_NOCHECK. One lock per run costs nothing that shows. */
+    MPI_Win_lock_all(0, table);
     for (long done = 0; done < updates; done += UPDATES_PER_FLUSH) {
         for (int i = 0; i < UPDATES_PER_FLUSH && done + i < updates; i++) {
             sources[i] = random = after(random);
