@@ -46,6 +46,11 @@ public final class Channels {
         return Collections.unmodifiableList(all);
     }
 
+    /** The number of other ranks that this one has a working link to. */
+    public int connectedPeers() {
+        return (int) all.stream().filter(channel -> channel.route() != Route.SELF && channel.isConnected()).count();
+    }
+
     /** Carries a note from the RDMA transport to its twin on another rank. */
     public void sendNote(int rank, byte[] note) {
         Channel side = sideByRank[rank];

@@ -116,10 +116,7 @@ public final class Context {
         return departures.hasLeft(member);
     }
 
-    /** Whether there are other members and all are dead or have left. */
-    public boolean haveAllOthersGone() {
-        return departures.haveAllOthersGone();
-    }
+    
 
     public void requireOpen(String call) {
         if (closed) {
@@ -167,6 +164,20 @@ public final class Context {
                 throw failed(member, call);
             }
         }
+    }
+
+    /** For a wait on any member: throws if a death has not been acknowledged, or no other member is left. */
+    public void requireSomeoneElse(String call) {
+        requireDeathsAcknowledged(call);
+        if (departures.haveAllOthersGone()) {
+            int next = (self + 1) % size();
+            requirePresent(next, call);
+        }
+    }
+
+    /** The members known to be dead. */
+    public BitSet deadMembers() {
+        return (BitSet) dead.clone();
     }
 
     public int[] acknowledgeDeaths() {

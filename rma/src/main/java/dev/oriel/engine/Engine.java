@@ -156,6 +156,23 @@ public final class Engine {
         return waits.begin(what, rank);
     }
 
+    /** Lets a thread that wants the lock have it, in the course of a long call. */
+    public void letOthersIn() {
+        if (lock.isContended()) {
+            lock.yieldToOthers();
+        }
+    }
+
+    /** Runs something slow, or a user's code, without the lock, so that the rank goes on serving. */
+    public void unlocked(Runnable work) {
+        int held = lock.suspend();
+        try {
+            work.run();
+        } finally {
+            lock.resume(held);
+        }
+    }
+
     /** Makes waiting threads test their conditions again, after a change that no poll has made. */
     public void wakeSleepers() {
         waits.wakeSleepers();

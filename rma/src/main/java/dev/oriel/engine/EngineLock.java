@@ -65,6 +65,15 @@ final class EngineLock {
         reentries = held;
     }
 
+    void yieldToOthers() {
+        int held = suspend();
+        try {
+            scheduler.yieldNow();
+        } finally {
+            resume(held);
+        }
+    }
+
     private void contend(long caller) {
         contenders.incrementAndGet();
         for (long round = 0; (long) OWNER.getOpaque(this) != 0 || !OWNER.compareAndSet(this, 0L, caller); round++) {

@@ -17,6 +17,14 @@ public interface Handler {
 
     default void onRevoked() {}
 
+    /** Does what the program's own {@code close()} would, as the rank leaves the job. */
+    default void close() {}
+
+    /** A word on what is open here, for someone watching the job; empty if nothing is. */
+    default String describe() {
+        return "";
+    }
+
     /** All members have left, or the rank has stopped. Nothing follows. */
     default void onReleased() {}
 }

@@ -69,7 +69,7 @@ public final class Incoming {
         return buffer.get(JAVA_LONG_UNALIGNED, dataOffset() + (long) index * Long.BYTES);
     }
 
-    byte[] dataArray() {
+    public byte[] dataArray() {
         return buffer.asSlice(dataOffset(), dataBytes).toArray(JAVA_BYTE);
     }
 

@@ -37,7 +37,21 @@ public enum RecordType {
     KEY_RECALLED,
 
     // Between a window's members.
-    FENCE;
+    FENCE,
+
+    // Messages: an eager one; or an offer, its acceptance, and then the data or a key to read it by.
+    MESSAGE,
+    OFFER,
+    ACCEPT,
+    DATA,
+    MESSAGE_KEY,
+    MESSAGE_READ,
+    CREDIT,
+
+    // Agreement.
+    CONTRIBUTION,
+    DECISION,
+    SUMMONS;
 
     private static final RecordType[] BY_CODE = values();
 

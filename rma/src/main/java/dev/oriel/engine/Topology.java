@@ -16,6 +16,9 @@ public interface Topology {
 
     boolean isAutomatic();
 
+    /** Whether the rank runs under this kernel, and so draws on the same memory, whatever the route to it. */
+    boolean sharesMachineWith(int rank);
+
     /** Whether this rank's machine has fewer cores for the job than it has ranks. */
     boolean isOversubscribed();
 

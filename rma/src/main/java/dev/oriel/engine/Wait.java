@@ -9,12 +9,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. */
 public final class Wait implements AutoCloseable {
+    /** How long a wait may keep an exception from being seen. */
+    public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private static final int SPINS_PER_CLOCK_READING = 64;
     private static final long SPIN_NANOS = 100_000;
     private static final long YIELD_NANOS = 2_000_000;
     private static final long BRIEF_SLEEP_NANOS = 200_000;
     private static final long SLEEP_NANOS = 250_000_000;
-    private static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    
     private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;
@@ -156,9 +159,7 @@ public final class Wait implements AutoCloseable {
             idle(sleepNanos);
             return;
         }
-        if (lock.isContended()) {
-            yieldLock();
-        }
+        engine.letOthersIn();
     }
 
     private void restart() {
@@ -177,7 +178,7 @@ public final class Wait implements AutoCloseable {
         if (spinning) {
             spinning = idleNanos < SPIN_NANOS;
         } else if (idleNanos < YIELD_NANOS) {
-            yieldLock();
+            lock.yieldToOthers();
         } else if (armed) {
             armed = false;
             sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos);
@@ -186,15 +187,6 @@ public final class Wait implements AutoCloseable {
             if (!armed) {
                 sleep(BRIEF_SLEEP_NANOS);
             }
-        }
-    }
-
-    private void yieldLock() {
-        int held = lock.suspend();
-        try {
-            scheduler.yieldNow();
-        } finally {
-            lock.resume(held);
         }
     }
 

@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 /** The engine, as a transport sees it. Its methods do not throw, and may connect, claim, send and close on any link. */
 public interface Receiver {
     /**
-     * Takes a fragment in native memory, valid during the call; offset and size are multiples of 8.
+     * Takes a fragment in native memory, valid during the call; its size is a multiple of 8.
      *
      * @return the bytes consumed. The transport offers the rest again in later polls, before anything else from that
      *     rank, and does not arm meanwhile; other ranks' traffic goes on

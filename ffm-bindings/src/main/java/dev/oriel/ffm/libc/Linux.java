@@ -1,0 +1,122 @@
+package dev.oriel.ffm.libc;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+
+/** Anonymous files, futexes and process descriptors. A call that fails throws {@link Errno}. */
+public final class Linux {
+    private static final int MFD_CLOEXEC = 1;
+    private static final int O_RDWR = 2;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int OWNER_READ_WRITE = 0x180;
+    private static final int SEEK_END = 2;
+    private static final int PROT_READ_WRITE = 3;
+    private static final int MAP_SHARED = 1;
+    private static final int POLLIN = 1;
+    private static final int SIGKILL = 9;
+    private static final int FUTEX_WAIT = 0;
+    private static final int FUTEX_WAKE = 1;
+
+    // glibc has no wrapper for futex, and those for pidfds only since 2.36.
+    private static final int SYS_FUTEX = switch (System.getProperty("os.arch")) {
+        case "amd64" -> 202;
+        case "ppc64le" -> 221;
+        default -> 98;
+    };
+    private static final int SYS_PIDFD_SEND_SIGNAL = 424;
+    private static final int SYS_PIDFD_OPEN = 434;
+    private static final MemorySegment SYSCALL = Libc.function("syscall");
+    private static final MemorySegment POLL = Libc.function("poll");
+
+    /** The room that {@link #futexWait} and {@link #hasEnded} need for their arguments. */
+    public static final long SCRATCH_BYTES = 16;
+
+    private Linux() {}
+
+    /** Creates an empty file in memory that only its owner may open. */
+    public static int createMemoryFile(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            int file = Libc.callInt("memfd_create", arena.allocateFrom(name).address(), MFD_CLOEXEC);
+            Libc.callInt("fchmod", file, OWNER_READ_WRITE);
+            return file;
+        }
+    }
+
+    public static int open(String path) {
+        try (Arena arena = Arena.ofConfined()) {
+            return Libc.callInt("open", arena.allocateFrom(path).address(), O_RDWR | O_CLOEXEC);
+        }
+    }
+
+    public static void close(int descriptor) {
+        // Linux frees the descriptor even if the call is interrupted, so it must not be repeated.
+        Libc.callUnchecked(Libc.function("close"), descriptor, 0, 0, 0, 0);
+    }
+
+    public static long sizeOf(int file) {
+        return Libc.callLong("lseek", file, 0, SEEK_END);
+    }
+
+    public static void resize(int file, long bytes) {
+        Libc.callInt("ftruncate", file, bytes);
+    }
+
+    /** Gives a range its pages now, so that touching it later cannot raise SIGBUS. */
+    public static void reserve(int file, long offset, long bytes) {
+        Libc.callInt("fallocate", file, 0, offset, bytes);
+    }
+
+    /** Maps a file. The segment has no lifetime checks, and must not be used after {@link #unmap}. */
+    public static MemorySegment map(int file, long bytes) {
+        long address = Libc.callLong("mmap", 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0);
+        return Segments.view(address, bytes, Arena.global());
+    }
+
+    public static void unmap(MemorySegment mapping) {
+        Libc.callInt("munmap", mapping.address(), mapping.byteSize());
+    }
+
+    /** Sleeps while the int at an address has a value, for at most the timeout. It may return early. */
+    public static void futexWait(long address, int value, long timeoutNanos, MemorySegment scratch) {
+        scratch.setAtIndex(JAVA_LONG, 0, timeoutNanos / 1_000_000_000);
+        scratch.setAtIndex(JAVA_LONG, 1, timeoutNanos % 1_000_000_000);
+        Libc.callUnchecked(SYSCALL, SYS_FUTEX, address, FUTEX_WAIT, value, scratch.address());
+        Reference.reachabilityFence(scratch);
+    }
+
+    public static void futexWake(long address) {
+        Libc.callUnchecked(SYSCALL, SYS_FUTEX, address, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+    }
+
+    /** Opens a descriptor that goes on naming one process, even after its id is reused. */
+    public static int openProcess(long pid) {
+        return Libc.callInt("syscall", SYS_PIDFD_OPEN, pid, 0);
+    }
+
+    public static boolean hasEnded(int process, MemorySegment scratch) {
+        scratch.set(JAVA_INT, 0, process);
+        scratch.set(JAVA_SHORT, Integer.BYTES, (short) POLLIN);
+        int ready = (int) Libc.callUnchecked(POLL, scratch.address(), 1, 0, 0, 0);
+        Reference.reachabilityFence(scratch);
+        return ready == 1;
+    }
+
+    public static void kill(int process) {
+        Libc.callInt("syscall", SYS_PIDFD_SEND_SIGNAL, process, SIGKILL, 0, 0);
+    }
+
+    /** At most 256 bytes from the kernel's secure generator. */
+    public static byte[] randomBytes(int count) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment bytes = arena.allocate(count);
+            Libc.callLong("getrandom", bytes.address(), count, 0);
+            return bytes.toArray(JAVA_BYTE);
+        }
+    }
+}

@@ -1,0 +1,208 @@
+package dev.oriel.collective;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.RankFailedException;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Handler;
+import dev.oriel.engine.Incoming;
+import dev.oriel.engine.RecordType;
+import dev.oriel.engine.Wait;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Early Returning Agreement (Herault, Bouteiller, Bosilca and others, SC 2015). Contributions go up a binary tree that
+ * is mended around the dead, and the root's decision comes down. A member returns as soon as it has decided, and
+ * remembers the decision for those who ask after a death. No member can be two agreements behind, so one is enough.
+ *
+ * <p>A member that has left takes part when it is summoned, and says that it has left.
+ */
+public final class Agreement implements Handler {
+    private static final int NONE = -1;
+
+    /** The contributions to one agreement so far. */
+    private static final class Round {
+        final BitSet heard = new BitSet();
+        final BitSet summoned = new BitSet();
+
+        @Nullable
+        Ballot merged;
+
+        boolean joined;
+        boolean wanted;
+        int sentTo = NONE;
+
+        void add(Ballot ballot) {
+            merged = merged == null ? ballot : merged.merge(ballot);
+        }
+    }
+
+    private final Context context;
+    private long decided;
+    private @Nullable Ballot decision;
+    private Round current = new Round();
+
+    /** A child that decided first may contribute to the next agreement already. */
+    private Round next = new Round();
+
+    public Agreement(Context context) {
+        this.context = context;
+    }
+
+    /** Returns what every survivor returns, or throws on every survivor if a member has left. */
+    public Ballot agree(boolean vote, boolean shrinking, String call) {
+        context.requireOpen(call);
+        long number = decided + 1;
+        join(new Ballot(vote, shrinking, NONE, context.engine().contexts().newId(), new BitSet()));
+        try (Wait wait = context.await("an agreement", -1)) {
+            while (decided < number) {
+                wait.pause();
+                context.requireOpen(call);
+            }
+        }
+        Ballot outcome = requireNonNull(decision);
+        if (outcome.dead().get(context.self())) {
+            throw new RankFailedException(context.self(), context.cannot(call) + "the others have taken it for dead");
+        }
+        outcome.dead().stream().forEach(member -> context.engine().membership()
+                .declareDead(context.group().rankOf(member), "another rank found it dead"));
+        if (outcome.leaver() != NONE && !outcome.dead().get(outcome.leaver())) {
+            throw context.left(outcome.leaver(), call);
+        }
+        return outcome;
+    }
+
+    @Override
+    public boolean onRecord(int member, RecordType type, Incoming record) {
+        long number = record.first();
+        record.require(number > 0 && number <= decided + 2, "an agreement out of turn");
+        Round round = number == decided + 1 ? current : next;
+        if (number <= decided) {
+            if (type == RecordType.CONTRIBUTION && number == decided) {
+                requireNonNull(decision).send(context, member, RecordType.DECISION, number);
+            }
+        } else if (type == RecordType.DECISION) {
+            record.require(round == current, "a decision out of turn");
+            decide(Ballot.readFrom(record, context.size()), member);
+        } else {
+            round.wanted = true;
+            if (type == RecordType.CONTRIBUTION) {
+                round.add(Ballot.readFrom(record, context.size()));
+                round.heard.set(member);
+            }
+        }
+        advance();
+        return true;
+    }
+
+    @Override
+    public void onDeath(int member) {
+        // New neighbours may be waiting for what the dead member was to pass on.
+        spreadDecision(NONE);
+        advance();
+    }
+
+    @Override
+    public void onDeparture(int member) {
+        advance();
+    }
+
+    /** Called once the context is closed. */
+    @Override
+    public void close() {
+        advance();
+    }
+
+    private void join(Ballot own) {
+        current.joined = true;
+        current.add(own);
+        advance();
+    }
+
+    private void advance() {
+        Round round = current;
+        if (!round.joined) {
+            if (round.wanted && context.isClosed()) {
+                join(new Ballot(false, false, context.self(), 0, new BitSet()));
+            }
+            return;
+        }
+        boolean complete = true;
+        for (int child : children()) {
+            if (!round.heard.get(child)) {
+                complete = false;
+                if (context.hasLeft(child) && !round.summoned.get(child)) {
+                    round.summoned.set(child);
+                    context.send(child, RecordType.SUMMONS, 0, decided + 1, 0);
+                }
+            }
+        }
+        int parent = parentOf(context.self());
+        if (complete && (parent == NONE || parent != round.sentTo)) {
+            Ballot ballot = requireNonNull(round.merged).merge(new Ballot(true, true, NONE, 0, context.deadMembers()));
+            round.sentTo = parent;
+            if (parent == NONE) {
+                decide(ballot, NONE);
+                advance();
+            } else {
+                ballot.send(context, parent, RecordType.CONTRIBUTION, decided + 1);
+            }
+        }
+    }
+
+    private void decide(Ballot outcome, int informant) {
+        decision = outcome;
+        decided++;
+        current = next;
+        next = new Round();
+        spreadDecision(informant);
+        context.engine().wakeSleepers();
+    }
+
+    private void spreadDecision(int informant) {
+        if (decision != null) {
+            List<Integer> neighbours = children();
+            neighbours.add(parentOf(context.self()));
+            for (int member : neighbours) {
+                if (member != NONE && member != informant) {
+                    decision.send(context, member, RecordType.DECISION, decided);
+                }
+            }
+        }
+    }
+
+    /** The nearest living ancestor; without one, the lowest living member, which is the root. */
+    private int parentOf(int member) {
+        for (int ancestor = member; ancestor > 0; ) {
+            ancestor = (ancestor - 1) / 2;
+            if (!context.isDead(ancestor)) {
+                return ancestor;
+            }
+        }
+        int root = context.deadMembers().nextClearBit(0);
+        return root == member ? NONE : root;
+    }
+
+    private List<Integer> children() {
+        List<Integer> children = new ArrayList<>();
+        if (parentOf(context.self()) == NONE && context.self() != 0) {
+            addNearestLiving(0, children);
+            children.remove(Integer.valueOf(context.self()));
+        }
+        addNearestLiving(2 * context.self() + 1, children);
+        addNearestLiving(2 * context.self() + 2, children);
+        return children;
+    }
+
+    private void addNearestLiving(int member, List<Integer> found) {
+        if (member < context.size() && context.isDead(member)) {
+            addNearestLiving(2 * member + 1, found);
+            addNearestLiving(2 * member + 2, found);
+        } else if (member < context.size()) {
+            found.add(member);
+        }
+    }
+}

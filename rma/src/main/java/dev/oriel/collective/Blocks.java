@@ -1,0 +1,67 @@
+package dev.oriel.collective;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.oriel.engine.Arguments;
+import dev.oriel.engine.Context;
+import java.lang.foreign.MemorySegment;
+
+/** One block for each member, back to back. It is reused from call to call. */
+final class Blocks {
+    private final long[] starts;
+    private final int count;
+
+    Blocks(int count) {
+        this.count = count;
+        starts = new long[count + 1];
+    }
+
+    Blocks ofEqual(long bytes) {
+        for (int i = 0; i <= count; i++) {
+            starts[i] = i * bytes;
+        }
+        return this;
+    }
+
+    /** Takes the user's sizes, which must fill the segment. */
+    Blocks of(long[] sizes, MemorySegment segment, Context context, String call) {
+        if (sizes.length != count) {
+            throw new IllegalArgumentException(context.cannot(call) + sizes.length + " sizes were given for " + count + " ranks");
+        }
+        for (int i = 0; i < count; i++) {
+            if (sizes[i] < 0 || sizes[i] > segment.byteSize() - starts[i]) {
+                throw new IllegalArgumentException(context.cannot(call) + "rank " + i + "'s size, " + sizes[i]
+                        + ", is negative or runs past the segment's " + segment.byteSize() + " bytes");
+            }
+            starts[i + 1] = starts[i] + sizes[i];
+        }
+        Arguments.requireEqualSizes(context, "the sum of the sizes", total(), "the segment", segment.byteSize(), call);
+        return this;
+    }
+
+    /** Takes sizes that the members have exchanged. */
+    Blocks of(MemorySegment sizes) {
+        for (int i = 0; i < count; i++) {
+            starts[i + 1] = starts[i] + sizes.getAtIndex(JAVA_LONG, i);
+        }
+        return this;
+    }
+
+    long start(int member) {
+        return starts[member];
+    }
+
+    long bytes(int member) {
+        return starts[member + 1] - starts[member];
+    }
+
+    long total() {
+        return starts[count];
+    }
+
+    /** The size of some consecutive blocks, wrapping around after the last. */
+    long span(int first, int blocks) {
+        int end = first + blocks;
+        return end <= count ? starts[end] - starts[first] : total() - starts[first] + starts[end - count];
+    }
+}

@@ -1,0 +1,71 @@
+package dev.oriel.collective;
+
+import dev.oriel.Op;
+import dev.oriel.Reducer;
+import dev.oriel.datatype.Element;
+import dev.oriel.datatype.Reductions;
+import dev.oriel.engine.Engine;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The operator of the reduction under way: one of ours, or the user's function. */
+final class Combiner {
+    private final Engine engine;
+    private Op op = Op.SUM;
+    private Element element = Element.LONG;
+    private @Nullable Reducer reducer;
+    private long elementBytes;
+    private @Nullable RuntimeException failure;
+
+    Combiner(Engine engine) {
+        this.engine = engine;
+    }
+
+    void use(Op op, Element element) {
+        this.op = op;
+        this.element = element;
+        elementBytes = element.bytes();
+        reducer = null;
+        failure = null;
+    }
+
+    void use(Reducer reducer, long elementBytes) {
+        this.reducer = reducer;
+        this.elementBytes = elementBytes;
+        failure = null;
+    }
+
+    long elementBytes() {
+        return elementBytes;
+    }
+
+    /** What the user's function threw first. The collective goes on regardless, so that no one is left waiting. */
+    @Nullable
+    RuntimeException failure() {
+        return failure;
+    }
+
+    /** Leaves the outcome in this rank's memory. The other memory may be overwritten. */
+    void combine(MemorySegment own, long ownAt, MemorySegment other, long otherAt, long bytes, boolean otherIsLower) {
+        if (otherIsLower) {
+            // Always the same way round: even a sum of NaNs, or a pair's padding, then comes out the same everywhere.
+            apply(other, otherAt, own, ownAt, bytes);
+            MemorySegment.copy(other, otherAt, own, ownAt, bytes);
+        } else {
+            apply(own, ownAt, other, otherAt, bytes);
+        }
+    }
+
+    private void apply(MemorySegment left, long leftAt, MemorySegment right, long rightAt, long bytes) {
+        Reducer function = reducer;
+        if (function == null) {
+            Reductions.apply(op, element, left, leftAt, right, rightAt, bytes);
+        } else if (failure == null && bytes > 0) {
+            try {
+                engine.unlocked(() -> function.combine(left.asSlice(leftAt, bytes), right.asSlice(rightAt, bytes).asReadOnly()));
+            } catch (RuntimeException e) {
+                failure = e;
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+package dev.oriel.collective;
+
+import dev.oriel.engine.Context;
+import dev.oriel.message.Exchanges;
+import java.lang.foreign.MemorySegment;
+import org.agrona.BitUtil;
+
+/**
+ * The algorithms that only move data: logarithmic in steps where it is small, and sending each byte once where it is
+ * large. Chains and rings follow rank order, so they leave a host only where the ranks do.
+ */
+final class Movers {
+    /** Up to this total, blocks are forwarded through scratch memory to save steps. */
+    private static final long MAX_FORWARDED_BYTES = 256 * 1024;
+
+    private static final long MAX_FORWARDED_BLOCK_BYTES = 256;
+    private static final long CHAIN_PIECE_BYTES = 128 * 1024;
+
+    private final Exchanges exchanges;
+    private final Scratch first;
+    private final Scratch second;
+    private final int self;
+    private final int size;
+
+    Movers(Context context, Exchanges exchanges, Scratch first, Scratch second) {
+        this.exchanges = exchanges;
+        this.first = first;
+        this.second = second;
+        self = context.self();
+        size = context.size();
+    }
+
+    void broadcast(int root, MemorySegment data, long bytes) {
+        int place = behind(root);
+        if (size > 2 && bytes >= size * CHAIN_PIECE_BYTES) {
+            for (long at = 0; at < bytes; at += CHAIN_PIECE_BYTES) {
+                long piece = Math.min(CHAIN_PIECE_BYTES, bytes - at);
+                if (place > 0) {
+                    exchanges.receive(behind(1), data, at, piece);
+                }
+                if (place < size - 1) {
+                    exchanges.send(ahead(1), data, at, piece);
+                }
+            }
+            return;
+        }
+        if (place > 0) {
+            exchanges.receive(behind(reach(place)), data, 0, bytes);
+        }
+        for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
+            if (place + distance < size) {
+                exchanges.send(ahead(distance), data, 0, bytes);
+            }
+        }
+    }
+
+    void gather(int root, MemorySegment source, MemorySegment result, Blocks blocks) {
+        if (blocks.total() > MAX_FORWARDED_BYTES) {
+            if (self != root) {
+                exchanges.send(root, source, 0, blocks.bytes(self));
+                return;
+            }
+            MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
+            for (int distance = 1; distance < size; distance++) {
+                exchanges.receive(ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
+            }
+            return;
+        }
+        int place = behind(root);
+        MemorySegment subtree = first.atLeast(blocks.total());
+        MemorySegment.copy(source, 0, subtree, 0, blocks.bytes(self));
+        for (int distance = 1; distance < reach(place) && place + distance < size; distance *= 2) {
+            exchanges.receive(ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
+        }
+        if (place == 0) {
+            unrotate(subtree, result, blocks);
+        } else {
+            exchanges.send(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+        }
+    }
+
+    void scatter(int root, MemorySegment source, Blocks blocks, MemorySegment result) {
+        if (blocks.total() > MAX_FORWARDED_BYTES) {
+            if (self != root) {
+                exchanges.receive(root, result, 0, blocks.bytes(self));
+                return;
+            }
+            for (int distance = 1; distance < size; distance++) {
+                exchanges.send(ahead(distance), source, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
+            }
+            MemorySegment.copy(source, blocks.start(self), result, 0, blocks.bytes(self));
+            return;
+        }
+        int place = behind(root);
+        MemorySegment subtree = first.atLeast(blocks.total());
+        if (place == 0) {
+            rotate(source, subtree, blocks);
+        } else {
+            exchanges.receive(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+        }
+        for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
+            if (place + distance < size) {
+                exchanges.send(ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
+            }
+        }
+        MemorySegment.copy(subtree, 0, result, 0, blocks.bytes(self));
+    }
+
+    /** Bruck's algorithm, or a ring. */
+    void allGather(MemorySegment source, MemorySegment result, Blocks blocks) {
+        if (blocks.total() > MAX_FORWARDED_BYTES) {
+            MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
+            for (int step = 0; step < size - 1; step++) {
+                int out = behind(step);
+                int in = behind(step + 1);
+                exchanges.exchange(ahead(1), result, blocks.start(out), blocks.bytes(out), behind(1), result, blocks.start(in), blocks.bytes(in));
+            }
+            return;
+        }
+        MemorySegment all = first.atLeast(blocks.total());
+        MemorySegment.copy(source, 0, all, 0, blocks.bytes(self));
+        for (int held = 1; held < size; held *= 2) {
+            int count = Math.min(held, size - held);
+            exchanges.exchange(behind(held), all, 0, blocks.span(self, count), ahead(held), all, blocks.span(self, held), blocks.span(ahead(held), count));
+        }
+        unrotate(all, result, blocks);
+    }
+
+    /** For blocks of one size. */
+    void allToAll(MemorySegment source, MemorySegment result, Blocks blocks) {
+        long each = blocks.bytes(0);
+        if (size <= 3 || each > MAX_FORWARDED_BLOCK_BYTES) {
+            allToAll(source, blocks, result, blocks);
+            return;
+        }
+        // Bruck's algorithm: the block that must go a distance moves once for each bit of that distance.
+        MemorySegment byDistance = first.atLeast(blocks.total());
+        MemorySegment packed = second.atLeast(2 * blocks.total());
+        rotate(source, byDistance, blocks);
+        for (int bit = 1; bit < size; bit *= 2) {
+            long bytes = 0;
+            for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
+                MemorySegment.copy(byDistance, distance * each, packed, bytes, each);
+            }
+            exchanges.exchange(ahead(bit), packed, 0, bytes, behind(bit), packed, bytes, bytes);
+            for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
+                MemorySegment.copy(packed, bytes, byDistance, distance * each, each);
+            }
+        }
+        for (int distance = 0; distance < size; distance++) {
+            MemorySegment.copy(byDistance, distance * each, result, behind(distance) * each, each);
+        }
+    }
+
+    /** Pairwise. Members that have nothing for each other do not connect. */
+    void allToAll(MemorySegment source, Blocks out, MemorySegment result, Blocks in) {
+        MemorySegment.copy(source, out.start(self), result, in.start(self), in.bytes(self));
+        for (int distance = 1; distance < size; distance++) {
+            int to = ahead(distance);
+            int from = behind(distance);
+            if (out.bytes(to) > 0 && in.bytes(from) > 0) {
+                exchanges.exchange(to, source, out.start(to), out.bytes(to), from, result, in.start(from), in.bytes(from));
+            } else if (out.bytes(to) > 0) {
+                exchanges.send(to, source, out.start(to), out.bytes(to));
+            } else if (in.bytes(from) > 0) {
+                exchanges.receive(from, result, in.start(from), in.bytes(from));
+            }
+        }
+    }
+
+    /** In a binomial tree: the distance to a place's parent, which is also the most that its subtree holds. */
+    private int reach(int place) {
+        return place == 0 ? BitUtil.findNextPositivePowerOfTwo(size) : Integer.lowestOneBit(place);
+    }
+
+    private long subtreeBytes(Blocks blocks, int place, int distance) {
+        return blocks.span(ahead(distance), Math.min(reach(place + distance), size - place - distance));
+    }
+
+    /** Copies the blocks so that this member's comes first. */
+    private void rotate(MemorySegment source, MemorySegment rotated, Blocks blocks) {
+        long tail = blocks.total() - blocks.start(self);
+        MemorySegment.copy(source, blocks.start(self), rotated, 0, tail);
+        MemorySegment.copy(source, 0, rotated, tail, blocks.start(self));
+    }
+
+    private void unrotate(MemorySegment rotated, MemorySegment result, Blocks blocks) {
+        long tail = blocks.total() - blocks.start(self);
+        MemorySegment.copy(rotated, 0, result, blocks.start(self), tail);
+        MemorySegment.copy(rotated, tail, result, 0, blocks.start(self));
+    }
+
+    private int ahead(int distance) {
+        return (self + distance) % size;
+    }
+
+    private int behind(int distance) {
+        return (self - distance + size) % size;
+    }
+}

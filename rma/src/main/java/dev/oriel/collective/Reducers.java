@@ -1,0 +1,129 @@
+package dev.oriel.collective;
+
+import dev.oriel.engine.Context;
+import dev.oriel.message.Exchanges;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The algorithms that combine more data than a roll call carries, a bounded piece at a time. */
+final class Reducers {
+    private static final long MAX_DOUBLING_SCAN_BYTES = 64 * 1024;
+
+    private final Exchanges exchanges;
+    private final Combiner combiner;
+    private final Scratch first;
+    private final Scratch second;
+    private final int self;
+    private final int size;
+    private final Schedule.Step[] steps;
+
+    Reducers(Context context, Exchanges exchanges, Combiner combiner, Scratch first, Scratch second) {
+        this.exchanges = exchanges;
+        this.combiner = combiner;
+        this.first = first;
+        this.second = second;
+        self = context.self();
+        size = context.size();
+        steps = Schedule.flat(context);
+    }
+
+    /**
+     * Rabenseifner's algorithm. The nearest members swap the largest halves, which keeps most traffic within a host
+     * and the operands in rank order. Each element is finished by one member, so all get the same bits.
+     */
+    void allReduce(MemorySegment source, @Nullable MemorySegment result, long bytes) {
+        long pieceBytes = Math.min(bytes, pieceBytes());
+        MemorySegment own = first.atLeast(pieceBytes);
+        MemorySegment other = second.atLeast(pieceBytes);
+        for (long at = 0; at < bytes; at += pieceBytes) {
+            long piece = Math.min(pieceBytes, bytes - at);
+            MemorySegment.copy(source, at, own, 0, piece);
+            takeSteps(0, own, other, 0, piece, piece);
+            if (result != null) {
+                MemorySegment.copy(own, 0, result, at, piece);
+            }
+        }
+    }
+
+    /** A ring: each block goes round once, and ends at its owner. */
+    void reduceScatter(MemorySegment source, MemorySegment result) {
+        long blockBytes = result.byteSize();
+        long pieceBytes = Math.min(blockBytes, pieceBytes());
+        MemorySegment out = first.atLeast(pieceBytes);
+        MemorySegment in = second.atLeast(pieceBytes);
+        int previous = (self + size - 1) % size;
+        for (long at = 0; at < blockBytes; at += pieceBytes) {
+            long piece = Math.min(pieceBytes, blockBytes - at);
+            MemorySegment.copy(source, previous * blockBytes + at, out, 0, piece);
+            for (int step = 1; step < size; step++) {
+                exchanges.exchange((self + 1) % size, out, 0, piece, previous, in, 0, piece);
+                MemorySegment.copy(source, (previous + size - step) % size * blockBytes + at, out, 0, piece);
+                combiner.combine(out, 0, in, 0, piece, false);
+            }
+            MemorySegment.copy(out, 0, result, at, piece);
+        }
+    }
+
+    /** Recursive doubling, or a pipelined chain. */
+    void scan(MemorySegment source, MemorySegment result) {
+        long bytes = source.byteSize();
+        boolean chain = bytes > MAX_DOUBLING_SCAN_BYTES;
+        long pieceBytes = Math.min(bytes, pieceBytes());
+        MemorySegment own = first.atLeast(pieceBytes);
+        MemorySegment lower = second.atLeast(pieceBytes);
+        for (long at = 0; at < bytes; at += pieceBytes) {
+            long piece = Math.min(pieceBytes, bytes - at);
+            MemorySegment.copy(source, at, own, 0, piece);
+            for (int distance = 1; distance < (chain ? 2 : size); distance *= 2) {
+                if (!chain && self + distance < size) {
+                    exchanges.send(self + distance, own, 0, piece);
+                }
+                if (self >= distance) {
+                    exchanges.receive(self - distance, lower, 0, piece);
+                    combiner.combine(own, 0, lower, 0, piece, true);
+                }
+            }
+            if (chain && self + 1 < size) {
+                exchanges.send(self + 1, own, 0, piece);
+            }
+            MemorySegment.copy(own, 0, result, at, piece);
+        }
+    }
+
+    /** Halves the range at each swap on the way in, and gathers the halves on the way back. */
+    private void takeSteps(int index, MemorySegment own, MemorySegment other, long start, long bytes, long whole) {
+        if (index == steps.length) {
+            return;
+        }
+        int member = steps[index].member();
+        switch (steps[index].action()) {
+            case SEND -> {
+                exchanges.send(member, own, 0, whole);
+                exchanges.receive(member, own, 0, whole);
+            }
+            case COMBINE -> {
+                exchanges.receive(member, other, 0, whole);
+                combiner.combine(own, 0, other, 0, whole, false);
+                takeSteps(index + 1, own, other, start, bytes, whole);
+                exchanges.send(member, own, 0, whole);
+            }
+            default -> {
+                long lowerBytes = bytes / combiner.elementBytes() / 2 * combiner.elementBytes();
+                boolean upper = member < self;
+                long kept = upper ? start + lowerBytes : start;
+                long keptBytes = upper ? bytes - lowerBytes : lowerBytes;
+                long given = upper ? start : start + lowerBytes;
+                exchanges.exchange(member, own, given, bytes - keptBytes, member, other, kept, keptBytes);
+                combiner.combine(own, kept, other, kept, keptBytes, upper);
+                if (index + 1 < steps.length && steps[index + 1].action() == Schedule.Action.SWAP_AND_COMBINE) {
+                    takeSteps(index + 1, own, other, kept, keptBytes, whole);
+                }
+                exchanges.exchange(member, own, kept, keptBytes, member, own, given, bytes - keptBytes);
+            }
+        }
+    }
+
+    private long pieceBytes() {
+        return Math.max(1, Scratch.PIECE_BYTES / combiner.elementBytes()) * combiner.elementBytes();
+    }
+}

@@ -1,0 +1,202 @@
+package dev.oriel.datatype;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Datatype;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** A datatype as the library uses it. Offsets count from a base, and positions along the packed stream. */
+public final class CompiledType implements Datatype {
+    static final CompiledType EMPTY = new CompiledType(Shape.EMPTY, Signature.EMPTY, Bounds.NONE, Bounds.NONE, null, 0);
+
+    /** A type made of nothing but pairs, seen as whole pairs with their padding. */
+    private record Pairs(Element element, CompiledType type) {}
+
+    private final Shape shape;
+    private final Signature signature;
+    private final Bounds extent;
+    private final Bounds data;
+    private final @Nullable Pairs pairs;
+    private final int depth;
+    private final @Nullable Element value;
+    private final long meanBlockBytes;
+    private final long offsetBits;
+
+    private CompiledType(
+            Shape shape, Signature signature, Bounds extent, Bounds data, @Nullable Pairs pairs, int depth) {
+        this.shape = shape;
+        this.signature = signature;
+        this.extent = extent;
+        this.data = data;
+        this.pairs = pairs;
+        this.depth = depth;
+        value = signature.kind != null && Element.hasNativeOrder(signature.kind) ? Element.of(signature.kind) : null;
+        meanBlockBytes = shape.bytes() / shape.blocks();
+        offsetBits = shape.offsetBits();
+    }
+
+    /** Throws {@link IllegalArgumentException} for a type that no factory made. */
+    public static CompiledType of(Datatype type) {
+        if (requireNonNull(type, "type") instanceof CompiledType compiled) {
+            return compiled;
+        }
+        throw new IllegalArgumentException("only Datatype's factories make datatypes, not " + type.getClass());
+    }
+
+    static CompiledType ofValue(ValueLayout layout) {
+        Bounds bounds = new Bounds(0, layout.byteSize());
+        return new CompiledType(new Shape.Block(0, layout.byteSize()), Signature.of(layout), bounds, bounds, null, 0);
+    }
+
+    static CompiledType sequence(List<CompiledType> types) {
+        List<CompiledType> filled = types.stream().filter(type -> type.byteSize() > 0).toList();
+        Pairs first = filled.isEmpty() ? null : filled.getFirst().pairs;
+        Pairs pairs = null;
+        if (first != null && filled.stream().allMatch(type -> type.pairs != null && type.pairs.element.equals(first.element))) {
+            pairs = new Pairs(first.element, sequence(filled.stream().map(CompiledType::asPairs).toList()));
+        }
+        return new CompiledType(
+                Shape.sequence(filled.stream().map(type -> type.shape).toList()),
+                Signature.sequence(filled.stream().map(type -> type.signature).toList()),
+                types.stream().map(type -> type.extent).reduce(Bounds.NONE, Bounds::union),
+                filled.stream().map(type -> type.data).reduce(Bounds.NONE, Bounds::union),
+                pairs,
+                types.stream().mapToInt(type -> type.depth).max().orElse(0));
+    }
+
+    CompiledType repeated(long count, long strideBytes) {
+        return count == 1
+                ? this
+                : new CompiledType(
+                        Shape.repeat(count, strideBytes, shape),
+                        signature.repeat(count),
+                        extent.repeated(count, strideBytes),
+                        data.repeated(count, strideBytes),
+                        mapPairs(type -> type.repeated(count, strideBytes)),
+                        depth);
+    }
+
+    CompiledType shifted(long distance) {
+        Shape moved = byteSize() == 0 ? shape : shape.shifted(distance);
+        Pairs movedPairs = mapPairs(type -> type.shifted(distance));
+        return new CompiledType(moved, signature, extent.shifted(distance), data.shifted(distance), movedPairs, depth);
+    }
+
+    CompiledType withExtent(long lowerBound, long bytes) {
+        return new CompiledType(
+                shape, signature, new Bounds(lowerBound, Math.addExact(lowerBound, bytes)), data, pairs, depth);
+    }
+
+    /** Marks this type as one pair. */
+    CompiledType asOne(Element pair) {
+        CompiledType padded = ofValue(JAVA_BYTE).repeated(pair.bytes(), 1);
+        return new CompiledType(shape, signature, extent, data, new Pairs(pair, padded), depth);
+    }
+
+    /** Counts one more level of nesting, or refuses it. */
+    CompiledType nested() {
+        requireDepth(depth + 1);
+        return new CompiledType(shape, signature, extent, data, pairs, depth + 1);
+    }
+
+    static void requireDepth(int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new IllegalArgumentException("a datatype may be nested " + MAX_DEPTH + " deep, and no more");
+        }
+    }
+
+    @Override
+    public Datatype repeat(long count) {
+        return Datatypes.vector(count, 1, 1, this);
+    }
+
+    @Override
+    public long byteSize() {
+        return shape.bytes();
+    }
+
+    @Override
+    public long byteExtent() {
+        return extent.length();
+    }
+
+    public long lowestByte() {
+        return data.start();
+    }
+
+    public long endByte() {
+        return data.end();
+    }
+
+    /** Whether the type is one block at its base, like a plain segment. */
+    public boolean isContiguous() {
+        return shape instanceof Shape.Block block && block.offset() == 0;
+    }
+
+    public long meanBlockBytes() {
+        return meanBlockBytes;
+    }
+
+    /** Whether every block starts at a multiple of a power of two, if the type is placed at this base. */
+    public boolean isAligned(long base, int alignment) {
+        return ((base | offsetBits) & (alignment - 1)) == 0;
+    }
+
+    public boolean hasSameValuesAs(CompiledType other) {
+        return signature.matches(other.signature);
+    }
+
+    public boolean isElementBoundary(long position) {
+        return signature.isBoundary(position);
+    }
+
+    /** The one kind of all the values, or null if they are of several kinds or not in native byte order. */
+    public @Nullable Element valueElement() {
+        return value;
+    }
+
+    public boolean hasOneKindOfValue() {
+        return signature.kind != null;
+    }
+
+    /** The one kind of pair that the type is made of, or null. */
+    public @Nullable Element pairElement() {
+        return pairs == null ? null : pairs.element;
+    }
+
+    /** The same places with each pair's padding included, for a type that has a {@link #pairElement}. */
+    public CompiledType asPairs() {
+        return requireNonNull(pairs).type;
+    }
+
+    public void pack(MemorySegment memory, long base, long position, MemorySegment packed, long at, long bytes) {
+        if (bytes > 0) {
+            shape.copy(true, memory, base, position, packed, at, bytes);
+        }
+    }
+
+    public void unpack(MemorySegment packed, long at, MemorySegment memory, long base, long position, long bytes) {
+        if (bytes > 0) {
+            shape.copy(false, memory, base, position, packed, at, bytes);
+        }
+    }
+
+    /** Finds the longest simple run that starts at a position and holds at most so many bytes. */
+    public void runAt(long position, long maxBytes, Run run) {
+        shape.runAt(0, position, maxBytes, run);
+    }
+
+    @Override
+    public String toString() {
+        return "Datatype[" + byteSize() + " bytes in an extent of " + byteExtent() + "]";
+    }
+
+    private @Nullable Pairs mapPairs(UnaryOperator<CompiledType> change) {
+        return pairs == null ? null : new Pairs(pairs.element, change.apply(pairs.type));
+    }
+}

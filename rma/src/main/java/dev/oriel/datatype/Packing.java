@@ -1,0 +1,59 @@
+package dev.oriel.datatype;
+
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Run;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** A datatype's operations, for a type that may be null. A position counts the bytes of the packed stream. */
+public final class Packing {
+    private Packing() {}
+
+    /** Null for a type that moves just as a plain segment does. */
+    public static @Nullable CompiledType simplified(@Nullable CompiledType type) {
+        return type == null || type.isContiguous() ? null : type;
+    }
+
+    public static void pack(
+            MemorySegment source,
+            @Nullable CompiledType type,
+            long position,
+            MemorySegment packed,
+            long at,
+            long bytes) {
+        if (type == null) {
+            MemorySegment.copy(source, position, packed, at, bytes);
+        } else {
+            type.pack(source, 0, position, packed, at, bytes);
+        }
+    }
+
+    public static void unpack(
+            MemorySegment packed,
+            long at,
+            MemorySegment destination,
+            @Nullable CompiledType type,
+            long position,
+            long bytes) {
+        if (type == null) {
+            MemorySegment.copy(packed, at, destination, position, bytes);
+        } else {
+            type.unpack(packed, at, destination, 0, position, bytes);
+        }
+    }
+
+    /** Finds the run at a position, and returns its packed size. */
+    public static long runAt(@Nullable CompiledType type, long position, long maxBytes, Run run) {
+        if (type == null) {
+            run.set(position, maxBytes, maxBytes, 1);
+        } else {
+            type.runAt(position, maxBytes, run);
+        }
+        return run.blockBytes * run.count;
+    }
+
+    /** The largest multiple of the element's size within a limit, since no part of an element is ever applied. */
+    public static int wholeElements(int maxBytes, int elementBytes) {
+        return maxBytes - maxBytes % elementBytes;
+    }
+}

@@ -1,0 +1,113 @@
+package dev.oriel.message;
+
+import dev.oriel.OrielException;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Packing;
+import dev.oriel.engine.Channel;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Engine;
+import dev.oriel.engine.RecordType;
+import dev.oriel.engine.Wait;
+import dev.oriel.memory.Buffers;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Starts transfers on one lane and waits for them. Its callers have checked their arguments. */
+final class Courier {
+    private final Messages messages;
+    private final Lane lane;
+    private final Context context;
+    private final Engine engine;
+    private final List<Send> idleSends = new ArrayList<>();
+    private final List<Receive> idleReceives = new ArrayList<>();
+
+    Courier(Messages messages, Lane lane) {
+        this.messages = messages;
+        this.lane = lane;
+        context = lane.context;
+        engine = context.engine();
+    }
+
+    /** Waits for room, and sends the message if it is small and there is credit. If not, it may be offered now. */
+    boolean trySendEagerly(String call, int member, int tag, MemorySegment source, long base, @Nullable CompiledType type, long bytes) {
+        lane.requirePresent(member, call);
+        Channel channel = context.channelTo(member);
+        if (channel.isBackedUp() || !lane.mayOffer(member)) {
+            try (Wait wait = context.await("room to send", member)) {
+                while (channel.isBackedUp() || !lane.mayOffer(member)) {
+                    wait.pause();
+                    lane.requirePresent(member, call);
+                }
+            }
+        }
+        if (bytes > messages.eagerBytes || !lane.hasCredit(member, (int) bytes)) {
+            return false;
+        }
+        long at = channel.begin(RecordType.MESSAGE, context.id(), lane.code, tag, 0, 0, (int) bytes);
+        Packing.pack(source, type, base, channel.buffer(), at, bytes);
+        channel.commit();
+        channel.push();
+        lane.spendCredit(member, (int) bytes);
+        return true;
+    }
+
+    /** Returns null if the message has gone, and otherwise a send that the caller must {@link #await}. */
+    @Nullable
+    Send startSend(String call, int member, int tag, MemorySegment source, long base, @Nullable CompiledType type, long bytes) {
+        if (trySendEagerly(call, member, tag, source, base, type, bytes)) {
+            return null;
+        }
+        Send send = idleSends.isEmpty() ? new Send(messages, lane) : idleSends.removeLast();
+        send.describe(call, member, tag, lend(source), base, type, bytes);
+        send.offer();
+        return send;
+    }
+
+    /** Returns a receive that the caller must post or match, and then {@link #await}. */
+    Receive newReceive(String call, int member, int tag, MemorySegment destination, long base, @Nullable CompiledType type, long bytes) {
+        Receive receive = idleReceives.isEmpty() ? new Receive(messages, lane) : idleReceives.removeLast();
+        receive.describe(call, member, tag, lend(destination), base, Packing.simplified(type), bytes);
+        receive.elements = type;
+        return receive;
+    }
+
+    /** Returns once nothing uses the transfer's memory. Its fields stay as they are until the lock is released. */
+    void await(Transfer transfer, boolean interruptible) {
+        if (!transfer.done) {
+            String what = transfer instanceof Receive ? "a message" : "a message to be received";
+            try (Wait wait = context.await(lane == messages.programLane ? what : transfer.call, transfer.peer)) {
+                for (transfer.check(); !transfer.done; transfer.check()) {
+                    if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
+                        withdrawIfInterrupted(receive, wait);
+                    }
+                    if (!transfer.done) {
+                        wait.pause();
+                    }
+                }
+            }
+        }
+        transfer.release();
+        if (transfer instanceof Receive receive) {
+            idleReceives.add(receive);
+        } else {
+            idleSends.add((Send) transfer);
+        }
+        if (transfer.failure != null) {
+            throw transfer.failure;
+        }
+    }
+
+    private static void withdrawIfInterrupted(Receive receive, Wait wait) {
+        try {
+            wait.throwIfInterrupted();
+        } catch (OrielException e) {
+            receive.withdraw(e);
+        }
+    }
+
+    private MemorySegment lend(MemorySegment segment) {
+        return Buffers.isConfined(segment) ? engine.loans().lend(segment) : segment;
+    }
+}

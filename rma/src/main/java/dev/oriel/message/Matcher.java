@@ -1,0 +1,80 @@
+package dev.oriel.message;
+
+import dev.oriel.Communicator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The receives that wait for messages and the messages that wait for receives. The oldest match wins. */
+final class Matcher {
+    private static final long ANY = keyOf(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+
+    private final KeyedQueues<Receive> posted = new KeyedQueues<>();
+    private final KeyedQueues<Arrival> waiting = new KeyedQueues<>();
+    private long receivesPosted;
+    private int wildcards;
+
+    void post(Receive receive) {
+        receive.order = ++receivesPosted;
+        posted.add(keyOf(receive.peer, receive.tag), receive.node);
+        wildcards += hasWildcard(receive) ? 1 : 0;
+    }
+
+    void withdraw(Receive receive) {
+        posted.remove(receive.node);
+        wildcards -= hasWildcard(receive) ? 1 : 0;
+    }
+
+    @Nullable
+    Receive receiveFor(int source, int tag) {
+        Receive oldest = posted.first(keyOf(source, tag));
+        if (wildcards > 0) {
+            oldest = older(oldest, posted.first(keyOf(source, Communicator.ANY_TAG)));
+            oldest = older(oldest, posted.first(keyOf(Communicator.ANY_SOURCE, tag)));
+            oldest = older(oldest, posted.first(ANY));
+        }
+        return oldest;
+    }
+
+    List<Receive> receives() {
+        return posted.allItems();
+    }
+
+    void add(Arrival arrival) {
+        waiting.add(keyOf(arrival.source, arrival.tag), arrival.exact);
+        waiting.add(keyOf(arrival.source, Communicator.ANY_TAG), arrival.bySource);
+        waiting.add(keyOf(Communicator.ANY_SOURCE, arrival.tag), arrival.byTag);
+        waiting.add(ANY, arrival.byAge);
+    }
+
+    void remove(Arrival arrival) {
+        waiting.remove(arrival.exact);
+        waiting.remove(arrival.bySource);
+        waiting.remove(arrival.byTag);
+        waiting.remove(arrival.byAge);
+    }
+
+    /** Source and tag may be wildcards. */
+    @Nullable
+    Arrival arrivalFor(int source, int tag) {
+        return waiting.isEmpty() ? null : waiting.first(keyOf(source, tag));
+    }
+
+    /** Removes all that match, and returns them oldest first. */
+    List<Arrival> takeAll(int source, int tag) {
+        List<Arrival> arrivals = waiting.itemsOf(keyOf(source, tag));
+        arrivals.forEach(this::remove);
+        return arrivals;
+    }
+
+    private static boolean hasWildcard(Receive receive) {
+        return (receive.peer | receive.tag) < 0;
+    }
+
+    private static @Nullable Receive older(@Nullable Receive first, @Nullable Receive second) {
+        return first == null || (second != null && second.order < first.order) ? second : first;
+    }
+
+    private static long keyOf(int source, int tag) {
+        return (long) source << Integer.SIZE | Integer.toUnsignedLong(tag);
+    }
+}

@@ -1,0 +1,168 @@
+package dev.oriel.message;
+
+import dev.oriel.Communicator;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Handler;
+import dev.oriel.engine.Incoming;
+import dev.oriel.engine.RecordType;
+import dev.oriel.engine.Wait;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.function.Supplier;
+import org.agrona.collections.Long2ObjectHashMap;
+
+/** A communicator's messages under way. It hands each record and event to the transfers that it concerns. */
+public final class Messages implements Handler {
+    private static final int MEMBER_BITS = 17;
+
+    final Context context;
+    final Lane programLane;
+    final Lane collectiveLane;
+    final int eagerBytes;
+    private final Long2ObjectHashMap<Send> sends = new Long2ObjectHashMap<>();
+    private final Long2ObjectHashMap<Receive> filling = new Long2ObjectHashMap<>();
+
+    /** Transfers with a future. No thread checks them, so each event does. */
+    private final Set<Transfer> watched = new LinkedHashSet<>();
+
+    private long offers;
+
+    public Messages(Context context, int eagerBytes) {
+        this.context = context;
+        this.eagerBytes = eagerBytes;
+        programLane = new Lane(context, false);
+        collectiveLane = new Lane(context, true);
+    }
+
+    static CancellationException cancellation(Context context) {
+        return new CancellationException(context.cannot("receive") + "the receive was cancelled, or its communicator closed");
+    }
+
+    @Override
+    public boolean onRecord(int member, RecordType type, Incoming record) {
+        switch (type) {
+            case MESSAGE, OFFER -> laneOf(record).onMessage(member, record, type == RecordType.MESSAGE);
+            case CREDIT -> laneOf(record).onCredit(member, record.detail());
+            case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
+            case DATA, MESSAGE_KEY -> toReceive(member, type, record);
+            default -> record.require(false, "a type that is not for communicators");
+        }
+        return true;
+    }
+
+    @Override
+    public void onDeath(int member) {
+        programLane.dropOffersFrom(member);
+        checkAll();
+    }
+
+    @Override
+    public void onDeparture(int member) {
+        List.copyOf(watched).forEach(Transfer::check);
+    }
+
+    @Override
+    public void onRevoked() {
+        dropUnmatched(() -> context.revoked("receive"));
+        checkAll();
+    }
+
+    @Override
+    public void onReleased() {
+        checkAll();
+    }
+
+    /** Cancels what is unmatched, and waits for the messages that are moving already. */
+    @Override
+    public void close() {
+        try (Wait wait = context.await("a message that is on its way", -1)) {
+            dropUnmatched(() -> cancellation(context));
+            while (!filling.isEmpty() && !context.engine().isStopped()) {
+                wait.pause();
+                dropUnmatched(() -> cancellation(context));
+            }
+        }
+    }
+
+    long register(Send send) {
+        sends.put(++offers, send);
+        return offers;
+    }
+
+    void unregister(Send send) {
+        sends.remove(send.offer);
+    }
+
+    void register(Receive receive) {
+        filling.put(keyOf(receive.peer, receive.offer), receive);
+        receive.check();
+    }
+
+    void unregister(Receive receive) {
+        filling.remove(keyOf(receive.peer, receive.offer));
+    }
+
+    void watch(Transfer transfer) {
+        watched.add(transfer);
+    }
+
+    void unwatch(Transfer transfer) {
+        watched.remove(transfer);
+    }
+
+    // A transfer that is unknown has failed here, for a reason that reaches the other end too.
+
+    private void toSend(int member, RecordType type, Incoming record) {
+        Send send = sends.get(record.first());
+        if (send != null) {
+            record.require(send.peer == member, "another rank's offer");
+            if (type == RecordType.ACCEPT) {
+                send.onAccepted(record);
+            } else {
+                send.onRead(record);
+            }
+        }
+    }
+
+    private void toReceive(int member, RecordType type, Incoming record) {
+        Receive receive = filling.get(keyOf(member, record.first()));
+        if (receive != null && type == RecordType.DATA) {
+            receive.onData(record);
+        } else if (receive != null) {
+            receive.onKey(record);
+        } else if (type == RecordType.MESSAGE_KEY) {
+            context.send(member, RecordType.MESSAGE_READ, 0, record.first(), 0);
+        }
+    }
+
+    private void dropUnmatched(Supplier<RuntimeException> cause) {
+        for (Lane lane : List.of(programLane, collectiveLane)) {
+            lane.matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+            for (Receive receive : lane.matcher.receives()) {
+                if (receive.subscriber != null) {
+                    receive.subscriber.cancel();
+                } else {
+                    receive.withdraw(cause.get());
+                }
+            }
+        }
+    }
+
+    private void checkAll() {
+        List<Transfer> all = new ArrayList<>(watched);
+        all.addAll(sends.values());
+        all.addAll(filling.values());
+        all.forEach(Transfer::check);
+    }
+
+    private Lane laneOf(Incoming record) {
+        return record.flags() == collectiveLane.code ? collectiveLane : programLane;
+    }
+
+    private static long keyOf(int member, long offer) {
+        return offer << MEMBER_BITS | member;
+    }
+}

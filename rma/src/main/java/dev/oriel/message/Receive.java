@@ -1,0 +1,257 @@
+package dev.oriel.message;
+
+import dev.oriel.DatatypeMismatchException;
+import dev.oriel.OrielException;
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.Status;
+import dev.oriel.TruncatedMessageException;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Packing;
+import dev.oriel.engine.Channel;
+import dev.oriel.engine.Incoming;
+import dev.oriel.engine.Inlet;
+import dev.oriel.engine.RecordType;
+import dev.oriel.engine.Task;
+import dev.oriel.transport.DirectLink;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The receiver's end of a message: posted, then matched, and for an offer filled by data or by its own card. */
+final class Receive extends Transfer implements Task, Inlet.PayloadListener {
+    // The flags of ACCEPT.
+    static final int WANTS_KEY = 1;
+    static final int TAKES_PAYLOADS = 2;
+
+    // The flags of DATA.
+    static final int PAYLOAD = 1;
+    static final int LOST = 2;
+
+    private enum State {
+        IDLE,
+        POSTED,
+        FILLING,
+        READING
+    }
+
+    final KeyedQueues.Node<Receive> node = new KeyedQueues.Node<>(this);
+    long order;
+
+    /** Set if this is a standing receive, which only passes messages on. */
+    @Nullable
+    Subscriber subscriber;
+
+    /** Whether the message goes to a private buffer, made once its size is known. */
+    boolean staged;
+
+    /** The type as it was given, even if it is contiguous. */
+    @Nullable
+    CompiledType elements;
+
+    /** The size of the message that matched. */
+    long messageBytes;
+
+    private State state = State.IDLE;
+    private long payloadBytes;
+    private long address;
+    private int key;
+    private long readUntil;
+
+    Receive(Messages messages, Lane lane) {
+        super(messages, lane);
+    }
+
+    void post() {
+        Arrival arrival = subscriber == null ? lane.matcher.arrivalFor(peer, tag) : null;
+        if (arrival != null) {
+            lane.matcher.remove(arrival);
+            lane.deliver(arrival, this);
+        } else {
+            state = State.POSTED;
+            lane.matcher.post(this);
+        }
+    }
+
+    /** Ends the receive if nothing has matched it, and tells whether it did. */
+    boolean withdraw(@Nullable RuntimeException cause) {
+        if (state != State.POSTED) {
+            return false;
+        }
+        lane.matcher.withdraw(this);
+        state = State.IDLE;
+        fail(cause);
+        finish();
+        return true;
+    }
+
+    boolean isPosted() {
+        return state == State.POSTED;
+    }
+
+    void match(int source, int messageTag, long size, long offerNumber, MemorySegment eagerData, long at) {
+        if (state == State.POSTED) {
+            lane.matcher.withdraw(this);
+        }
+        peer = source;
+        tag = messageTag;
+        messageBytes = size;
+        offer = offerNumber;
+        accepted = Math.min(size, bytes);
+        if (staged) {
+            tryToStage();
+        }
+        if (offer == Arrival.EAGER) {
+            store(eagerData, at, accepted);
+            lane.returnCredit(source, size);
+            conclude();
+        } else {
+            accept();
+        }
+    }
+
+    void onData(Incoming record) {
+        long chunk = record.second();
+        record.require(state == State.FILLING && chunk >= 0 && chunk <= accepted - position, "data that does not fit");
+        if (record.flags() == LOST) {
+            fail(senderLostIt());
+            end();
+        } else if (record.flags() == PAYLOAD) {
+            record.require(isPlain(), "an unwanted payload");
+            payloadBytes = chunk;
+            context.channelTo(peer).inlet().expectPayload(memory, base + position, chunk, this);
+        } else {
+            record.require(record.dataBytes() == chunk, "data of the wrong size");
+            store(record.buffer(), record.dataOffset(), chunk);
+            context.engine().counters().bytesCopied += chunk;
+            advanceBy(chunk);
+        }
+    }
+
+    @Override
+    public void onPayload(int rank, boolean intact) {
+        if (!intact && memory.scope().isAlive()) {
+            fail(senderLostIt());
+        } else if (!intact) {
+            onBufferLost();
+        }
+        advanceBy(payloadBytes);
+    }
+
+    void onKey(Incoming record) {
+        record.require(state == State.FILLING && position == 0 && mayRead(), "an unwanted key");
+        state = State.READING;
+        key = record.detail();
+        address = record.second();
+        readUntil = 0;
+        context.engine().addTask(this);
+    }
+
+    /** Reads the message from its sender's memory. */
+    @Override
+    public int advance() {
+        DirectLink card = context.channelTo(peer).directLink();
+        if (position < accepted || card == null) {
+            fail(lane.obstacleTo(peer, call));
+        }
+        if (position < accepted && !memory.scope().isAlive()) {
+            onBufferLost();
+        }
+        if (card != null && position < accepted && failure == null) {
+            long asked = card.tryRead(memory, base + position, accepted - position, address + position, key, this);
+            position += asked;
+            readUntil = card.posted();
+            return asked > 0 ? WORKED : IDLE;
+        }
+        if (card != null ? card.completed() < readUntil : failure == null) {
+            return IDLE;
+        }
+        context.send(peer, RecordType.MESSAGE_READ, 0, offer, 0);
+        end();
+        return DONE;
+    }
+
+    @Override
+    void check() {
+        if (state == State.POSTED && subscriber == null) {
+            try {
+                lane.requirePresent(peer, call);
+            } catch (RuntimeException e) {
+                withdraw(e);
+            }
+        } else if (state == State.FILLING) {
+            RuntimeException obstacle = lane.obstacleTo(peer, call);
+            if (obstacle != null) {
+                context.channelTo(peer).inlet().dropPayload(this);
+                fail(obstacle);
+                end();
+            }
+        }
+    }
+
+    Status status() {
+        return new Status(peer, tag, messageBytes);
+    }
+
+    private void tryToStage() {
+        try {
+            stage(accepted);
+        } catch (OutOfResourcesException | OutOfMemoryError e) {
+            fail(new OutOfResourcesException(
+                    context.cannot(call) + "there is no room to stage " + accepted + " bytes. Receive into a shared arena", e));
+            accepted = 0;
+        }
+    }
+
+    private void accept() {
+        int flags = (isPlain() ? TAKES_PAYLOADS : 0) | (accepted > 0 && mayRead() ? WANTS_KEY : 0);
+        Channel channel = context.channelTo(peer);
+        channel.append(RecordType.ACCEPT, context.id(), flags, 0, offer, accepted);
+        channel.push();
+        if (accepted == 0) {
+            conclude();
+        } else {
+            state = State.FILLING;
+            messages.register(this);
+        }
+    }
+
+    private boolean mayRead() {
+        return type == null && context.channelTo(peer).directLink() != null;
+    }
+
+    private void store(MemorySegment data, long at, long length) {
+        try {
+            Packing.unpack(data, at, memory, type, base + position, length);
+        } catch (IllegalStateException arenaClosed) {
+            onBufferLost();
+        }
+    }
+
+    private void advanceBy(long chunk) {
+        position += chunk;
+        if (position == accepted) {
+            end();
+        }
+    }
+
+    private void end() {
+        messages.unregister(this);
+        conclude();
+    }
+
+    private void conclude() {
+        state = State.IDLE;
+        if (messageBytes > bytes) {
+            fail(new TruncatedMessageException(context.cannot(call) + "the message from rank " + peer + " with tag "
+                    + tag + " has " + messageBytes + " bytes, and the buffer holds " + bytes
+                    + ". The rest was dropped. Use a larger buffer, or receive with an allocator"));
+        } else if (elements != null && !elements.isElementBoundary(messageBytes)) {
+            fail(new DatatypeMismatchException(context.cannot(call) + "the " + messageBytes + " bytes from rank " + peer
+                    + " end inside an element. Send and receive with types of the same elements"));
+        }
+        finish();
+    }
+
+    private OrielException senderLostIt() {
+        return new OrielException(context.cannot(call) + "rank " + peer + " closed its buffer's arena while it sent");
+    }
+}

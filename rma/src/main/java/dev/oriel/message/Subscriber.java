@@ -1,0 +1,114 @@
+package dev.oriel.message;
+
+import dev.oriel.Message;
+import dev.oriel.Status;
+import dev.oriel.Subscription;
+import dev.oriel.engine.Engine;
+import dev.oriel.engine.Scheduler;
+import java.lang.System.Logger.Level;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** A standing receive, and the thread that runs its handler. Its queue holds the senders' credit, which bounds it. */
+final class Subscriber implements Subscription {
+    private final Mailbox mailbox;
+    private final Lane lane;
+    private final Engine engine;
+    private final Receive standing;
+    private final Consumer<Message> handler;
+    private final ArrayDeque<Arrival> queue = new ArrayDeque<>();
+    private final Thread thread;
+    private boolean cancelled;
+
+    private Subscriber(Mailbox mailbox, Messages messages, Consumer<Message> handler) {
+        this.mailbox = mailbox;
+        this.handler = handler;
+        lane = messages.programLane;
+        engine = lane.context.engine();
+        standing = new Receive(messages, lane);
+        thread = Thread.ofPlatform().daemon().name("oriel-subscriber-" + engine.rank()).unstarted(this::run);
+    }
+
+    static Subscriber start(Mailbox mailbox, Messages messages, int rank, int tag, Consumer<Message> handler) {
+        Lane lane = messages.programLane;
+        for (Receive other : lane.matcher.receives()) {
+            if (other.subscriber != null && overlap(other.peer, rank) && overlap(other.tag, tag)) {
+                throw new IllegalStateException(lane.context.cannot("subscribe")
+                        + "an open subscription could match the same messages. Close it, or use another tag");
+            }
+        }
+        Subscriber subscriber = new Subscriber(mailbox, messages, handler);
+        subscriber.standing.subscriber = subscriber;
+        subscriber.standing.describe("subscribe", rank, tag, MemorySegment.NULL, 0, null, 0);
+        subscriber.queue.addAll(lane.matcher.takeAll(rank, tag));
+        subscriber.standing.post();
+        subscriber.thread.start();
+        return subscriber;
+    }
+
+    void add(Arrival arrival) {
+        queue.add(arrival);
+        LockSupport.unpark(thread);
+    }
+
+    void cancel() {
+        cancelled = true;
+        standing.withdraw(null);
+        lane.restore(queue);
+        queue.clear();
+        LockSupport.unpark(thread);
+    }
+
+    /** Takes the lock. It waits for a handler that is running, unless that is the caller. */
+    @Override
+    public void close() {
+        engine.lock();
+        try {
+            cancel();
+            if (!Thread.currentThread().equals(thread)) {
+                engine.unlocked(() -> Scheduler.SYSTEM.join(thread));
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private void run() {
+        engine.lock();
+        try {
+            while (!cancelled) {
+                Arrival arrival = queue.poll();
+                if (arrival == null) {
+                    // A handler may have left the flag set, which would turn this into a spin.
+                    var _ = Thread.interrupted();
+                    engine.unlocked(LockSupport::park);
+                } else {
+                    handle(arrival);
+                }
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private void handle(Arrival arrival) {
+        Status status = arrival.status();
+        try (Arena arena = Arena.ofConfined()) {
+            Message message = mailbox.receive(arrival, arena);
+            engine.unlocked(() -> handler.accept(message));
+        } catch (OutOfMemoryError e) {
+            // The message is back in the queue, and would fail again at once.
+            engine.log(Level.ERROR, "has no memory for " + status + ", and ends its subscription", e);
+            cancel();
+        } catch (RuntimeException | AssertionError e) {
+            engine.log(cancelled ? Level.DEBUG : Level.ERROR, "failed to handle " + status + ", and goes on", e);
+        }
+    }
+
+    private static boolean overlap(int first, int second) {
+        return first < 0 || second < 0 || first == second;
+    }
+}

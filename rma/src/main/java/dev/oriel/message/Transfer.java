@@ -1,0 +1,115 @@
+package dev.oriel.message;
+
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.engine.Context;
+import dev.oriel.memory.HostMemory;
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.Link;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** One end of one message. Blocking calls reuse theirs. */
+abstract class Transfer implements BufferOwner {
+    final Messages messages;
+    final Lane lane;
+    final Context context;
+
+    String call = "";
+    int peer;
+    int tag;
+    MemorySegment memory = MemorySegment.NULL;
+
+    /** Where the message starts in the memory; 0 if there is a type. */
+    long base;
+
+    @Nullable
+    CompiledType type;
+
+    /** The size of the message, or of the room for it. */
+    long bytes;
+
+    long offer;
+
+    /** How much of an offered message was accepted, and how much of that has moved. */
+    long accepted;
+
+    long position;
+    boolean done;
+
+    @Nullable
+    RuntimeException failure;
+
+    @Nullable
+    MessageRequest request;
+
+    private @Nullable Arena staging;
+
+    Transfer(Messages messages, Lane lane) {
+        this.messages = messages;
+        this.lane = lane;
+        context = lane.context;
+    }
+
+    final void describe(String call, int peer, int tag, MemorySegment memory, long base, @Nullable CompiledType type, long bytes) {
+        this.call = call;
+        this.peer = peer;
+        this.tag = tag;
+        this.memory = memory;
+        this.base = base;
+        this.type = type;
+        this.bytes = bytes;
+        position = 0;
+        done = false;
+        failure = null;
+    }
+
+    /** Ends the transfer with a failure, if it can no longer succeed and nothing is using its memory. */
+    abstract void check();
+
+    @Override
+    public final void onBufferLost() {
+        fail(new IllegalStateException(context.cannot(call) + "the buffer's arena was closed while it was busy"));
+    }
+
+    /** Keeps the first failure, for when the transfer ends. */
+    final void fail(@Nullable RuntimeException cause) {
+        if (failure == null) {
+            failure = cause;
+        }
+    }
+
+    final void finish() {
+        done = true;
+        if (request != null) {
+            request.onDone();
+        }
+    }
+
+    /** Whether the memory can be handed to a socket or a card as it is. */
+    final boolean isPlain() {
+        return type == null && memory.isNative();
+    }
+
+    /** Replaces the memory with a private buffer, for a caller whose own no other thread may touch. */
+    final void stage(long stagedBytes) {
+        if (stagedBytes <= Link.FRAGMENT_BYTES) {
+            memory = MemorySegment.ofArray(new byte[(int) stagedBytes]);
+        } else {
+            HostMemory.requireAvailable(stagedBytes, stagedBytes);
+            staging = Arena.ofShared();
+            memory = staging.allocate(stagedBytes);
+        }
+        base = 0;
+        type = null;
+    }
+
+    /** Lets go of the memory, once the transfer is done. */
+    final void release() {
+        memory = MemorySegment.NULL;
+        if (staging != null) {
+            staging.close();
+            staging = null;
+        }
+    }
+}

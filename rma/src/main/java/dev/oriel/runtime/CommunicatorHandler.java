@@ -1,0 +1,44 @@
+package dev.oriel.runtime;
+
+import dev.oriel.collective.Agreement;
+import dev.oriel.engine.Handler;
+import dev.oriel.engine.Incoming;
+import dev.oriel.engine.RecordType;
+import dev.oriel.message.Messages;
+
+/** Shares a communicator's records and events between its messages and its agreement. */
+record CommunicatorHandler(Messages messages, Agreement agreement, Runnable leave) implements Handler {
+    @Override
+    public boolean onRecord(int member, RecordType type, Incoming record) {
+        return type == RecordType.CONTRIBUTION || type == RecordType.DECISION || type == RecordType.SUMMONS
+                ? agreement.onRecord(member, type, record)
+                : messages.onRecord(member, type, record);
+    }
+
+    @Override
+    public void onDeath(int member) {
+        messages.onDeath(member);
+        agreement.onDeath(member);
+    }
+
+    @Override
+    public void onDeparture(int member) {
+        messages.onDeparture(member);
+        agreement.onDeparture(member);
+    }
+
+    @Override
+    public void onRevoked() {
+        messages.onRevoked();
+    }
+
+    @Override
+    public void onReleased() {
+        messages.onReleased();
+    }
+
+    @Override
+    public void close() {
+        leave.run();
+    }
+}

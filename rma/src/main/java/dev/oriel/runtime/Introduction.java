@@ -1,0 +1,61 @@
+package dev.oriel.runtime;
+
+import dev.oriel.OrielException;
+import dev.oriel.shm.SharedMemory;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+
+/**
+ * What a rank tells the others first.
+ *
+ * @param routing the settings on which all ranks must agree
+ * @param failureTimeoutMillis {@link Long#MAX_VALUE} for none
+ * @param secret rank 0's is the job's; the others' are empty
+ */
+record Introduction(Machine machine, String routing, long failureTimeoutMillis, SharedMemory.Handle status, byte[] secret) {
+    /** Changes with any format that ranks share. */
+    private static final int PROTOCOL_VERSION = 1;
+
+    static Introduction decode(byte[] bytes, int rank) {
+        try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
+            if (in.readInt() != PROTOCOL_VERSION) {
+                throw new OrielException("rank " + rank + " runs another version of Oriel. Install one version on all hosts");
+            }
+            return new Introduction(
+                    new Machine(in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
+                    in.readUTF(),
+                    in.readLong(),
+                    SharedMemory.Handle.readFrom(ByteBuffer.wrap(in.readNBytes(SharedMemory.Handle.BYTES))),
+                    in.readAllBytes());
+        } catch (IOException e) {
+            throw new OrielException("rank " + rank + " introduced itself in a way that this version cannot read", e);
+        }
+    }
+
+    byte[] encode() {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (DataOutputStream out = new DataOutputStream(bytes)) {
+            out.writeInt(PROTOCOL_VERSION);
+            out.writeUTF(machine.name());
+            out.writeUTF(machine.kernel());
+            out.writeUTF(machine.network());
+            out.writeShort(machine.cpus().toByteArray().length);
+            out.write(machine.cpus().toByteArray());
+            out.writeUTF(routing);
+            out.writeLong(failureTimeoutMillis);
+            ByteBuffer handle = ByteBuffer.allocate(SharedMemory.Handle.BYTES);
+            status.writeTo(handle);
+            out.write(handle.array());
+            out.write(secret);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return bytes.toByteArray();
+    }
+}

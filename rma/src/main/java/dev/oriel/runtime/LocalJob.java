@@ -1,0 +1,164 @@
+package dev.oriel.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Communicator;
+import dev.oriel.OrielException;
+import dev.oriel.RankFailedException;
+import dev.oriel.RankLeftException;
+import dev.oriel.RevokedException;
+import dev.oriel.Settings;
+import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.engine.Scheduler;
+import dev.oriel.shm.ShmProvider;
+import dev.oriel.transport.TransportProvider;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Phaser;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A job whose ranks are threads of this JVM. */
+public final class LocalJob {
+    /** After a rank has failed, the others get this long to end by themselves. */
+    private static final Duration GRACE = Duration.ofSeconds(10);
+
+    private final int size;
+    private final Phaser rounds;
+    private final byte[][] contributions;
+    private final List<Rank> ranks = new CopyOnWriteArrayList<>();
+    private final List<Throwable> failures = new CopyOnWriteArrayList<>();
+    private volatile boolean aborted;
+
+    private LocalJob(int size) {
+        this.size = size;
+        rounds = new Phaser(size);
+        contributions = new byte[size][];
+    }
+
+    public static void run(int ranks, Settings settings, Consumer<Communicator> body) {
+        run(ranks, settings, ProcessJob.installedProviders(), body);
+    }
+
+    public static void run(int ranks, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
+        requireNonNull(settings);
+        requireNonNull(body);
+        if (ranks < 1 || ranks > ShmProvider.MAX_RANKS_PER_HOST) {
+            throw new IllegalArgumentException("runLocal takes 1 to " + ShmProvider.MAX_RANKS_PER_HOST + " ranks, not " + ranks);
+        }
+        LocalJob job = new LocalJob(ranks);
+        List<Thread> threads = IntStream.range(0, ranks)
+                .mapToObj(rank -> Thread.ofPlatform().name("oriel-rank-" + rank).start(() -> job.runRank(rank, settings, providers, body)))
+                .toList();
+        job.awaitEnd(threads);
+        job.throwFirstCause();
+    }
+
+    private void runRank(int number, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
+        Rank rank;
+        try {
+            rank = new Startup(new LocalBootstrap(number), settings, providers).start(Scheduler.SYSTEM, false);
+        } catch (RuntimeException | Error e) {
+            failures.add(e);
+            rounds.forceTermination();
+            return;
+        }
+        ranks.add(rank);
+        try {
+            Communicator world = rank.world(settings);
+            body.accept(world);
+            world.close();
+        } catch (RuntimeException | Error e) {
+            failures.add(e);
+            try {
+                rank.leaveJob(true);
+            } catch (RuntimeException whileLeaving) {
+                e.addSuppressed(whileLeaving);
+            }
+        }
+    }
+
+    /** As a launcher would, ends the ranks that outlast a failure. An interrupt is passed on to them. */
+    private void awaitEnd(List<Thread> threads) {
+        boolean interrupted = false;
+        long deadline = 0;
+        for (Thread thread : threads) {
+            while (thread.isAlive()) {
+                try {
+                    thread.join(Duration.ofMillis(100));
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                    threads.forEach(Thread::interrupt);
+                }
+                if (failures.isEmpty()) {
+                    deadline = System.nanoTime() + GRACE.toNanos();
+                } else if (aborted || (deadline != 0 && System.nanoTime() - deadline > 0)) {
+                    ranks.forEach(Rank::stop);
+                    threads.forEach(Thread::interrupt);
+                } else if (deadline == 0) {
+                    deadline = System.nanoTime() + GRACE.toNanos();
+                }
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** An exception that only reports another rank's end is no cause, even if it was thrown first. */
+    private void throwFirstCause() {
+        if (failures.isEmpty()) {
+            return;
+        }
+        Throwable first = failures.stream()
+                .filter(failure -> !(failure instanceof RankLeftException || failure instanceof RankFailedException || failure instanceof RevokedException))
+                .findFirst()
+                .orElse(failures.getFirst());
+        failures.stream().filter(failure -> !failure.equals(first)).limit(8).forEach(first::addSuppressed);
+        if (first instanceof Error error) {
+            throw error;
+        }
+        throw (RuntimeException) first;
+    }
+
+    private final class LocalBootstrap implements Bootstrap {
+        private final int rank;
+
+        LocalBootstrap(int rank) {
+            this.rank = rank;
+        }
+
+        @Override
+        public int rank() {
+            return rank;
+        }
+
+        @Override
+        public int size() {
+            return size;
+        }
+
+        @Override
+        public List<byte[]> allGather(byte[] contribution) {
+            contributions[rank] = contribution;
+            boolean complete = rounds.arriveAndAwaitAdvance() >= 0;
+            List<byte[]> all = complete ? List.of(contributions) : List.of();
+            // No one may overwrite its contribution before all have read it.
+            rounds.arriveAndAwaitAdvance();
+            if (!complete) {
+                throw new OrielException("Rank " + rank + " cannot join the job: another rank failed to");
+            }
+            return all;
+        }
+
+        @Override
+        public void finish() {}
+
+        @Override
+        public void abort(int exitStatus) {
+            failures.add(new OrielException("Rank " + rank + " aborted the job with status " + exitStatus));
+            aborted = true;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.oriel.runtime;
+
+import dev.oriel.OrielException;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.stream.IntStream;
+
+/**
+ * Where a rank runs.
+ *
+ * @param kernel differs between machines, and between boots
+ * @param network differs between the network namespaces of one kernel
+ * @param cpus the processors that the rank may use
+ */
+record Machine(String name, String kernel, String network, BitSet cpus) {
+    static Machine current() {
+        try {
+            String mask = Files.readAllLines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1).stream()
+                    .filter(line -> line.startsWith("Cpus_allowed:"))
+                    .map(line -> line.substring(line.indexOf(':') + 1).strip().replace(",", ""))
+                    .findFirst()
+                    .orElseThrow();
+            BigInteger bits = new BigInteger(mask, 16);
+            BitSet cpus = new BitSet();
+            IntStream.range(0, bits.bitLength()).filter(bits::testBit).forEach(cpus::set);
+            return new Machine(
+                    Files.readAllLines(Path.of("/proc/sys/kernel/hostname")).getFirst(),
+                    Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")).getFirst(),
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString(),
+                    cpus);
+        } catch (IOException e) {
+            throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);
+        }
+    }
+
+    boolean sharesLoopbackWith(Machine other) {
+        return kernel.equals(other.kernel) && network.equals(other.network);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.oriel.runtime;
+
+import dev.oriel.Communicator;
+import dev.oriel.OrielException;
+import dev.oriel.Settings;
+import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.engine.Contexts;
+import dev.oriel.engine.Engine;
+import dev.oriel.engine.FirstFailure;
+import dev.oriel.engine.Unwinding;
+import dev.oriel.engine.Wait;
+import dev.oriel.shm.SharedMemory;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+
+/** One rank's part in a job, from its first communicator until it leaves. */
+final class Rank {
+    /** Long enough for the rank whose exception began it all to print it, and for its launcher to notice. */
+    private static final Duration YIELD_TO_FIRST_EXCEPTION = Duration.ofSeconds(2);
+
+    private final Engine engine;
+    private final Bootstrap bootstrap;
+    private final SharedMemory status;
+    private final SharedMemory.Handle jobIdentity;
+    private final int eagerBytes;
+    private final boolean ownsProcess;
+    private final GroupCommunicator world;
+    private final AtomicBoolean left = new AtomicBoolean();
+    private final AtomicBoolean stopped = new AtomicBoolean();
+
+    Rank(Engine engine, Bootstrap bootstrap, SharedMemory status, SharedMemory.Handle jobIdentity, int eagerBytes, boolean ownsProcess) {
+        this.engine = engine;
+        this.bootstrap = bootstrap;
+        this.status = status;
+        this.jobIdentity = jobIdentity;
+        this.eagerBytes = eagerBytes;
+        this.ownsProcess = ownsProcess;
+        world = new GroupCommunicator(this, Contexts.WORLD_ID, engine.membership().job());
+        engine.onTick(new StatusPublisher(engine, status.segment(), jobIdentity.pid()));
+    }
+
+    /** The world, as the program gets it. */
+    Communicator world(Settings settings) {
+        return world;
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    int eagerBytes() {
+        return eagerBytes;
+    }
+
+    boolean isInJobOf(Rank other) {
+        return jobIdentity.equals(other.jobIdentity);
+    }
+
+    void abort(int exitStatus) {
+        bootstrap.abort(exitStatus);
+        throw new OrielException("Rank " + engine.rank() + " aborted the job with status " + exitStatus);
+    }
+
+    /** Closes all that is open and serves until all have left; but not for long if an exception waits to be seen. */
+    void leaveJob(boolean failing) {
+        if (left.getAndSet(true)) {
+            return;
+        }
+        FirstFailure failures = new FirstFailure();
+        boolean allLeft = false;
+        engine.lock();
+        try {
+            engine.membership().beginLeaving();
+            // The world has the lowest id, and goes last.
+            engine.contexts().all().reversed().forEach(context -> failures.attempt(context.handler()::close));
+            allLeft = awaitTheOthers(failing);
+        } finally {
+            engine.unlock();
+            stop();
+        }
+        if (allLeft) {
+            failures.attempt(bootstrap::finish);
+        }
+        if (ownsProcess && engine.threwDeparture() && Unwinding.isUnderWay()) {
+            LockSupport.parkNanos(YIELD_TO_FIRST_EXCEPTION.toNanos());
+        }
+        failures.rethrow();
+    }
+
+    /** Stops at once. To the other ranks, this one has died unless they have all left. */
+    void stop() {
+        if (!stopped.getAndSet(true)) {
+            engine.stop();
+            status.close();
+        }
+    }
+
+    private boolean awaitTheOthers(boolean failing) {
+        try (Wait wait = engine.await("all ranks to leave the job", -1)) {
+            while (!world.context.isReleased() && !engine.membership().allHaveLeft()) {
+                if (engine.isStopped() || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
+                    return false;
+                }
+                wait.pause();
+            }
+        }
+        engine.membership().sayGoodbye();
+        return true;
+    }
+}

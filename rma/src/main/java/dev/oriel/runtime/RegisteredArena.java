@@ -1,0 +1,83 @@
+package dev.oriel.runtime;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Engine;
+import dev.oriel.ffm.libc.Segments;
+import dev.oriel.memory.HostMemory;
+import dev.oriel.transport.Region;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.agrona.BitUtil;
+
+/** A shared arena whose memory is registered with the rank's card, if it has one, until the arena closes. */
+final class RegisteredArena implements Arena {
+    /** Registering is slow and takes whole pages, so small segments share a slab. */
+    private static final long SLAB_BYTES = 64 * 1024;
+
+    private final Context context;
+    private final Engine engine;
+    private final Arena arena = Arena.ofShared();
+    private MemorySegment slab = MemorySegment.NULL;
+    private long usedBytes;
+
+    RegisteredArena(Context context) {
+        this.context = context;
+        engine = context.engine();
+    }
+
+    @Override
+    public synchronized MemorySegment allocate(long bytes, long alignment) {
+        if (bytes < 0 || Long.bitCount(alignment) != 1 || alignment < 0) {
+            throw new IllegalArgumentException(context.cannot("allocate") + bytes + " bytes aligned to " + alignment
+                    + ": a size cannot be negative, and an alignment is a power of two");
+        }
+        if (!engine.registry().hasCard() || bytes > SLAB_BYTES / 4 || alignment > SLAB_BYTES / 4 || !scope().isAlive()) {
+            return allocateRegistered(bytes, alignment);
+        }
+        if (slab.byteSize() == 0 || usedBytes + alignment + bytes > slab.byteSize()) {
+            slab = allocateRegistered(SLAB_BYTES, 1);
+            usedBytes = 0;
+        }
+        long start = BitUtil.align(slab.address() + usedBytes, alignment) - slab.address();
+        usedBytes = start + bytes;
+        return slab.asSlice(start, bytes);
+    }
+
+    @Override
+    public MemorySegment.Scope scope() {
+        return arena.scope();
+    }
+
+    /** Under the lock, since links use the memory only there. */
+    @Override
+    public synchronized void close() {
+        engine.lock();
+        try {
+            arena.close();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private MemorySegment allocateRegistered(long bytes, long alignment) {
+        MemorySegment memory;
+        try {
+            HostMemory.requireAvailable(bytes, bytes);
+            // Whole cache lines, which vector loops and copies run fastest on.
+            memory = arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
+        } catch (OutOfResourcesException | OutOfMemoryError e) {
+            throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
+        }
+        engine.lock();
+        try {
+            Region region = engine.registry().register(memory);
+            if (region != null) {
+                Segments.onClose(scope(), () -> engine.registry().release(region));
+            }
+            return memory;
+        } finally {
+            engine.unlock();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The wiring: how a job starts and ends, and the communicator that ties the floors below together. */
+@NullMarked
+package dev.oriel.runtime;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,42 @@
+package dev.oriel.shm;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.libc.Linux;
+
+/** Other ranks' processes, each known by some memory that it keeps open, since ids alone get reused. */
+public final class Processes {
+    static final int NONE = -1;
+
+    private Processes() {}
+
+    /** Ends the owner of some memory, unless that is this process or it has ended. */
+    public static void end(SharedMemory.Handle memory) {
+        int process = open(memory);
+        if (process != NONE) {
+            try {
+                Linux.kill(process);
+            } catch (Errno endedMeanwhile) {
+                // As wanted.
+            } finally {
+                Linux.close(process);
+            }
+        }
+    }
+
+    /** A descriptor for the owner of some memory, if that is another process and the kernel gives one. */
+    static int open(SharedMemory.Handle memory) {
+        if (memory.pid() == ProcessHandle.current().pid()) {
+            return NONE;
+        }
+        try {
+            int process = Linux.openProcess(memory.pid());
+            if (memory.isReachable()) {
+                return process;
+            }
+            Linux.close(process);
+            return NONE;
+        } catch (Errno goneOrUnsupported) {
+            return NONE;
+        }
+    }
+}

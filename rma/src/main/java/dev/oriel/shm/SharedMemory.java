@@ -1,0 +1,185 @@
+package dev.oriel.shm;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.libc.Linux;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A mapped {@code memfd}. It has no name in any file system, so nothing is left behind however its users end. */
+public final class SharedMemory implements AutoCloseable {
+    private static final String LINK_PREFIX = "/memfd:oriel-";
+    private static final int NO_FILE = -1;
+
+    /** How another process finds the memory. Descriptors and process ids get reused; the random token is not. */
+    public record Handle(long pid, int descriptor, long token, long bytes) {
+        public static final int BYTES = 3 * Long.BYTES + Integer.BYTES;
+        public static final Handle NONE = new Handle(0, NO_FILE, 0, 0);
+
+        public static Handle readFrom(ByteBuffer in) {
+            return new Handle(in.getLong(), in.getInt(), in.getLong(), in.getLong());
+        }
+
+        public void writeTo(ByteBuffer out) {
+            out.putLong(pid).putInt(descriptor).putLong(token).putLong(bytes);
+        }
+
+        /** Whether the owner still has the memory open, and this process may see that. */
+        public boolean isReachable() {
+            return isNamedBy(path());
+        }
+
+        private String path() {
+            return "/proc/" + pid + "/fd/" + descriptor;
+        }
+
+        private boolean isNamedBy(String link) {
+            String name = targetOf(Path.of(link));
+            return name.startsWith(LINK_PREFIX) && name.contains(HexFormat.of().toHexDigits(token));
+        }
+    }
+
+    private final Handle handle;
+    private final MemorySegment segment;
+    private int file;
+    private boolean closed;
+
+    private SharedMemory(Handle handle, MemorySegment segment, int file) {
+        this.handle = handle;
+        this.segment = segment;
+        this.file = file;
+    }
+
+    /** Creates zeroed memory, all of it reserved. */
+    public static SharedMemory create(String purpose, long bytes) {
+        return create(purpose, bytes, bytes);
+    }
+
+    /** Creates memory of which only the start is reserved. */
+    static SharedMemory create(String purpose, long bytes, long reservedBytes) {
+        long token = ByteBuffer.wrap(Linux.randomBytes(Long.BYTES)).getLong();
+        int file = NO_FILE;
+        try {
+            file = Linux.createMemoryFile("oriel-" + purpose + "-" + HexFormat.of().toHexDigits(token));
+            Linux.resize(file, bytes);
+            Linux.reserve(file, 0, reservedBytes);
+            Handle handle = new Handle(ProcessHandle.current().pid(), file, token, bytes);
+            return new SharedMemory(handle, Linux.map(file, bytes), file);
+        } catch (Errno e) {
+            if (file != NO_FILE) {
+                Linux.close(file);
+            }
+            throw shortage(e, bytes);
+        }
+    }
+
+    /** Maps another process's memory, and keeps no descriptor. */
+    public static SharedMemory open(Handle handle) throws UnreachableMemoryException {
+        int file = openFile(handle);
+        try {
+            return new SharedMemory(handle, Linux.map(file, handle.bytes()), NO_FILE);
+        } catch (Errno e) {
+            throw shortage(e, handle.bytes());
+        } finally {
+            Linux.close(file);
+        }
+    }
+
+    /** Finds the memory of one purpose that a process has made. */
+    public static List<Handle> madeBy(long pid, String purpose, long bytes) {
+        Pattern name = Pattern.compile(LINK_PREFIX + purpose + "-(\\p{XDigit}{16}).*");
+        try (Stream<Path> links = Files.list(Path.of("/proc/" + pid + "/fd"))) {
+            List<Handle> handles = new ArrayList<>();
+            for (Path link : links.toList()) {
+                Matcher found = name.matcher(targetOf(link));
+                if (found.matches()) {
+                    int descriptor = Integer.parseInt(String.valueOf(link.getFileName()));
+                    handles.add(new Handle(pid, descriptor, HexFormat.fromHexDigitsToLong(found.group(1)), bytes));
+                }
+            }
+            return handles;
+        } catch (IOException | UncheckedIOException goneOrNotOurs) {
+            return List.of();
+        }
+    }
+
+    /** Reserves more of another process's memory. */
+    void reserve(long offset, long bytes) throws UnreachableMemoryException {
+        int reopened = openFile(handle);
+        try {
+            Linux.reserve(reopened, offset, bytes);
+        } catch (Errno e) {
+            throw shortage(e, bytes);
+        } finally {
+            Linux.close(reopened);
+        }
+    }
+
+    public Handle handle() {
+        return handle;
+    }
+
+    /** The mapping, without lifetime checks: it must not be used after {@link #close}. */
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            Linux.unmap(segment);
+            if (file != NO_FILE) {
+                Linux.close(file);
+                file = NO_FILE;
+            }
+        }
+    }
+
+    static OutOfResourcesException shortage(Errno cause, long bytes) {
+        String cure = cause.isOutOfDescriptors()
+                ? "Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n, or close windows"
+                : "Ask for less memory, or raise the limits (ulimit -v, ulimit -f, vm.max_map_count, the job's memory)";
+        return new OutOfResourcesException(
+                "no room for " + bytes + " bytes of shared memory (" + cause.getMessage() + "). " + cure, cause);
+    }
+
+    private static int openFile(Handle handle) throws UnreachableMemoryException {
+        // Looking first keeps us from opening a device or a pipe that took the descriptor's number.
+        if (!handle.isReachable()) {
+            throw new UnreachableMemoryException(handle.path() + " is gone or hidden", null);
+        }
+        int file;
+        try {
+            file = Linux.open(handle.path());
+        } catch (Errno e) {
+            if (e.isOutOfDescriptors()) {
+                throw shortage(e, handle.bytes());
+            }
+            throw new UnreachableMemoryException(handle.path() + " cannot be opened", e);
+        }
+        if (!handle.isNamedBy("/proc/self/fd/" + file) || Linux.sizeOf(file) != handle.bytes()) {
+            Linux.close(file);
+            throw new UnreachableMemoryException(handle.path() + " has become another file", null);
+        }
+        return file;
+    }
+
+    private static String targetOf(Path link) {
+        try {
+            return Files.readSymbolicLink(link).toString();
+        } catch (IOException goneOrNotOurs) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,202 @@
+package dev.oriel.shm;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.ffm.libc.Linux;
+import dev.oriel.transport.Link;
+import dev.oriel.transport.Receiver;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Both directions between this rank and one on its host. Each direction gets its ring when it is first used. */
+final class ShmLink implements Link {
+    private static final int FRAGMENTS_PER_POLL = 16;
+
+    final int rank;
+    private final int ownRank;
+    private final SharedMemory.Handle address;
+    private final Runnable onBroken;
+    private @Nullable SharedMemory mapping;
+    private @Nullable Inbox peer;
+    private @Nullable Ring outgoing;
+    private @Nullable Ring incoming;
+    private int process = Processes.NONE;
+    private int consumedBytes;
+    private boolean refused;
+    private boolean closed;
+    private @Nullable String breakage;
+
+    ShmLink(int rank, int ownRank, SharedMemory.Handle address, int slots, Runnable onBroken) {
+        this.rank = rank;
+        this.ownRank = ownRank;
+        this.address = address;
+        this.onBroken = onBroken;
+        try {
+            mapping = SharedMemory.open(address);
+            peer = new Inbox(mapping.segment(), slots);
+            process = Processes.open(address);
+        } catch (UnreachableMemoryException | OutOfResourcesException e) {
+            breakFor(e);
+        }
+    }
+
+    @Override
+    public boolean isConnected() {
+        return !closed && breakage == null;
+    }
+
+    @Override
+    public long tryClaim() {
+        Ring ring = outgoing != null ? outgoing : openRing();
+        if (ring == null || !isConnected()) {
+            return FULL;
+        }
+        refused = !ring.hasRoom();
+        return refused ? FULL : ring.fragmentOffset();
+    }
+
+    @Override
+    public MemorySegment buffer() {
+        return requireNonNull(outgoing).memory;
+    }
+
+    @Override
+    public void send(int bytes) {
+        requireNonNull(outgoing).publish(bytes);
+        nudge();
+    }
+
+    @Override
+    public boolean isDrained() {
+        return true;
+    }
+
+    @Override
+    public void nudge() {
+        if (peer != null) {
+            peer.ringIfArmed();
+        }
+    }
+
+    /** The memory stays mapped until the transport closes, since a poll may be reading it. */
+    @Override
+    public void close() {
+        closed = true;
+    }
+
+    boolean receives() {
+        return incoming != null;
+    }
+
+    void receiveFrom(Ring ring) {
+        incoming = ring;
+    }
+
+    /** Offers what has arrived, and returns how many offers were taken up. */
+    int deliver(Receiver receiver) {
+        Ring ring = incoming;
+        int work = 0;
+        for (long length; ring != null && !closed && work < FRAGMENTS_PER_POLL && (length = ring.peek()) != 0; work++) {
+            if (length < 0 || length > FRAGMENT_BYTES) {
+                incoming = null;
+                breakWith("its ring in shared memory is damaged");
+                break;
+            }
+            int rest = (int) length - consumedBytes;
+            int taken = receiver.onFragment(rank, ring.memory, ring.fragmentOffset() + consumedBytes, rest);
+            if (taken < rest) {
+                consumedBytes += taken;
+                return work + Integer.signum(taken);
+            }
+            consumedBytes = 0;
+            if (ring.consume((int) length)) {
+                nudge();
+            }
+        }
+        return work;
+    }
+
+    /** Asks to be woken for room if that is wanted, and returns false if there is work already. */
+    boolean arm() {
+        if (refused && outgoing != null && !closed) {
+            outgoing.askForRoom();
+            refused = !outgoing.hasRoom();
+            if (!refused) {
+                return false;
+            }
+        }
+        return !hasInput();
+    }
+
+    void lookForDeath(MemorySegment scratch) {
+        if (!isConnected() || peer == null) {
+            return;
+        }
+        if (peer.isClosed()) {
+            breakWith("it stopped without waiting for the job to end");
+        } else if (process == Processes.NONE ? !address.isReachable() : Linux.hasEnded(process, scratch)) {
+            breakWith("its process has ended");
+        }
+    }
+
+    /** Reports a broken link once all that arrived has been offered. Returns false while that is still to come. */
+    boolean reportIfBroken(Receiver receiver) {
+        if (breakage == null || closed) {
+            return true;
+        }
+        if (hasInput()) {
+            return false;
+        }
+        closed = true;
+        receiver.onLinkLost(rank, breakage);
+        return true;
+    }
+
+    void release() {
+        closed = true;
+        peer = null;
+        if (mapping != null) {
+            mapping.close();
+        }
+        if (process != Processes.NONE) {
+            Linux.close(process);
+        }
+    }
+
+    private boolean hasInput() {
+        return !closed && incoming != null && incoming.peek() != 0;
+    }
+
+    private @Nullable Ring openRing() {
+        if (peer == null || mapping == null || !isConnected()) {
+            return null;
+        }
+        int slot = peer.takeSlot();
+        if (slot >= peer.slots()) {
+            breakWith("more than " + Inbox.MAX_SLOTS + " ranks on its host send to it");
+            return null;
+        }
+        try {
+            mapping.reserve(Inbox.ringOffset(slot), Ring.BYTES);
+        } catch (UnreachableMemoryException | OutOfResourcesException e) {
+            breakFor(e);
+            return null;
+        }
+        peer.announce(slot, ownRank);
+        outgoing = peer.ring(slot);
+        return outgoing;
+    }
+
+    private void breakFor(Exception cause) {
+        breakWith(
+                cause instanceof UnreachableMemoryException
+                        ? "its process has ended"
+                        : "rank " + ownRank + " could not connect to it: " + cause.getMessage());
+    }
+
+    private void breakWith(String cause) {
+        breakage = cause;
+        onBroken.run();
+    }
+}

@@ -1,0 +1,165 @@
+package dev.oriel.window;
+
+import dev.oriel.EpochException;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Wait;
+import java.util.function.IntPredicate;
+
+/** Which access epoch is open, and so which operations are allowed. It opens and closes the targets' gates. */
+final class Access {
+    private enum Mode {
+        NONE("no epoch is open. Call fence(), start() or a lock first"),
+        IDLE_FENCE("a fence epoch is open"),
+        FENCE("a fence epoch with operations is open. End it with fence() first"),
+        START("an epoch of start() or exchange() is open"),
+        PASSIVE("it holds a lock");
+
+        final String state;
+
+        Mode(String state) {
+            this.state = state;
+        }
+    }
+
+    final Members started;
+    private final Core core;
+    private final Context context;
+    private final Targets targets;
+    private Mode mode = Mode.NONE;
+    private int passiveEpochs;
+    private IntPredicate locked = _ -> false;
+
+    Access(Core core) {
+        this.core = core;
+        context = core.context();
+        targets = core.targets();
+        started = new Members(context);
+    }
+
+    void setLocked(IntPredicate isLocked) {
+        locked = isLocked;
+    }
+
+    /** Returns a target on which an operation may start now. It may wait for a connection or a post. */
+    Target admit(int member, String call) {
+        Target target = targets.existing(member);
+        if (target != null && target.gate() != Target.CLOSED) {
+            return target;
+        }
+        requireCovered(member, call);
+        target = targets.get(member, call);
+        if (mode == Mode.START && !hasPosted(member)) {
+            try (Wait wait = context.await("a post", member)) {
+                while (mode == Mode.START && !hasPosted(member)) {
+                    context.requirePresent(member, call);
+                    wait.pause();
+                    context.requireUsable(call);
+                }
+            }
+        }
+        // Again, since the waits let other threads in.
+        requireCovered(member, call);
+        if (mode == Mode.IDLE_FENCE) {
+            mode = Mode.FENCE;
+        }
+        targets.open(target, mode == Mode.PASSIVE ? Target.PASSIVE : Target.ACTIVE);
+        return target;
+    }
+
+    boolean hasPosted(int member) {
+        return core.parts().control().get(ControlBlock.posts(member)) >= started.epochsOf(member);
+    }
+
+    void requireLocked(int member, String call) {
+        context.requireAlive(member, call);
+        if (mode != Mode.PASSIVE || !locked.test(member)) {
+            throw refusal(call, "it holds no lock on rank " + member + ". Lock it first, or use lockAll()");
+        }
+    }
+
+    void requirePassive(String call) {
+        context.requireUsable(call);
+        if (mode != Mode.PASSIVE) {
+            throw refusal(call, "it holds no lock. Flushes belong inside a lock or lockAll()");
+        }
+    }
+
+    void requireOnlyFence(String call) {
+        if (mode == Mode.START || mode == Mode.PASSIVE) {
+            throw refusal(call, mode.state + ". Close that epoch first");
+        }
+    }
+
+    /** Throws unless a new kind of epoch may begin, which ends an idle fence. */
+    void requireIdle(String call) {
+        requireOnlyFence(call);
+        if (mode == Mode.FENCE) {
+            throw refusal(call, mode.state);
+        }
+    }
+
+    void endFence(boolean opensNext) {
+        // Another thread may have taken a lock while this one waited.
+        if (mode != Mode.PASSIVE && mode != Mode.START) {
+            targets.closeGates();
+            mode = opensNext ? Mode.IDLE_FENCE : Mode.NONE;
+        }
+    }
+
+    void beginStart(int[] ranks) {
+        started.begin(ranks);
+        mode = Mode.START;
+    }
+
+    void beginPassive(String call) {
+        context.requireUsable(call);
+        if (mode != Mode.PASSIVE) {
+            requireIdle(call);
+            mode = Mode.PASSIVE;
+        }
+        passiveEpochs++;
+    }
+
+    void endPassive() {
+        if (--passiveEpochs == 0) {
+            end();
+        }
+    }
+
+    void end() {
+        targets.closeGates();
+        if (mode != Mode.NONE) {
+            mode = Mode.NONE;
+        }
+    }
+
+    /** The open epochs, for someone watching the job. */
+    String describe(boolean exposed) {
+        String open = switch (mode) {
+            case NONE -> "";
+            case IDLE_FENCE, FENCE -> "fence";
+            case START -> "start";
+            case PASSIVE -> "lock";
+        };
+        return !exposed ? open : open.isEmpty() ? "post" : open + "+post";
+    }
+
+    EpochException refusal(String call, String cause) {
+        return new EpochException(context.cannot(call) + cause);
+    }
+
+    private void requireCovered(int member, String call) {
+        if (core.kind() == Kind.ALLOCATED) {
+            context.requireAlive(member, call);
+        } else {
+            context.requirePresent(member, call);
+        }
+        if (mode == Mode.PASSIVE) {
+            requireLocked(member, call);
+        } else if (mode == Mode.NONE) {
+            throw refusal(call, mode.state);
+        } else if (mode == Mode.START && !started.contains(member)) {
+            throw refusal(call, "rank " + member + " is not in the group given to start() or exchange()");
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package dev.oriel.window;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.engine.Arguments;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Engine;
+import dev.oriel.engine.RecordType;
+import dev.oriel.engine.Wait;
+import dev.oriel.ffm.libc.Segments;
+import dev.oriel.memory.Buffers;
+import dev.oriel.transport.Region;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The memory that this rank serves. Memory that can be withdrawn is kept until no card or link can touch it. */
+final class Attachments {
+    /** Every offset in a dynamic window is below this. */
+    static final long OFFSET_LIMIT = 1L << 40;
+
+    private static final int PAGE_BYTES = 4096;
+
+    static final class Attachment extends Extents.Extent {
+        final MemorySegment memory;
+        final @Nullable Region region;
+
+        /** The members that have its key, or a payload that may still be on its way. */
+        final BitSet borrowers = new BitSet(0);
+
+        /** The lifetime of the program's view, if it has one. */
+        @Nullable
+        Arena view;
+
+        /** Kept here, since the arena holds it only weakly. */
+        @Nullable
+        Runnable onArenaClose;
+
+        boolean withdrawing;
+        volatile boolean withdrawn;
+
+        Attachment(long start, MemorySegment memory, @Nullable Region region) {
+            super(start, memory.byteSize());
+            this.memory = memory;
+            this.region = region;
+        }
+    }
+
+    private final Context context;
+    private final Engine engine;
+    private final Extents<Attachment> served = new Extents<>();
+    private final List<Attachment> recalling = new ArrayList<>(0);
+    private long nextOffset = PAGE_BYTES;
+    private boolean closing;
+
+    Attachments(Context context) {
+        this.context = context;
+        engine = context.engine();
+    }
+
+    /** Needs no lock. */
+    static void requireServable(Context context, MemorySegment memory, boolean longAtomics, String call) {
+        String fault = !memory.isNative()
+                ? "is on the heap"
+                : memory.isReadOnly() ? "is read-only" : Buffers.isConfined(memory) ? "is confined to a thread" : null;
+        if (fault != null) {
+            throw new IllegalArgumentException(context.cannot(call) + "the memory " + fault
+                    + ". Allocate it from newArena() or Arena.ofShared()");
+        }
+        Arguments.requireAlive(context, memory, call);
+        if (longAtomics && memory.address() % Long.BYTES != 0) {
+            throw new IllegalArgumentException(
+                    context.cannot(call) + "LONG_ATOMICS needs memory that is aligned to 8 bytes");
+        }
+    }
+
+    /** Serves the window's own memory, which stays until all members have left. */
+    void addPermanent(MemorySegment memory, @Nullable Region region) {
+        served.add(new Attachment(0, memory, region));
+    }
+
+    /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
+    MemorySegment expose(MemorySegment memory) {
+        Attachment attachment = add(0, memory);
+        attachment.view = Arena.ofShared();
+        return Segments.view(memory.address(), memory.byteSize(), attachment.view);
+    }
+
+    long attach(MemorySegment memory) {
+        if (closing) {
+            throw new IllegalStateException(context.cannot("attach") + "the window is closed");
+        }
+        if (memory.byteSize() >= OFFSET_LIMIT - nextOffset) {
+            throw new OutOfResourcesException(
+                    context.cannot("attach") + "this window has used up its 2^40 offsets. Create a new one");
+        }
+        long start = add(nextOffset, memory).start;
+        // The gap makes an access that runs off one segment miss the next.
+        nextOffset = BitUtil.align(start + memory.byteSize() + 1, PAGE_BYTES);
+        return start;
+    }
+
+    void detach(long offset) {
+        Attachment attachment = served.startingAt(offset);
+        if (attachment == null) {
+            throw new IllegalArgumentException(context.cannot("detach") + "nothing is attached at offset " + offset
+                    + ". Use what attach() returned, once");
+        }
+        withdraw(attachment);
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    void withdrawAll() {
+        closing = true;
+        served.all().forEach(this::withdraw);
+    }
+
+    @Nullable
+    Attachment covering(long offset, long bytes) {
+        return served.covering(offset, bytes);
+    }
+
+    void onReturned(int member, long start) {
+        for (Attachment attachment : recalling) {
+            if (attachment.start == start) {
+                attachment.borrowers.clear(member);
+            }
+        }
+    }
+
+    private Attachment add(long start, MemorySegment memory) {
+        Attachment attachment = new Attachment(start, memory, engine.registry().register(memory));
+        served.add(attachment);
+        // Weak, or the hook would keep an automatic arena's memory alive for ever.
+        WeakReference<Runnable> weak = new WeakReference<>(attachment.onArenaClose = () -> withdrawWithLock(attachment));
+        try {
+            Segments.onClose(memory.scope(), () -> {
+                Runnable hook = weak.get();
+                if (hook != null) {
+                    hook.run();
+                }
+            });
+        } catch (IllegalStateException closedMeanwhile) {
+            withdraw(attachment);
+            throw closedMeanwhile;
+        }
+        return attachment;
+    }
+
+    private void withdrawWithLock(Attachment attachment) {
+        if (attachment.withdrawn) {
+            return;
+        }
+        engine.lock();
+        try {
+            withdraw(attachment);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private void withdraw(Attachment attachment) {
+        try (Wait wait = context.await("other ranks to finish with withdrawn memory", -1)) {
+            if (attachment.withdrawing) {
+                while (!attachment.withdrawn && !engine.isStopped()) {
+                    wait.pauseBriefly();
+                }
+                return;
+            }
+            attachment.withdrawing = true;
+            served.remove(attachment);
+            recall(attachment, wait);
+            while (!tryClose(attachment.view)) {
+                wait.pauseBriefly();
+            }
+            if (attachment.region != null) {
+                engine.registry().release(attachment.region);
+            }
+            attachment.withdrawn = true;
+        }
+    }
+
+    private void recall(Attachment attachment, Wait wait) {
+        recalling.add(attachment);
+        BitSet borrowers = attachment.borrowers;
+        borrowers.stream().forEach(member -> context.send(member, RecordType.KEY_RECALLED, 0, attachment.start, 0));
+        for (int member; !engine.isStopped() && (member = borrowers.nextSetBit(0)) >= 0; ) {
+            if (context.isDead(member)) {
+                borrowers.clear(member);
+            } else {
+                wait.pause();
+            }
+        }
+        recalling.remove(attachment);
+    }
+
+    private static boolean tryClose(@Nullable Arena view) {
+        try {
+            if (view != null) {
+                view.close();
+            }
+            return true;
+        } catch (IllegalStateException nativeCallUsesIt) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package dev.oriel.window;
+
+import dev.oriel.OrielException;
+import dev.oriel.engine.Context;
+import dev.oriel.transport.BufferOwner;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the first error of operations that failed after their call had returned, until someone can be told. */
+final class Faults implements BufferOwner {
+    // What a target can answer.
+    static final int NONE = 0;
+    static final int OUT_OF_BOUNDS = 1;
+    static final int WITHDRAWN = 2;
+    static final int CARD_BROKEN = 3;
+
+    private final Context context;
+    private final int target;
+    private final @Nullable Faults fallback;
+    private @Nullable RuntimeException first;
+
+    /** An error also goes to the fallback, if any, and stays there unless it is thrown here first. */
+    Faults(Context context, int target, @Nullable Faults fallback) {
+        this.context = context;
+        this.target = target;
+        this.fallback = fallback;
+    }
+
+    void add(int code, long offset, long bytes) {
+        if (first == null) {
+            add(exceptionFor(code, offset, bytes));
+        }
+    }
+
+    @Override
+    public void onBufferLost() {
+        add(new IllegalStateException(context.cannot("finish an operation on rank " + target)
+                + "its buffer's arena was closed. A buffer is busy until a flush or the end of the epoch"));
+    }
+
+    boolean isEmpty() {
+        return first == null;
+    }
+
+    void throwFirst() {
+        RuntimeException fault = first;
+        if (fault != null) {
+            first = null;
+            if (fallback != null && fallback.first == fault) {
+                fallback.first = null;
+            }
+            throw fault;
+        }
+    }
+
+    private void add(RuntimeException fault) {
+        if (first == null) {
+            first = fault;
+        }
+        if (fallback != null) {
+            fallback.add(fault);
+        }
+    }
+
+    private RuntimeException exceptionFor(int code, long offset, long bytes) {
+        String call = "reach " + bytes + " bytes at offset " + offset + " of rank " + target;
+        return switch (code) {
+            case OUT_OF_BOUNDS ->
+                new IndexOutOfBoundsException(context.cannot(call)
+                        + "they are not within one attached segment. Use an offset that attach() returned there,"
+                        + " and finish before detach()");
+            case WITHDRAWN -> context.left(target, call);
+            default -> new OrielException(context.cannot(call) + "its RDMA card has failed");
+        };
+    }
+}

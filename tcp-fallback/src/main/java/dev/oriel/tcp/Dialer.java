@@ -1,0 +1,115 @@
+package dev.oriel.tcp;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.settings.Setting;
+import dev.oriel.transport.TransportContext;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/** Calls one rank at its addresses in turn, without waiting long for one before it tries the next as well. */
+final class Dialer implements Handshake.Outcome {
+    private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final TransportContext context;
+    private final Sockets sockets;
+    private final TcpLink link;
+    private final ArrayDeque<InetSocketAddress> untried;
+    private final List<Handshake> calls = new ArrayList<>();
+    private final Map<InetSocketAddress, String> outcomes = new LinkedHashMap<>();
+    private final long connectNanos;
+    private final long answerNanos;
+    private final long startNanos = System.nanoTime();
+    private boolean crossed;
+
+    Dialer(TransportContext context, Sockets sockets, TcpLink link, List<InetSocketAddress> candidates) {
+        this.context = context;
+        this.sockets = sockets;
+        this.link = link;
+        untried = new ArrayDeque<>(candidates);
+        connectNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
+        // A rank that is merely slow to answer gets as long as a silent one.
+        answerNanos = Math.max(connectNanos, Setting.FAILURE_TIMEOUT.in(context.settings()).map(Duration::toNanos).orElse(Long.MAX_VALUE));
+    }
+
+    void callNext() {
+        for (InetSocketAddress address; (address = untried.poll()) != null; ) {
+            try {
+                calls.add(Handshake.call(context, sockets, link.rank, address, this));
+                outcomes.putIfAbsent(address, "no answer");
+                return;
+            } catch (IOException e) {
+                outcomes.put(address, String.valueOf(e.getMessage()));
+            }
+        }
+        if (calls.isEmpty() && !crossed) {
+            giveUp();
+        }
+    }
+
+    void tick() {
+        long now = System.nanoTime();
+        boolean answered = crossed || calls.stream().anyMatch(Handshake::hasConnected);
+        if (now - startNanos > (answered ? answerNanos : connectNanos)) {
+            giveUp();
+        } else if (calls.isEmpty() || now - calls.getLast().startNanos > STAGGER_NANOS) {
+            callNext();
+        }
+    }
+
+    void abandon() {
+        calls.forEach(Handshake::abandon);
+        calls.clear();
+        untried.clear();
+    }
+
+    @Override
+    public Handshake.Verdict judge(int rank) {
+        throw new AssertionError("only the end that was called judges");
+    }
+
+    @Override
+    public void onVerdict(Handshake handshake, Handshake.Verdict verdict) {
+        calls.remove(handshake);
+        if (verdict == Handshake.Verdict.ACCEPTED) {
+            link.adopt(handshake);
+            return;
+        }
+        handshake.abandon();
+        if (verdict == Handshake.Verdict.REFUSED) {
+            link.breakWith("it has cut rank " + context.rank() + " off");
+        } else {
+            // Its own call is on its way. Calling again later finds out if it dies first.
+            crossed = true;
+            untried.add(requireNonNull(handshake.called));
+        }
+    }
+
+    @Override
+    public void onFailure(Handshake handshake, String cause, boolean worthRetrying) {
+        calls.remove(handshake);
+        outcomes.put(requireNonNull(handshake.called), cause);
+        if (worthRetrying) {
+            untried.add(handshake.called);
+        } else {
+            crossed = false;
+            callNext();
+        }
+    }
+
+    private void giveUp() {
+        String tried = outcomes.entrySet().stream()
+                .map(entry -> entry.getKey().getAddress().getHostAddress() + " port " + entry.getKey().getPort() + ": " + entry.getValue())
+                .collect(Collectors.joining("; "));
+        link.breakWith("rank %d on %s cannot reach rank %d on %s (%s). Unless it has ended, check the firewall, ORIEL_INTERFACE and ulimit -n"
+                .formatted(context.rank(), context.hostOf(context.rank()), link.rank, context.hostOf(link.rank), tried));
+    }
+}

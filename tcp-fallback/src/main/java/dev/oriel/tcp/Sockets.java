@@ -1,0 +1,129 @@
+package dev.oriel.tcp;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * A rank's sockets, watched twice: once for polls, and once for the thread that sleeps. A selector is locked while it
+ * is waited on, so one could not serve both.
+ */
+final class Sockets implements Closeable {
+    /** Told when its socket is ready. */
+    interface Owner {
+        void onReady();
+    }
+
+    /** One socket's two registrations. */
+    final class Watch {
+        private final SelectionKey polled;
+        private final SelectionKey slept;
+
+        private Watch(SelectableChannel channel, int operations, Owner owner) throws IOException {
+            polled = channel.register(poller, operations, owner);
+            slept = channel.register(sleeper, operations);
+            changed = true;
+        }
+
+        void handTo(Owner owner) {
+            polled.attach(owner);
+        }
+
+        void watchFor(int operations) {
+            if (polled.interestOps() != operations) {
+                polled.interestOps(operations);
+                slept.interestOps(operations);
+                changed = true;
+            }
+        }
+
+        void close() {
+            try {
+                polled.channel().close();
+            } catch (IOException nothingLeftToLose) {
+                // Linux frees the descriptor regardless.
+            }
+            // The socket really closes only when both selectors have forgotten it.
+            changed = true;
+        }
+    }
+
+    private final Selector poller;
+    private final Selector sleeper;
+    private final List<Owner> ready = new ArrayList<>();
+    private final Consumer<SelectionKey> collect = key -> ready.add((Owner) key.attachment());
+    private boolean changed;
+
+    Sockets() throws IOException {
+        poller = Selector.open();
+        try {
+            sleeper = Selector.open();
+        } catch (IOException e) {
+            poller.close();
+            throw e;
+        }
+    }
+
+    Watch watch(SelectableChannel channel, int operations, Owner owner) throws IOException {
+        try {
+            channel.configureBlocking(false);
+            return new Watch(channel, operations, owner);
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
+
+    void poll() {
+        try {
+            poller.selectNow(collect);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        for (int i = 0; i < ready.size(); i++) {
+            ready.get(i).onReady();
+        }
+        ready.clear();
+    }
+
+    /** A selector takes up changes only when a wait begins. */
+    void wakeIfChanged() {
+        if (changed) {
+            changed = false;
+            wake();
+        }
+    }
+
+    /** Called just before a wait begins. */
+    void forgetChanges() {
+        changed = false;
+    }
+
+    void sleep(long timeoutNanos) {
+        try {
+            sleeper.select(_ -> {}, Math.max(1, TimeUnit.NANOSECONDS.toMillis(timeoutNanos)));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    void wake() {
+        sleeper.wakeup();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (poller; sleeper) {
+            for (SelectionKey key : List.copyOf(poller.keys())) {
+                key.channel().close();
+            }
+        }
+    }
+}

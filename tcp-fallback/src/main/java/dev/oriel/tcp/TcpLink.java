@@ -1,0 +1,210 @@
+package dev.oriel.tcp;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.StreamLink;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** The one socket to a rank, whichever of the two called. */
+final class TcpLink implements StreamLink, Sockets.Owner {
+    /** A fragment this full is most likely followed by another, with which it can share a system call. */
+    private static final int FULL_FRAGMENT_BYTES = FRAGMENT_BYTES - 64;
+
+    private record Connection(SocketChannel socket, Sockets.Watch watch, Inbound in, Outbound out) {}
+
+    final int rank;
+    private final TcpTransport transport;
+    private final int ownRank;
+    private @Nullable Dialer dialer;
+    private @Nullable Connection connection;
+    private boolean closed;
+    private boolean unwritable;
+    private @Nullable String breakage;
+    boolean listedAsBusy;
+
+    TcpLink(TcpTransport transport, int ownRank, int rank) {
+        this.transport = transport;
+        this.ownRank = ownRank;
+        this.rank = rank;
+    }
+
+    boolean needsCall() {
+        return dialer == null && connection == null && !closed && breakage == null;
+    }
+
+    void call(Dialer caller) {
+        dialer = caller;
+        caller.callNext();
+    }
+
+    /** If both ranks call at once, the lower one's call wins. */
+    Handshake.Verdict judgeCall() {
+        if (closed || breakage != null) {
+            return Handshake.Verdict.REFUSED;
+        }
+        return connection != null || (dialer != null && ownRank < rank) ? Handshake.Verdict.CROSSED : Handshake.Verdict.ACCEPTED;
+    }
+
+    void adopt(Handshake proven) {
+        stopCalling();
+        proven.watch.handTo(this);
+        connection = new Connection(proven.socket, proven.watch, transport.newInbound(rank), transport.newOutbound());
+        transport.onConnected(this);
+        try {
+            proven.socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        } catch (IOException e) {
+            breakWith("its connection has failed: " + e.getMessage());
+        }
+    }
+
+    void breakWith(String cause) {
+        stopCalling();
+        if (breakage == null) {
+            breakage = cause;
+            transport.markBusy(this);
+        }
+    }
+
+    void tick() {
+        if (dialer != null) {
+            dialer.tick();
+        }
+    }
+
+    @Override
+    public boolean isConnected() {
+        return connection != null && !closed;
+    }
+
+    @Override
+    public long tryClaim() {
+        return connection == null || closed ? FULL : connection.out.tryClaim();
+    }
+
+    @Override
+    public MemorySegment buffer() {
+        return requireNonNull(connection).out.memory;
+    }
+
+    @Override
+    public void send(int bytes) {
+        Outbound out = requireNonNull(connection).out;
+        out.add(bytes, 0);
+        if (bytes < FULL_FRAGMENT_BYTES || !out.hasRoom()) {
+            write();
+        }
+        if (!out.isEmpty()) {
+            transport.markBusy(this);
+        }
+    }
+
+    /** It leaves with the next poll, so that a flush can ride behind it. */
+    @Override
+    public long sendWithPayload(int fragmentBytes, MemorySegment source, long offset, long bytes, BufferOwner owner) {
+        transport.markBusy(this);
+        return requireNonNull(connection).out.add(fragmentBytes, source, offset, bytes, owner);
+    }
+
+    @Override
+    public long payloadsSent() {
+        return connection == null ? 0 : connection.out.payloadsSent();
+    }
+
+    @Override
+    public boolean isDrained() {
+        return connection == null || connection.out.isEmpty();
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            stopCalling();
+            if (connection != null) {
+                connection.in.close();
+                connection.out.discard();
+                connection.watch.close();
+                transport.onClosed(this);
+            }
+        }
+    }
+
+    @Override
+    public void onReady() {
+        read();
+    }
+
+    void read() {
+        if (connection == null || closed || breakage != null) {
+            return;
+        }
+        try {
+            if (connection.in.readFrom(connection.socket, transport.receiver())) {
+                transport.countWork();
+            }
+            if (connection.in.isStalled()) {
+                transport.markBusy(this);
+            }
+        } catch (IOException e) {
+            breakWith(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Goes on with what needs no readiness, and returns false when nothing of that kind is left. */
+    boolean advance() {
+        if (breakage != null && !closed) {
+            close();
+            transport.countWork();
+            transport.receiver().onLinkLost(rank, breakage);
+        }
+        if (connection == null || closed) {
+            return false;
+        }
+        if (connection.in.isStalled()) {
+            read();
+        }
+        if (!closed && !connection.out.isEmpty() && write()) {
+            transport.countWork();
+        }
+        if (!closed && connection.out.isEmpty()) {
+            connection.watch.watchFor(SelectionKey.OP_READ);
+        }
+        return breakage != null || (!closed && (connection.in.isStalled() || !connection.out.isEmpty()));
+    }
+
+    /** Asks for room to write, and returns false if a poll is due whatever the socket does. */
+    boolean arm() {
+        if (connection == null || closed || breakage != null) {
+            return closed;
+        }
+        connection.watch.watchFor(SelectionKey.OP_READ | (connection.out.isEmpty() ? 0 : SelectionKey.OP_WRITE));
+        return !connection.in.isStalled();
+    }
+
+    private boolean write() {
+        Connection open = requireNonNull(connection);
+        try {
+            if (!unwritable) {
+                return open.out.writeTo(open.socket);
+            }
+        } catch (IOException peerIsGone) {
+            // What it sent before it went is still to be read, and the end of that breaks the link.
+            unwritable = true;
+        }
+        open.out.discard();
+        return true;
+    }
+
+    private void stopCalling() {
+        if (dialer != null) {
+            dialer.abandon();
+            dialer = null;
+        }
+    }
+}
