@@ -157,7 +157,15 @@ public interface Window extends AutoCloseable {
      *     order, the sides differ in size, or the result is read-only
      * @throws DatatypeMismatchException if the elements are not all of one kind
      */
-    void getAccumulate(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, MemorySegment result, Datatype resultType, Op op);
+    void getAccumulate(
+            int rank,
+            long offset,
+            Datatype targetType,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op);
 
     // Transfers that can be awaited one by one
 
@@ -213,25 +221,36 @@ public interface Window extends AutoCloseable {
      * Does and throws the same as {@link #accumulate(int, long, Datatype, MemorySegment, Datatype, Op)}. The request
      * completes when its source is free.
      */
-    Request accumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op);
+    Request accumulateAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op);
 
     /**
      * Does and throws the same as {@link #getAccumulate(int, long, MemorySegment, MemorySegment, MemoryLayout, Op)}.
      * The request completes when the result has arrived.
      */
-    Request getAccumulateAsync(int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
+    Request getAccumulateAsync(
+            int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
 
     /**
      * Does and throws the same as {@link #getAccumulate(int, long, Datatype, MemorySegment, MemorySegment, Op)}. The
      * request completes when the result has arrived.
      */
-    Request getAccumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op);
+    Request getAccumulateAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op);
 
     /**
      * Does and throws the same as {@link #getAccumulate(int, long, Datatype, MemorySegment, Datatype, MemorySegment,
      * Datatype, Op)}. The request completes when the result has arrived.
      */
-    Request getAccumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, MemorySegment result, Datatype resultType, Op op);
+    Request getAccumulateAsync(
+            int rank,
+            long offset,
+            Datatype targetType,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op);
 
     // One value
 

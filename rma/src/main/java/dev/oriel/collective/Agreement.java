@@ -67,8 +67,10 @@ public final class Agreement implements Handler {
         if (outcome.dead().get(context.self())) {
             throw new RankFailedException(context.self(), context.cannot(call) + "the others have taken it for dead");
         }
-        outcome.dead().stream().forEach(member -> context.engine().membership()
-                .declareDead(context.group().rankOf(member), "another rank found it dead"));
+        outcome.dead().stream()
+                .forEach(member -> context.engine()
+                        .membership()
+                        .declareDead(context.group().rankOf(member), "another rank found it dead"));
         if (outcome.leaver() != NONE && !outcome.dead().get(outcome.leaver())) {
             throw context.left(outcome.leaver(), call);
         }

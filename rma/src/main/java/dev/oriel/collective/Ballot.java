@@ -22,8 +22,14 @@ public record Ballot(boolean vote, boolean allShrink, int leaver, long contextId
 
     static Ballot readFrom(Incoming record, int members) {
         BitSet dead = BitSet.valueOf(record.dataArray());
-        record.require(dead.length() <= members && record.detail() >= -1 && record.detail() < members, "no such member");
-        return new Ballot((record.flags() & VOTE) != 0, (record.flags() & ALL_SHRINK) != 0, record.detail(), record.second(), dead);
+        record.require(
+                dead.length() <= members && record.detail() >= -1 && record.detail() < members, "no such member");
+        return new Ballot(
+                (record.flags() & VOTE) != 0,
+                (record.flags() & ALL_SHRINK) != 0,
+                record.detail(),
+                record.second(),
+                dead);
     }
 
     void send(Context context, int member, RecordType type, long number) {
@@ -39,6 +45,11 @@ public record Ballot(boolean vote, boolean allShrink, int leaver, long contextId
     Ballot merge(Ballot other) {
         BitSet both = (BitSet) dead.clone();
         both.or(other.dead);
-        return new Ballot(vote && other.vote, allShrink && other.allShrink, Math.max(leaver, other.leaver), Math.max(contextId, other.contextId), both);
+        return new Ballot(
+                vote && other.vote,
+                allShrink && other.allShrink,
+                Math.max(leaver, other.leaver),
+                Math.max(contextId, other.contextId),
+                both);
     }
 }

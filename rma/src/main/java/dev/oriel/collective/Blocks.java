@@ -26,7 +26,8 @@ final class Blocks {
     /** Takes the user's sizes, which must fill the segment. */
     Blocks of(long[] sizes, MemorySegment segment, Context context, String call) {
         if (sizes.length != count) {
-            throw new IllegalArgumentException(context.cannot(call) + sizes.length + " sizes were given for " + count + " ranks");
+            throw new IllegalArgumentException(
+                    context.cannot(call) + sizes.length + " sizes were given for " + count + " ranks");
         }
         for (int i = 0; i < count; i++) {
             if (sizes[i] < 0 || sizes[i] > segment.byteSize() - starts[i]) {

@@ -61,7 +61,8 @@ public final class Collectives {
     /** Gives every member the root's text. */
     public String broadcast(int root, String text) {
         byte[] own = text.getBytes(UTF_8);
-        byte[] bytes = Arrays.copyOf(own, (int) allReduce(context.self() == root ? own.length : 0, Element.LONG, Op.MAX));
+        byte[] bytes =
+                Arrays.copyOf(own, (int) allReduce(context.self() == root ? own.length : 0, Element.LONG, Op.MAX));
         broadcast(root, MemorySegment.ofArray(bytes));
         return new String(bytes, UTF_8);
     }
@@ -83,7 +84,9 @@ public final class Collectives {
         RuntimeException failure = combiner.failure();
         long thrower = allReduce(failure == null ? -1 : context.self(), Element.LONG, Op.MAX);
         if (thrower >= 0) {
-            throw failure != null ? failure : new OrielException(context.cannot("allReduce") + "the function threw on rank " + thrower);
+            throw failure != null
+                    ? failure
+                    : new OrielException(context.cannot("allReduce") + "the function threw on rank " + thrower);
         }
     }
 
@@ -177,7 +180,8 @@ public final class Collectives {
         String call = "allGather with sizes";
         result(result, call);
         blocks.of(byteSizes, result, context, call);
-        Arguments.requireEqualSizes(context, "the source", source(source, call), "its given size", blocks.bytes(context.self()), call);
+        Arguments.requireEqualSizes(
+                context, "the source", source(source, call), "its given size", blocks.bytes(context.self()), call);
         long all = 0;
         for (long bytes : byteSizes) {
             all = Roll.mix(all, bytes);
@@ -205,7 +209,8 @@ public final class Collectives {
         requireApart(source, result, call);
         long balance = 0;
         for (int member = 0; member < context.size(); member++) {
-            balance += entry(context.self(), member, sourceSizes[member]) - entry(member, context.self(), resultSizes[member]);
+            balance += entry(context.self(), member, sourceSizes[member])
+                    - entry(member, context.self(), resultSizes[member]);
         }
         openBalanced(call, NO_ROOT, balance);
         movers.allToAll(source, blocks, result, otherBlocks);
@@ -246,7 +251,8 @@ public final class Collectives {
         roll.own.set(JAVA_LONG, Roll.DATA, balance);
         open(call, root, 0, 0, Long.BYTES);
         if (roll.own.get(JAVA_LONG, Roll.DATA) != 0) {
-            throw new OrielException(context.cannot(call) + "the members disagree on how much one of them sends to another");
+            throw new OrielException(
+                    context.cannot(call) + "the members disagree on how much one of them sends to another");
         }
     }
 
@@ -257,11 +263,13 @@ public final class Collectives {
     private void open(String call, int root, long bytes, long detail, long carriedBytes) {
         context.requireAllAlive(call);
         exchanges.begin(call);
-        long signature = Roll.mix(Roll.mix((long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root), bytes), detail);
+        long signature = Roll.mix(
+                Roll.mix((long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root), bytes), detail);
         if (!roll.call(call, signature, carriedBytes)) {
-            throw new OrielException(context.cannot(call) + "the members disagree in kind, root, size, type or operator."
-                    + " Here it has " + (root == NO_ROOT ? "" : "root " + root + " and ") + bytes
-                    + " bytes. All must make the same collective calls in the same order");
+            throw new OrielException(
+                    context.cannot(call) + "the members disagree in kind, root, size, type or operator."
+                            + " Here it has " + (root == NO_ROOT ? "" : "root " + root + " and ") + bytes
+                            + " bytes. All must make the same collective calls in the same order");
         }
     }
 
@@ -274,7 +282,8 @@ public final class Collectives {
             throw new IllegalArgumentException(context.cannot(call) + op + " is for windows alone");
         }
         combiner.use(op, element);
-        return (long) element.code() << Integer.SIZE | Integer.toUnsignedLong(op.name().hashCode());
+        return (long) element.code() << Integer.SIZE
+                | Integer.toUnsignedLong(op.name().hashCode());
     }
 
     private long operands(MemorySegment source, @Nullable MemorySegment result, String call) {
@@ -307,7 +316,9 @@ public final class Collectives {
     }
 
     private void requireApart(MemorySegment source, MemorySegment result, String call) {
-        if (source.asOverlappingSlice(result).filter(shared -> shared.byteSize() > 0).isPresent()) {
+        if (source.asOverlappingSlice(result)
+                .filter(shared -> shared.byteSize() > 0)
+                .isPresent()) {
             throw new IllegalArgumentException(context.cannot(call) + "the source and the result overlap");
         }
     }

@@ -62,7 +62,9 @@ final class Combiner {
             Reductions.apply(op, element, left, leftAt, right, rightAt, bytes);
         } else if (failure == null && bytes > 0) {
             try {
-                engine.unlocked(() -> function.combine(left.asSlice(leftAt, bytes), right.asSlice(rightAt, bytes).asReadOnly()));
+                engine.unlocked(() -> function.combine(
+                        left.asSlice(leftAt, bytes),
+                        right.asSlice(rightAt, bytes).asReadOnly()));
             } catch (RuntimeException e) {
                 failure = e;
             }

@@ -62,7 +62,8 @@ final class Movers {
             }
             MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int distance = 1; distance < size; distance++) {
-                exchanges.receive(ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
+                exchanges.receive(
+                        ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
             return;
         }
@@ -70,7 +71,8 @@ final class Movers {
         MemorySegment subtree = first.atLeast(blocks.total());
         MemorySegment.copy(source, 0, subtree, 0, blocks.bytes(self));
         for (int distance = 1; distance < reach(place) && place + distance < size; distance *= 2) {
-            exchanges.receive(ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
+            exchanges.receive(
+                    ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
         }
         if (place == 0) {
             unrotate(subtree, result, blocks);
@@ -100,7 +102,8 @@ final class Movers {
         }
         for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
             if (place + distance < size) {
-                exchanges.send(ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
+                exchanges.send(
+                        ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
             }
         }
         MemorySegment.copy(subtree, 0, result, 0, blocks.bytes(self));
@@ -113,7 +116,15 @@ final class Movers {
             for (int step = 0; step < size - 1; step++) {
                 int out = behind(step);
                 int in = behind(step + 1);
-                exchanges.exchange(ahead(1), result, blocks.start(out), blocks.bytes(out), behind(1), result, blocks.start(in), blocks.bytes(in));
+                exchanges.exchange(
+                        ahead(1),
+                        result,
+                        blocks.start(out),
+                        blocks.bytes(out),
+                        behind(1),
+                        result,
+                        blocks.start(in),
+                        blocks.bytes(in));
             }
             return;
         }
@@ -121,7 +132,15 @@ final class Movers {
         MemorySegment.copy(source, 0, all, 0, blocks.bytes(self));
         for (int held = 1; held < size; held *= 2) {
             int count = Math.min(held, size - held);
-            exchanges.exchange(behind(held), all, 0, blocks.span(self, count), ahead(held), all, blocks.span(self, held), blocks.span(ahead(held), count));
+            exchanges.exchange(
+                    behind(held),
+                    all,
+                    0,
+                    blocks.span(self, count),
+                    ahead(held),
+                    all,
+                    blocks.span(self, held),
+                    blocks.span(ahead(held), count));
         }
         unrotate(all, result, blocks);
     }
@@ -159,7 +178,8 @@ final class Movers {
             int to = ahead(distance);
             int from = behind(distance);
             if (out.bytes(to) > 0 && in.bytes(from) > 0) {
-                exchanges.exchange(to, source, out.start(to), out.bytes(to), from, result, in.start(from), in.bytes(from));
+                exchanges.exchange(
+                        to, source, out.start(to), out.bytes(to), from, result, in.start(from), in.bytes(from));
             } else if (out.bytes(to) > 0) {
                 exchanges.send(to, source, out.start(to), out.bytes(to));
             } else if (in.bytes(from) > 0) {

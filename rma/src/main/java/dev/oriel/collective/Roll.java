@@ -18,7 +18,8 @@ import java.lang.foreign.MemorySegment;
 final class Roll {
     static final int MAX_DATA_BYTES = 2048;
 
-    private static final MemoryLayout HEADER = MemoryLayout.structLayout(JAVA_LONG.withName("signature"), JAVA_LONG.withName("verdict"));
+    private static final MemoryLayout HEADER =
+            MemoryLayout.structLayout(JAVA_LONG.withName("signature"), JAVA_LONG.withName("verdict"));
     private static final long SIGNATURE = HEADER.byteOffset(groupElement("signature"));
     private static final long VERDICT = HEADER.byteOffset(groupElement("verdict"));
 

@@ -54,11 +54,15 @@ public final class CompiledType implements Datatype {
     }
 
     static CompiledType sequence(List<CompiledType> types) {
-        List<CompiledType> filled = types.stream().filter(type -> type.byteSize() > 0).toList();
+        List<CompiledType> filled =
+                types.stream().filter(type -> type.byteSize() > 0).toList();
         Pairs first = filled.isEmpty() ? null : filled.getFirst().pairs;
         Pairs pairs = null;
-        if (first != null && filled.stream().allMatch(type -> type.pairs != null && type.pairs.element.equals(first.element))) {
-            pairs = new Pairs(first.element, sequence(filled.stream().map(CompiledType::asPairs).toList()));
+        if (first != null
+                && filled.stream().allMatch(type -> type.pairs != null && type.pairs.element.equals(first.element))) {
+            pairs = new Pairs(
+                    first.element,
+                    sequence(filled.stream().map(CompiledType::asPairs).toList()));
         }
         return new CompiledType(
                 Shape.sequence(filled.stream().map(type -> type.shape).toList()),

@@ -27,11 +27,14 @@ public final class Datatypes {
     }
 
     public static Datatype vectorInBytes(long count, long blockLength, long strideBytes, Datatype element) {
-        return exactly(() -> block(blockLength, element).repeated(requireCount(count), strideBytes).nested());
+        return exactly(() -> block(blockLength, element)
+                .repeated(requireCount(count), strideBytes)
+                .nested());
     }
 
     public static Datatype indexed(long[] blockLengths, long[] displacements, Datatype element) {
-        long[] inBytes = Arrays.stream(displacements).map(at -> inBytes(at, element)).toArray();
+        long[] inBytes =
+                Arrays.stream(displacements).map(at -> inBytes(at, element)).toArray();
         return indexedInBytes(blockLengths, inBytes, element);
     }
 
@@ -71,11 +74,14 @@ public final class Datatypes {
     }
 
     public static Datatype resized(long byteLowerBound, long byteExtent, Datatype type) {
-        return exactly(() -> CompiledType.of(type).withExtent(byteLowerBound, requireCount(byteExtent)).nested());
+        return exactly(() -> CompiledType.of(type)
+                .withExtent(byteLowerBound, requireCount(byteExtent))
+                .nested());
     }
 
     /** Remembers the layouts seen, since one that repeats its members can stand for a huge tree. */
-    private static CompiledType ofLayout(MemoryLayout layout, int depth, IdentityHashMap<MemoryLayout, CompiledType> seen) {
+    private static CompiledType ofLayout(
+            MemoryLayout layout, int depth, IdentityHashMap<MemoryLayout, CompiledType> seen) {
         CompiledType.requireDepth(depth);
         CompiledType type = seen.get(layout);
         if (type == null) {
@@ -83,17 +89,20 @@ public final class Datatypes {
                 case ValueLayout value -> CompiledType.ofValue(value);
                 case PaddingLayout padding -> CompiledType.EMPTY.withExtent(0, padding.byteSize());
                 case SequenceLayout array ->
-                    block(array.elementCount(), ofLayout(array.elementLayout(), depth + 1, seen)).nested();
+                    block(array.elementCount(), ofLayout(array.elementLayout(), depth + 1, seen))
+                            .nested();
                 case StructLayout struct -> ofStruct(struct, depth, seen);
                 case UnionLayout _ ->
-                    throw new IllegalArgumentException("a union has no one sequence of elements: use one of its members");
+                    throw new IllegalArgumentException(
+                            "a union has no one sequence of elements: use one of its members");
             };
             seen.put(layout, type);
         }
         return type;
     }
 
-    private static CompiledType ofStruct(StructLayout struct, int depth, IdentityHashMap<MemoryLayout, CompiledType> seen) {
+    private static CompiledType ofStruct(
+            StructLayout struct, int depth, IdentityHashMap<MemoryLayout, CompiledType> seen) {
         List<CompiledType> members = new ArrayList<>();
         long offset = 0;
         for (MemoryLayout member : struct.memberLayouts()) {

@@ -1,7 +1,5 @@
 package dev.oriel.datatype;
 
-import dev.oriel.datatype.CompiledType;
-import dev.oriel.datatype.Run;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

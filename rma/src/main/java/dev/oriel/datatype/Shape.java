@@ -75,7 +75,13 @@ sealed interface Shape {
 
         @Override
         public void copy(
-                boolean pack, MemorySegment memory, long base, long position, MemorySegment packed, long at, long length) {
+                boolean pack,
+                MemorySegment memory,
+                long base,
+                long position,
+                MemorySegment packed,
+                long at,
+                long length) {
             if (pack) {
                 MemorySegment.copy(memory, base + offset + position, packed, at, length);
             } else {
@@ -108,7 +114,13 @@ sealed interface Shape {
 
         @Override
         public void copy(
-                boolean pack, MemorySegment memory, long base, long position, MemorySegment packed, long at, long length) {
+                boolean pack,
+                MemorySegment memory,
+                long base,
+                long position,
+                MemorySegment packed,
+                long at,
+                long length) {
             long each = child.bytes();
             long start = base + offset + position / each * stride;
             for (long within = position % each, end = at + length; at < end; within = 0) {
@@ -198,7 +210,13 @@ sealed interface Shape {
 
         @Override
         public void copy(
-                boolean pack, MemorySegment memory, long base, long position, MemorySegment packed, long at, long length) {
+                boolean pack,
+                MemorySegment memory,
+                long base,
+                long position,
+                MemorySegment packed,
+                long at,
+                long length) {
             long end = position + length;
             for (int i = position == 0 ? 0 : indexAt(starts, position); position < end; i++) {
                 long taken = Math.min(starts[i + 1], end) - position;

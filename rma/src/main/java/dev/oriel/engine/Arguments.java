@@ -14,8 +14,8 @@ public final class Arguments {
 
     public static void requireMember(Context context, int member, String call) {
         if (member < 0 || member >= context.size()) {
-            throw new IndexOutOfBoundsException(
-                    context.cannot(call) + "there is no rank " + member + "; the ranks are 0 to " + (context.size() - 1));
+            throw new IndexOutOfBoundsException(context.cannot(call) + "there is no rank " + member
+                    + "; the ranks are 0 to " + (context.size() - 1));
         }
     }
 
@@ -78,7 +78,8 @@ public final class Arguments {
         }
     }
 
-    public static void requireEqualSizes(Context context, String first, long bytes, String second, long other, String call) {
+    public static void requireEqualSizes(
+            Context context, String first, long bytes, String second, long other, String call) {
         if (bytes != other) {
             throw new IllegalArgumentException(context.cannot(call) + first + " has " + bytes + " bytes and " + second
                     + " " + other + ". They must match: slice the segment, or change the type");

@@ -48,7 +48,9 @@ public final class Channels {
 
     /** The number of other ranks that this one has a working link to. */
     public int connectedPeers() {
-        return (int) all.stream().filter(channel -> channel.route() != Route.SELF && channel.isConnected()).count();
+        return (int) all.stream()
+                .filter(channel -> channel.route() != Route.SELF && channel.isConnected())
+                .count();
     }
 
     /** Carries a note from the RDMA transport to its twin on another rank. */

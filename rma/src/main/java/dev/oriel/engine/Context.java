@@ -116,8 +116,6 @@ public final class Context {
         return departures.hasLeft(member);
     }
 
-    
-
     public void requireOpen(String call) {
         if (closed) {
             throw new IllegalStateException(cannot(call) + "the window or communicator is closed");

@@ -17,7 +17,7 @@ public final class Wait implements AutoCloseable {
     private static final long YIELD_NANOS = 2_000_000;
     private static final long BRIEF_SLEEP_NANOS = 200_000;
     private static final long SLEEP_NANOS = 250_000_000;
-    
+
     private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;

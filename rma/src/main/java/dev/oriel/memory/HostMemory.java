@@ -32,7 +32,8 @@ public final class HostMemory {
         if (hostBytes < MIN_CHECKED_BYTES) {
             return;
         }
-        long available = 1024 * number(Path.of("/proc/meminfo"), "MemAvailable:\\s+").orElse(Long.MAX_VALUE / 1024);
+        long available =
+                1024 * number(Path.of("/proc/meminfo"), "MemAvailable:\\s+").orElse(Long.MAX_VALUE / 1024);
         if (hostBytes > available) {
             throw new OutOfResourcesException(
                     "%d bytes of memory are needed on this host, and %d are available (MemAvailable). Ask for less, or use more hosts"
@@ -60,7 +61,8 @@ public final class HostMemory {
         Path stat = group.resolve("memory.stat");
         long cache = number(stat, hierarchy.statPrefix() + "inactive_file ").orElse(0)
                 + number(stat, hierarchy.statPrefix() + "active_file ").orElse(0);
-        long room = limit - Math.max(0, number(group.resolve(hierarchy.usage()), "").orElse(0) - cache);
+        long room =
+                limit - Math.max(0, number(group.resolve(hierarchy.usage()), "").orElse(0) - cache);
         if (bytes > room) {
             throw new OutOfResourcesException(
                     "%d bytes of memory are needed, and the limit in %s leaves %d. Ask for less, or raise the limit (Slurm: --mem)"

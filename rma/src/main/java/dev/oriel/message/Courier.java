@@ -31,7 +31,14 @@ final class Courier {
     }
 
     /** Waits for room, and sends the message if it is small and there is credit. If not, it may be offered now. */
-    boolean trySendEagerly(String call, int member, int tag, MemorySegment source, long base, @Nullable CompiledType type, long bytes) {
+    boolean trySendEagerly(
+            String call,
+            int member,
+            int tag,
+            MemorySegment source,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
         lane.requirePresent(member, call);
         Channel channel = context.channelTo(member);
         if (channel.isBackedUp() || !lane.mayOffer(member)) {
@@ -55,7 +62,14 @@ final class Courier {
 
     /** Returns null if the message has gone, and otherwise a send that the caller must {@link #await}. */
     @Nullable
-    Send startSend(String call, int member, int tag, MemorySegment source, long base, @Nullable CompiledType type, long bytes) {
+    Send startSend(
+            String call,
+            int member,
+            int tag,
+            MemorySegment source,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
         if (trySendEagerly(call, member, tag, source, base, type, bytes)) {
             return null;
         }
@@ -66,7 +80,14 @@ final class Courier {
     }
 
     /** Returns a receive that the caller must post or match, and then {@link #await}. */
-    Receive newReceive(String call, int member, int tag, MemorySegment destination, long base, @Nullable CompiledType type, long bytes) {
+    Receive newReceive(
+            String call,
+            int member,
+            int tag,
+            MemorySegment destination,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
         Receive receive = idleReceives.isEmpty() ? new Receive(messages, lane) : idleReceives.removeLast();
         receive.describe(call, member, tag, lend(destination), base, Packing.simplified(type), bytes);
         receive.elements = type;

@@ -64,6 +64,8 @@ final class KeyedQueues<T> {
     }
 
     List<T> allItems() {
-        return List.copyOf(heads.keySet()).stream().flatMap(key -> itemsOf(key).stream()).toList();
+        return List.copyOf(heads.keySet()).stream()
+                .flatMap(key -> itemsOf(key).stream())
+                .toList();
     }
 }

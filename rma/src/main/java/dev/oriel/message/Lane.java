@@ -132,7 +132,9 @@ final class Lane {
     /** A dead rank's eager messages are whole, and stay; its offers can never be filled. */
     void dropOffersFrom(int member) {
         List<Arrival> all = matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
-        all.stream().filter(arrival -> arrival.source != member || arrival.offer == Arrival.EAGER).forEach(matcher::add);
+        all.stream()
+                .filter(arrival -> arrival.source != member || arrival.offer == Arrival.EAGER)
+                .forEach(matcher::add);
     }
 
     /** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */

@@ -60,7 +60,8 @@ public final class Mailbox {
         Status status = rank == Communicator.NO_RANK ? NOTHING : new Status(context.self(), tag, bytes);
         engine.lock();
         try {
-            if (!isPeer(rank, tag, false, "send") || courier.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
+            if (!isPeer(rank, tag, false, "send")
+                    || courier.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
                 return new MessageRequest(context, null, status);
             }
             Send send = new Send(messages, lane);
@@ -136,7 +137,9 @@ public final class Mailbox {
     public Status probe(int rank, int tag) {
         engine.lock();
         try {
-            return isPeer(rank, tag, true, "probe") ? awaitArrival(rank, tag, "probe").status() : NOTHING;
+            return isPeer(rank, tag, true, "probe")
+                    ? awaitArrival(rank, tag, "probe").status()
+                    : NOTHING;
         } finally {
             engine.unlock();
         }
@@ -165,7 +168,9 @@ public final class Mailbox {
         requireNonNull(handler);
         engine.lock();
         try {
-            return isPeer(rank, tag, true, "subscribe") ? Subscriber.start(this, messages, rank, tag, handler) : () -> {};
+            return isPeer(rank, tag, true, "subscribe")
+                    ? Subscriber.start(this, messages, rank, tag, handler)
+                    : () -> {};
         } finally {
             engine.unlock();
         }
@@ -175,7 +180,8 @@ public final class Mailbox {
     Message receive(Arrival arrival, SegmentAllocator allocator) {
         MemorySegment[] memory = {MemorySegment.NULL};
         try {
-            engine.unlocked(() -> memory[0] = allocator.allocate(arrival.bytes, Long.BYTES).asSlice(0, arrival.bytes));
+            engine.unlocked(() ->
+                    memory[0] = allocator.allocate(arrival.bytes, Long.BYTES).asSlice(0, arrival.bytes));
             Arguments.requireDestination(context, memory[0], null, "receive");
             context.requireUsable("receive");
         } catch (RuntimeException | OutOfMemoryError e) {

@@ -38,7 +38,8 @@ public final class Messages implements Handler {
     }
 
     static CancellationException cancellation(Context context) {
-        return new CancellationException(context.cannot("receive") + "the receive was cancelled, or its communicator closed");
+        return new CancellationException(
+                context.cannot("receive") + "the receive was cancelled, or its communicator closed");
     }
 
     @Override

@@ -196,7 +196,9 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
             stage(accepted);
         } catch (OutOfResourcesException | OutOfMemoryError e) {
             fail(new OutOfResourcesException(
-                    context.cannot(call) + "there is no room to stage " + accepted + " bytes. Receive into a shared arena", e));
+                    context.cannot(call) + "there is no room to stage " + accepted
+                            + " bytes. Receive into a shared arena",
+                    e));
             accepted = 0;
         }
     }

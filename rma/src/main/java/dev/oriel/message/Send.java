@@ -41,7 +41,9 @@ final class Send extends Transfer implements Task {
         accepted = record.second();
         record.require(state == State.OFFERED && accepted >= 0 && accepted <= bytes, "a wrong acceptance");
         Channel channel = context.channelTo(peer);
-        if ((record.flags() & Receive.WANTS_KEY) != 0 && isPlain() && memory.scope().isAlive()) {
+        if ((record.flags() & Receive.WANTS_KEY) != 0
+                && isPlain()
+                && memory.scope().isAlive()) {
             lent = context.engine().registry().pin(memory, base, accepted);
         }
         if (lent != null) {
@@ -64,7 +66,9 @@ final class Send extends Transfer implements Task {
     @Override
     void check() {
         // A lent key stays valid until the receiver answers, which it does whatever else has happened.
-        if (done || state == State.STREAMING || (state == State.LENT && !context.isDead(peer) && !context.isReleased())) {
+        if (done
+                || state == State.STREAMING
+                || (state == State.LENT && !context.isDead(peer) && !context.isReleased())) {
             return;
         }
         fail(lane.obstacleTo(peer, call));

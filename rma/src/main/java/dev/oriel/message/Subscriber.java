@@ -29,7 +29,10 @@ final class Subscriber implements Subscription {
         lane = messages.programLane;
         engine = lane.context.engine();
         standing = new Receive(messages, lane);
-        thread = Thread.ofPlatform().daemon().name("oriel-subscriber-" + engine.rank()).unstarted(this::run);
+        thread = Thread.ofPlatform()
+                .daemon()
+                .name("oriel-subscriber-" + engine.rank())
+                .unstarted(this::run);
     }
 
     static Subscriber start(Mailbox mailbox, Messages messages, int rank, int tag, Consumer<Message> handler) {

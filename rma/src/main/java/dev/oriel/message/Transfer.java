@@ -51,7 +51,8 @@ abstract class Transfer implements BufferOwner {
         context = lane.context;
     }
 
-    final void describe(String call, int peer, int tag, MemorySegment memory, long base, @Nullable CompiledType type, long bytes) {
+    final void describe(
+            String call, int peer, int tag, MemorySegment memory, long base, @Nullable CompiledType type, long bytes) {
         this.call = call;
         this.peer = peer;
         this.tag = tag;

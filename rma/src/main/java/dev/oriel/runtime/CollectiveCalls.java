@@ -64,7 +64,8 @@ abstract class CollectiveCalls extends MessageCalls {
     @Override
     public final double allReduce(double value, Op op) {
         try (var _ = turn.take()) {
-            return Double.longBitsToDouble(collectives.allReduce(Double.doubleToRawLongBits(value), Element.DOUBLE, op));
+            return Double.longBitsToDouble(
+                    collectives.allReduce(Double.doubleToRawLongBits(value), Element.DOUBLE, op));
         }
     }
 
@@ -132,7 +133,8 @@ abstract class CollectiveCalls extends MessageCalls {
     }
 
     @Override
-    public final void allToAll(MemorySegment source, long[] sourceByteSizes, MemorySegment result, long[] resultByteSizes) {
+    public final void allToAll(
+            MemorySegment source, long[] sourceByteSizes, MemorySegment result, long[] resultByteSizes) {
         try (var _ = turn.take()) {
             collectives.allToAll(source, sourceByteSizes, result, resultByteSizes);
         }

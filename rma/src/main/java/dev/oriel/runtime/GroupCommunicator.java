@@ -29,7 +29,8 @@ import java.util.stream.IntStream;
 
 /** One rank's end of a communicator: its members, what is made from it, and its end. */
 final class GroupCommunicator extends CollectiveCalls {
-    private record Snapshot(long bytesCopied, long fragmentsSent, long fragmentsReceived, int links) implements Statistics {}
+    private record Snapshot(long bytesCopied, long fragmentsSent, long fragmentsReceived, int links)
+            implements Statistics {}
 
     private final Membership membership;
     private final Rank rank;
@@ -57,7 +58,8 @@ final class GroupCommunicator extends CollectiveCalls {
     @Override
     public int rankIn(Communicator other, int member) {
         if (!(requireNonNull(other) instanceof GroupCommunicator ours) || !ours.rank.isInJobOf(rank)) {
-            throw new IllegalArgumentException(context.cannot("translate a rank") + "the other communicator belongs to another job");
+            throw new IllegalArgumentException(
+                    context.cannot("translate a rank") + "the other communicator belongs to another job");
         }
         if (member == NO_RANK) {
             return NO_RANK;
@@ -105,7 +107,11 @@ final class GroupCommunicator extends CollectiveCalls {
     public Statistics statistics() {
         return locked(() -> {
             Counters counters = engine.counters();
-            return new Snapshot(counters.bytesCopied, counters.fragmentsSent, counters.fragmentsReceived, engine.channels().connectedPeers());
+            return new Snapshot(
+                    counters.bytesCopied,
+                    counters.fragmentsSent,
+                    counters.fragmentsReceived,
+                    engine.channels().connectedPeers());
         });
     }
 
@@ -227,7 +233,10 @@ final class GroupCommunicator extends CollectiveCalls {
 
     private Communicator split(String call, int color, int key) {
         try (var _ = turn.take()) {
-            ByteBuffer own = ByteBuffer.allocate(2 * Long.BYTES).putLong(engine.contexts().newId()).putInt(color).putInt(key);
+            ByteBuffer own = ByteBuffer.allocate(2 * Long.BYTES)
+                    .putLong(engine.contexts().newId())
+                    .putInt(color)
+                    .putInt(key);
             ByteBuffer all = collectives.allGather(call, own);
             int each = own.capacity();
             int[] members = IntStream.range(0, size())
@@ -242,7 +251,8 @@ final class GroupCommunicator extends CollectiveCalls {
 
     /** Records for a context that is not open are dropped, so no member goes on before all have opened it. */
     private Communicator derive(long id, IntStream members, Runnable synchronise) {
-        GroupCommunicator derived = new GroupCommunicator(rank, id, new Group(members.map(context.group()::rankOf).toArray()));
+        GroupCommunicator derived = new GroupCommunicator(
+                rank, id, new Group(members.map(context.group()::rankOf).toArray()));
         try {
             synchronise.run();
             return derived;

@@ -18,17 +18,20 @@ import java.util.BitSet;
  * @param failureTimeoutMillis {@link Long#MAX_VALUE} for none
  * @param secret rank 0's is the job's; the others' are empty
  */
-record Introduction(Machine machine, String routing, long failureTimeoutMillis, SharedMemory.Handle status, byte[] secret) {
+record Introduction(
+        Machine machine, String routing, long failureTimeoutMillis, SharedMemory.Handle status, byte[] secret) {
     /** Changes with any format that ranks share. */
     private static final int PROTOCOL_VERSION = 1;
 
     static Introduction decode(byte[] bytes, int rank) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
             if (in.readInt() != PROTOCOL_VERSION) {
-                throw new OrielException("rank " + rank + " runs another version of Oriel. Install one version on all hosts");
+                throw new OrielException(
+                        "rank " + rank + " runs another version of Oriel. Install one version on all hosts");
             }
             return new Introduction(
-                    new Machine(in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
+                    new Machine(
+                            in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
                     in.readUTF(),
                     in.readLong(),
                     SharedMemory.Handle.readFrom(ByteBuffer.wrap(in.readNBytes(SharedMemory.Handle.BYTES))),

@@ -41,21 +41,26 @@ public final class LocalJob {
         run(ranks, settings, ProcessJob.installedProviders(), body);
     }
 
-    public static void run(int ranks, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
+    public static void run(
+            int ranks, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
         requireNonNull(settings);
         requireNonNull(body);
         if (ranks < 1 || ranks > ShmProvider.MAX_RANKS_PER_HOST) {
-            throw new IllegalArgumentException("runLocal takes 1 to " + ShmProvider.MAX_RANKS_PER_HOST + " ranks, not " + ranks);
+            throw new IllegalArgumentException(
+                    "runLocal takes 1 to " + ShmProvider.MAX_RANKS_PER_HOST + " ranks, not " + ranks);
         }
         LocalJob job = new LocalJob(ranks);
         List<Thread> threads = IntStream.range(0, ranks)
-                .mapToObj(rank -> Thread.ofPlatform().name("oriel-rank-" + rank).start(() -> job.runRank(rank, settings, providers, body)))
+                .mapToObj(rank -> Thread.ofPlatform()
+                        .name("oriel-rank-" + rank)
+                        .start(() -> job.runRank(rank, settings, providers, body)))
                 .toList();
         job.awaitEnd(threads);
         job.throwFirstCause();
     }
 
-    private void runRank(int number, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
+    private void runRank(
+            int number, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
         Rank rank;
         try {
             rank = new Startup(new LocalBootstrap(number), settings, providers).start(Scheduler.SYSTEM, false);
@@ -112,7 +117,9 @@ public final class LocalJob {
             return;
         }
         Throwable first = failures.stream()
-                .filter(failure -> !(failure instanceof RankLeftException || failure instanceof RankFailedException || failure instanceof RevokedException))
+                .filter(failure -> !(failure instanceof RankLeftException
+                        || failure instanceof RankFailedException
+                        || failure instanceof RevokedException))
                 .findFirst()
                 .orElse(failures.getFirst());
         failures.stream().filter(failure -> !failure.equals(first)).limit(8).forEach(first::addSuppressed);

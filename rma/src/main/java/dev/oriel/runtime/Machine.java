@@ -29,7 +29,8 @@ record Machine(String name, String kernel, String network, BitSet cpus) {
             IntStream.range(0, bits.bitLength()).filter(bits::testBit).forEach(cpus::set);
             return new Machine(
                     Files.readAllLines(Path.of("/proc/sys/kernel/hostname")).getFirst(),
-                    Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")).getFirst(),
+                    Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id"))
+                            .getFirst(),
                     Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString(),
                     cpus);
         } catch (IOException e) {

@@ -10,7 +10,8 @@ import java.util.Optional;
  *
  * @param hosts for each rank, the lowest rank that shares memory with it
  */
-record Placement(int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, boolean isOversubscribed)
+record Placement(
+        int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, boolean isOversubscribed)
         implements Topology {
     @Override
     public int size() {

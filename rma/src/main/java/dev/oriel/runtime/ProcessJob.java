@@ -17,12 +17,15 @@ public final class ProcessJob {
 
     public static Communicator join(Settings settings) {
         Bootstrap bootstrap = Bootstraps.fromEnvironment(settings);
-        return new Startup(bootstrap, settings, installedProviders()).start(Scheduler.SYSTEM, true).world(settings);
+        return new Startup(bootstrap, settings, installedProviders())
+                .start(Scheduler.SYSTEM, true)
+                .world(settings);
     }
 
     static List<TransportProvider> installedProviders() {
         List<TransportProvider> providers = new ArrayList<>(List.of(new ShmProvider()));
-        ServiceLoader.load(TransportProvider.class, TransportProvider.class.getClassLoader()).forEach(providers::add);
+        ServiceLoader.load(TransportProvider.class, TransportProvider.class.getClassLoader())
+                .forEach(providers::add);
         return providers;
     }
 }

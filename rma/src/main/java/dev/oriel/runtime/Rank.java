@@ -29,14 +29,21 @@ final class Rank {
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean stopped = new AtomicBoolean();
 
-    Rank(Engine engine, Bootstrap bootstrap, SharedMemory status, SharedMemory.Handle jobIdentity, int eagerBytes, boolean ownsProcess) {
+    Rank(
+            Engine engine,
+            Bootstrap bootstrap,
+            SharedMemory status,
+            SharedMemory.Handle jobIdentity,
+            int eagerBytes,
+            boolean ownsProcess) {
         this.engine = engine;
         this.bootstrap = bootstrap;
         this.status = status;
         this.jobIdentity = jobIdentity;
         this.eagerBytes = eagerBytes;
         this.ownsProcess = ownsProcess;
-        world = new GroupCommunicator(this, Contexts.WORLD_ID, engine.membership().job());
+        world = new GroupCommunicator(
+                this, Contexts.WORLD_ID, engine.membership().job());
         engine.onTick(new StatusPublisher(engine, status.segment(), jobIdentity.pid()));
     }
 
@@ -99,7 +106,8 @@ final class Rank {
     private boolean awaitTheOthers(boolean failing) {
         try (Wait wait = engine.await("all ranks to leave the job", -1)) {
             while (!world.context.isReleased() && !engine.membership().allHaveLeft()) {
-                if (engine.isStopped() || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
+                if (engine.isStopped()
+                        || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
                     return false;
                 }
                 wait.pause();

@@ -32,7 +32,10 @@ final class RegisteredArena implements Arena {
             throw new IllegalArgumentException(context.cannot("allocate") + bytes + " bytes aligned to " + alignment
                     + ": a size cannot be negative, and an alignment is a power of two");
         }
-        if (!engine.registry().hasCard() || bytes > SLAB_BYTES / 4 || alignment > SLAB_BYTES / 4 || !scope().isAlive()) {
+        if (!engine.registry().hasCard()
+                || bytes > SLAB_BYTES / 4
+                || alignment > SLAB_BYTES / 4
+                || !scope().isAlive()) {
             return allocateRegistered(bytes, alignment);
         }
         if (slab.byteSize() == 0 || usedBytes + alignment + bytes > slab.byteSize()) {

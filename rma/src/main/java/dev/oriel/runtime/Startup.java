@@ -62,7 +62,9 @@ final class Startup {
     Rank start(Scheduler scheduler, boolean ownsProcess) {
         try {
             List<byte[]> introductions = round(() -> introduce(ownsProcess).encode());
-            ranks = IntStream.range(0, bootstrap.size()).mapToObj(rank -> Introduction.decode(introductions.get(rank), rank)).toList();
+            ranks = IntStream.range(0, bootstrap.size())
+                    .mapToObj(rank -> Introduction.decode(introductions.get(rank), rank))
+                    .toList();
             Optional<Duration> failureTimeout = agreeOnSettings();
             Placement placement = place();
             engine = new Engine(placement, transports, scheduler, failureTimeout, rank -> {
@@ -74,7 +76,8 @@ final class Startup {
                 wiring.setEngine(engine);
             }
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
-            Rank rank = new Rank(engine, bootstrap, requireNonNull(status), ranks.getFirst().status(), eagerBytes, ownsProcess);
+            Rank rank = new Rank(
+                    engine, bootstrap, requireNonNull(status), ranks.getFirst().status(), eagerBytes, ownsProcess);
             engine.start();
             if (transports.containsKey(Route.TCP)) {
                 round(this::awaitRing);
@@ -98,28 +101,41 @@ final class Startup {
             throw new OrielException("a job may have " + Contexts.MAX_RANKS + " ranks, not " + bootstrap.size());
         }
         status = SharedMemory.create(StatusPage.PURPOSE, StatusPage.BYTES);
-        boolean off = !ownsProcess || (settings.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && isDebugged());
+        boolean off = !ownsProcess
+                || (settings.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && isDebugged());
         Optional<Duration> timeout = off ? Optional.empty() : Setting.FAILURE_TIMEOUT.in(settings);
-        String routing = "transport " + required.map(Route::name).orElse("auto") + ", check " + Setting.CHECK.in(settings)
-                + ", hosts " + Setting.VIRTUAL_HOSTS.in(settings).hashCode();
+        String routing =
+                "transport " + required.map(Route::name).orElse("auto") + ", check " + Setting.CHECK.in(settings)
+                        + ", hosts " + Setting.VIRTUAL_HOSTS.in(settings).hashCode();
         byte[] secret = self == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
-        return new Introduction(Machine.current(), routing, timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE), status.handle(), secret);
+        return new Introduction(
+                Machine.current(),
+                routing,
+                timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE),
+                status.handle(),
+                secret);
     }
 
     private static boolean isDebugged() {
-        return Stream.concat(ProcessHandle.current().info().arguments().stream().flatMap(Arrays::stream),
+        return Stream.concat(
+                        ProcessHandle.current().info().arguments().stream().flatMap(Arrays::stream),
                         Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS").map(System::getenv))
-                .anyMatch(argument -> argument != null && (argument.contains("-agentlib:jdwp") || argument.contains("-Xrunjdwp")));
+                .anyMatch(argument ->
+                        argument != null && (argument.contains("-agentlib:jdwp") || argument.contains("-Xrunjdwp")));
     }
 
     /** The most patient rank sets the failure timeout, since it may be the one under a debugger. */
     private Optional<Duration> agreeOnSettings() {
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (!ranks.get(rank).routing().equals(ranks.getFirst().routing())) {
-                throw cannotStart("ranks 0 and " + rank + " differ in the settings transport, virtual-hosts or check. Give all the same");
+                throw cannotStart("ranks 0 and " + rank
+                        + " differ in the settings transport, virtual-hosts or check. Give all the same");
             }
         }
-        long millis = ranks.stream().mapToLong(Introduction::failureTimeoutMillis).max().orElseThrow();
+        long millis = ranks.stream()
+                .mapToLong(Introduction::failureTimeoutMillis)
+                .max()
+                .orElseThrow();
         settings = settings.with(Setting.FAILURE_TIMEOUT.name(), millis == Long.MAX_VALUE ? "off" : millis + "ms");
         return Setting.FAILURE_TIMEOUT.in(settings);
     }
@@ -129,17 +145,27 @@ final class Startup {
         int[] hosts = IntStream.range(0, ranks.size()).toArray();
         boolean mayShare = required.orElse(Route.SHARED_MEMORY) == Route.SHARED_MEMORY;
         if (mayShare) {
-            List<byte[]> leaders = round(() -> ByteBuffer.allocate(Integer.BYTES).putInt(firstReachable(virtualHosts)).array());
+            List<byte[]> leaders = round(() -> ByteBuffer.allocate(Integer.BYTES)
+                    .putInt(firstReachable(virtualHosts))
+                    .array());
             Arrays.setAll(hosts, rank -> ByteBuffer.wrap(leaders.get(rank)).getInt());
         }
-        OptionalInt distant = IntStream.range(0, hosts.length).filter(rank -> hosts[rank] != 0).findFirst();
+        OptionalInt distant = IntStream.range(0, hosts.length)
+                .filter(rank -> hosts[rank] != 0)
+                .findFirst();
         if (mayShare && required.isPresent() && distant.isPresent()) {
             throw cannotStart("the transport is shm, but rank %d on %s cannot share memory with rank 0 on %s. Use auto"
                     .formatted(distant.getAsInt(), nameOf(distant.getAsInt()), nameOf(0)));
         }
         boolean networked = distant.isPresent() || !mayShare;
         if (mayShare) {
-            open(Route.SHARED_MEMORY, !networked || Arrays.stream(hosts).filter(host -> host == hosts[self]).count() > 1);
+            open(
+                    Route.SHARED_MEMORY,
+                    !networked
+                            || Arrays.stream(hosts)
+                                            .filter(host -> host == hosts[self])
+                                            .count()
+                                    > 1);
         }
         BitSet cards = new BitSet();
         if (networked) {
@@ -149,12 +175,16 @@ final class Startup {
         BitSet onThisMachine = new BitSet();
         BitSet cpus = new BitSet();
         for (int rank = 0; rank < ranks.size(); rank++) {
-            if (ranks.get(rank).machine().kernel().equals(ranks.get(self).machine().kernel())) {
+            if (ranks.get(rank)
+                    .machine()
+                    .kernel()
+                    .equals(ranks.get(self).machine().kernel())) {
                 onThisMachine.set(rank);
                 cpus.or(ranks.get(rank).machine().cpus());
             }
         }
-        return new Placement(self, hosts, cards, onThisMachine, required, onThisMachine.cardinality() > cpus.cardinality());
+        return new Placement(
+                self, hosts, cards, onThisMachine, required, onThisMachine.cardinality() > cpus.cardinality());
     }
 
     private int[] virtualHosts() {
@@ -164,15 +194,20 @@ final class Startup {
             return new int[ranks.size()];
         }
         if (placed != ranks.size()) {
-            throw new IllegalArgumentException("virtual-hosts places " + placed + " ranks, but the job has " + ranks.size());
+            throw new IllegalArgumentException(
+                    "virtual-hosts places " + placed + " ranks, but the job has " + ranks.size());
         }
-        return IntStream.range(0, hosts.size()).flatMap(host -> IntStream.range(0, hosts.get(host).ranks()).map(_ -> host)).toArray();
+        return IntStream.range(0, hosts.size())
+                .flatMap(host -> IntStream.range(0, hosts.get(host).ranks()).map(_ -> host))
+                .toArray();
     }
 
     private int firstReachable(int[] virtualHosts) {
         return IntStream.range(0, self)
                 .filter(rank -> virtualHosts[rank] == virtualHosts[self]
-                        && ranks.get(rank).machine().sharesLoopbackWith(ranks.get(self).machine())
+                        && ranks.get(rank)
+                                .machine()
+                                .sharesLoopbackWith(ranks.get(self).machine())
                         && ranks.get(rank).status().isReachable())
                 .findFirst()
                 .orElse(self);
@@ -180,8 +215,11 @@ final class Startup {
 
     private void open(Route route, boolean wanted) {
         Wiring wiring = newWiring();
-        wiring.setAddresses(round(() -> !wanted ? new byte[0] : tryOpen(route, wiring)
-                .orElseThrow(() -> new OrielException("the " + route + " transport is missing. Depend on dev.oriel:oriel"))));
+        wiring.setAddresses(round(() -> !wanted
+                ? new byte[0]
+                : tryOpen(route, wiring)
+                        .orElseThrow(() -> new OrielException(
+                                "the " + route + " transport is missing. Depend on dev.oriel:oriel"))));
     }
 
     /** Returns the ranks that have a working card. An address starts with 1; anything else is why there is none. */
@@ -190,28 +228,46 @@ final class Startup {
         List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
         List<byte[]> outcomes = round(() -> {
             try {
-                Optional<byte[]> address = hosts.isEmpty() || hosts.get(virtualHost).hasCard() ? tryOpen(Route.RDMA, wiring) : Optional.empty();
+                Optional<byte[]> address =
+                        hosts.isEmpty() || hosts.get(virtualHost).hasCard()
+                                ? tryOpen(Route.RDMA, wiring)
+                                : Optional.empty();
                 return address.map(bytes -> tagged(1, bytes)).orElseThrow(NoCard::new);
             } catch (OrielException e) {
                 if (required.isPresent()) {
                     throw e;
                 }
-                return tagged(0, e instanceof NoCard ? new byte[0] : String.valueOf(e.getMessage()).getBytes(UTF_8));
+                return tagged(
+                        0,
+                        e instanceof NoCard
+                                ? new byte[0]
+                                : String.valueOf(e.getMessage()).getBytes(UTF_8));
             }
         });
         wiring.setAddresses(outcomes.stream().map(Startup::untagged).toList());
         BitSet cards = new BitSet();
-        IntStream.range(0, outcomes.size()).filter(rank -> outcomes.get(rank)[0] == 1).forEach(cards::set);
-        int unusable = IntStream.range(0, outcomes.size()).filter(rank -> !cards.get(rank) && outcomes.get(rank).length > 1).findFirst().orElse(-1);
+        IntStream.range(0, outcomes.size())
+                .filter(rank -> outcomes.get(rank)[0] == 1)
+                .forEach(cards::set);
+        int unusable = IntStream.range(0, outcomes.size())
+                .filter(rank -> !cards.get(rank) && outcomes.get(rank).length > 1)
+                .findFirst()
+                .orElse(-1);
         if (unusable == self) {
-            System.getLogger("dev.oriel").log(Level.WARNING, "Rank " + self + " on " + nameOf(self)
-                    + " uses TCP, since RDMA is unusable: " + new String(untagged(outcomes.get(self)), UTF_8));
+            System.getLogger("dev.oriel")
+                    .log(
+                            Level.WARNING,
+                            "Rank " + self + " on " + nameOf(self) + " uses TCP, since RDMA is unusable: "
+                                    + new String(untagged(outcomes.get(self)), UTF_8));
         }
         return cards;
     }
 
     private Optional<byte[]> tryOpen(Route route, Wiring wiring) {
-        Optional<Transport> transport = providers.stream().filter(provider -> provider.route() == route).findFirst().flatMap(provider -> provider.open(wiring));
+        Optional<Transport> transport = providers.stream()
+                .filter(provider -> provider.route() == route)
+                .findFirst()
+                .flatMap(provider -> provider.open(wiring));
         transport.ifPresent(opened -> transports.put(route, opened));
         return transport.map(Transport::address);
     }
@@ -243,13 +299,18 @@ final class Startup {
             own = tagged(0, step.get());
         } catch (OrielException e) {
             failure = e;
-            own = tagged(e instanceof OutOfResourcesException ? 2 : 1, String.valueOf(e.getMessage()).getBytes(UTF_8));
+            own = tagged(
+                    e instanceof OutOfResourcesException ? 2 : 1,
+                    String.valueOf(e.getMessage()).getBytes(UTF_8));
         }
         List<byte[]> all = bootstrap.allGather(own);
         for (int rank = 0; rank < all.size(); rank++) {
             if (all.get(rank)[0] != 0) {
-                String message = "Rank " + self + " cannot join the job: on rank " + rank + ", " + new String(untagged(all.get(rank)), UTF_8);
-                throw all.get(rank)[0] == 2 ? new OutOfResourcesException(message, failure) : new OrielException(message, failure);
+                String message = "Rank " + self + " cannot join the job: on rank " + rank + ", "
+                        + new String(untagged(all.get(rank)), UTF_8);
+                throw all.get(rank)[0] == 2
+                        ? new OutOfResourcesException(message, failure)
+                        : new OrielException(message, failure);
             }
         }
         return all.stream().map(Startup::untagged).toList();

@@ -21,8 +21,19 @@ import java.util.Optional;
  * @param millis when the rank wrote this, by the wall clock
  */
 public record StatusPage(
-        long pid, long job, long rank, long size, long millis, long fragmentsSent, long fragmentsReceived, long bytesSent, long directOperations,
-        long outstanding, String routes, String epochs, String waits) {
+        long pid,
+        long job,
+        long rank,
+        long size,
+        long millis,
+        long fragmentsSent,
+        long fragmentsReceived,
+        long bytesSent,
+        long directOperations,
+        long outstanding,
+        String routes,
+        String epochs,
+        String waits) {
     static final String PURPOSE = "status";
     static final long BYTES = 4096;
 
@@ -45,11 +56,14 @@ public record StatusPage(
         LONG.setVolatile(page, 0L, version + 1);
         VarHandle.storeStoreFence();
         ByteBuffer out = page.asSlice(Long.BYTES).asByteBuffer();
-        for (long number : new long[] {job, rank, size, millis, fragmentsSent, fragmentsReceived, bytesSent, directOperations, outstanding}) {
+        for (long number : new long[] {
+            job, rank, size, millis, fragmentsSent, fragmentsReceived, bytesSent, directOperations, outstanding
+        }) {
             out.putLong(number);
         }
         for (String text : List.of(routes, epochs, waits)) {
-            byte[] bytes = text.substring(0, Math.min(text.length(), MAX_TEXT_CHARS)).getBytes(UTF_8);
+            byte[] bytes =
+                    text.substring(0, Math.min(text.length(), MAX_TEXT_CHARS)).getBytes(UTF_8);
             out.putShort((short) bytes.length).put(bytes);
         }
         LONG.setRelease(page, 0L, version + 2);
@@ -59,11 +73,24 @@ public record StatusPage(
         try (SharedMemory memory = SharedMemory.open(handle)) {
             for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++, Thread.yield()) {
                 long version = (long) LONG.getVolatile(memory.segment(), 0L);
-                ByteBuffer in = ByteBuffer.wrap(memory.segment().asSlice(Long.BYTES).toArray(JAVA_BYTE));
+                ByteBuffer in =
+                        ByteBuffer.wrap(memory.segment().asSlice(Long.BYTES).toArray(JAVA_BYTE));
                 VarHandle.loadLoadFence();
                 if (version != 0 && version % 2 == 0 && version == (long) LONG.getVolatile(memory.segment(), 0L)) {
-                    return Optional.of(new StatusPage(handle.pid(), in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong(),
-                            in.getLong(), in.getLong(), in.getLong(), in.getLong(), text(in), text(in), text(in)));
+                    return Optional.of(new StatusPage(
+                            handle.pid(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            in.getLong(),
+                            text(in),
+                            text(in),
+                            text(in)));
                 }
             }
             return Optional.empty();

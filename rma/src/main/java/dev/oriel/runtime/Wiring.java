@@ -21,7 +21,9 @@ final class Wiring implements TransportContext {
         this.rank = rank;
         this.settings = settings;
         this.ranks = ranks;
-        oneMachine = ranks.stream().allMatch(other -> other.machine().sharesLoopbackWith(ranks.get(rank).machine()));
+        oneMachine = ranks.stream()
+                .allMatch(other ->
+                        other.machine().sharesLoopbackWith(ranks.get(rank).machine()));
     }
 
     void setAddresses(List<byte[]> all) {

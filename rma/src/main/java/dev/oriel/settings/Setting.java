@@ -65,8 +65,8 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
     /** Finds a setting by any spelling of its name: {@code ORIEL_RDMA_PORT}, {@code oriel.rdma.port}, and so on. */
     public static Setting<?> named(String name) {
         String wanted = letters(name).replaceFirst("^oriel", "");
-        Setting<?> nearest = Collections.min(
-                ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
+        Setting<?> nearest =
+                Collections.min(ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
         if (!letters(nearest.name).equals(wanted)) {
             throw new IllegalArgumentException("unknown setting %s; the nearest is %s (%s)"
                     .formatted(name.strip(), nearest.name, nearest.variable()));

@@ -90,7 +90,9 @@ public final class Syntax {
     }
 
     static List<String> names(String text) {
-        return isOneOf(text, "auto") ? List.of() : items(text).filter(name -> !name.isEmpty()).toList();
+        return isOneOf(text, "auto")
+                ? List.of()
+                : items(text).filter(name -> !name.isEmpty()).toList();
     }
 
     static Optional<String> nameOrAuto(String text) {

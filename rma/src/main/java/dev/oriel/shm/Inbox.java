@@ -11,7 +11,7 @@ import org.agrona.BitUtil;
 
 /** The shared memory in which a rank receives: a doorbell, and a ring for each sender that has taken a slot. */
 record Inbox(MemorySegment memory, int slots) {
-    
+
     static final int MAX_SLOTS = ShmProvider.MAX_RANKS_PER_HOST;
 
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(

@@ -70,7 +70,8 @@ public final class SharedMemory implements AutoCloseable {
         long token = ByteBuffer.wrap(Linux.randomBytes(Long.BYTES)).getLong();
         int file = NO_FILE;
         try {
-            file = Linux.createMemoryFile("oriel-" + purpose + "-" + HexFormat.of().toHexDigits(token));
+            file = Linux.createMemoryFile(
+                    "oriel-" + purpose + "-" + HexFormat.of().toHexDigits(token));
             Linux.resize(file, bytes);
             Linux.reserve(file, 0, reservedBytes);
             Handle handle = new Handle(ProcessHandle.current().pid(), file, token, bytes);

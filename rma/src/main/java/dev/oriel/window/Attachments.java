@@ -68,8 +68,8 @@ final class Attachments {
                 ? "is on the heap"
                 : memory.isReadOnly() ? "is read-only" : Buffers.isConfined(memory) ? "is confined to a thread" : null;
         if (fault != null) {
-            throw new IllegalArgumentException(context.cannot(call) + "the memory " + fault
-                    + ". Allocate it from newArena() or Arena.ofShared()");
+            throw new IllegalArgumentException(
+                    context.cannot(call) + "the memory " + fault + ". Allocate it from newArena() or Arena.ofShared()");
         }
         Arguments.requireAlive(context, memory, call);
         if (longAtomics && memory.address() % Long.BYTES != 0) {
@@ -139,7 +139,8 @@ final class Attachments {
         Attachment attachment = new Attachment(start, memory, engine.registry().register(memory));
         served.add(attachment);
         // Weak, or the hook would keep an automatic arena's memory alive for ever.
-        WeakReference<Runnable> weak = new WeakReference<>(attachment.onArenaClose = () -> withdrawWithLock(attachment));
+        WeakReference<Runnable> weak =
+                new WeakReference<>(attachment.onArenaClose = () -> withdrawWithLock(attachment));
         try {
             Segments.onClose(memory.scope(), () -> {
                 Runnable hook = weak.get();

@@ -122,8 +122,9 @@ final class CardMover implements Mover {
                         : link.tryRead(local, localRun.offset, blockBytes, address, key.value, faults);
             } else {
                 pairRuns(address, (int) blockBytes);
-                long count =
-                        write ? link.tryWrite(local, blocks, key.value) : link.tryRead(local, blocks, key.value, faults);
+                long count = write
+                        ? link.tryWrite(local, blocks, key.value)
+                        : link.tryRead(local, blocks, key.value, faults);
                 taken = count * blockBytes;
             }
         }

@@ -9,7 +9,8 @@ import dev.oriel.engine.Engine;
 import dev.oriel.engine.Wait;
 
 /** What the pieces of one rank's end of a window share. */
-record Core(Context context, Engine engine, Kind kind, boolean longAtomics, Parts parts, Targets targets, Notices notices) {
+record Core(
+        Context context, Engine engine, Kind kind, boolean longAtomics, Parts parts, Targets targets, Notices notices) {
     /** Refuses assertions that do not apply to a call, and tells whether the first of those that do was given. */
     boolean asserts(Assertion[] given, Assertion wanted, Assertion alsoAllowed, String call) {
         boolean found = false;

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lock null if the window takes only longs, which the CPU changes atomically
  */
-record MappedAtomics(int target, MemorySegment window, @Nullable AccumulateLock lock, Staging.Pool pool)
-        implements Atomics {
+record MappedAtomics(
+        int target, MemorySegment window, @Nullable AccumulateLock lock, Staging.Pool pool) implements Atomics {
     @Override
     public void accumulate(
             long offset,
@@ -116,7 +116,16 @@ record MappedAtomics(int target, MemorySegment window, @Nullable AccumulateLock 
                 for (long block = 0; block < run.count; block++, at += run.blockBytes) {
                     long start = offset + run.offset + block * run.strideBytes;
                     Accumulation.apply(
-                            lock == null, op, element, window, start, run.blockBytes, staging.operands, at, results, at);
+                            lock == null,
+                            op,
+                            element,
+                            window,
+                            start,
+                            run.blockBytes,
+                            staging.operands,
+                            at,
+                            results,
+                            at);
                 }
             }
         } finally {

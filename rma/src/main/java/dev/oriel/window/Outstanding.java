@@ -31,7 +31,8 @@ final class Outstanding {
     private long cardFlushedAt;
 
     /** It adds itself to the list of the touched when it has something to flush. */
-    Outstanding(Context context, int target, ControlBlock control, @Nullable DirectLink card, List<Outstanding> touched) {
+    Outstanding(
+            Context context, int target, ControlBlock control, @Nullable DirectLink card, List<Outstanding> touched) {
         this.context = context;
         this.target = target;
         this.control = control;

@@ -61,7 +61,9 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final long sizeOf(int rank) {
-        return transfers.isTarget(rank, "sizeOf") ? core.parts().descriptorOf(rank).bytes() : 0;
+        return transfers.isTarget(rank, "sizeOf")
+                ? core.parts().descriptorOf(rank).bytes()
+                : 0;
     }
 
     @Override

@@ -87,7 +87,8 @@ abstract class SegmentCalls implements Window {
     }
 
     @Override
-    public final void get(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
+    public final void get(
+            int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
         transfers.get(rank, offset, of(targetType), destination, of(destinationType), false);
     }
 
@@ -102,23 +103,43 @@ abstract class SegmentCalls implements Window {
     }
 
     @Override
-    public final void accumulate(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
+    public final void accumulate(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
         accumulate(rank, offset, of(targetType), source, of(sourceType), null, null, op, false);
     }
 
     @Override
-    public final void getAccumulate(int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+    public final void getAccumulate(
+            int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
         accumulate(rank, offset, source, requireNonNull(result), element, op, false);
     }
 
     @Override
-    public final void getAccumulate(int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
+    public final void getAccumulate(
+            int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
         accumulate(rank, offset, of(targetType), source, null, requireNonNull(result), null, op, false);
     }
 
     @Override
-    public final void getAccumulate(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, MemorySegment result, Datatype resultType, Op op) {
-        accumulate(rank, offset, of(targetType), source, of(sourceType), requireNonNull(result), of(resultType), op, false);
+    public final void getAccumulate(
+            int rank,
+            long offset,
+            Datatype targetType,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op) {
+        accumulate(
+                rank,
+                offset,
+                of(targetType),
+                source,
+                of(sourceType),
+                requireNonNull(result),
+                of(resultType),
+                op,
+                false);
     }
 
     @Override
@@ -132,7 +153,8 @@ abstract class SegmentCalls implements Window {
     }
 
     @Override
-    public final Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
+    public final Request putAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
         return requireNonNull(transfers.put(rank, offset, of(targetType), source, of(sourceType), true));
     }
 
@@ -147,7 +169,8 @@ abstract class SegmentCalls implements Window {
     }
 
     @Override
-    public final Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
+    public final Request getAsync(
+            int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
         return requireNonNull(transfers.get(rank, offset, of(targetType), destination, of(destinationType), true));
     }
 
@@ -162,26 +185,54 @@ abstract class SegmentCalls implements Window {
     }
 
     @Override
-    public final Request accumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
+    public final Request accumulateAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
         return requireNonNull(accumulate(rank, offset, of(targetType), source, of(sourceType), null, null, op, true));
     }
 
     @Override
-    public final Request getAccumulateAsync(int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+    public final Request getAccumulateAsync(
+            int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
         return requireNonNull(accumulate(rank, offset, source, requireNonNull(result), element, op, true));
     }
 
     @Override
-    public final Request getAccumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
-        return requireNonNull(accumulate(rank, offset, of(targetType), source, null, requireNonNull(result), null, op, true));
+    public final Request getAccumulateAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
+        return requireNonNull(
+                accumulate(rank, offset, of(targetType), source, null, requireNonNull(result), null, op, true));
     }
 
     @Override
-    public final Request getAccumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, MemorySegment result, Datatype resultType, Op op) {
-        return requireNonNull(accumulate(rank, offset, of(targetType), source, of(sourceType), requireNonNull(result), of(resultType), op, true));
+    public final Request getAccumulateAsync(
+            int rank,
+            long offset,
+            Datatype targetType,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op) {
+        return requireNonNull(accumulate(
+                rank,
+                offset,
+                of(targetType),
+                source,
+                of(sourceType),
+                requireNonNull(result),
+                of(resultType),
+                op,
+                true));
     }
 
-    private @Nullable Request accumulate(int rank, long offset, MemorySegment source, @Nullable MemorySegment result, MemoryLayout layout, Op op, boolean async) {
+    private @Nullable Request accumulate(
+            int rank,
+            long offset,
+            MemorySegment source,
+            @Nullable MemorySegment result,
+            MemoryLayout layout,
+            Op op,
+            boolean async) {
         Element element = Arguments.elementOf(context, elements, layout, op, "accumulate");
         return transfers.accumulate(rank, offset, null, source, null, result, null, element, op, async);
     }
@@ -208,7 +259,8 @@ abstract class SegmentCalls implements Window {
             Arguments.requireOperator(context, pair, op, "accumulate");
             CompiledType sourcePairs = sourceType == null ? null : sourceType.asPairs();
             CompiledType resultPairs = resultType == null ? null : resultType.asPairs();
-            return transfers.accumulate(rank, offset, targetType.asPairs(), source, sourcePairs, result, resultPairs, pair, op, async);
+            return transfers.accumulate(
+                    rank, offset, targetType.asPairs(), source, sourcePairs, result, resultPairs, pair, op, async);
         }
         Element element = Element.LONG;
         if (targetType.byteSize() > 0) {
@@ -217,13 +269,15 @@ abstract class SegmentCalls implements Window {
             valueOf(resultType, element);
             Arguments.requireOperator(context, element, op, "accumulate");
         }
-        return transfers.accumulate(rank, offset, targetType, source, sourceType, result, resultType, element, op, async);
+        return transfers.accumulate(
+                rank, offset, targetType, source, sourceType, result, resultType, element, op, async);
     }
 
     private Element valueOf(@Nullable CompiledType type, @Nullable Element expected) {
         Element element = type == null || type.byteSize() == 0 ? expected : type.valueElement();
         if (element == null && type != null && type.hasOneKindOfValue()) {
-            throw new IllegalArgumentException(context.cannot("accumulate") + "the element is not in native byte order");
+            throw new IllegalArgumentException(
+                    context.cannot("accumulate") + "the element is not in native byte order");
         }
         if (element == null || (expected != null && !element.equals(expected))) {
             throw new DatatypeMismatchException(

@@ -124,7 +124,8 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
             }
         } else if (type == RecordType.PUT) {
             record.require(span.dataBytes == span.bytes, "data of the wrong size");
-            Strided.copy(record.buffer(), span.dataOffset, block, target.memory, at, span.strideBytes, block, span.count);
+            Strided.copy(
+                    record.buffer(), span.dataOffset, block, target.memory, at, span.strideBytes, block, span.count);
         } else {
             long to = beginReply(channel);
             Strided.copy(target.memory, at, span.strideBytes, channel.buffer(), to, block, block, span.count);
@@ -181,7 +182,8 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
         if (op == null) {
             long old = core.longAtomics()
                     ? Words.atomicCompareAndExchange(target.memory, at, record.dataLong(0), record.dataLong(1))
-                    : Words.compareAndExchange(target.memory, at, element.bytes(), record.dataLong(0), record.dataLong(1));
+                    : Words.compareAndExchange(
+                            target.memory, at, element.bytes(), record.dataLong(0), record.dataLong(1));
             Words.store(requireNonNull(result), to, element.bytes(), old);
             return;
         }

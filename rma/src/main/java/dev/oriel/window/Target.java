@@ -22,7 +22,8 @@ final class Target {
     }
 
     /** What is not done on mapped memory. Its mover and atomics need the engine's lock. */
-    record Remote(Outstanding outstanding, Cells cells, @Nullable Keys keys) {}
+    record Remote(
+            Outstanding outstanding, Cells cells, @Nullable Keys keys) {}
 
     final int member;
     final Mover mover;

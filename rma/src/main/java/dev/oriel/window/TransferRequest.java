@@ -15,8 +15,16 @@ final class TransferRequest extends PendingRequest {
     private final long cardPosition;
 
     /** Without anything outstanding, the operation was complete when its call returned. */
-    TransferRequest(Context context, Status status, @Nullable Outstanding outstanding, @Nullable Faults faults, boolean fetches) {
-        super(context.engine(), "a transfer", status.source() < 0 ? -1 : context.group().rankOf(status.source()));
+    TransferRequest(
+            Context context,
+            Status status,
+            @Nullable Outstanding outstanding,
+            @Nullable Faults faults,
+            boolean fetches) {
+        super(
+                context.engine(),
+                "a transfer",
+                status.source() < 0 ? -1 : context.group().rankOf(status.source()));
         this.status = status;
         this.outstanding = outstanding;
         this.faults = faults;

@@ -171,7 +171,9 @@ final class Transfers {
         }
         long lowest = type == null ? 0 : type.lowestByte();
         long end = type == null ? bytes : type.endByte();
-        long size = core.kind() == Kind.DYNAMIC ? Attachments.OFFSET_LIMIT : core.parts().descriptorOf(rank).bytes();
+        long size = core.kind() == Kind.DYNAMIC
+                ? Attachments.OFFSET_LIMIT
+                : core.parts().descriptorOf(rank).bytes();
         // The first two comparisons keep the sums from wrapping around.
         if (offset < 0 || offset > Long.MAX_VALUE - Math.max(end, 0) || offset + lowest < 0 || offset + end > size) {
             throw outOfBounds(rank, offset, lowest, end, call);
@@ -190,7 +192,8 @@ final class Transfers {
 
     void requireAtomic(Element element, long offset, @Nullable CompiledType type, String call) {
         if (core.longAtomics()
-                && !(element.isLong() && (type == null ? offset % Long.BYTES == 0 : type.isAligned(offset, Long.BYTES)))) {
+                && !(element.isLong()
+                        && (type == null ? offset % Long.BYTES == 0 : type.isAligned(offset, Long.BYTES)))) {
             throw new IllegalArgumentException(context.cannot(call) + "a window with LONG_ATOMICS takes only longs at"
                     + " multiples of 8, not " + element + " at offset " + offset + ". Create it without that option");
         }
@@ -199,14 +202,16 @@ final class Transfers {
     private IndexOutOfBoundsException outOfBounds(int rank, long offset, long lowest, long end, String call) {
         context.requireOpen(call);
         String place = (end - lowest) + " bytes at offset " + offset + (lowest == 0 ? "" : " + " + lowest);
-        return new IndexOutOfBoundsException(context.cannot(call) + place
+        return new IndexOutOfBoundsException(context.cannot(call)
+                + place
                 + (core.kind() == Kind.DYNAMIC
                         ? " cannot be attached at rank " + rank + ". Use an offset that attach() returned there"
                         : " do not fit in rank " + rank + "'s part, which has "
                                 + core.parts().descriptorOf(rank).bytes() + " bytes"));
     }
 
-    private void requireMatch(@Nullable CompiledType targetType, @Nullable CompiledType localType, long bytes, String call) {
+    private void requireMatch(
+            @Nullable CompiledType targetType, @Nullable CompiledType localType, long bytes, String call) {
         if (targetType != null) {
             Arguments.requireEqualSizes(context, "the target's type", targetType.byteSize(), "this side", bytes, call);
             if (localType != null && !targetType.hasSameValuesAs(localType)) {

@@ -141,7 +141,8 @@ abstract class ValueCalls extends SegmentCalls {
         }
     }
 
-    private long update(int rank, long offset, ValueLayout layout, Element element, long operand, Op op, boolean fetch) {
+    private long update(
+            int rank, long offset, ValueLayout layout, Element element, long operand, Op op, boolean fetch) {
         String call = fetch ? "fetchAndOp" : "accumulate";
         if (op != Op.SUM) {
             Arguments.requireOperator(context, element, op, call);

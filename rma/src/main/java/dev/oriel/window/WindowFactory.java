@@ -69,7 +69,9 @@ public final class WindowFactory {
     private RmaWindow create(Kind kind, long bytes, MemorySegment exposed) {
         String call = kind.factory + (longAtomics ? " with LONG_ATOMICS" : "");
         long allocated = kind == Kind.ALLOCATED ? Math.min(bytes, MAX_BYTES) : 0;
-        ByteBuffer offer = ByteBuffer.allocate(2 * Long.BYTES).putLong(engine.contexts().newId()).putLong(allocated);
+        ByteBuffer offer = ByteBuffer.allocate(2 * Long.BYTES)
+                .putLong(engine.contexts().newId())
+                .putLong(allocated);
         ByteBuffer offers = collectives.allGather(call, offer);
         Context context = engine.contexts().open(offers.getLong(0), parent.group());
         context.dependOn(parent);
@@ -87,7 +89,7 @@ public final class WindowFactory {
             } catch (OrielException | IllegalStateException e) {
                 failure = e;
             }
-            
+
             return finish(call, own, failure);
         } catch (RuntimeException e) {
             if (window != null) {
@@ -136,7 +138,8 @@ public final class WindowFactory {
         Descriptor[] descriptors = new Descriptor[parent.size()];
         for (int member = 0; member < descriptors.length; member++) {
             if (all.get() != 0) {
-                String cause = collectives.broadcast(member, failure == null ? "" : String.valueOf(failure.getMessage()));
+                String cause =
+                        collectives.broadcast(member, failure == null ? "" : String.valueOf(failure.getMessage()));
                 throw new OutOfResourcesException(parent.cannot(call) + "on rank " + member + ", " + cause, failure);
             }
             descriptors[member] = Descriptor.readFrom(all);
@@ -150,7 +153,8 @@ public final class WindowFactory {
         return longAtomics
                 && engine.registry().hasAtomics()
                 && IntStream.range(0, parent.size())
-                        .anyMatch(member -> engine.topology().routeTo(parent.group().rankOf(member)) == Route.RDMA);
+                        .anyMatch(member ->
+                                engine.topology().routeTo(parent.group().rankOf(member)) == Route.RDMA);
     }
 
     private DirectLink awaitLoopback(Context context) {

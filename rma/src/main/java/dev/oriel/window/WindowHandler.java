@@ -34,7 +34,8 @@ final class WindowHandler implements Handler {
                 return context.isRevoked() || server.serve(member, type, record);
             }
             case REPLY -> remoteAt(member, record).outstanding().replies.onReply(record);
-            case FAULT -> remoteAt(member, record).outstanding().faults.add(record.detail(), record.first(), record.second());
+            case FAULT ->
+                remoteAt(member, record).outstanding().faults.add(record.detail(), record.first(), record.second());
             case FENCE, POST, COMPLETE -> {
                 int slot = record.detail();
                 record.require(slot >= 0 && slot < ControlBlock.FENCE_SLOTS, "no such round");

@@ -23,7 +23,8 @@ class BootstrapsTest {
         for (var environment : List.of(Map.<String, String>of(), Map.of("SLURM_STEP_NUM_TASKS", "1"))) {
             Bootstrap bootstrap = Bootstraps.from(environment, Settings.defaults());
             assertEquals(1, bootstrap.size());
-            assertArrayEquals(new byte[] {7}, bootstrap.allGather(new byte[] {7}).getFirst());
+            assertArrayEquals(
+                    new byte[] {7}, bootstrap.allGather(new byte[] {7}).getFirst());
         }
     }
 

@@ -111,8 +111,8 @@ class PmiBootstrapTest {
 
     @Test
     void aValueThatNeverEndsIsRefused() {
-        var launcher = new EchoingLauncher(
-                reply -> reply.startsWith("cmd=get_result") ? "cmd=get_result value=+" + "A".repeat(900) + "\n" : reply);
+        var launcher = new EchoingLauncher(reply ->
+                reply.startsWith("cmd=get_result") ? "cmd=get_result value=+" + "A".repeat(900) + "\n" : reply);
         assertThrows(OrielException.class, () -> launcher.gather(new byte[1]));
     }
 }

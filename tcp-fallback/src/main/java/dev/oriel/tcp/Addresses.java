@@ -37,9 +37,12 @@ final class Addresses {
         List<Subnet> chosen = new ArrayList<>();
         List<String> seen = new ArrayList<>();
         for (NetworkInterface device : Collections.list(NetworkInterface.getNetworkInterfaces())) {
-            for (InterfaceAddress entry : device.isUp() && !device.isLoopback() ? device.getInterfaceAddresses() : List.<InterfaceAddress>of()) {
+            for (InterfaceAddress entry : device.isUp() && !device.isLoopback()
+                    ? device.getInterfaceAddresses()
+                    : List.<InterfaceAddress>of()) {
                 // A link-local IPv6 address means nothing without the other host's name for the link.
-                if (!(entry.getAddress() instanceof Inet6Address && entry.getAddress().isLinkLocalAddress())) {
+                if (!(entry.getAddress() instanceof Inet6Address
+                        && entry.getAddress().isLinkLocalAddress())) {
                     seen.add(device.getName() + " " + entry.getAddress().getHostAddress());
                     if (wanted.isEmpty() || wanted.stream().anyMatch(name -> names(name, device, entry.getAddress()))) {
                         chosen.add(new Subnet(entry.getAddress(), entry.getNetworkPrefixLength()));
@@ -48,20 +51,24 @@ final class Addresses {
             }
         }
         if (chosen.isEmpty()) {
-            throw new OrielException("host %s has no address for TCP%s; it has %s. Set ORIEL_INTERFACE to a name or a subnet"
-                    .formatted(context.hostOf(context.rank()), wanted.isEmpty() ? "" : " in " + wanted, seen));
+            throw new OrielException(
+                    "host %s has no address for TCP%s; it has %s. Set ORIEL_INTERFACE to a name or a subnet"
+                            .formatted(context.hostOf(context.rank()), wanted.isEmpty() ? "" : " in " + wanted, seen));
         }
         return new Addresses(chosen.stream().limit(MAX_ADDRESSES).toList(), false);
     }
 
     InetSocketAddress listeningAddress() {
-        return loopbackOnly || own.size() == 1 ? new InetSocketAddress(own.getFirst().address(), 0) : new InetSocketAddress(0);
+        return loopbackOnly || own.size() == 1
+                ? new InetSocketAddress(own.getFirst().address(), 0)
+                : new InetSocketAddress(0);
     }
 
     byte[] encode(int port) {
         ByteBuffer out = ByteBuffer.allocate(Character.BYTES + own.size() * 17).putChar((char) port);
         for (Subnet subnet : own) {
-            out.put((byte) subnet.address().getAddress().length).put(subnet.address().getAddress());
+            out.put((byte) subnet.address().getAddress().length)
+                    .put(subnet.address().getAddress());
         }
         return Arrays.copyOf(out.array(), out.position());
     }
@@ -84,7 +91,8 @@ final class Addresses {
             }
         }
         return addresses.stream()
-                .sorted(Comparator.<InetAddress, Boolean>comparing(address -> own.stream().anyMatch(ours -> ours.address().equals(address)))
+                .sorted(Comparator.<InetAddress, Boolean>comparing(address ->
+                                own.stream().anyMatch(ours -> ours.address().equals(address)))
                         .thenComparing(address -> own.stream().noneMatch(ours -> ours.contains(address)))
                         .thenComparing(address -> address instanceof Inet6Address))
                 .map(address -> new InetSocketAddress(address, port))

@@ -37,7 +37,12 @@ final class Dialer implements Handshake.Outcome {
         untried = new ArrayDeque<>(candidates);
         connectNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
         // A rank that is merely slow to answer gets as long as a silent one.
-        answerNanos = Math.max(connectNanos, Setting.FAILURE_TIMEOUT.in(context.settings()).map(Duration::toNanos).orElse(Long.MAX_VALUE));
+        answerNanos = Math.max(
+                connectNanos,
+                Setting.FAILURE_TIMEOUT
+                        .in(context.settings())
+                        .map(Duration::toNanos)
+                        .orElse(Long.MAX_VALUE));
     }
 
     void callNext() {
@@ -107,9 +112,16 @@ final class Dialer implements Handshake.Outcome {
 
     private void giveUp() {
         String tried = outcomes.entrySet().stream()
-                .map(entry -> entry.getKey().getAddress().getHostAddress() + " port " + entry.getKey().getPort() + ": " + entry.getValue())
+                .map(entry -> entry.getKey().getAddress().getHostAddress() + " port "
+                        + entry.getKey().getPort() + ": " + entry.getValue())
                 .collect(Collectors.joining("; "));
-        link.breakWith("rank %d on %s cannot reach rank %d on %s (%s). Unless it has ended, check the firewall, ORIEL_INTERFACE and ulimit -n"
-                .formatted(context.rank(), context.hostOf(context.rank()), link.rank, context.hostOf(link.rank), tried));
+        link.breakWith(
+                "rank %d on %s cannot reach rank %d on %s (%s). Unless it has ended, check the firewall, ORIEL_INTERFACE and ulimit -n"
+                        .formatted(
+                                context.rank(),
+                                context.hostOf(context.rank()),
+                                link.rank,
+                                context.hostOf(link.rank),
+                                tried));
     }
 }

@@ -11,7 +11,8 @@ import java.lang.foreign.MemoryLayout;
  * then a trailer that says whether the payload is intact.
  */
 final class Frames {
-    private static final MemoryLayout HEADER = MemoryLayout.structLayout(JAVA_INT.withName("fragmentBytes"), JAVA_INT.withName("payloadBytes"));
+    private static final MemoryLayout HEADER =
+            MemoryLayout.structLayout(JAVA_INT.withName("fragmentBytes"), JAVA_INT.withName("payloadBytes"));
 
     static final int HEADER_BYTES = (int) HEADER.byteSize();
     static final long FRAGMENT_SIZE = HEADER.byteOffset(groupElement("fragmentBytes"));

@@ -73,7 +73,13 @@ final class Handshake implements Sockets.Owner {
     private Expecting expecting = Expecting.HELLO;
     private ByteBuffer in = ByteBuffer.allocate(HELLO_BYTES);
 
-    private Handshake(TransportContext context, Sockets sockets, SocketChannel socket, @Nullable InetSocketAddress called, Outcome outcome) throws IOException {
+    private Handshake(
+            TransportContext context,
+            Sockets sockets,
+            SocketChannel socket,
+            @Nullable InetSocketAddress called,
+            Outcome outcome)
+            throws IOException {
         this.context = context;
         this.socket = socket;
         this.called = called;
@@ -81,11 +87,14 @@ final class Handshake implements Sockets.Owner {
         watch = sockets.watch(socket, called == null ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, this);
     }
 
-    static Handshake answer(TransportContext context, Sockets sockets, SocketChannel socket, Outcome outcome) throws IOException {
+    static Handshake answer(TransportContext context, Sockets sockets, SocketChannel socket, Outcome outcome)
+            throws IOException {
         return new Handshake(context, sockets, socket, null, outcome);
     }
 
-    static Handshake call(TransportContext context, Sockets sockets, int rank, InetSocketAddress address, Outcome outcome) throws IOException {
+    static Handshake call(
+            TransportContext context, Sockets sockets, int rank, InetSocketAddress address, Outcome outcome)
+            throws IOException {
         Handshake handshake = new Handshake(context, sockets, SocketChannel.open(), address, outcome);
         handshake.peer = rank;
         handshake.expecting = Expecting.CONNECTION;
@@ -165,13 +174,23 @@ final class Handshake implements Sockets.Owner {
     private void challenge(ByteBuffer hello) throws IOException {
         boolean known = hello.getLong() == MAGIC;
         peer = hello.getInt();
-        if (!known || hello.getInt() != context.rank() || peer < 0 || peer >= context.size() || peer == context.rank()) {
+        if (!known
+                || hello.getInt() != context.rank()
+                || peer < 0
+                || peer >= context.size()
+                || peer == context.rank()) {
             fail("not a rank of this job and version", false);
             return;
         }
         byte[] nonce = Linux.randomBytes(NONCE_BYTES);
         transcript.put(hello.rewind()).put(nonce);
-        send(ByteBuffer.allocate(NONCE_BYTES + PROOF_BYTES).put(nonce).put(proof(false)).flip(), Expecting.PROOF, PROOF_BYTES);
+        send(
+                ByteBuffer.allocate(NONCE_BYTES + PROOF_BYTES)
+                        .put(nonce)
+                        .put(proof(false))
+                        .flip(),
+                Expecting.PROOF,
+                PROOF_BYTES);
     }
 
     private boolean proves(ByteBuffer message, boolean byCaller) {

@@ -120,13 +120,17 @@ final class Inbound {
         }
         int fragmentBytes = memory.get(JAVA_INT_UNALIGNED, start + Frames.FRAGMENT_SIZE);
         payloadBytes = memory.get(JAVA_INT_UNALIGNED, start + Frames.PAYLOAD_SIZE);
-        if (fragmentBytes <= 0 || fragmentBytes > Link.FRAGMENT_BYTES || fragmentBytes % Long.BYTES != 0 || payloadBytes < 0) {
+        if (fragmentBytes <= 0
+                || fragmentBytes > Link.FRAGMENT_BYTES
+                || fragmentBytes % Long.BYTES != 0
+                || payloadBytes < 0) {
             throw new IOException("it sent a damaged frame");
         }
         if (end - start < Frames.HEADER_BYTES + fragmentBytes) {
             return false;
         }
-        consumedBytes += receiver.onFragment(rank, memory, (long) start + Frames.HEADER_BYTES + consumedBytes, fragmentBytes - consumedBytes);
+        consumedBytes += receiver.onFragment(
+                rank, memory, (long) start + Frames.HEADER_BYTES + consumedBytes, fragmentBytes - consumedBytes);
         if (consumedBytes < fragmentBytes) {
             stalled = !closed;
             return false;

@@ -23,7 +23,8 @@ final class Listener implements Sockets.Owner, Handshake.Outcome {
     private final Sockets.Watch watch;
     private final Set<Handshake> unproven = new LinkedHashSet<>();
 
-    Listener(TransportContext context, Sockets sockets, TcpTransport transport, InetSocketAddress address) throws IOException {
+    Listener(TransportContext context, Sockets sockets, TcpTransport transport, InetSocketAddress address)
+            throws IOException {
         this.context = context;
         this.sockets = sockets;
         this.transport = transport;

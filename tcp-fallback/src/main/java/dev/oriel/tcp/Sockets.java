@@ -120,7 +120,8 @@ final class Sockets implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (poller; sleeper) {
+        try (poller;
+                sleeper) {
             for (SelectionKey key : List.copyOf(poller.keys())) {
                 key.channel().close();
             }

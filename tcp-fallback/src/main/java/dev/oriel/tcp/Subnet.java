@@ -24,6 +24,7 @@ record Subnet(InetAddress address, int prefixBits) {
         byte[] theirs = other.getAddress();
         return ours.length == theirs.length
                 && IntStream.range(0, prefixBits)
-                        .allMatch(bit -> ((ours[bit / Byte.SIZE] ^ theirs[bit / Byte.SIZE]) & (0x80 >> (bit % Byte.SIZE))) == 0);
+                        .allMatch(bit ->
+                                ((ours[bit / Byte.SIZE] ^ theirs[bit / Byte.SIZE]) & (0x80 >> (bit % Byte.SIZE))) == 0);
     }
 }

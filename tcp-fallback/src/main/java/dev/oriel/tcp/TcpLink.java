@@ -48,7 +48,9 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         if (closed || breakage != null) {
             return Handshake.Verdict.REFUSED;
         }
-        return connection != null || (dialer != null && ownRank < rank) ? Handshake.Verdict.CROSSED : Handshake.Verdict.ACCEPTED;
+        return connection != null || (dialer != null && ownRank < rank)
+                ? Handshake.Verdict.CROSSED
+                : Handshake.Verdict.ACCEPTED;
     }
 
     void adopt(Handshake proven) {

@@ -21,7 +21,9 @@ public final class TcpProvider implements TransportProvider {
             return Optional.of(new TcpTransport(context));
         } catch (IOException e) {
             throw new OutOfResourcesException(
-                    "no socket could be opened (" + e.getMessage() + "). Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n", e);
+                    "no socket could be opened (" + e.getMessage()
+                            + "). Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n",
+                    e);
         }
     }
 }

@@ -71,7 +71,10 @@ final class TcpTransport implements Transport {
             receiver = engine;
         }
         advanceBusyLinks();
-        if (--pollsUntilSelect < 0 || hasSlept || connected.size() > MAX_LINKS_READ_BLINDLY || connected.size() < all.size()) {
+        if (--pollsUntilSelect < 0
+                || hasSlept
+                || connected.size() > MAX_LINKS_READ_BLINDLY
+                || connected.size() < all.size()) {
             pollsUntilSelect = POLLS_PER_SELECT;
             if (hasSlept) {
                 hasSlept = false;

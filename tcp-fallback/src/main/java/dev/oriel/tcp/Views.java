@@ -28,12 +28,14 @@ final class Views {
             buffer = view != null && view.segment == segment && view.start == start ? view.buffer : null;
         }
         if (buffer == null) {
-            buffer = segment.asSlice(start, Math.min(VIEW_BYTES, segment.byteSize() - start)).asByteBuffer();
+            buffer = segment.asSlice(start, Math.min(VIEW_BYTES, segment.byteSize() - start))
+                    .asByteBuffer();
             views[next] = new View(segment, start, buffer);
             next = (next + 1) % REMEMBERED;
         }
         used = true;
-        return buffer.limit((int) Math.min(buffer.capacity(), offset - start + bytes)).position((int) (offset - start));
+        return buffer.limit((int) Math.min(buffer.capacity(), offset - start + bytes))
+                .position((int) (offset - start));
     }
 
     /** Lets go after a quiet spell, since a view keeps an automatic arena's memory alive. */

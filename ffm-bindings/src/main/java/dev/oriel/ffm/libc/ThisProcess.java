@@ -55,7 +55,8 @@ public final class ThisProcess {
     /** Creates a file that has no name, survives {@link #replaceWith}, and goes when the process does. */
     public static Path createAnonymousFile() {
         try (Arena arena = Arena.ofConfined()) {
-            int file = Libc.callInt("memfd_create", arena.allocateFrom("program").address(), 0);
+            int file =
+                    Libc.callInt("memfd_create", arena.allocateFrom("program").address(), 0);
             return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + file);
         }
     }

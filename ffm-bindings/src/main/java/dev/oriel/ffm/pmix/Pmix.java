@@ -142,7 +142,9 @@ public final class Pmix {
         if (status != 0) {
             long text = Libc.callUnchecked(function("PMIx_Error_string"), status, 0, 0, 0, 0);
             throw new IllegalStateException(name + ": "
-                    + MemorySegment.ofAddress(text).reinterpret(Integer.MAX_VALUE).getString(0));
+                    + MemorySegment.ofAddress(text)
+                            .reinterpret(Integer.MAX_VALUE)
+                            .getString(0));
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_async_event;
-import dev.oriel.ffm.verbs.generated.ibv_context;
-import dev.oriel.ffm.verbs.generated.ibv_qp;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_ack_async_event;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_event_type_str;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_async_event;
@@ -18,6 +16,9 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_LAST_WQE_REACHE
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_QP_REQ_ERR;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_EVENT_SRQ_ERR;
 
+import dev.oriel.ffm.verbs.generated.ibv_async_event;
+import dev.oriel.ffm.verbs.generated.ibv_context;
+import dev.oriel.ffm.verbs.generated.ibv_qp;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
@@ -56,12 +57,11 @@ final class AsyncEvents {
         int type = ibv_async_event.event_type(event);
         CardEvent.Kind kind = KINDS.getOrDefault(type, CardEvent.Kind.OTHER);
         MemorySegment element = ibv_async_event.element(event);
-        int subject =
-                switch (kind) {
-                    case QUEUE_PAIR_FAILED, QUEUE_PAIR_DRAINED -> ibv_qp.qp_num(ibv_async_event.element.qp(element));
-                    case PORT_CHANGED -> ibv_async_event.element.port_num(element);
-                    case CARD_FAILED, OTHER -> 0;
-                };
+        int subject = switch (kind) {
+            case QUEUE_PAIR_FAILED, QUEUE_PAIR_DRAINED -> ibv_qp.qp_num(ibv_async_event.element.qp(element));
+            case PORT_CHANGED -> ibv_async_event.element.port_num(element);
+            case CARD_FAILED, OTHER -> 0;
+        };
         // Destroying an object waits until all its events are acknowledged.
         ibv_ack_async_event(event);
         return new CardEvent(kind, subject, ibv_event_type_str(type).getString(0));

@@ -1,10 +1,10 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_wc;
-import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.verbs.generated.ibv_wc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

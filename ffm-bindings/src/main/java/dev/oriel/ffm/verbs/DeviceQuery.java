@@ -1,7 +1,5 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_device_attr;
-import dev.oriel.ffm.verbs.generated.ibv_gid_entry;
-import dev.oriel.ffm.verbs.generated.ibv_port_attr;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs._ibv_query_gid_ex;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_port_state_str;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_query_device;
@@ -13,9 +11,11 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_GID_TYPE_ROCE_V2;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_LINK_LAYER_ETHERNET;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_PORT_ACTIVE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPF_GRH_REQUIRED;
-
 import static java.lang.foreign.ValueLayout.JAVA_CHAR;
 
+import dev.oriel.ffm.verbs.generated.ibv_device_attr;
+import dev.oriel.ffm.verbs.generated.ibv_gid_entry;
+import dev.oriel.ffm.verbs.generated.ibv_port_attr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

@@ -21,7 +21,10 @@ public record Gid(int index, Type type, long subnetPrefix, long interfaceId) {
     }
 
     public byte[] bytes() {
-        return ByteBuffer.allocate(16).putLong(subnetPrefix).putLong(interfaceId).array();
+        return ByteBuffer.allocate(16)
+                .putLong(subnetPrefix)
+                .putLong(interfaceId)
+                .array();
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_context;
-import dev.oriel.ffm.verbs.generated.ibv_context_ops;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.verbs.generated.ibv_context;
+import dev.oriel.ffm.verbs.generated.ibv_context_ops;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;

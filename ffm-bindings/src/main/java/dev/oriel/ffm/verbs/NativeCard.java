@@ -1,11 +1,5 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_mr;
-import dev.oriel.ffm.verbs.generated.ibv_qp_cap;
-import dev.oriel.ffm.verbs.generated.ibv_qp_init_attr;
-import dev.oriel.ffm.verbs.generated.ibv_recv_wr;
-import dev.oriel.ffm.verbs.generated.ibv_sge;
-import dev.oriel.ffm.verbs.generated.ibv_srq_attr;
-import dev.oriel.ffm.verbs.generated.ibv_srq_init_attr;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_alloc_pd$address;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_alloc_pd$descriptor;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_close_device;
@@ -26,8 +20,15 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPT_RC;
 
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.generated.libibverbs;
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.verbs.generated.ibv_mr;
+import dev.oriel.ffm.verbs.generated.ibv_qp_cap;
+import dev.oriel.ffm.verbs.generated.ibv_qp_init_attr;
+import dev.oriel.ffm.verbs.generated.ibv_recv_wr;
+import dev.oriel.ffm.verbs.generated.ibv_sge;
+import dev.oriel.ffm.verbs.generated.ibv_srq_attr;
+import dev.oriel.ffm.verbs.generated.ibv_srq_init_attr;
+import dev.oriel.ffm.verbs.generated.libibverbs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

@@ -1,8 +1,5 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_ah_attr;
-import dev.oriel.ffm.verbs.generated.ibv_global_route;
-import dev.oriel.ffm.verbs.generated.ibv_qp;
-import dev.oriel.ffm.verbs.generated.ibv_qp_attr;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_destroy_qp;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_modify_qp;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_ATOMIC;
@@ -29,6 +26,10 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QP_STATE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QP_TIMEOUT;
 
 import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.generated.ibv_ah_attr;
+import dev.oriel.ffm.verbs.generated.ibv_global_route;
+import dev.oriel.ffm.verbs.generated.ibv_qp;
+import dev.oriel.ffm.verbs.generated.ibv_qp_attr;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
@@ -85,8 +86,11 @@ record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int n
             ibv_qp_attr.max_dest_rd_atomic(to, (byte) path.readsInFlight());
             ibv_qp_attr.min_rnr_timer(to, RECEIVER_NOT_READY_TIMER);
         });
-        int toSend =
-                IBV_QP_SQ_PSN() | IBV_QP_MAX_QP_RD_ATOMIC() | IBV_QP_RETRY_CNT() | IBV_QP_RNR_RETRY() | IBV_QP_TIMEOUT();
+        int toSend = IBV_QP_SQ_PSN()
+                | IBV_QP_MAX_QP_RD_ATOMIC()
+                | IBV_QP_RETRY_CNT()
+                | IBV_QP_RNR_RETRY()
+                | IBV_QP_TIMEOUT();
         moveTo("RTS", IBV_QPS_RTS(), toSend, to -> {
             ibv_qp_attr.sq_psn(to, path.firstSentPacket());
             ibv_qp_attr.max_rd_atomic(to, (byte) path.readsInFlight());

@@ -1,4 +1,5 @@
 package dev.oriel.ffm.verbs;
+
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_close_device;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_free_device_list;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_device_list$address;
@@ -6,7 +7,6 @@ import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_device_list$descr
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_get_device_name;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_open_device$address;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_open_device$descriptor;
-
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 

@@ -1,6 +1,5 @@
 package dev.oriel.ffm.verbs;
-import dev.oriel.ffm.verbs.generated.ibv_send_wr;
-import dev.oriel.ffm.verbs.generated.ibv_sge;
+
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_INLINE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_SIGNALED;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_CMP_AND_SWP;
@@ -8,11 +7,12 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_FETCH_AND_ADD;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_SEND_WITH_IMM;
-
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.verbs.generated.ibv_send_wr;
+import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

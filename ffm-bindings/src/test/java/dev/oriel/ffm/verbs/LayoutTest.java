@@ -56,7 +56,8 @@ class LayoutTest {
             facts.put(name, ((Number) verbs_h.class.getMethod(name).invoke(null)).longValue());
             return;
         }
-        Method layoutOf = Class.forName(verbs_h.class.getPackageName() + "." + name).getMethod("layout");
+        Method layoutOf =
+                Class.forName(verbs_h.class.getPackageName() + "." + name).getMethod("layout");
         GroupLayout layout = (GroupLayout) layoutOf.invoke(null);
         // libibverbs appends to this struct, but the function that we call fills only its oldest part.
         if (!name.equals("ibv_port_attr")) {
