@@ -25,6 +25,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jmh.version>1.37</jmh.version>
+    <!-- The modules with a public API turn this off. -->
+    <without.javadoc>true</without.javadoc>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources|generated-test-sources)/.*</errorprone>
   </properties>
 
@@ -161,6 +163,36 @@
             </palantirJavaFormat>
           </java>
         </configuration>
+      </plugin>
+      <!-- These two run in verify, so that mvn install publishes their jars and mvn package stays quick. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <skip>${without.javadoc}</skip>
+          <doclint>all,-missing</doclint>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

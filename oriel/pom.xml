@@ -11,6 +11,10 @@
   <artifactId>oriel</artifactId>
   <description>One-sided communication for Java</description>
 
+  <properties>
+    <without.javadoc>false</without.javadoc>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.oriel</groupId>

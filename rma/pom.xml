@@ -11,6 +11,10 @@
   <artifactId>oriel-rma</artifactId>
   <description>The public API, the engine and the shared-memory transport</description>
 
+  <properties>
+    <without.javadoc>false</without.javadoc>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.oriel</groupId>

@@ -1,9 +1,13 @@
 package dev.oriel.bootstrap;
 
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 
 /** How a process ends when its program aborts the job. Shutdown hooks do not run: they might wait for other ranks. */
 final class Abort {
+    /** MPICH's mpiexec drops the output that it has not read when the request comes, which often says why. */
+    private static final Duration OUTPUT_HEAD_START = Duration.ofMillis(100);
+
     private static final Duration LAUNCHER_PATIENCE = Duration.ofSeconds(5);
 
     private Abort() {}
@@ -17,12 +21,19 @@ final class Abort {
     static void through(Runnable requestToLauncher, int exitStatus) {
         flushOutput();
         try {
+            pause(OUTPUT_HEAD_START);
             requestToLauncher.run();
-            Thread.sleep(LAUNCHER_PATIENCE);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+            pause(LAUNCHER_PATIENCE);
         } finally {
             alone(exitStatus);
+        }
+    }
+
+    private static void pause(Duration time) {
+        long end = System.nanoTime() + time.toNanos();
+        while (end - System.nanoTime() > 0) {
+            var _ = Thread.interrupted();
+            LockSupport.parkNanos(end - System.nanoTime());
         }
     }
 
