@@ -18,8 +18,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "bench",
         description = "Measures latency and bandwidth between the first and the last rank.",
-        sortOptions = false,
-        mixinStandardHelpOptions = true)
+        sortOptions = false)
 public final class BenchCommand implements Callable<Integer> {
     @Option(names = "--list", description = "Name the cases and their groups, and run none.")
     private boolean list;

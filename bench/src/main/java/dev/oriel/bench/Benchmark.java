@@ -29,7 +29,8 @@ record Benchmark(String name, String description, long bytes, Set<Trait> traits,
         return fixed(name, description, ANY_SIZE, setUp, traits);
     }
 
-    static Benchmark fixed(String name, String description, long bytes, Function<Trial, Workload> setUp, Trait... traits) {
+    static Benchmark fixed(
+            String name, String description, long bytes, Function<Trial, Workload> setUp, Trait... traits) {
         return new Benchmark(name, description, bytes, Set.of(traits), setUp);
     }
 

@@ -20,17 +20,73 @@ final class Catalog {
     private static final List<Benchmark> BASIC = List.of(
             sweep("put-latency", "one put", t -> oneWay(t).put(), CHOSEN_SYNC, CHOSEN_WINDOW, FLOOR),
             sweep("get-latency", "one get", t -> oneWay(t).get(), CHOSEN_SYNC, CHOSEN_WINDOW, FLOOR),
-            sweep("accumulate-latency", "one sum of longs", t -> oneWay(t).accumulate(), CHOSEN_SYNC, CHOSEN_WINDOW, FLOOR),
-            sweep("put-bandwidth", "a burst of puts", t -> oneWay(t).putBurst(), CHOSEN_SYNC, CHOSEN_WINDOW, BURST, FLOOR),
-            sweep("get-bandwidth", "a burst of gets", t -> oneWay(t).getBurst(), CHOSEN_SYNC, CHOSEN_WINDOW, BURST, FLOOR));
+            sweep(
+                    "accumulate-latency",
+                    "one sum of longs",
+                    t -> oneWay(t).accumulate(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    FLOOR),
+            sweep(
+                    "put-bandwidth",
+                    "a burst of puts",
+                    t -> oneWay(t).putBurst(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    BURST,
+                    FLOOR),
+            sweep(
+                    "get-bandwidth",
+                    "a burst of gets",
+                    t -> oneWay(t).getBurst(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    BURST,
+                    FLOOR));
 
     private static final List<Benchmark> ONE_SIDED = List.of(
-            sweep("get-accumulate-latency", "one sum of longs that fetches", t -> oneWay(t).getAccumulate(), CHOSEN_SYNC, CHOSEN_WINDOW),
-            fixed("fetch-and-op-latency", "one fetch-and-add", 8, t -> oneWay(t).fetchAndOp(), CHOSEN_SYNC, CHOSEN_WINDOW),
-            fixed("compare-and-swap-latency", "one compare-and-exchange", 8, t -> oneWay(t).compareAndSwap(), CHOSEN_SYNC, CHOSEN_WINDOW),
-            sweep("put-bibandwidth", "bursts of puts both ways at once", t -> bothWays(t).putBurst(), CHOSEN_SYNC, CHOSEN_WINDOW, BURST),
-            sweep("get-bibandwidth", "bursts of gets both ways at once", t -> bothWays(t).getBurst(), CHOSEN_SYNC, CHOSEN_WINDOW, BURST),
-            fixed("message-rate", "a burst of 8-byte puts", 8, t -> oneWay(t).putBurst(), CHOSEN_SYNC, CHOSEN_WINDOW, BURST),
+            sweep(
+                    "get-accumulate-latency",
+                    "one sum of longs that fetches",
+                    t -> oneWay(t).getAccumulate(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW),
+            fixed(
+                    "fetch-and-op-latency",
+                    "one fetch-and-add",
+                    8,
+                    t -> oneWay(t).fetchAndOp(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW),
+            fixed(
+                    "compare-and-swap-latency",
+                    "one compare-and-exchange",
+                    8,
+                    t -> oneWay(t).compareAndSwap(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW),
+            sweep(
+                    "put-bibandwidth",
+                    "bursts of puts both ways at once",
+                    t -> bothWays(t).putBurst(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    BURST),
+            sweep(
+                    "get-bibandwidth",
+                    "bursts of gets both ways at once",
+                    t -> bothWays(t).getBurst(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    BURST),
+            fixed(
+                    "message-rate",
+                    "a burst of 8-byte puts",
+                    8,
+                    t -> oneWay(t).putBurst(),
+                    CHOSEN_SYNC,
+                    CHOSEN_WINDOW,
+                    BURST),
             sweep("signal-latency", "half a put-and-signal ping-pong", Coordination::signalPingPong, CHOSEN_WINDOW),
             fixed("counter", "all ranks fetch-and-add one long", 8, Coordination::counter, CHOSEN_WINDOW, ALL_RANKS));
 
@@ -72,7 +128,8 @@ final class Catalog {
         String name = word.strip().toLowerCase(Locale.ROOT);
         List<Benchmark> cases = GROUPS.stream()
                 .flatMap(group -> group.getValue().stream()
-                        .filter(each -> List.of("all", group.getKey(), each.name()).contains(name)))
+                        .filter(each ->
+                                List.of("all", group.getKey(), each.name()).contains(name)))
                 .toList();
         if (cases.isEmpty()) {
             throw new IllegalArgumentException("no such case or group; --list names them");

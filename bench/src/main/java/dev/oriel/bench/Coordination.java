@@ -62,7 +62,10 @@ final class Coordination {
                 },
                 steps -> {
                     long tickets = steps * ranks.size();
-                    Data.expect("twice the tickets' sum", tickets * (tickets - 1), 2 * ranks.allReduce(ticketSum[0], Op.SUM));
+                    Data.expect(
+                            "twice the tickets' sum",
+                            tickets * (tickets - 1),
+                            2 * ranks.allReduce(ticketSum[0], Op.SUM));
                 });
     }
 
@@ -101,7 +104,9 @@ final class Coordination {
                 steps -> {
                     for (int i = 0; i < steps; i++) {
                         for (int j = 0; j < pieces.length; j++) {
-                            requests[j] = sends ? ranks.sendAsync(peer, TAG, pieces[j]) : ranks.receiveAsync(peer, TAG, pieces[j]);
+                            requests[j] = sends
+                                    ? ranks.sendAsync(peer, TAG, pieces[j])
+                                    : ranks.receiveAsync(peer, TAG, pieces[j]);
                         }
                         Request.awaitAll(requests);
                         if (sends) {

@@ -19,7 +19,9 @@ final class Floors {
     static final Benchmark COPY_BURST =
             Benchmark.sweep("bare-copy-bandwidth", "a burst of copies, without Oriel", Floors::copyBurst, BURST);
     static final Benchmark SOCKET = Benchmark.sweep(
-            "bare-socket", "data one way and a byte back on a busy-polled loopback socket, without Oriel", Floors::socket);
+            "bare-socket",
+            "data one way and a byte back on a busy-polled loopback socket, without Oriel",
+            Floors::socket);
     static final Benchmark SOCKET_BURST =
             Benchmark.sweep("bare-socket-bandwidth", "a burst's data in one such round trip", Floors::socket, BURST);
 
@@ -96,8 +98,11 @@ final class Floors {
     /** Whether two ranks run on one kernel and in one network namespace. Collective. */
     private static boolean shareLoopback(Communicator pair) {
         try {
-            long kernel = Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).hashCode();
-            long namespace = Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString().hashCode();
+            long kernel =
+                    Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).hashCode();
+            long namespace = Files.readSymbolicLink(Path.of("/proc/self/ns/net"))
+                    .toString()
+                    .hashCode();
             return pair.allReduce((kernel << Integer.SIZE) + namespace, Op.BIT_XOR) == 0;
         } catch (IOException e) {
             throw new UncheckedIOException(e);

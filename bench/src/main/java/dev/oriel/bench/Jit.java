@@ -42,7 +42,9 @@ final class Jit {
 
     private static boolean isRunningCompiler(Path thread) {
         try {
-            return RUNNING_COMPILER.matcher(Files.readString(thread.resolve("stat"), StandardCharsets.ISO_8859_1)).find();
+            return RUNNING_COMPILER
+                    .matcher(Files.readString(thread.resolve("stat"), StandardCharsets.ISO_8859_1))
+                    .find();
         } catch (IOException _) {
             // The thread has ended since it was listed.
             return false;

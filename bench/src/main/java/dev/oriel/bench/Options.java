@@ -18,6 +18,8 @@ final class Options {
 
     @Parameters(
             paramLabel = "CASE",
+            // With the default arity, picocli would replace the converter's complaint by "unmatched argument".
+            arity = "1",
             defaultValue = "basic",
             converter = Cases.class,
             description = "Cases or groups of them, or all. Default: basic, which is put, get and accumulate.")
@@ -29,16 +31,29 @@ final class Options {
             split = ",",
             defaultValue = "8,64,512,4k,16k,64k,256k,1m,4m",
             converter = Sizes.class,
-            description = "Multiples of 8 bytes up to 1g; 8..4m doubles from one to the other. Default: ${DEFAULT-VALUE}.")
+            description =
+                    "Multiples of 8 bytes up to 1g; 8..4m doubles from one to the other. Default: ${DEFAULT-VALUE}.")
     private List<Doubling> sizes = new ArrayList<>();
 
-    @Option(names = "--sync", paramLabel = "KIND", converter = Syncs.class, description = "${COMPLETION-CANDIDATES}. Default: flush.")
+    @Option(
+            names = "--sync",
+            paramLabel = "KIND",
+            converter = Syncs.class,
+            description = "${COMPLETION-CANDIDATES}. Default: flush.")
     Sync sync = Sync.FLUSH;
 
-    @Option(names = "--window", paramLabel = "KIND", converter = Windows.class, description = "${COMPLETION-CANDIDATES}. Default: allocate.")
+    @Option(
+            names = "--window",
+            paramLabel = "KIND",
+            converter = Windows.class,
+            description = "${COMPLETION-CANDIDATES}. Default: allocate.")
     WindowKind window = WindowKind.ALLOCATE;
 
-    @Option(names = "--time", paramLabel = "TIME", converter = Time.class, description = "How long to time each row. Default: 50ms.")
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Time.class,
+            description = "How long to time each row. Default: 50ms.")
     Duration time = Duration.ofMillis(50);
 
     @Option(
@@ -48,14 +63,19 @@ final class Options {
             description = "About the longest that a case waits for the JIT, over all its sizes. Default: 1500ms.")
     Duration warmUp = Duration.ofMillis(1500);
 
-    @Option(names = "--polluted", description = "First use many windows, routes, segment kinds and datatypes, as a large program does.")
+    @Option(
+            names = "--polluted",
+            description = "First use many windows, routes, segment kinds and datatypes, as a large program does.")
     boolean polluted;
 
     @Option(names = "--no-floors", description = "Do not time the bare copy or socket beside a case.")
     boolean noFloors;
 
     List<Benchmark> cases() {
-        return selections.stream().flatMap(selection -> selection.cases().stream()).distinct().toList();
+        return selections.stream()
+                .flatMap(selection -> selection.cases().stream())
+                .distinct()
+                .toList();
     }
 
     List<Long> sizesOf(Benchmark benchmark) {
@@ -85,7 +105,8 @@ final class Options {
 
         static <E extends Enum<E>> E choice(E[] choices, String text) {
             return Arrays.stream(choices)
-                    .filter(choice -> choice.toString().equalsIgnoreCase(text.strip().replace('_', '-')))
+                    .filter(choice ->
+                            choice.toString().equalsIgnoreCase(text.strip().replace('_', '-')))
                     .findFirst()
                     .orElseThrow(() -> new IllegalArgumentException("expected one of " + Arrays.toString(choices)));
         }
@@ -105,7 +126,8 @@ final class Options {
             long first = Syntax.bytes(ends[0], MAX_BYTES);
             long last = Syntax.bytes(ends[ends.length - 1], MAX_BYTES);
             if (first == 0 || first % Long.BYTES != 0 || last < first) {
-                throw new IllegalArgumentException("expected a positive multiple of 8 bytes, or a rising range such as 8..4m");
+                throw new IllegalArgumentException(
+                        "expected a positive multiple of 8 bytes, or a rising range such as 8..4m");
             }
             return new Doubling(first, last);
         }

@@ -71,7 +71,8 @@ final class Pollution {
         }
     }
 
-    private static void exercise(Communicator ranks, WindowKind.Opened opened, List<MemorySegment> segments, Datatype type) {
+    private static void exercise(
+            Communicator ranks, WindowKind.Opened opened, List<MemorySegment> segments, Datatype type) {
         Window window = opened.window();
         int next = (ranks.rank() + 1) % ranks.size();
         int previous = (ranks.rank() + ranks.size() - 1) % ranks.size();

@@ -38,7 +38,9 @@ final class Report {
         if (csv != null) {
             // No field holds a comma or a quote.
             String header = results.isEmpty() ? String.join(",", result.fields().keySet()) + "\n" : "";
-            String row = result.fields().values().stream().map(value -> Objects.toString(value, "")).collect(Collectors.joining(","));
+            String row = result.fields().values().stream()
+                    .map(value -> Objects.toString(value, ""))
+                    .collect(Collectors.joining(","));
             write(csv, header + row + "\n", StandardOpenOption.APPEND);
         }
         results.add(result);
@@ -52,7 +54,13 @@ final class Report {
             run.put("architecture", System.getProperty("os.arch"));
             run.put("polluted", polluted);
             run.put("results", results.stream().map(Result::fields).toList());
-            write(json, new GsonBuilder().setPrettyPrinting().serializeNulls().create().toJson(run) + "\n");
+            write(
+                    json,
+                    new GsonBuilder()
+                                    .setPrettyPrinting()
+                                    .serializeNulls()
+                                    .create()
+                                    .toJson(run) + "\n");
         }
         if (chart != null) {
             Picture.write(ResultCharts.of(results), chart);
@@ -63,7 +71,8 @@ final class Report {
         try {
             Files.writeString(file, text, options);
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot write %s (%s)".formatted(file, e.getClass().getSimpleName()), e);
+            throw new UncheckedIOException(
+                    "cannot write %s (%s)".formatted(file, e.getClass().getSimpleName()), e);
         }
     }
 }

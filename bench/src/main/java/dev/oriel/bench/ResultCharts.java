@@ -34,7 +34,11 @@ final class ResultCharts {
         }
         List<JFreeChart> charts = new ArrayList<>();
         if (!latencies.isEmpty()) {
-            charts.add(bySize("Latency", "median, ns", latencies, result -> result.timing().medianNanos()));
+            charts.add(bySize(
+                    "Latency",
+                    "median, ns",
+                    latencies,
+                    result -> result.timing().medianNanos()));
         }
         if (!bandwidths.isEmpty()) {
             charts.add(bySize("Bandwidth", "MB/s", bandwidths, Result::megabytesPerSecond));
@@ -48,20 +52,27 @@ final class ResultCharts {
     private static JFreeChart bySize(String title, String unit, List<Result> results, ToDoubleFunction<Result> figure) {
         Map<String, XYSeries> lines = new LinkedHashMap<>();
         for (Result result : results) {
-            lines.computeIfAbsent(result.benchmark().name(), XYSeries::new).add((double) result.bytes(), figure.applyAsDouble(result));
+            lines.computeIfAbsent(result.benchmark().name(), XYSeries::new)
+                    .add((double) result.bytes(), figure.applyAsDouble(result));
         }
         XYSeriesCollection data = new XYSeriesCollection();
         lines.values().forEach(data::addSeries);
-        return new JFreeChart(title, new XYPlot(data, logAxis("bytes", 2), logAxis(unit, 10), new XYLineAndShapeRenderer()));
+        return new JFreeChart(
+                title, new XYPlot(data, logAxis("bytes", 2), logAxis(unit, 10), new XYLineAndShapeRenderer()));
     }
 
     private static JFreeChart byCase(List<Result> results) {
         DefaultCategoryDataset data = new DefaultCategoryDataset();
         for (Result result : results) {
-            data.addValue(result.timing().medianNanos(), "median", result.benchmark().name());
-            data.addValue(result.timing().p99Nanos(), "99th percentile", result.benchmark().name());
+            data.addValue(
+                    result.timing().medianNanos(), "median", result.benchmark().name());
+            data.addValue(
+                    result.timing().p99Nanos(),
+                    "99th percentile",
+                    result.benchmark().name());
         }
-        CategoryPlot plot = new CategoryPlot(data, new CategoryAxis(), logAxis("ns", 10), new LineAndShapeRenderer(false, true));
+        CategoryPlot plot =
+                new CategoryPlot(data, new CategoryAxis(), logAxis("ns", 10), new LineAndShapeRenderer(false, true));
         plot.setOrientation(PlotOrientation.HORIZONTAL);
         plot.setDomainGridlinesVisible(true);
         return new JFreeChart("Time per operation", plot);

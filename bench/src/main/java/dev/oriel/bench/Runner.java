@@ -44,11 +44,13 @@ final class Runner {
     }
 
     private void run(Benchmark benchmark, Communicator ranks) {
-        Optional<Benchmark> floor = benchmark.has(FLOOR) && !options.noFloors ? Floors.under(benchmark, ranks) : Optional.empty();
+        Optional<Benchmark> floor =
+                benchmark.has(FLOOR) && !options.noFloors ? Floors.under(benchmark, ranks) : Optional.empty();
         Timer timer = newTimer(benchmark);
         for (long bytes : options.sizesOf(benchmark)) {
             Timing timing = measure(benchmark, ranks, bytes, timer);
-            Double bareNanos = floor.map(bare -> measureFloor(bare, ranks, bytes)).orElse(null);
+            Double bareNanos =
+                    floor.map(bare -> measureFloor(bare, ranks, bytes)).orElse(null);
             if (ranks.rank() == Trial.ORIGIN) {
                 results.accept(new Result(
                         benchmark,
@@ -66,11 +68,13 @@ final class Runner {
     /** A floor is timed right after the first row that needs it, since a machine's speed drifts. */
     private double measureFloor(Benchmark floor, Communicator pair, long bytes) {
         Timer timer = floorTimers.computeIfAbsent(floor, this::newTimer);
-        return floorNanos.computeIfAbsent(Map.entry(floor, bytes), _ -> measure(floor, pair, bytes, timer).medianNanos());
+        return floorNanos.computeIfAbsent(
+                Map.entry(floor, bytes), _ -> measure(floor, pair, bytes, timer).medianNanos());
     }
 
     private Timer newTimer(Benchmark benchmark) {
-        return new Timer(options.time, options.warmUp, options.sizesOf(benchmark).size());
+        return new Timer(
+                options.time, options.warmUp, options.sizesOf(benchmark).size());
     }
 
     private Timing measure(Benchmark benchmark, Communicator ranks, long bytes, Timer timer) {

@@ -59,11 +59,12 @@ enum Sync {
                     }
                 };
             }
-            case PSCW -> steps -> {
-                for (int i = 0; i < steps; i++) {
-                    window.post(peers).close();
-                }
-            };
+            case PSCW ->
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        window.post(peers).close();
+                    }
+                };
         };
     }
 

@@ -22,7 +22,15 @@ final class Table {
             title = newTitle;
             out.println();
             out.println(title);
-            out.println(ROW.formatted(benchmark.isSweep() ? "size" : "case", "median", "p99", "MB/s", "Mop/s", "alloc B/op", "floor", "/ floor"));
+            out.println(ROW.formatted(
+                    benchmark.isSweep() ? "size" : "case",
+                    "median",
+                    "p99",
+                    "MB/s",
+                    "Mop/s",
+                    "alloc B/op",
+                    "floor",
+                    "/ floor"));
         }
         Timing timing = result.timing();
         Double floor = result.floorNanos();

@@ -92,7 +92,9 @@ final class Trial implements AutoCloseable {
 
     /** Cuts a step's memory into one piece per operation, ahead of the timed loop. */
     MemorySegment[] pieces(MemorySegment memory) {
-        return IntStream.range(0, burst).mapToObj(i -> memory.asSlice(i * bytes, bytes)).toArray(MemorySegment[]::new);
+        return IntStream.range(0, burst)
+                .mapToObj(i -> memory.asSlice(i * bytes, bytes))
+                .toArray(MemorySegment[]::new);
     }
 
     /** Keeps something open until the last step has run. */

@@ -62,7 +62,8 @@ final class Twelve {
                 steps -> {
                     long first = count[0];
                     for (int i = 0; i < steps; i++) {
-                        Data.expect("the value fetched", first + i, window.fetchAndOp(TARGET, 0, JAVA_LONG, 1L, Op.SUM));
+                        Data.expect(
+                                "the value fetched", first + i, window.fetchAndOp(TARGET, 0, JAVA_LONG, 1L, Op.SUM));
                     }
                     count[0] = first + steps;
                 },
@@ -78,7 +79,10 @@ final class Twelve {
                     long first = count[0];
                     for (int i = 0; i < steps; i++) {
                         long old = first + i;
-                        Data.expect("the value fetched", old, window.compareAndExchange(TARGET, 0, JAVA_LONG, old, old + 1));
+                        Data.expect(
+                                "the value fetched",
+                                old,
+                                window.compareAndExchange(TARGET, 0, JAVA_LONG, old, old + 1));
                     }
                     count[0] = first + steps;
                 },
@@ -197,7 +201,9 @@ final class Twelve {
     }
 
     private static Workload oneWay(Trial trial, Workload.Loop atOrigin, LongConsumer checkAtTarget) {
-        return trial.isOrigin() ? new Workload(1, atOrigin, _ -> {}) : new Workload(1, Workload.Loop.IDLE, checkAtTarget);
+        return trial.isOrigin()
+                ? new Workload(1, atOrigin, _ -> {})
+                : new Workload(1, Workload.Loop.IDLE, checkAtTarget);
     }
 
     private static void expectPut(Trial trial, Window window) {

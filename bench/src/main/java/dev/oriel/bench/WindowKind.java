@@ -33,7 +33,8 @@ enum WindowKind {
                 DynamicWindow window = ranks.dynamic();
                 MemorySegment memory = Trial.pages(arena, bytes);
                 long[] bases = new long[ranks.size()];
-                ranks.allGather(MemorySegment.ofArray(new long[] {window.attach(memory)}), MemorySegment.ofArray(bases));
+                ranks.allGather(
+                        MemorySegment.ofArray(new long[] {window.attach(memory)}), MemorySegment.ofArray(bases));
                 yield new Opened(window, memory, bases);
             }
         };

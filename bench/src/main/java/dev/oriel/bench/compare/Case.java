@@ -29,14 +29,18 @@ record Case(String name, Program program, double shmTarget, double tcpTarget) {
 
     /** Returns the cases that some words stand for, in the usual order. */
     static List<Case> select(List<String> words) {
-        List<String> wanted = words.stream().map(word -> word.strip().toLowerCase(Locale.ROOT)).toList();
+        List<String> wanted = words.stream()
+                .map(word -> word.strip().toLowerCase(Locale.ROOT))
+                .toList();
         for (String word : wanted) {
             if (ALL.stream().noneMatch(each -> each.answersTo(word))) {
                 throw new IllegalArgumentException("no case is named '%s'; choose from all, cases, examples, heat, %s"
                         .formatted(word, String.join(", ", namesOf(ALL))));
             }
         }
-        return ALL.stream().filter(each -> wanted.stream().anyMatch(each::answersTo)).toList();
+        return ALL.stream()
+                .filter(each -> wanted.stream().anyMatch(each::answersTo))
+                .toList();
     }
 
     static List<String> namesOf(List<Case> cases) {

@@ -25,7 +25,8 @@ import picocli.CommandLine.Parameters;
 /** Runs all contestants in interleaved rounds, and reports. */
 @Command(
         name = "scripts/compare",
-        description = "Times Oriel and each installed MPI in interleaved rounds, and prints Oriel's ratio to the fastest.",
+        description =
+                "Times Oriel and each installed MPI in interleaved rounds, and prints Oriel's ratio to the fastest.",
         footer = "%nscripts/compare --install-peers installs Open MPI 5 and MPICH 5 from conda-forge.",
         sortOptions = false,
         showDefaultValues = true)
@@ -42,25 +43,52 @@ final class CompareCommand implements Callable<Integer> {
     @Option(names = "--rounds", paramLabel = "N", description = "How often each contestant runs each case.")
     private int rounds = 3;
 
-    @Option(names = "--transport", paramLabel = "NAME", split = ",", defaultValue = "shm,tcp", description = "shm, tcp or both.")
+    @Option(
+            names = "--transport",
+            paramLabel = "NAME",
+            split = ",",
+            defaultValue = "shm,tcp",
+            description = "shm, tcp or both.")
     private Set<Transport> transports = new LinkedHashSet<>();
 
-    @Option(names = "--time", paramLabel = "TIME", defaultValue = "100ms", description = "How long to time a case in each round.")
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            defaultValue = "100ms",
+            description = "How long to time a case in each round.")
     private Duration time = Duration.ZERO;
 
-    @Option(names = "--timeout", paramLabel = "TIME", defaultValue = "20s", description = "After this long a case counts as hung.")
+    @Option(
+            names = "--warmup",
+            paramLabel = "TIME",
+            defaultValue = "2s",
+            description = "The longest that a case waits for Oriel's JIT.")
+    private Duration warmUp = Duration.ZERO;
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "TIME",
+            defaultValue = "20s",
+            description = "After this long a case counts as hung.")
     private Duration timeout = Duration.ZERO;
 
     @Option(names = "--polluted", description = "Run Oriel's cases with polluted JIT profiles.")
     private boolean polluted;
 
-    @Option(names = "-J", paramLabel = "FLAG", showDefaultValue = CommandLine.Help.Visibility.NEVER, description = "A flag for Oriel's JVMs.")
+    @Option(
+            names = "-J",
+            paramLabel = "FLAG",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "A flag for Oriel's JVMs.")
     private List<String> jvmFlags = new ArrayList<>();
 
     @Option(names = "--output", paramLabel = "DIR", description = "Where compare.md, compare.png and compare.log go.")
     private Path output;
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
     boolean help;
 
     private final Path root;
@@ -102,7 +130,7 @@ final class CompareCommand implements Callable<Integer> {
 
     private int compare(List<Case> cases, PrintWriter log) throws IOException, InterruptedException {
         Path work = Files.createDirectories(root.resolve("bench/target/twins"));
-        OrielJobs oriel = new OrielJobs(root, work, time, polluted, jvmFlags);
+        OrielJobs oriel = new OrielJobs(root, work, time, warmUp, polluted, jvmFlags);
         List<Contestant> peers = buildPeers(work, log);
         Scores scores = new Scores();
         List<Standings> standings = new ArrayList<>();
@@ -130,9 +158,12 @@ final class CompareCommand implements Callable<Integer> {
         // No one always runs first, or always after the same other.
         Collections.rotate(order, round - 1);
         for (Program program : Program.values()) {
-            List<Case> cases = standings.cases().stream().filter(each -> each.program() == program).toList();
+            List<Case> cases = standings.cases().stream()
+                    .filter(each -> each.program() == program)
+                    .toList();
             if (!cases.isEmpty()) {
-                System.err.printf("round %d of %d, %s, %s%n", round, rounds, standings.transport(), program.lowerCaseName());
+                System.err.printf(
+                        "round %d of %d, %s, %s%n", round, rounds, standings.transport(), program.lowerCaseName());
                 for (Contestant contestant : order) {
                     referee.run(contestant, cases, round);
                 }
@@ -143,12 +174,15 @@ final class CompareCommand implements Callable<Integer> {
     private List<Contestant> buildPeers(Path work, PrintWriter log) throws IOException, InterruptedException {
         List<Path> sources;
         try (Stream<Path> files = Files.list(root.resolve("bench/src/main/c"))) {
-            sources = files.filter(file -> file.toString().endsWith(".c")).sorted().toList();
+            sources = files.filter(file -> file.toString().endsWith(".c"))
+                    .sorted()
+                    .toList();
         }
         List<Contestant> peers = new ArrayList<>();
         for (Mpi mpi : Mpi.known(peerPrefixes)) {
             if (!mpi.isInstalled()) {
-                System.err.printf("compare: %s is not installed (no %s); see docs/benchmarks.md%n", mpi.name(), mpi.compiler());
+                System.err.printf(
+                        "compare: %s is not installed (no %s); see docs/benchmarks.md%n", mpi.name(), mpi.compiler());
                 continue;
             }
             try (Job build = new Job(mpi.build(sources, work), log)) {

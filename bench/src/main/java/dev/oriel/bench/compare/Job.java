@@ -40,7 +40,8 @@ final class Job implements AutoCloseable {
             Optional<String> line = lines.poll(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             if (line != null) {
                 ended = line.isEmpty();
-                Optional<Reading> reading = line.flatMap(Reading::parse).filter(found -> found.name().equals(name));
+                Optional<Reading> reading = line.flatMap(Reading::parse)
+                        .filter(found -> found.name().equals(name));
                 if (reading.isPresent()) {
                     return reading;
                 }
@@ -61,10 +62,13 @@ final class Job implements AutoCloseable {
     @Override
     public void close() {
         // Listed first, since the children of a dead launcher are no longer its descendants.
-        List<ProcessHandle> family = Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+        List<ProcessHandle> family = Stream.concat(Stream.of(process.toHandle()), process.descendants())
+                .toList();
         // A launcher that is asked to end removes its ranks' files.
         family.getFirst().destroy();
-        process.onExit().completeOnTimeout(process, GRACE.toMillis(), TimeUnit.MILLISECONDS).join();
+        process.onExit()
+                .completeOnTimeout(process, GRACE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
         family.forEach(ProcessHandle::destroyForcibly);
     }
 

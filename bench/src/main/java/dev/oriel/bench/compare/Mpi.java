@@ -47,20 +47,37 @@ record Mpi(String name, Path compiler, List<String> launcher, List<Mode> modes) 
                         "Open MPI 4",
                         Path.of("/usr/bin/mpicc.openmpi"),
                         openMpiLauncher(Path.of("/usr/bin/mpirun.openmpi")),
-                        List.of(new Mode("", Transport.TCP, "", "--mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo --mca osc pt2pt"))),
+                        List.of(new Mode(
+                                "",
+                                Transport.TCP,
+                                "",
+                                "--mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo --mca osc pt2pt"))),
                 new Mpi(
                         "MPICH 5",
                         mpich.resolve("mpicc"),
-                        List.of(mpich.resolve("mpiexec").toString(), "-launcher", "fork", "-hosts", "localhost", "-bind-to", "core"),
+                        List.of(
+                                mpich.resolve("mpiexec").toString(),
+                                "-launcher",
+                                "fork",
+                                "-hosts",
+                                "localhost",
+                                "-bind-to",
+                                "core"),
                         List.of(
                                 new Mode("", Transport.SHM, "", ""),
-                                new Mode(" UCX", Transport.TCP, "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ucx UCX_TLS=tcp,self", ""),
+                                new Mode(
+                                        " UCX",
+                                        Transport.TCP,
+                                        "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ucx UCX_TLS=tcp,self",
+                                        ""),
                                 new Mode(
                                         " OFI",
                                         Transport.TCP,
                                         "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=tcp",
                                         "",
-                                        Map.of("put8", "left out, since its flush returns in half its own round trip")))));
+                                        Map.of(
+                                                "put8",
+                                                "left out, since its flush returns in half its own round trip")))));
     }
 
     private static List<String> openMpiLauncher(Path mpirun) {
@@ -76,16 +93,21 @@ record Mpi(String name, Path compiler, List<String> launcher, List<Mode> modes) 
     List<String> build(List<Path> sources, Path work) {
         // conda-forge's wrappers would call conda's own compiler, and MPICH's sets no path to its library.
         List<String> command = new ArrayList<>(List.of("env", "OMPI_CC=cc", "MPICH_CC=cc", compiler.toString()));
-        command.addAll(List.of("-O3", "-march=native", "-Wall", "-Wextra", "-o", twinIn(work).toString()));
+        command.addAll(List.of(
+                "-O3", "-march=native", "-Wall", "-Wextra", "-o", twinIn(work).toString()));
         sources.forEach(source -> command.add(source.toString()));
-        command.addAll(List.of("-lm", "-Wl,-rpath," + compiler.resolveSibling("../lib").normalize()));
+        command.addAll(
+                List.of("-lm", "-Wl,-rpath," + compiler.resolveSibling("../lib").normalize()));
         return command;
     }
 
     List<Contestant> contestants(Path work, Duration time) {
         return modes.stream()
                 .map(mode -> new Contestant(
-                        name + mode.suffix, mode.transport, mode.leftOut, (program, cases) -> command(mode, program, cases, work, time)))
+                        name + mode.suffix,
+                        mode.transport,
+                        mode.leftOut,
+                        (program, cases) -> command(mode, program, cases, work, time)))
                 .toList();
     }
 
@@ -95,7 +117,8 @@ record Mpi(String name, Path compiler, List<String> launcher, List<Mode> modes) 
         command.addAll(launcher);
         command.addAll(words(mode.flags));
         command.addAll(List.of("-n", "2", twinIn(work).toString(), program.lowerCaseName()));
-        command.addAll(program == Program.CASES ? List.of(Long.toString(time.toNanos())) : program.sizes(mode.transport));
+        command.addAll(
+                program == Program.CASES ? List.of(Long.toString(time.toNanos())) : program.sizes(mode.transport));
         command.addAll(Case.namesOf(cases));
         return command;
     }

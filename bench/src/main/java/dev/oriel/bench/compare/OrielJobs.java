@@ -11,9 +11,10 @@ import java.util.Map;
  *
  * @param work where by-products go
  */
-record OrielJobs(Path root, Path work, Duration time, boolean polluted, List<String> jvmFlags) {
+record OrielJobs(Path root, Path work, Duration time, Duration warmUp, boolean polluted, List<String> jvmFlags) {
     Contestant on(Transport transport) {
-        return new Contestant(Contestant.ORIEL, transport, Map.of(), (program, cases) -> command(transport, program, cases));
+        return new Contestant(
+                Contestant.ORIEL, transport, Map.of(), (program, cases) -> command(transport, program, cases));
     }
 
     private List<String> command(Transport transport, Program program, List<Case> cases) {
@@ -24,6 +25,7 @@ record OrielJobs(Path root, Path work, Duration time, boolean polluted, List<Str
         jvmFlags.forEach(flag -> command.add("-J" + flag));
         if (program == Program.CASES) {
             command.addAll(List.of("--no-floors", "--csv", "/dev/stdout", "--time", time.toMillis() + "ms"));
+            command.addAll(List.of("--warmup", warmUp.toMillis() + "ms"));
             if (polluted) {
                 command.add("--polluted");
             }

@@ -17,7 +17,8 @@ enum Program {
 
     /** The example's source file, from the checkout's root. */
     String exampleSource() {
-        return "examples/src/main/java/dev/oriel/examples/" + name().charAt(0) + lowerCaseName().substring(1) + ".java";
+        return "examples/src/main/java/dev/oriel/examples/" + name().charAt(0)
+                + lowerCaseName().substring(1) + ".java";
     }
 
     /** The sizes that an example and its twin both take. */

@@ -21,7 +21,8 @@ record Reading(String name, double nanos, long steps) {
         }
         Matcher sentence = SENTENCE.matcher(line);
         if (sentence.matches()) {
-            double nanos = Double.parseDouble(sentence.group(2)) * (sentence.group(3).equals("us") ? 1000 : 1);
+            double nanos =
+                    Double.parseDouble(sentence.group(2)) * (sentence.group(3).equals("us") ? 1000 : 1);
             return Optional.of(new Reading(sentence.group(1).replace(' ', '-'), nanos, 0));
         }
         return Optional.empty();

@@ -41,7 +41,8 @@ final class Referee {
     /** The packets that the loopback device of this network namespace has received. */
     static long loopbackPackets() {
         try {
-            Matcher device = Pattern.compile("\\blo:\\s*\\d+\\s+(\\d+)").matcher(Files.readString(Path.of("/proc/net/dev")));
+            Matcher device =
+                    Pattern.compile("\\blo:\\s*\\d+\\s+(\\d+)").matcher(Files.readString(Path.of("/proc/net/dev")));
             return device.find() ? Long.parseLong(device.group(1)) : 0;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -64,21 +65,29 @@ final class Referee {
         }
     }
 
-    private void runUntilFault(Contestant contestant, Deque<Case> left, int round) throws IOException, InterruptedException {
+    private void runUntilFault(Contestant contestant, Deque<Case> left, int round)
+            throws IOException, InterruptedException {
         long packetsBefore = packets.getAsLong();
         try (Job job = new Job(contestant.launch().command(left.element().program(), List.copyOf(left)), log)) {
             while (!left.isEmpty()) {
                 Case next = left.remove();
                 Optional<Reading> reading = job.await(next.name(), timeout);
                 if (reading.isEmpty()) {
-                    String fault = job.hasEnded() ? "failed" : "gave no result within " + Units.time((double) timeout.toNanos());
+                    String fault = job.hasEnded()
+                            ? "failed"
+                            : "gave no result within " + Units.time((double) timeout.toNanos());
                     scores.retire(contestant, next, fault + " in round " + round);
                     return;
                 }
                 long packetsAfter = packets.getAsLong();
                 long steps = reading.get().steps();
-                if (contestant.transport() == Transport.TCP && (packetsAfter - packetsBefore) * MAX_STEPS_PER_PACKET < steps) {
-                    scores.retire(contestant, next, "left out, since its %d steps sent only %d packets".formatted(steps, packetsAfter - packetsBefore));
+                if (contestant.transport() == Transport.TCP
+                        && (packetsAfter - packetsBefore) * MAX_STEPS_PER_PACKET < steps) {
+                    scores.retire(
+                            contestant,
+                            next,
+                            "left out, since its %d steps sent only %d packets"
+                                    .formatted(steps, packetsAfter - packetsBefore));
                 } else {
                     scores.add(contestant, next, round, reading.get().nanos());
                 }

@@ -17,7 +17,9 @@ final class Scores {
     private final Map<Entry, String> faults = new LinkedHashMap<>();
 
     void add(Contestant contestant, Case benchmark, int round, double nanos) {
-        nanosByRound.computeIfAbsent(new Entry(contestant, benchmark), _ -> new HashMap<>()).put(round, nanos);
+        nanosByRound
+                .computeIfAbsent(new Entry(contestant, benchmark), _ -> new HashMap<>())
+                .put(round, nanos);
     }
 
     /** Takes a contestant out of a case's later rounds. Its earlier figures still count. */
@@ -36,7 +38,11 @@ final class Scores {
     List<String> notes(Transport transport) {
         return faults.entrySet().stream()
                 .filter(fault -> fault.getKey().contestant.transport() == transport)
-                .map(fault -> "%s, `%s`: %s.".formatted(fault.getKey().contestant.name(), fault.getKey().benchmark.name(), fault.getValue()))
+                .map(fault -> "%s, `%s`: %s."
+                        .formatted(
+                                fault.getKey().contestant.name(),
+                                fault.getKey().benchmark.name(),
+                                fault.getValue()))
                 .toList();
     }
 

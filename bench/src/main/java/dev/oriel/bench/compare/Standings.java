@@ -37,7 +37,8 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         header.addAll(List.of("Ratio", "Range", "Target", "Met"));
         rows.add(header);
         cases.forEach(each -> rows.add(row(each)));
-        String notes = scores.notes(transport).stream().map(note -> "- " + note + "\n").collect(Collectors.joining());
+        String notes =
+                scores.notes(transport).stream().map(note -> "- " + note + "\n").collect(Collectors.joining());
         return "### " + transport.title() + "\n\n" + align(rows) + (notes.isEmpty() ? "" : "\n" + notes);
     }
 
@@ -67,13 +68,16 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
 
     private List<String> row(Case benchmark) {
         List<String> cells = new ArrayList<>(List.of("`" + benchmark.name() + "`"));
-        field.forEach(contestant -> cells.add(scores.nanos(contestant, benchmark).map(Units::time).orElse(NONE)));
+        field.forEach(contestant ->
+                cells.add(scores.nanos(contestant, benchmark).map(Units::time).orElse(NONE)));
         Optional<Scores.Ratio> ratio = scores.ratio(field, benchmark);
         double target = benchmark.target(transport);
         cells.add(ratio.map(found -> twoPlaces(found.median())).orElse(NONE));
-        cells.add(ratio.map(found -> twoPlaces(found.least()) + "-" + twoPlaces(found.most())).orElse(NONE));
+        cells.add(ratio.map(found -> twoPlaces(found.least()) + "-" + twoPlaces(found.most()))
+                .orElse(NONE));
         cells.add(twoPlaces(target));
-        cells.add(ratio.map(found -> found.median() <= target ? "yes" : "**no**").orElse(NONE));
+        cells.add(
+                ratio.map(found -> found.median() <= target ? "yes" : "**no**").orElse(NONE));
         return cells;
     }
 
@@ -83,14 +87,20 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
 
     /** Pads the cells, so that the table also reads well on a terminal. */
     private static String align(List<List<String>> rows) {
-        List<StringBuilder> lines = Stream.generate(() -> new StringBuilder("|")).limit(rows.size() + 1L).toList();
+        List<StringBuilder> lines = Stream.generate(() -> new StringBuilder("|"))
+                .limit(rows.size() + 1L)
+                .toList();
         for (int i = 0; i < rows.getFirst().size(); i++) {
             int column = i;
-            int width = rows.stream().mapToInt(row -> row.get(column).length()).max().orElseThrow();
+            int width = rows.stream()
+                    .mapToInt(row -> row.get(column).length())
+                    .max()
+                    .orElseThrow();
             String cell = column == 0 ? " %-" + width + "s |" : " %" + width + "s |";
             lines.get(1).append("-".repeat(width + 1)).append(column == 0 ? "-|" : ":|");
             for (int row = 0; row < rows.size(); row++) {
-                lines.get(row == 0 ? 0 : row + 1).append(cell.formatted(rows.get(row).get(column)));
+                lines.get(row == 0 ? 0 : row + 1)
+                        .append(cell.formatted(rows.get(row).get(column)));
             }
         }
         return String.join("\n", lines) + "\n";

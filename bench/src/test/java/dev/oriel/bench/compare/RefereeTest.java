@@ -1,0 +1,76 @@
+package dev.oriel.bench.compare;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Timeout(60)
+class RefereeTest {
+    private static final List<Case> CASES = Case.select(List.of("put8", "get8", "fadd"));
+
+    private final Scores scores = new Scores();
+    private final Referee referee =
+            new Referee(scores, Duration.ofSeconds(2), () -> 0, new PrintWriter(Writer.nullWriter()));
+
+    /** A library whose cases each take 100 ns, and which runs a shell command before {@code get8}. */
+    private static Contestant peer(Transport transport, String beforeGet8) {
+        String script =
+                "for c; do if [ $c = get8 ]; then " + beforeGet8 + "; fi; echo $c,8,100.000,200.000,40,10; done";
+        return new Contestant(
+                "Peer",
+                transport,
+                Map.of(),
+                (_, cases) -> Stream.concat(Stream.of("sh", "-c", script, "sh"), Case.namesOf(cases).stream())
+                        .toList());
+    }
+
+    private List<Optional<Double>> figuresOf(Contestant contestant) {
+        return CASES.stream().map(each -> scores.nanos(contestant, each)).toList();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"exit 1, failed", "sleep 600, gave no result within 2.00 s"})
+    void aFaultCostsOnlyItsOwnCase(String fault, String note) throws Exception {
+        Contestant peer = peer(Transport.SHM, fault);
+        referee.run(peer, CASES, 1);
+        referee.run(peer, CASES, 2);
+
+        assertEquals(List.of(Optional.of(100.0), Optional.empty(), Optional.of(100.0)), figuresOf(peer));
+        assertEquals(List.of("Peer, `get8`: " + note + " in round 1."), scores.notes(Transport.SHM));
+        assertFalse(scores.hasOrielFailed());
+    }
+
+    @Test
+    void aTcpFigureWithoutPacketsDoesNotCount() throws Exception {
+        Contestant peer = peer(Transport.TCP, "true");
+        referee.run(peer, CASES, 1);
+
+        assertTrue(figuresOf(peer).stream().allMatch(Optional::isEmpty));
+        assertEquals(
+                "Peer, `put8`: left out, since its 400 steps sent only 0 packets.",
+                scores.notes(Transport.TCP).getFirst());
+    }
+
+    @Test
+    void theExamplesSentencesAreRead() {
+        assertEquals(
+                Optional.of(new Reading("heat-fence", 4500, 0)),
+                Reading.parse("heat fence: 4.500 us per step, correct"));
+        assertEquals(
+                Optional.of(new Reading("gups", 7.25, 0)),
+                Reading.parse("gups: 7.250 ns per update, 0.2759 GUPS, correct"));
+        assertEquals(Optional.empty(), Reading.parse("heat: wrote heat.png"));
+    }
+}
