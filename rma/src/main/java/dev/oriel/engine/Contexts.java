@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** A rank's contexts, from their creation until all their members have left. */
 public final class Contexts {
     public static final long WORLD_ID = 0;
+    public static final long CHECK_ID = 1;
     private static final int RANK_BITS = 20;
 
     /** The size of the largest job. */
@@ -18,6 +19,7 @@ public final class Contexts {
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
     private @Nullable Context lastUsed;
     private long idsIssued;
+    private long recordsTaken;
 
     Contexts(Engine engine) {
         this.engine = engine;
@@ -46,7 +48,13 @@ public final class Contexts {
         return all;
     }
 
+    /** How many records have come for any context. */
+    public long recordsTaken() {
+        return recordsTaken;
+    }
+
     boolean dispatch(int rank, RecordType type, Incoming record) {
+        recordsTaken++;
         long id = record.context();
         Context context = lastUsed;
         if (context == null || context.id() != id) {

@@ -51,7 +51,10 @@ public enum RecordType {
     // Agreement.
     CONTRIBUTION,
     DECISION,
-    SUMMONS;
+    SUMMONS,
+
+    // Between the ranks' checkers.
+    CHECK;
 
     private static final RecordType[] BY_CODE = values();
 

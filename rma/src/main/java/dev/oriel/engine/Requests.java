@@ -1,9 +1,14 @@
 package dev.oriel.engine;
 
+import dev.oriel.OrielException;
 import dev.oriel.Request;
+import java.util.concurrent.locks.LockSupport;
 
 /** Waiting for several requests. */
 public final class Requests {
+    private static final long FIRST_NAP_NANOS = 1_000;
+    private static final long LONGEST_NAP_NANOS = 1_000_000;
+
     private Requests() {}
 
     /** Returns the index of a request that has completed, or throws the failure of one that has. Takes the lock. */
@@ -11,12 +16,10 @@ public final class Requests {
         if (requests.length == 0) {
             throw new IllegalArgumentException("awaitAny needs at least one request");
         }
-        Engine engine = engineOf(requests[0]);
-        for (Request request : requests) {
-            if (engineOf(request) != engine) {
-                throw new IllegalArgumentException("awaitAny takes the requests of one rank");
-            }
+        if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
+            return testInTurn(requests);
         }
+        Engine engine = first.engine();
         engine.lock();
         try (Wait wait = engine.await("one of several requests", -1)) {
             while (true) {
@@ -33,10 +36,27 @@ public final class Requests {
         }
     }
 
-    private static Engine engineOf(Request request) {
-        if (request instanceof PendingRequest pending) {
-            return pending.engine();
+    /** For requests that wrap others, as a distributed array's do. Testing one drives progress. */
+    private static int testInTurn(Request[] requests) {
+        for (long napNanos = FIRST_NAP_NANOS; ; napNanos = Math.min(2 * napNanos, LONGEST_NAP_NANOS)) {
+            for (int i = 0; i < requests.length; i++) {
+                if (requests[i].test()) {
+                    return i;
+                }
+            }
+            if (Thread.currentThread().isInterrupted()) {
+                throw new OrielException("A thread was interrupted while it waited for one of several requests");
+            }
+            LockSupport.parkNanos(napNanos);
         }
-        throw new IllegalArgumentException("awaitAny takes only requests that Oriel made, not " + request);
+    }
+
+    private static boolean allBelongTo(Engine engine, Request[] requests) {
+        for (Request request : requests) {
+            if (!(request instanceof PendingRequest pending) || pending.engine() != engine) {
+                return false;
+            }
+        }
+        return true;
     }
 }

@@ -40,7 +40,10 @@ public final class Wait implements AutoCloseable {
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
+    private boolean brokenOff;
+    private String causeOfBreak = "";
     private @Nullable Thread sleeper;
+    private @Nullable Thread lastSleeper;
 
     Wait(Engine engine, EngineLock lock, int index) {
         this.engine = engine;
@@ -55,7 +58,7 @@ public final class Wait implements AutoCloseable {
             this.what = what;
         }
         this.rank = rank;
-        timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = false;
+        timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
         restart();
         return this;
     }
@@ -111,6 +114,26 @@ public final class Wait implements AutoCloseable {
             }
         }
         return unwinding;
+    }
+
+    /** Makes the waiting thread throw instead of going to sleep again. */
+    public void breakOff(String cause) {
+        brokenOff = true;
+        causeOfBreak = cause;
+    }
+
+    public boolean hasDeadline() {
+        return hasDeadline;
+    }
+
+    /** The waiting thread, once the wait has lasted long enough to sleep. */
+    public @Nullable Thread thread() {
+        return lastSleeper;
+    }
+
+    /** Tells this wait from earlier ones of the same object, once {@link #lastedNanos} has been asked. */
+    public long startNanos() {
+        return startNanos;
     }
 
     public String what() {
@@ -191,6 +214,10 @@ public final class Wait implements AutoCloseable {
     }
 
     private void sleep(long nanos) {
+        if (brokenOff) {
+            throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
+        }
+        lastSleeper = Thread.currentThread();
         if (!logged && hasLasted(LOG_AFTER_NANOS)) {
             logged = true;
             engine.log(Level.WARNING, "has waited a minute for " + this);

@@ -4,11 +4,13 @@ import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.check.Checker;
 import dev.oriel.engine.Contexts;
 import dev.oriel.engine.Engine;
 import dev.oriel.engine.FirstFailure;
 import dev.oriel.engine.Unwinding;
 import dev.oriel.engine.Wait;
+import dev.oriel.settings.Setting;
 import dev.oriel.shm.SharedMemory;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -49,7 +51,7 @@ final class Rank {
 
     /** The world, as the program gets it. */
     Communicator world(Settings settings) {
-        return world;
+        return Setting.CHECK.in(settings) ? Checker.wrap(world, engine) : world;
     }
 
     Engine engine() {

@@ -1,0 +1,121 @@
+package dev.oriel.check;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Epoch;
+import dev.oriel.engine.Channel;
+import dev.oriel.engine.Engine;
+import dev.oriel.engine.Wait;
+import dev.oriel.transport.DirectLink;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** What this rank's threads are doing, as far as that bears on a deadlock. */
+final class Activity {
+    private static final long LONG_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Engine engine;
+    private final Thread firstThread = Thread.currentThread();
+    private final Queue<Lock> wanted = new ConcurrentLinkedQueue<>();
+    private final Queue<Lock> held = new ConcurrentLinkedQueue<>();
+    private volatile boolean hasMoreThreads;
+    private volatile boolean leaving;
+
+    /** Learns of each thread that the first one creates. A list of threads would not say whose they are in runLocal. */
+    @SuppressWarnings("ThreadLocalUsage") // One for each rank.
+    private final ThreadLocal<Boolean> births = new InheritableThreadLocal<>() {
+        @Override
+        protected Boolean childValue(Boolean parentValue) {
+            noteAnotherThread();
+            return parentValue;
+        }
+    };
+
+    Activity(Engine engine) {
+        this.engine = engine;
+        births.set(true);
+    }
+
+    void noteAnotherThread() {
+        hasMoreThreads = true;
+    }
+
+    void beginLeaving() {
+        leaving = true;
+        births.remove();
+    }
+
+    Epoch acquire(Lock lock, Supplier<Epoch> locker) {
+        wanted.add(lock);
+        try {
+            Epoch epoch = locker.get();
+            held.add(lock);
+            return epoch;
+        } finally {
+            wanted.remove(lock);
+        }
+    }
+
+    void release(Lock lock) {
+        held.remove(lock);
+    }
+
+    void releaseAll(long window) {
+        held.removeIf(lock -> lock.window() == window);
+    }
+
+    /** Describes this rank if it has long been waiting for other ranks' programs alone. Needs the engine's lock. */
+    Optional<Stall> stall(long recordsTaken) {
+        List<Wait> waits = engine.waits().current();
+        long progress = recordsTaken;
+        for (Wait wait : waits) {
+            if (wait.hasDeadline() || !wait.hasLasted(LONG_WAIT_NANOS) || wait.thread() == null) {
+                return Optional.empty();
+            }
+            progress = Digests.mix(progress, wait.startNanos());
+        }
+        if (waits.isEmpty()) {
+            return Optional.empty();
+        }
+        for (Channel channel : engine.channels().all()) {
+            if (!channel.isConnected() && !engine.membership().isDead(channel.rank())) {
+                return Optional.empty();
+            }
+            // A card moves data without records. What it completes beyond busyUntil is heartbeats and probes.
+            if (channel.directLink() instanceof DirectLink link) {
+                progress = Digests.mix(progress, link.busyUntil() + Math.min(link.completed(), link.busyUntil()));
+            }
+        }
+        Wait wait = waits.getFirst();
+        Thread thread = requireNonNull(wait.thread());
+        boolean certain = leaving || (waits.size() == 1 && thread.equals(firstThread) && !mayHaveMoreThreads());
+        return Optional.of(new Stall(
+                engine.rank(),
+                progress,
+                certain,
+                wait.what(),
+                wait.rank(),
+                CallSites.of(thread),
+                List.copyOf(wanted),
+                List.copyOf(held)));
+    }
+
+    /** Makes the waiting threads throw, unless they only serve the others. Needs the engine's lock. */
+    void breakWaits(String cause) {
+        if (!leaving) {
+            engine.waits().current().forEach(wait -> wait.breakOff(cause));
+            engine.wakeSleepers();
+        }
+    }
+
+    private boolean mayHaveMoreThreads() {
+        // The common pool's threads are no one's children.
+        ForkJoinPool pool = ForkJoinPool.commonPool();
+        return hasMoreThreads || !pool.isQuiescent() || pool.getDelayedTaskCount() > 0;
+    }
+}

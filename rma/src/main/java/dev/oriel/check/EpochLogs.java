@@ -1,0 +1,76 @@
+package dev.oriel.check;
+
+import java.io.DataInput;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * Brings an epoch's accesses together at their target. An origin delivers its log before it ends its side of the epoch,
+ * so the target has them all when its own side ends.
+ */
+final class EpochLogs {
+    /** The origin of a fence epoch, which all origins share. */
+    static final int EVERYONE = -1;
+
+    /** The n-th fence epoch of a window, or the n-th time that an origin starts on a target and that posts to it. */
+    record Key(long window, int origin, long number) {}
+
+    record Log(Key key, List<Access> accesses) {}
+
+    private final Mailbox mailbox;
+    private final Map<Key, List<Access>> arrived = new HashMap<>();
+
+    EpochLogs(Mailbox mailbox) {
+        this.mailbox = mailbox;
+        mailbox.subscribe(Mailbox.Subject.EPOCH_LOG, this::read);
+    }
+
+    void deliver(Map<Integer, Log> byTarget, BooleanSupplier isMoot) {
+        Map<Integer, Mailbox.Writer> letters = new HashMap<>();
+        byTarget.forEach((target, log) -> letters.put(target, out -> {
+            out.writeLong(log.key.window);
+            out.writeInt(log.key.origin);
+            out.writeLong(log.key.number);
+            Access.writeAll(out, log.accesses);
+        }));
+        mailbox.deliverAll(Mailbox.Subject.EPOCH_LOG, letters, isMoot);
+    }
+
+    /** Finds the conflicts between different origins in an epoch that has ended. An origin finds its own itself. */
+    void judge(List<Key> epoch, Consumer<Conflict> reporter) {
+        Map<Integer, List<Access>> byOrigin = take(epoch).stream()
+                .collect(Collectors.groupingBy(access -> access.origin, TreeMap::new, Collectors.toList()));
+        if (byOrigin.size() > 1) {
+            AccessMap others = new AccessMap();
+            for (List<Access> accesses : byOrigin.values()) {
+                accesses.forEach(access -> others.conflictWith(access).ifPresent(reporter));
+                accesses.forEach(others::add);
+            }
+        }
+    }
+
+    synchronized void forget(long window) {
+        arrived.keySet().removeIf(key -> key.window == window);
+    }
+
+    private synchronized List<Access> take(List<Key> keys) {
+        return keys.stream()
+                .map(arrived::remove)
+                .filter(Objects::nonNull)
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private synchronized void read(int origin, DataInput in) throws IOException {
+        Key key = new Key(in.readLong(), in.readInt(), in.readLong());
+        arrived.computeIfAbsent(key, _ -> new ArrayList<>()).addAll(Access.readAll(in, origin));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.oriel.check;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A window's lock, which a rank holds or asks for. The target is numbered as in the window. */
+record Lock(long window, int target, boolean exclusive, String site) {
+    static final int ALL = Integer.MIN_VALUE;
+
+    boolean excludes(Lock other) {
+        return window == other.window
+                && (exclusive || other.exclusive)
+                && (target == other.target || target == ALL || other.target == ALL);
+    }
+
+    static void writeAll(DataOutput out, List<Lock> locks) throws IOException {
+        out.writeInt(locks.size());
+        for (Lock lock : locks) {
+            out.writeLong(lock.window);
+            out.writeInt(lock.target);
+            out.writeBoolean(lock.exclusive);
+            out.writeUTF(lock.site);
+        }
+    }
+
+    static List<Lock> readAll(DataInput in) throws IOException {
+        List<Lock> locks = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            locks.add(new Lock(in.readLong(), in.readInt(), in.readBoolean(), in.readUTF()));
+        }
+        return locks;
+    }
+}

@@ -1,0 +1,86 @@
+package dev.oriel.check;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Who waits for whom in a deadlock. */
+final class WaitGraph {
+    private static final int MAX_RANKS_SHOWN = 16;
+
+    /** A rank's wait, in words, and the rank that must act first or a negative number. */
+    private record Edge(int to, String words) {}
+
+    private final List<Stall> stalls;
+    private final Map<Integer, Edge> edges = new LinkedHashMap<>();
+
+    WaitGraph(List<Stall> stalls) {
+        this.stalls = stalls;
+        stalls.forEach(stall -> edges.put(stall.rank(), edgeFrom(stall)));
+    }
+
+    /** Names a cycle if the waits form one, then says what each rank waits for, those in the cycle first. */
+    String describe() {
+        List<Integer> cycle = findCycle();
+        StringBuilder text = new StringBuilder("a deadlock");
+        if (cycle.isEmpty()) {
+            text.append(", in which every rank waits for something that none will do:");
+        } else {
+            text.append(", the cycle ");
+            cycle.stream()
+                    .limit(MAX_RANKS_SHOWN)
+                    .forEach(rank -> text.append(rank).append(" -> "));
+            text.append(cycle.size() > MAX_RANKS_SHOWN ? "... -> " : "")
+                    .append(cycle.getFirst())
+                    .append(':');
+        }
+        Stream.concat(cycle.stream(), edges.keySet().stream())
+                .distinct()
+                .limit(MAX_RANKS_SHOWN)
+                .forEach(rank -> text.append("\n    ").append(requireNonNull(edges.get(rank)).words));
+        if (edges.size() > MAX_RANKS_SHOWN) {
+            text.append("\n    and ").append(edges.size() - MAX_RANKS_SHOWN).append(" more ranks wait");
+        }
+        return text.toString();
+    }
+
+    private Edge edgeFrom(Stall stall) {
+        String wait = "rank " + stall.rank() + " at " + stall.site() + " waits for " + stall.what();
+        // A wait for a lock names the lock's target, but it is the holder that must act.
+        for (Lock wanted : stall.wanted()) {
+            for (Stall other : stalls) {
+                for (Lock held : other.held()) {
+                    if (held.excludes(wanted)) {
+                        return new Edge(
+                                other.rank(), wait + ", which rank " + other.rank() + " took at " + held.site());
+                    }
+                }
+            }
+        }
+        return stall.awaited() < 0 || !stall.wanted().isEmpty()
+                ? new Edge(-1, wait)
+                : new Edge(stall.awaited(), wait + " (rank " + stall.awaited() + ")");
+    }
+
+    private List<Integer> findCycle() {
+        Set<Integer> visited = new HashSet<>();
+        for (int start : edges.keySet()) {
+            List<Integer> path = new ArrayList<>();
+            int rank = start;
+            for (Edge edge = edges.get(rank); edge != null && visited.add(rank); edge = edges.get(rank)) {
+                path.add(rank);
+                rank = edge.to;
+            }
+            if (path.contains(rank)) {
+                return path.subList(path.indexOf(rank), path.size());
+            }
+        }
+        return List.of();
+    }
+}
