@@ -52,8 +52,11 @@ public final class Gups {
             }
             gups.check();
             if (world.rank() == 0) {
-                System.out.printf(Locale.ROOT, "gups: %.3f ns per update, %.4f GUPS, correct%n",
-                        (double) nanos / updates, (double) updates * world.size() / nanos);
+                System.out.printf(
+                        Locale.ROOT,
+                        "gups: %.3f ns per update, %.4f GUPS, correct%n",
+                        (double) nanos / updates,
+                        (double) updates * world.size() / nanos);
             }
         }
     }

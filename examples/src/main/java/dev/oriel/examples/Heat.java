@@ -207,7 +207,8 @@ public final class Heat {
         long[] stripBytes = new long[world.size()];
         Arrays.setAll(stripBytes, rank -> rowsOf(rank) * rowBytes);
         double[] plate = new double[world.rank() == 0 ? size * (size + 2) : 0];
-        world.gather(0, window.local().asSlice(offsetOfRow(1), rows * rowBytes), MemorySegment.ofArray(plate), stripBytes);
+        world.gather(
+                0, window.local().asSlice(offsetOfRow(1), rows * rowBytes), MemorySegment.ofArray(plate), stripBytes);
         if (world.rank() == 0) {
             var range = Arrays.stream(plate).summaryStatistics();
             var image = new BufferedImage(size + 2, size, BufferedImage.TYPE_INT_RGB);

@@ -106,7 +106,10 @@ public final class Recovery {
                 int from = Math.max(first, oldFirst);
                 int to = Math.min(firstCellOf(rank + 1, survivors.size()), firstCellOf(oldRank + 1, savedRanks));
                 if (from < to) {
-                    rod.put(rank, bytesOf(from - first + 1), part.asSlice(bytesOf(from - oldFirst + 1), bytesOf(to - from)));
+                    rod.put(
+                            rank,
+                            bytesOf(from - first + 1),
+                            part.asSlice(bytesOf(from - oldFirst + 1), bytesOf(to - from)));
                 }
             }
         });

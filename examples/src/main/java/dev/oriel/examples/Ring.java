@@ -28,7 +28,8 @@ public final class Ring {
             if (received != previous) {
                 throw new AssertionError("Rank " + world.rank() + " got " + received + ", not " + previous);
             }
-            System.out.println("rank " + world.rank() + " heard from rank " + received + " by " + world.routeTo(previous));
+            System.out.println(
+                    "rank " + world.rank() + " heard from rank " + received + " by " + world.routeTo(previous));
         }
     }
 }

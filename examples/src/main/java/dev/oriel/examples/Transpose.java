@@ -45,13 +45,15 @@ public final class Transpose {
 
                 check(transposed.local(), firstRow, rows, order);
                 if (world.rank() == 0) {
-                    System.out.printf(Locale.ROOT, "transpose: %.3f us per transpose, correct%n", nanos / 1e3 / repeats);
+                    System.out.printf(
+                            Locale.ROOT, "transpose: %.3f us per transpose, correct%n", nanos / 1e3 / repeats);
                 }
             }
         }
     }
 
-    private static void transpose(Communicator world, MemorySegment matrix, Window transposed, long order, int repeats) {
+    private static void transpose(
+            Communicator world, MemorySegment matrix, Window transposed, long order, int repeats) {
         long side = order / world.size();
         long sideBytes = side * Double.BYTES;
         Datatype column = Datatype.vector(side, 1, order, DOUBLE);

@@ -102,7 +102,8 @@ final class BlockArray implements DistributedArray {
     public void accumulate(Patch patch, MemorySegment source, long rowStride, double scale) {
         List<Transfer> transfers = plan(patch, source, rowStride);
         if (scale == 1 || transfers.isEmpty()) {
-            transfer(transfers, t -> window.accumulate(t.owner, t.offset, t.targetType, t.buffer, t.bufferType, Op.SUM));
+            transfer(
+                    transfers, t -> window.accumulate(t.owner, t.offset, t.targetType, t.buffer, t.bufferType, Op.SUM));
             return;
         }
         try (Arena arena = Arena.ofConfined()) {
@@ -176,13 +177,14 @@ final class BlockArray implements DistributedArray {
             throw new IndexOutOfBoundsException(cannotMove(patch) + "the array is " + rows() + " x " + columns());
         }
         if (rowStride < patch.columns()) {
-            throw new IllegalArgumentException(cannotMove(patch) + "its rows would overlap at a stride of " + rowStride);
+            throw new IllegalArgumentException(
+                    cannotMove(patch) + "its rows would overlap at a stride of " + rowStride);
         }
         long elements = buffer.byteSize() / Double.BYTES;
         boolean empty = patch.rows() == 0 || patch.columns() == 0;
         if (!empty && patch.rows() - 1 > Math.floorDiv(elements - patch.columns(), rowStride)) {
-            throw new IndexOutOfBoundsException(
-                    cannotMove(patch) + "a buffer of " + elements + " doubles is too short at a stride of " + rowStride);
+            throw new IndexOutOfBoundsException(cannotMove(patch) + "a buffer of " + elements
+                    + " doubles is too short at a stride of " + rowStride);
         }
     }
 

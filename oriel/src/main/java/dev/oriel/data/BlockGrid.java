@@ -23,7 +23,8 @@ final class BlockGrid {
         int partAt(long index) {
             long shortLength = length / parts;
             long longParts = length % parts;
-            return (int) (index < startOf((int) longParts) ? index / (shortLength + 1) : (index - longParts) / shortLength);
+            return (int)
+                    (index < startOf((int) longParts) ? index / (shortLength + 1) : (index - longParts) / shortLength);
         }
     }
 

@@ -15,7 +15,9 @@ final class Consensus {
     /** Whether all members gave the same values. Collective. */
     static boolean isUnanimous(Communicator communicator, long... values) {
         // The greatest complement is that of the least value, so one reduction finds both extremes.
-        long[] own = LongStream.of(values).flatMap(value -> LongStream.of(value, ~value)).toArray();
+        long[] own = LongStream.of(values)
+                .flatMap(value -> LongStream.of(value, ~value))
+                .toArray();
         long[] greatest = new long[own.length];
         communicator.allReduce(MemorySegment.ofArray(own), MemorySegment.ofArray(greatest), JAVA_LONG, Op.MAX);
         return Arrays.equals(own, greatest);

@@ -37,7 +37,9 @@ final class Placement {
     static Placement of(Communicator communicator, int copies) {
         int[] hostIds = new int[communicator.size()];
         try (Communicator host = communicator.splitByHost()) {
-            int[] firstOnHost = {host.rankIn(communicator, 0)};
+            int[] firstOnHost = IntStream.range(0, communicator.size())
+                    .filter(rank -> communicator.rankIn(host, rank) == 0)
+                    .toArray();
             communicator.allGather(MemorySegment.ofArray(firstOnHost), MemorySegment.ofArray(hostIds));
         }
         return new Placement(hostIds, copies);
@@ -66,6 +68,8 @@ final class Placement {
     }
 
     int[] ownersHeldBy(int holder) {
-        return IntStream.range(0, hostOf.length).filter(owner -> holdersOf(owner).contains(holder)).toArray();
+        return IntStream.range(0, hostOf.length)
+                .filter(owner -> holdersOf(owner).contains(holder))
+                .toArray();
     }
 }

@@ -83,7 +83,8 @@ final class ReplicatedCheckpoint implements Checkpoint {
         Placement placement;
         try {
             if (!Consensus.isUnanimous(communicator, next.step(), copies)) {
-                throw new IllegalArgumentException(cannot("save") + "not all ranks gave step " + next.step() + " and " + copies + " copies");
+                throw new IllegalArgumentException(
+                        cannot("save") + "not all ranks gave step " + next.step() + " and " + copies + " copies");
             }
             boolean sameMembers = saved != null && saved.snapshot.communicator().equals(communicator);
             placement = sameMembers ? requireNonNull(saved).placement : Placement.of(communicator, copies);

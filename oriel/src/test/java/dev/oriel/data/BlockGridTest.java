@@ -35,7 +35,9 @@ class BlockGridTest {
         for (Piece piece : pieces) {
             assertTrue(cellsOf(Stream.of(grid.blockOf(piece.owner()))).containsAll(cellsOf(Stream.of(piece.patch()))));
         }
-        assertEquals(cellsOf(Stream.of(new Patch(0, 0, rows, columns))), cellsOf(IntStream.range(0, ranks).mapToObj(grid::blockOf)));
+        assertEquals(
+                cellsOf(Stream.of(new Patch(0, 0, rows, columns))),
+                cellsOf(IntStream.range(0, ranks).mapToObj(grid::blockOf)));
     }
 
     @Test

@@ -13,15 +13,19 @@ import org.junit.jupiter.api.Test;
 class PlacementTest {
     @Property(seed = "1", tries = 500)
     void copiesLieOnDifferentRanksAndOnAsManyHostsAsCanBe(
-            @ForAll @Size(min = 1, max = 12) List<@IntRange(max = 4) Integer> hosts, @ForAll @IntRange(max = 14) int copies) {
-        Placement placement = new Placement(hosts.stream().mapToInt(host -> host).toArray(), copies);
+            @ForAll @Size(min = 1, max = 12) List<@IntRange(max = 4) Integer> hosts,
+            @ForAll @IntRange(max = 14) int copies) {
+        Placement placement =
+                new Placement(hosts.stream().mapToInt(host -> host).toArray(), copies);
         int holdersWanted = Math.min(copies + 1, hosts.size());
         for (int owner = 0; owner < hosts.size(); owner++) {
             List<Integer> holders = placement.holdersOf(owner);
             assertEquals(owner, holders.getFirst());
             assertEquals(holdersWanted, holders.size());
             assertEquals(holdersWanted, Set.copyOf(holders).size());
-            assertEquals(Math.min(holdersWanted, Set.copyOf(hosts).size()), holders.stream().map(hosts::get).distinct().count());
+            assertEquals(
+                    Math.min(holdersWanted, Set.copyOf(hosts).size()),
+                    holders.stream().map(hosts::get).distinct().count());
         }
     }
 
