@@ -40,7 +40,7 @@ final class BenchLauncher implements Callable<Integer> {
         benchmark().parseArgs(arguments.toArray(String[]::new));
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
-                ? ExecCommand.becomeRank(rank.toJvmFlags(), program)
+                ? ExecCommand.becomeRank(rank.toJvmFlags(), program, host.survive)
                 : new HostJob(ranks, host, rank.toJvmFlags()).run(program);
     }
 
