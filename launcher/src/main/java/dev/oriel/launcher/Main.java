@@ -38,6 +38,7 @@ public final class Main {
         commands.put("exec", ExecCommand::new);
         commands.put("bench", BenchLauncher::new);
         commands.put("info", InfoCommand::new);
+        commands.put("top", TopCommand::new);
         return commands;
     }
 

@@ -46,11 +46,13 @@ public final class Channels {
         return Collections.unmodifiableList(all);
     }
 
-    /** The number of other ranks that this one has a working link to. */
-    public int connectedPeers() {
-        return (int) all.stream()
-                .filter(channel -> channel.route() != Route.SELF && channel.isConnected())
-                .count();
+    /** The number of ranks that this one has a working link to, by a route. */
+    public int connectedBy(Route route) {
+        int count = 0;
+        for (int i = 0; i < all.size(); i++) {
+            count += all.get(i).route() == route && all.get(i).isConnected() ? 1 : 0;
+        }
+        return count;
     }
 
     /** Carries a note from the RDMA transport to its twin on another rank. */
@@ -76,6 +78,7 @@ public final class Channels {
             }
             if (!engine.membership().isDead(rank)) {
                 sideByRank[rank] = null;
+                Events.connection(engine.rank(), rank, Route.TCP);
                 to(rank).reroute(Route.TCP, transport(Route.TCP).connect(rank));
             }
             return Task.DONE;
@@ -148,6 +151,7 @@ public final class Channels {
                         newChannel(rank, Route.TCP, transport(Route.TCP).connect(rank));
             }
             link = transport(route).connect(rank);
+            Events.connection(engine.rank(), rank, route);
             engine.rouseAgents();
         }
         Channel channel = newChannel(rank, route, link);

@@ -18,6 +18,7 @@ public final class Contexts {
     private final Engine engine;
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
     private @Nullable Context lastUsed;
+    private final Activity past = new Activity();
     private long idsIssued;
     private long recordsTaken;
 
@@ -53,6 +54,17 @@ public final class Contexts {
         return recordsTaken;
     }
 
+    /** Sums up all contexts, those that are gone included. */
+    public void report(Activity activity) {
+        activity.operations = past.operations;
+        activity.bytes = past.bytes;
+        activity.unconfirmedFragments = 0;
+        activity.epochs.setLength(0);
+        for (Context context : byId.values()) {
+            context.handler().report(activity);
+        }
+    }
+
     boolean dispatch(int rank, RecordType type, Incoming record) {
         recordsTaken++;
         long id = record.context();
@@ -82,6 +94,8 @@ public final class Contexts {
     }
 
     void remove(Context context) {
+        context.handler().report(past);
+        past.epochs.setLength(0);
         byId.remove(context.id());
         lastUsed = null;
     }

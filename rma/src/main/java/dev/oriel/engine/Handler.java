@@ -20,10 +20,8 @@ public interface Handler {
     /** Does what the program's own {@code close()} would, as the rank leaves the job. */
     default void close() {}
 
-    /** A word on what is open here, for someone watching the job; empty if nothing is. */
-    default String describe() {
-        return "";
-    }
+    /** Adds what is going on here. */
+    default void report(Activity activity) {}
 
     /** All members have left, or the rank has stopped. Nothing follows. */
     default void onReleased() {}

@@ -171,6 +171,7 @@ public final class Membership {
         deaths.put(rank, death);
         engine.channels().close(rank);
         if (!allHaveLeft) {
+            Events.failure(self, rank, death.cause());
             engine.log(Level.DEBUG, "takes rank " + rank + " for dead: " + death.cause());
             // It could still write to our mappings. But once we are leaving, it may be finishing its program in peace.
             if (death.silent() || !leaving) {

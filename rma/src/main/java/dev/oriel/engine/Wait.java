@@ -37,6 +37,7 @@ public final class Wait implements AutoCloseable {
     private boolean spinning;
     private boolean armed;
     private boolean interrupted;
+    private boolean slept;
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
@@ -58,7 +59,7 @@ public final class Wait implements AutoCloseable {
             this.what = what;
         }
         this.rank = rank;
-        timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
+        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
         restart();
         return this;
     }
@@ -152,6 +153,9 @@ public final class Wait implements AutoCloseable {
 
     @Override
     public void close() {
+        if (slept && hasLasted(Events.LONG_WAIT_NANOS)) {
+            Events.longWait(engine.rank(), this, true);
+        }
         engine.waits().end(this);
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -220,6 +224,7 @@ public final class Wait implements AutoCloseable {
         lastSleeper = Thread.currentThread();
         if (!logged && hasLasted(LOG_AFTER_NANOS)) {
             logged = true;
+            Events.longWait(engine.rank(), this, false);
             engine.log(Level.WARNING, "has waited a minute for " + this);
         }
         // A set flag would turn every sleep into a spin, so it is put aside until the wait ends.
@@ -227,6 +232,7 @@ public final class Wait implements AutoCloseable {
             interrupted = true;
             return;
         }
+        slept = true;
         sleeper = Thread.currentThread();
         engine.waits().handOverToAgents();
         int held = lock.suspend();

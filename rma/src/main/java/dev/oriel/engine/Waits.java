@@ -4,6 +4,7 @@ import dev.oriel.transport.Transport;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,18 @@ public final class Waits {
     /** The waits under way. */
     public List<Wait> current() {
         return List.copyOf(pool.subList(0, active));
+    }
+
+    /** Names the waits under way, without allocating. */
+    public void describe(StringBuilder text) {
+        for (int i = 0; i < active; i++) {
+            Wait wait = pool.get(i);
+            text.append(i > 0 ? "; " : "").append(wait.what());
+            if (wait.rank() >= 0) {
+                text.append(" (rank ").append(wait.rank()).append(')');
+            }
+            text.append(", ").append(TimeUnit.NANOSECONDS.toSeconds(wait.lastedNanos())).append(" s");
+        }
     }
 
     Wait begin(String what, int rank) {

@@ -26,6 +26,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One rank's end of a communicator: its members, what is made from it, and its end. */
 final class GroupCommunicator extends CollectiveCalls {
@@ -111,7 +112,7 @@ final class GroupCommunicator extends CollectiveCalls {
                     counters.bytesCopied,
                     counters.fragmentsSent,
                     counters.fragmentsReceived,
-                    engine.channels().connectedPeers());
+                    Stream.of(Route.SHARED_MEMORY, Route.RDMA, Route.TCP).mapToInt(engine.channels()::connectedBy).sum());
         });
     }
 

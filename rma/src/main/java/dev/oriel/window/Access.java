@@ -1,6 +1,7 @@
 package dev.oriel.window;
 
 import dev.oriel.EpochException;
+import dev.oriel.engine.Activity;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Wait;
 import java.util.function.IntPredicate;
@@ -133,15 +134,16 @@ final class Access {
         }
     }
 
-    /** The open epochs, for someone watching the job. */
-    String describe(boolean exposed) {
+    void report(Activity activity) {
         String open = switch (mode) {
             case NONE -> "";
             case IDLE_FENCE, FENCE -> "fence";
             case START -> "start";
             case PASSIVE -> "lock";
         };
-        return !exposed ? open : open.isEmpty() ? "post" : open + "+post";
+        if (!open.isEmpty()) {
+            activity.addEpoch(open);
+        }
     }
 
     EpochException refusal(String call, String cause) {

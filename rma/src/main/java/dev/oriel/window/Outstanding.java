@@ -95,9 +95,13 @@ final class Outstanding {
         return control.get(ControlBlock.fragmentsSent(target));
     }
 
+    long unconfirmedFragments() {
+        return fragmentsSent() - fragmentsBeforeLastRequest + replies.asked() - replies.answered();
+    }
+
     /** Whether the target may not have applied all fragments yet. */
     boolean hasFragmentsInFlight() {
-        return fragmentsSent() > fragmentsBeforeLastRequest || replies.answered() < replies.asked();
+        return unconfirmedFragments() > 0;
     }
 
     /** Whether a record sent now could take effect before an earlier operation. */

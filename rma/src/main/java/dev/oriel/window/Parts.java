@@ -78,11 +78,16 @@ final class Parts {
             peer.close();
         }
         peers.clear();
+        unmapIfUnused();
     }
 
     void release() {
         serviceViews.close();
-        if (!programViews.scope().isAlive()) {
+        unmapIfUnused();
+    }
+
+    private void unmapIfUnused() {
+        if (!programViews.scope().isAlive() && !serviceViews.scope().isAlive()) {
             own.close();
         }
     }

@@ -42,9 +42,11 @@ abstract class SegmentCalls implements Window {
     /** The target's memory, if an access to these bytes is nothing but a copy. Every other case takes the long way. */
     final @Nullable MemorySegment mappingFor(int rank, long offset, long bytes) {
         Target target = known(rank);
-        return target != null && target.gate() != Target.CLOSED && offset >= 0 && offset <= target.mappedBytes - bytes
-                ? target.mapping
-                : null;
+        if (target == null || target.gate() == Target.CLOSED || offset < 0 || offset > target.mappedBytes - bytes) {
+            return null;
+        }
+        target.count(bytes);
+        return target.mapping;
     }
 
     @Override

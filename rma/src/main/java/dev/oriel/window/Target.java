@@ -39,6 +39,10 @@ final class Target {
     final @Nullable Remote remote;
     boolean listedAsOpen;
 
+    // For someone who watches the job. Threads that race here lose a few counts, which is cheaper than not losing them.
+    long operations;
+    long bytes;
+
     @SuppressWarnings("UnusedVariable") // Used through GATE.
     private int gate;
 
@@ -55,6 +59,11 @@ final class Target {
     /** Needs no lock. Anything that could make an operation wrong closes the gate, so one load checks it all. */
     int gate() {
         return (int) GATE.getAcquire(this);
+    }
+
+    void count(long movedBytes) {
+        operations++;
+        bytes += movedBytes;
     }
 
     void setGate(int state) {

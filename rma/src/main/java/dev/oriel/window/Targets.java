@@ -1,6 +1,7 @@
 package dev.oriel.window;
 
 import dev.oriel.Route;
+import dev.oriel.engine.Activity;
 import dev.oriel.engine.Channel;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Wait;
@@ -18,6 +19,7 @@ final class Targets {
     private final boolean longAtomics;
     private final MemorySegment local;
     private final @Nullable Target[] byMember;
+    private final List<Target> used = new ArrayList<>();
     private final List<Target> open = new ArrayList<>();
     private final List<Outstanding> touched = new ArrayList<>();
     private final Staging.Pool staging = new Staging.Pool();
@@ -114,10 +116,20 @@ final class Targets {
 
     /** Makes all replies that are still to come miss their destinations. */
     void abandonReplies() {
-        for (Target target : byMember) {
-            if (target != null && target.remote != null) {
+        for (Target target : used) {
+            if (target.remote != null) {
                 target.remote.outstanding().replies.abandon();
             }
+        }
+    }
+
+    void report(Activity activity) {
+        for (int i = 0; i < used.size(); i++) {
+            activity.operations += used.get(i).operations;
+            activity.bytes += used.get(i).bytes;
+        }
+        for (int i = 0; i < touched.size() && !context.isClosed(); i++) {
+            activity.unconfirmedFragments += touched.get(i).unconfirmedFragments();
         }
     }
 
@@ -157,6 +169,7 @@ final class Targets {
                 ? new Target(member, mover, atomics, null)
                 : remoteTarget(member, mover, card, cardAtomics);
         byMember[member] = target;
+        used.add(target);
         return target;
     }
 

@@ -187,6 +187,7 @@ final class Transfers {
                 engine.unlock();
             }
         }
+        target.count(bytes);
         return bytes == 0 ? null : target;
     }
 

@@ -2,6 +2,7 @@ package dev.oriel.window;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.engine.Activity;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Handler;
 import dev.oriel.engine.Incoming;
@@ -88,8 +89,12 @@ final class WindowHandler implements Handler {
     }
 
     @Override
-    public String describe() {
-        return window.access.describe(window.isExposed());
+    public void report(Activity activity) {
+        core.targets().report(activity);
+        window.access.report(activity);
+        if (window.isExposed() && !context.isClosed()) {
+            activity.addEpoch("post");
+        }
     }
 
     private void onRecalled(int member, Incoming record) {

@@ -1,0 +1,78 @@
+package dev.oriel.engine;
+
+import dev.oriel.Route;
+import java.util.concurrent.TimeUnit;
+import jdk.jfr.Category;
+import jdk.jfr.Event;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.Timespan;
+
+/** Flight Recorder's events. Until it is started, none is even allocated. */
+final class Events {
+    static final long LONG_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+    private Events() {}
+
+    static void longWait(int rank, Wait wait, boolean over) {
+        if (FlightRecorder.isInitialized()) {
+            LongWait event = new LongWait();
+            event.rank = rank;
+            event.peer = wait.rank();
+            event.awaited = wait.what();
+            event.waited = wait.lastedNanos();
+            event.over = over;
+            event.commit();
+        }
+    }
+
+    static void connection(int rank, int peer, Route route) {
+        if (FlightRecorder.isInitialized()) {
+            Connection event = new Connection();
+            event.rank = rank;
+            event.peer = peer;
+            event.route = route.name();
+            event.commit();
+        }
+    }
+
+    static void failure(int rank, int peer, String cause) {
+        if (FlightRecorder.isInitialized()) {
+            RankFailure event = new RankFailure();
+            event.rank = rank;
+            event.peer = peer;
+            event.cause = cause;
+            event.commit();
+        }
+    }
+
+    @Category("Oriel")
+    abstract static class RankEvent extends Event {
+        int rank;
+        int peer;
+    }
+
+    @Name("dev.oriel.LongWait")
+    @Label("Long Wait")
+    static final class LongWait extends RankEvent {
+        String awaited = "";
+
+        @Timespan
+        long waited;
+
+        boolean over;
+    }
+
+    @Name("dev.oriel.Connection")
+    @Label("Connection")
+    static final class Connection extends RankEvent {
+        String route = "";
+    }
+
+    @Name("dev.oriel.RankFailure")
+    @Label("Rank Failure")
+    static final class RankFailure extends RankEvent {
+        String cause = "";
+    }
+}

@@ -1,0 +1,46 @@
+package dev.oriel;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    /** From the top down. The API itself stands on the lowest. */
+    private static final List<List<String>> FLOORS = List.of(
+            List.of("runtime"),
+            List.of("check"),
+            List.of("window"),
+            List.of("collective"),
+            List.of("message"),
+            List.of("engine"),
+            List.of("shm", "datatype", "bootstrap"),
+            List.of("transport", "memory", "settings"));
+
+    private static final JavaClasses LIBRARY =
+            new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.oriel");
+
+    @Test
+    void packagesImportOnlyDownwards() {
+        for (int floor = 1; floor < FLOORS.size(); floor++) {
+            noClasses().that().resideInAnyPackage(packagesOf(floor, floor + 1))
+                    .should().dependOnClassesThat().resideInAnyPackage(packagesOf(0, floor))
+                    .check(LIBRARY);
+        }
+    }
+
+    @Test
+    void onlyTheStaticFactoriesOfTheApiLookUpwards() {
+        noClasses().that().resideInAPackage("dev.oriel")
+                .and().doNotBelongToAnyOf(Oriel.class, Datatype.class, Request.class)
+                .should().dependOnClassesThat().resideInAnyPackage(packagesOf(0, FLOORS.size() - 1))
+                .check(LIBRARY);
+    }
+
+    private static String[] packagesOf(int fromFloor, int toFloor) {
+        return FLOORS.subList(fromFloor, toFloor).stream().flatMap(List::stream).map(name -> "dev.oriel." + name).toArray(String[]::new);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.oriel.datatype;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_CHAR;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.Op;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.Random;
+import java.util.stream.LongStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+
+class ReductionsTest {
+    private static final ValueLayout[] NUMBERS = {JAVA_BYTE, JAVA_SHORT, JAVA_CHAR, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE};
+
+    @Property(tries = 300, seed = "1")
+    void vectorsGiveWhatThePlainLoopGives(@ForAll long seed, @ForAll Op op) {
+        assertTrue(ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent());
+        Random random = new Random(seed);
+        for (ValueLayout layout : NUMBERS) {
+            Element element = Element.of(layout);
+            if (element.supports(op)) {
+                try (Arena arena = Arena.ofConfined()) {
+                    long bytes = element.bytes() * random.nextLong(1500);
+                    MemorySegment operands = randomBytes(arena, random, bytes + 3);
+                    MemorySegment fast = randomBytes(arena, random, bytes + 1);
+                    MemorySegment plain = arena.allocate(bytes + 1).copyFrom(fast);
+                    Reductions.apply(op, element, fast, 1, operands, 3, bytes);
+                    Reductions.applyPlainly(op, element, plain, 1, operands, 3, bytes);
+                    assertArrayEquals(values(plain, layout), values(fast, layout), op + " on " + layout);
+                }
+            }
+        }
+    }
+
+    @Property(seed = "1")
+    void aCodeFromTheWireIsRefusedOrStaysInsideItsElement(@ForAll int code, @ForAll Op op) {
+        Element element;
+        try {
+            element = Element.fromCode(code & ~0x88);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException refused) {
+            return;
+        }
+        MemorySegment one = MemorySegment.ofArray(new byte[element.bytes()]);
+        Reductions.apply(element.supports(op) ? op : Op.REPLACE, element, one, 0, one, 0, element.bytes());
+        assertEquals(-1, one.mismatch(MemorySegment.ofArray(new byte[element.bytes()])));
+    }
+
+    /** Boxed, so that all NaNs are equal: Java does not say which one an operation gives. */
+    private static Object[] values(MemorySegment memory, ValueLayout layout) {
+        VarHandle handle = layout.withByteAlignment(1).varHandle();
+        return LongStream.range(0, memory.byteSize() / layout.byteSize() - (layout.byteSize() == 1 ? 1 : 0))
+                .mapToObj(i -> (Object) handle.get(memory, 1 + i * layout.byteSize()))
+                .toArray();
+    }
+
+    private static MemorySegment randomBytes(Arena arena, Random random, long count) {
+        byte[] bytes = new byte[(int) count];
+        random.nextBytes(bytes);
+        return arena.allocateFrom(JAVA_BYTE, bytes);
+    }
+}
