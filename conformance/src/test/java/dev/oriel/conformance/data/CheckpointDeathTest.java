@@ -1,0 +1,102 @@
+package dev.oriel.conformance.data;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.oriel.Communicator;
+import dev.oriel.OrielException;
+import dev.oriel.RankFailedException;
+import dev.oriel.conformance.Fabric;
+import dev.oriel.conformance.Launch;
+import dev.oriel.conformance.RankProgram;
+import dev.oriel.data.Checkpoint;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Checkpoints while real processes die. */
+class CheckpointDeathTest {
+    @ParameterizedTest
+    @EnumSource(names = {"SHM", "TCP"})
+    void aDeathDuringASaveLeavesOneWholeCheckpoint(Fabric fabric) throws IOException {
+        String output = Launch.on(fabric, 5).options("--survive").run(DiesInSaves.class);
+        assertEquals(
+                2, output.lines().filter(line -> line.contains("outlived all")).count(), output);
+    }
+
+    @Test
+    void everySurvivorLearnsThatAllCopiesOfAPartAreGone() throws IOException {
+        String output = Launch.on(Fabric.SHM, 4).options("--survive").run(LosesAPart.class);
+        assertEquals(
+                2,
+                output.lines()
+                        .filter(line -> line.contains("old rank 1 is lost"))
+                        .count(),
+                output);
+    }
+
+    /** In each round, rank 0 dies just before another call of the second save. */
+    static final class DiesInSaves implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            Communicator members = world;
+            for (String fatalCall : List.of("allGather", "expose", "agree")) {
+                AtomicBoolean armed = new AtomicBoolean();
+                try (Checkpoint checkpoint = Checkpoint.create(
+                        Parts.watched(members, call -> {
+                            if (armed.get() && call.equals(fatalCall)) {
+                                die();
+                            }
+                        }),
+                        1)) {
+                    Parts.save(checkpoint, members, 1);
+                    armed.set(members.rank() == 0);
+                    long committed = 1;
+                    try {
+                        Parts.save(checkpoint, members, 2);
+                        committed = 2;
+                        assertEquals("agree", fatalCall, "only a rank that has handed over its part can be spared");
+                    } catch (RankFailedException e) {
+                        assertEquals(0, e.rank());
+                    }
+                    Communicator survivors = members.shrink();
+                    assertEquals(committed, Parts.restore(checkpoint, survivors, members.size()));
+                    members = survivors;
+                }
+            }
+            System.out.println("rank " + world.rank() + " outlived all");
+        }
+    }
+
+    static final class LosesAPart implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            try (Checkpoint checkpoint = Checkpoint.create(world, 1)) {
+                Parts.save(checkpoint, world, 1);
+                if (world.rank() == 1 || world.rank() == 2) {
+                    die();
+                }
+                try (Communicator survivors = world.shrink()) {
+                    OrielException lost = assertThrows(
+                            OrielException.class,
+                            () -> checkpoint.restore(survivors, (_, _) -> {
+                                throw new AssertionError("no restorer may run");
+                            }));
+                    System.out.println(lost.getMessage());
+                }
+            }
+        }
+    }
+
+    private static void die() {
+        try {
+            new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().onExit().join();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
