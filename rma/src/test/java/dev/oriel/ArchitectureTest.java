@@ -20,27 +20,40 @@ class ArchitectureTest {
             List.of("shm", "datatype", "bootstrap"),
             List.of("transport", "memory", "settings"));
 
-    private static final JavaClasses LIBRARY =
-            new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.oriel");
+    private static final JavaClasses LIBRARY = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.oriel");
 
     @Test
     void packagesImportOnlyDownwards() {
         for (int floor = 1; floor < FLOORS.size(); floor++) {
-            noClasses().that().resideInAnyPackage(packagesOf(floor, floor + 1))
-                    .should().dependOnClassesThat().resideInAnyPackage(packagesOf(0, floor))
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(packagesOf(floor, floor + 1))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(packagesOf(0, floor))
                     .check(LIBRARY);
         }
     }
 
     @Test
     void onlyTheStaticFactoriesOfTheApiLookUpwards() {
-        noClasses().that().resideInAPackage("dev.oriel")
-                .and().doNotBelongToAnyOf(Oriel.class, Datatype.class, Request.class)
-                .should().dependOnClassesThat().resideInAnyPackage(packagesOf(0, FLOORS.size() - 1))
+        noClasses()
+                .that()
+                .resideInAPackage("dev.oriel")
+                .and()
+                .doNotBelongToAnyOf(Oriel.class, Datatype.class, Request.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(packagesOf(0, FLOORS.size() - 1))
                 .check(LIBRARY);
     }
 
     private static String[] packagesOf(int fromFloor, int toFloor) {
-        return FLOORS.subList(fromFloor, toFloor).stream().flatMap(List::stream).map(name -> "dev.oriel." + name).toArray(String[]::new);
+        return FLOORS.subList(fromFloor, toFloor).stream()
+                .flatMap(List::stream)
+                .map(name -> "dev.oriel." + name)
+                .toArray(String[]::new);
     }
 }

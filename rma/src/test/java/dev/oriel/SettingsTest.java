@@ -21,7 +21,9 @@ class SettingsTest {
     @ParameterizedTest
     @ValueSource(strings = {"90", "90s", " 90 S", "1.5min", "90000ms", "1.5 minutes"})
     void soMayATime(String time) {
-        assertEquals(Optional.of(Duration.ofSeconds(90)), Setting.FAILURE_TIMEOUT.in(Settings.defaults().with("failure-timeout", time)));
+        assertEquals(
+                Optional.of(Duration.ofSeconds(90)),
+                Setting.FAILURE_TIMEOUT.in(Settings.defaults().with("failure-timeout", time)));
     }
 
     @ParameterizedTest
@@ -41,7 +43,10 @@ class SettingsTest {
             check           | maybe  | true or false
             """)
     void aMistakeIsNamed(String name, String value, String explanation) {
-        String message = assertThrows(IllegalArgumentException.class, () -> Settings.defaults().with(name, value)).getMessage();
+        String message = assertThrows(
+                        IllegalArgumentException.class,
+                        () -> Settings.defaults().with(name, value))
+                .getMessage();
         assertTrue(message.contains(name) && message.contains(explanation), message);
     }
 }

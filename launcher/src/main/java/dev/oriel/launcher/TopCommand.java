@@ -13,7 +13,11 @@ import picocli.CommandLine.Option;
 final class TopCommand implements Callable<Integer> {
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
 
-    @Option(names = {"-d", "--delay"}, paramLabel = "TIME", defaultValue = "1s", description = "The time over which rates are taken (default: 1s).")
+    @Option(
+            names = {"-d", "--delay"},
+            paramLabel = "TIME",
+            defaultValue = "1s",
+            description = "The time over which rates are taken (default: 1s).")
     private String delay = "";
 
     @Option(names = "--once", description = "Prints one table, as it does into a pipe.")
@@ -32,7 +36,8 @@ final class TopCommand implements Callable<Integer> {
         do {
             Thread.sleep(before.isEmpty() && !refreshes ? Duration.ZERO : interval);
             List<StatusPage> now = StatusPage.readAll();
-            System.out.print((refreshes ? CLEAR_SCREEN : "") + TopTable.render(before, now, System.currentTimeMillis()));
+            System.out.print(
+                    (refreshes ? CLEAR_SCREEN : "") + TopTable.render(before, now, System.currentTimeMillis()));
             System.out.flush();
             before = now;
         } while (refreshes);

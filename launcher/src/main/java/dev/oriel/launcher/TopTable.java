@@ -24,8 +24,21 @@ final class TopTable {
         }
         Map<List<Long>, StatusPage> earlier = new HashMap<>();
         before.forEach(page -> earlier.put(identity(page), page));
-        String header = ROW.formatted("JOB", "RANK", "PID", "LINKS", "OPS/s", "RMA B/s", "FRAGS/s", "SENT B/s", "PENDING", "EPOCHS", "WAITING FOR");
-        return Stream.concat(Stream.of(header), now.stream().map(page -> row(earlier.getOrDefault(identity(page), page), page, nowMillis)))
+        String header = ROW.formatted(
+                "JOB",
+                "RANK",
+                "PID",
+                "LINKS",
+                "OPS/s",
+                "RMA B/s",
+                "FRAGS/s",
+                "SENT B/s",
+                "PENDING",
+                "EPOCHS",
+                "WAITING FOR");
+        return Stream.concat(
+                        Stream.of(header),
+                        now.stream().map(page -> row(earlier.getOrDefault(identity(page), page), page, nowMillis)))
                 .collect(Collectors.joining("\n", "", "\n"));
     }
 
@@ -35,7 +48,10 @@ final class TopTable {
                 now.get(Figure.JOB),
                 now.get(Figure.RANK) + "/" + now.get(Figure.SIZE),
                 now.pid(),
-                orDash((links(now, "shm", Figure.SHARED_MEMORY_LINKS) + links(now, "rdma", Figure.RDMA_LINKS) + links(now, "tcp", Figure.TCP_LINKS)).strip()),
+                orDash((links(now, "shm", Figure.SHARED_MEMORY_LINKS)
+                                + links(now, "rdma", Figure.RDMA_LINKS)
+                                + links(now, "tcp", Figure.TCP_LINKS))
+                        .strip()),
                 rate(before, now, Figure.OPERATIONS),
                 rate(before, now, Figure.OPERATION_BYTES),
                 rate(before, now, Figure.FRAGMENTS_SENT),
@@ -51,11 +67,13 @@ final class TopTable {
 
     private static String rate(StatusPage before, StatusPage now, Figure figure) {
         long millis = now.get(Figure.MILLIS) - before.get(Figure.MILLIS);
-        double perSecond = millis <= 0 ? 0 : Math.max(0, now.get(figure) - before.get(figure)) * 1000.0 / (double) millis;
+        double perSecond =
+                millis <= 0 ? 0 : Math.max(0, now.get(figure) - before.get(figure)) * 1000.0 / (double) millis;
         int thousands = perSecond < 1000 ? 0 : Math.min(4, (int) Math.log10(perSecond) / 3);
         return thousands == 0
                 ? Long.toString(Math.round(perSecond))
-                : String.format(Locale.ROOT, "%.1f%c", perSecond / Math.pow(1000, thousands), " kMGT".charAt(thousands));
+                : String.format(
+                        Locale.ROOT, "%.1f%c", perSecond / Math.pow(1000, thousands), " kMGT".charAt(thousands));
     }
 
     /** Any process can make such a page, so nothing in it may reach the terminal as a control code. */

@@ -19,18 +19,24 @@ class TopTest {
     @Timeout(60)
     void showsRoutesEpochsRatesAndWhatARankWaitsFor() {
         Oriel.runLocal(2, Settings.defaults().with("transport", "tcp"), world -> {
-            try (Window window = world.allocate(8); var _ = window.lockAll()) {
+            try (Window window = world.allocate(8);
+                    var _ = window.lockAll()) {
                 if (world.rank() == 1) {
                     window.awaitSignal(0, 1, 0);
                     return;
                 }
-                List<StatusPage> before = pagesOnce(pages -> pages.get(1).waits().contains("a signal"));
+                List<StatusPage> before =
+                        pagesOnce(pages -> pages.get(1).waits().contains("a signal"));
                 window.put(1, 0, JAVA_LONG, 7);
                 List<StatusPage> after = pagesOnce(pages -> pages.get(0).get(Figure.OPERATIONS) == 1);
-                List<String> rows = TopTable.render(before, after, after.get(0).get(Figure.MILLIS) + 60_000).lines().toList();
+                List<String> rows = TopTable.render(before, after, after.get(0).get(Figure.MILLIS) + 60_000)
+                        .lines()
+                        .toList();
                 window.signal(1, 0);
 
-                assertTrue(rows.get(1).matches(".* 0/2 .* tcp:1 +[\\d.]+ .* 1  lock +\\[stopped for 60 s] -"), rows.get(1));
+                assertTrue(
+                        rows.get(1).matches(".* 0/2 .* tcp:1 +[\\d.]+ .* 1  lock +\\[stopped for 60 s] -"),
+                        rows.get(1));
                 assertTrue(rows.get(2).matches(".* 1/2 .* tcp:1 .* lock .*a signal \\(rank 0\\), \\d+ s"), rows.get(2));
             }
         });
@@ -43,7 +49,9 @@ class TopTest {
 
     private static List<StatusPage> pagesOnce(Predicate<List<StatusPage>> ready) {
         while (!Thread.currentThread().isInterrupted()) {
-            List<StatusPage> ours = StatusPage.readAll().stream().filter(page -> page.pid() == ProcessHandle.current().pid()).toList();
+            List<StatusPage> ours = StatusPage.readAll().stream()
+                    .filter(page -> page.pid() == ProcessHandle.current().pid())
+                    .toList();
             if (ours.size() == 2 && ready.test(ours)) {
                 return ours;
             }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ public final class Engine {
     private final Loans loans = new Loans();
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
+    private final AtomicBoolean stopping = new AtomicBoolean();
     private volatile boolean stopped;
     private volatile boolean threwDeparture;
 
@@ -193,6 +195,9 @@ public final class Engine {
 
     /** Delivers what it can of the last records, stops the agents and releases everything. Called without the lock. */
     public void stop() {
+        if (stopping.getAndSet(true)) {
+            return;
+        }
         lock();
         try {
             try (Wait wait = await("its last records to leave", -1)) {

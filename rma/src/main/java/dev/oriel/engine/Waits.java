@@ -40,7 +40,9 @@ public final class Waits {
             if (wait.rank() >= 0) {
                 text.append(" (rank ").append(wait.rank()).append(')');
             }
-            text.append(", ").append(TimeUnit.NANOSECONDS.toSeconds(wait.lastedNanos())).append(" s");
+            text.append(", ")
+                    .append(TimeUnit.NANOSECONDS.toSeconds(wait.lastedNanos()))
+                    .append(" s");
         }
     }
 

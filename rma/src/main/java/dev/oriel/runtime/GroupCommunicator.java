@@ -112,7 +112,9 @@ final class GroupCommunicator extends CollectiveCalls {
                     counters.bytesCopied,
                     counters.fragmentsSent,
                     counters.fragmentsReceived,
-                    Stream.of(Route.SHARED_MEMORY, Route.RDMA, Route.TCP).mapToInt(engine.channels()::connectedBy).sum());
+                    Stream.of(Route.SHARED_MEMORY, Route.RDMA, Route.TCP)
+                            .mapToInt(engine.channels()::connectedBy)
+                            .sum());
         });
     }
 

@@ -72,7 +72,8 @@ public final class StatusPage {
         return ProcessHandle.allProcesses()
                 .flatMap(process -> SharedMemory.madeBy(process.pid(), PURPOSE, BYTES).stream())
                 .flatMap(handle -> read(handle).stream())
-                .sorted(Comparator.<StatusPage>comparingLong(page -> page.get(Figure.JOB)).thenComparingLong(page -> page.get(Figure.RANK)))
+                .sorted(Comparator.<StatusPage>comparingLong(page -> page.get(Figure.JOB))
+                        .thenComparingLong(page -> page.get(Figure.RANK)))
                 .toList();
     }
 
@@ -105,7 +106,9 @@ public final class StatusPage {
                     break;
                 }
             }
-            return copy.get(JAVA_LONG, VERSION) < 2 ? Optional.empty() : Optional.of(new StatusPage(handle.pid(), copy));
+            return copy.get(JAVA_LONG, VERSION) < 2
+                    ? Optional.empty()
+                    : Optional.of(new StatusPage(handle.pid(), copy));
         } catch (UnreachableMemoryException endedMeanwhile) {
             return Optional.empty();
         }

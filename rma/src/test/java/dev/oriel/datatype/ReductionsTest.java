@@ -22,7 +22,9 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
 class ReductionsTest {
-    private static final ValueLayout[] NUMBERS = {JAVA_BYTE, JAVA_SHORT, JAVA_CHAR, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE};
+    private static final ValueLayout[] NUMBERS = {
+        JAVA_BYTE, JAVA_SHORT, JAVA_CHAR, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE
+    };
 
     @Property(tries = 300, seed = "1")
     void vectorsGiveWhatThePlainLoopGives(@ForAll long seed, @ForAll Op op) {

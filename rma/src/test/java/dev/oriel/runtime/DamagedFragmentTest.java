@@ -24,7 +24,9 @@ import net.jqwik.api.ShrinkingMode;
 class DamagedFragmentTest {
     private static final int GUARD_BYTES = 4096;
     private static final int WINDOW_BYTES = 4096;
-    private static final long[] AWKWARD = {0, -1, 1, 7, WINDOW_BYTES, WINDOW_BYTES - 1, -8, Long.MAX_VALUE, Long.MIN_VALUE, 1L << 32};
+    private static final long[] AWKWARD = {
+        0, -1, 1, 7, WINDOW_BYTES, WINDOW_BYTES - 1, -8, Long.MAX_VALUE, Long.MIN_VALUE, 1L << 32
+    };
 
     @Property(tries = 1000, seed = "1", shrinking = ShrinkingMode.OFF)
     void theReceiverEndsWithItsGuardsIntact(@ForAll long seed) {
@@ -40,7 +42,8 @@ class DamagedFragmentTest {
             simulation.run(world -> {
                 Window window = world.expose(memories[world.rank()]);
                 world.barrier();
-                simulation.network.tamper((sender, fragment) -> sender == 1 ? damage(fragment, simulation.random) : fragment);
+                simulation.network.tamper(
+                        (sender, fragment) -> sender == 1 ? damage(fragment, simulation.random) : fragment);
                 FirstFailure expected = new FirstFailure();
                 expected.attempt(() -> exercise(world, window));
                 expected.attempt(window::close);
@@ -85,7 +88,9 @@ class DamagedFragmentTest {
         switch (random.nextInt(5)) {
             case 0 -> fragment[at] ^= (byte) (1 << random.nextInt(8));
             case 1 -> fragment[0] = (byte) random.nextInt(40);
-            case 2 -> MemorySegment.ofArray(fragment).set(JAVA_LONG_UNALIGNED, at & -8, AWKWARD[random.nextInt(AWKWARD.length)]);
+            case 2 ->
+                MemorySegment.ofArray(fragment)
+                        .set(JAVA_LONG_UNALIGNED, at & -8, AWKWARD[random.nextInt(AWKWARD.length)]);
             case 3 -> random.nextBytes(fragment);
             default -> {
                 return Arrays.copyOf(fragment, Math.max(8, at & -8));

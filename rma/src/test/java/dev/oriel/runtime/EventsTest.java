@@ -50,7 +50,8 @@ class EventsTest {
 
     private static RecordedEvent firstOfRankZero(List<RecordedEvent> events, String name) {
         return events.stream()
-                .filter(event -> event.getEventType().getName().equals("dev.oriel." + name) && event.getInt("rank") == 0)
+                .filter(event ->
+                        event.getEventType().getName().equals("dev.oriel." + name) && event.getInt("rank") == 0)
                 .findFirst()
                 .orElseThrow();
     }

@@ -62,7 +62,8 @@ final class KillScenario {
         } catch (RuntimeException | AssertionError e) {
             throw new AssertionError("seed " + seed + " fails; replay it with scripts/simulate 1 " + seed, e);
         }
-        return scenario.simulation.dead() + " " + Arrays.stream(scenario.phases).map(phase -> phase.verdicts).toList();
+        return scenario.simulation.dead() + " "
+                + Arrays.stream(scenario.phases).map(phase -> phase.verdicts).toList();
     }
 
     private void program(Communicator world) {
@@ -73,7 +74,8 @@ final class KillScenario {
         int[] point = script.ints(victims, 0, 2 * (STEPS + 3)).toArray();
         IntConsumer reach = at -> IntStream.range(0, victims)
                 .filter(i -> victim[i] == world.rank() && point[i] == at)
-                .forEach(i -> simulation.killAfter(victim[i], simulation.random.nextInt(1 << simulation.random.nextInt(6))));
+                .forEach(i ->
+                        simulation.killAfter(victim[i], simulation.random.nextInt(1 << simulation.random.nextInt(6))));
         Communicator group = world;
         for (int number = 0; number < PHASES && !simulation.isDead(world.rank()); number++) {
             int first = number * (STEPS + 3);
@@ -81,9 +83,12 @@ final class KillScenario {
         }
     }
 
-    private Communicator runPhase(Communicator world, Communicator group, Phase phase, SplittableRandom script, IntConsumer reach) {
+    private Communicator runPhase(
+            Communicator world, Communicator group, Phase phase, SplittableRandom script, IntConsumer reach) {
         int self = world.rank();
-        int[] ranks = IntStream.range(0, group.size()).map(member -> group.rankIn(world, member)).toArray();
+        int[] ranks = IntStream.range(0, group.size())
+                .map(member -> group.rankIn(world, member))
+                .toArray();
         boolean skipsAgree = script.nextInt(4 * size) == self;
         boolean vote = true;
         int step = 0;
@@ -108,7 +113,13 @@ final class KillScenario {
         closeWindow(phase, self);
         reach.accept(STEPS + 2);
         Communicator next = agreed ? group : group.shrink();
-        phase.verdicts.put(self, new Verdict(agreed, IntStream.range(0, next.size()).mapToObj(member -> next.rankIn(world, member)).toList()));
+        phase.verdicts.put(
+                self,
+                new Verdict(
+                        agreed,
+                        IntStream.range(0, next.size())
+                                .mapToObj(member -> next.rankIn(world, member))
+                                .toList()));
         return next;
     }
 
@@ -141,7 +152,13 @@ final class KillScenario {
             }
             case 4 -> {
                 long sum = group.allReduce(1L << self, Op.SUM);
-                check(self, sum == Arrays.stream(ranks).mapToLong(rank -> 1L << rank).sum(), "a wrong sum");
+                check(
+                        self,
+                        sum
+                                == Arrays.stream(ranks)
+                                        .mapToLong(rank -> 1L << rank)
+                                        .sum(),
+                        "a wrong sum");
             }
             case 5 -> {
                 // Too large to be eager.
@@ -162,7 +179,7 @@ final class KillScenario {
 
     private void addUnderLock(Phase phase, int self, int member, int target) {
         try (var _ = phase.windows[self].lockExclusive(member)) {
-            
+
             check(self, phase.lockHolders[target] == null, "two holders of a lock");
             phase.lockHolders[target] = self;
             try {
@@ -183,7 +200,10 @@ final class KillScenario {
     private void requireArrived(Phase phase, int origin, int target) {
         if (phase.windows[target] != null && !simulation.isDead(origin)) {
             long found = phase.windows[target].local().getAtIndex(JAVA_LONG, origin);
-            check(target, found == phase.issued[origin][target], "a confirmed operation from " + origin + " lost or doubled");
+            check(
+                    target,
+                    found == phase.issued[origin][target],
+                    "a confirmed operation from " + origin + " lost or doubled");
         }
     }
 
@@ -196,7 +216,10 @@ final class KillScenario {
     }
 
     private void requireAgreement() {
-        List<Integer> living = IntStream.range(0, size).filter(rank -> !simulation.isDead(rank)).boxed().toList();
+        List<Integer> living = IntStream.range(0, size)
+                .filter(rank -> !simulation.isDead(rank))
+                .boxed()
+                .toList();
         for (Phase phase : phases) {
             Verdict first = phase.verdicts.get(living.getFirst());
             for (int rank : living) {

@@ -17,7 +17,7 @@ final class SimulatedNetwork {
     private final Simulation simulation;
     private final Wire[][] wires;
     private final BitSet gone = new BitSet();
-    
+
     private BiFunction<Integer, byte[], byte[]> tamperer = (_, fragment) -> fragment;
 
     SimulatedNetwork(Simulation simulation) {
@@ -130,7 +130,9 @@ final class SimulatedNetwork {
                 }
                 if (in != null && !in.inFlight.isEmpty() && !gone.get(rank)) {
                     work += simulation.random.nextInt(in.delay) == 0 ? deliver(in, receiver) : 0;
-                } else if (out != null && (gone.get(peer) || gone.get(rank) || (in != null && in.closed)) && simulation.random.nextInt(4 * out.delay) == 0) {
+                } else if (out != null
+                        && (gone.get(peer) || gone.get(rank) || (in != null && in.closed))
+                        && simulation.random.nextInt(4 * out.delay) == 0) {
                     out.closed = true;
                     receiver.onLinkLost(peer, "the simulation ended it");
                     work++;

@@ -146,7 +146,11 @@ final class Simulation {
 
     private void failForHang() {
         StringBuilder text = new StringBuilder("a hang; dead: " + dead + ", hosts: " + Arrays.toString(hosts));
-        runnable.stream().forEach(rank -> ranks[rank].engine().waits().describe(text.append("\nrank ").append(rank).append(": ")));
+        runnable.stream()
+                .forEach(rank -> ranks[rank]
+                        .engine()
+                        .waits()
+                        .describe(text.append("\nrank ").append(rank).append(": ")));
         outcome.completeExceptionally(new AssertionError(text));
     }
 

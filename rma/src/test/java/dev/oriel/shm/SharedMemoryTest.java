@@ -31,8 +31,14 @@ class SharedMemoryTest {
     void aDescriptorThatWasReusedIsNotMapped() {
         try (SharedMemory memory = SharedMemory.create("test", 4096)) {
             SharedMemory.Handle real = memory.handle();
-            assertThrows(UnreachableMemoryException.class, () -> SharedMemory.open(new SharedMemory.Handle(real.pid(), real.descriptor(), real.token() + 1, 4096)));
-            assertThrows(UnreachableMemoryException.class, () -> SharedMemory.open(new SharedMemory.Handle(real.pid(), real.descriptor(), real.token(), 8192)));
+            assertThrows(
+                    UnreachableMemoryException.class,
+                    () -> SharedMemory.open(
+                            new SharedMemory.Handle(real.pid(), real.descriptor(), real.token() + 1, 4096)));
+            assertThrows(
+                    UnreachableMemoryException.class,
+                    () -> SharedMemory.open(
+                            new SharedMemory.Handle(real.pid(), real.descriptor(), real.token(), 8192)));
         }
     }
 
@@ -52,7 +58,9 @@ class SharedMemoryTest {
                 writer.publish(fragment.length);
                 sent.add(fragment);
             } else {
-                assertArrayEquals(sent.remove(), memory.asSlice(reader.fragmentOffset(), reader.peek()).toArray(JAVA_BYTE));
+                assertArrayEquals(
+                        sent.remove(),
+                        memory.asSlice(reader.fragmentOffset(), reader.peek()).toArray(JAVA_BYTE));
                 reader.consume((int) reader.peek());
             }
         }

@@ -48,7 +48,8 @@ class StreamTest {
             Sink sink = read(arena, socket);
             assertEquals(List.of("fragment 8", "damaged", "fragment 16", "intact"), sink.events);
             assertEquals(1, losses.get());
-            assertEquals(-1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES).fill((byte) 7)));
+            assertEquals(
+                    -1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES).fill((byte) 7)));
         }
     }
 
@@ -57,9 +58,13 @@ class StreamTest {
         try (Arena arena = Arena.ofConfined()) {
             Random random = new Random(seed);
             Trickle socket = new Trickle(random);
-            int[] sizes = {8, 16, 64, 64, 0, -8, 7, Link.FRAGMENT_BYTES, Link.FRAGMENT_BYTES + 8, PAYLOAD_BYTES, Integer.MAX_VALUE};
+            int[] sizes = {
+                8, 16, 64, 64, 0, -8, 7, Link.FRAGMENT_BYTES, Link.FRAGMENT_BYTES + 8, PAYLOAD_BYTES, Integer.MAX_VALUE
+            };
             while (socket.bytes.remaining() >= 8) {
-                socket.bytes.putInt(sizes[random.nextInt(sizes.length)]).putInt(random.nextBoolean() ? 0 : sizes[random.nextInt(sizes.length)]);
+                socket.bytes
+                        .putInt(sizes[random.nextInt(sizes.length)])
+                        .putInt(random.nextBoolean() ? 0 : sizes[random.nextInt(sizes.length)]);
             }
             Sink sink = read(arena, socket);
             assertEquals(0, sink.guarded.get(JAVA_LONG_UNALIGNED, GUARD_BYTES - 8));
