@@ -41,7 +41,7 @@ final class Table {
                 Units.time(timing.p99Nanos()),
                 Units.number(result.megabytesPerSecond()),
                 String.format(Locale.ROOT, "%.3f", result.operationsPerSecond() / 1e6),
-                Units.number(timing.allocatedBytes()),
+                Math.round(timing.allocatedBytes()),
                 floor == null ? "-" : Units.time(floor),
                 floor == null ? "-" : Units.number(timing.medianNanos() / floor)));
         out.flush();
