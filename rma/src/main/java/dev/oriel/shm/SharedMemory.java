@@ -75,6 +75,8 @@ public final class SharedMemory implements AutoCloseable {
             Linux.resize(file, bytes);
             Linux.reserve(file, 0, reservedBytes);
             Handle handle = new Handle(ProcessHandle.current().pid(), file, token, bytes);
+            // Mapping a peer's memory takes a descriptor for a moment, so the last one must stay free.
+            Linux.close(Linux.open(handle.path()));
             return new SharedMemory(handle, Linux.map(file, bytes), file);
         } catch (Errno e) {
             if (file != NO_FILE) {
