@@ -59,6 +59,8 @@ final class Agent {
         nextTickNanos = scheduler.nanoTime() + TICK_NANOS;
         int seenPolls = 0;
         while (!engine.isStopped()) {
+            // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
+            var _ = Thread.interrupted();
             int polls = engine.waits().callerPolls();
             boolean callersPoll = polls != seenPolls && !engine.waits().hasSleepers();
             seenPolls = polls;
