@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
-import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -33,12 +32,13 @@ class AllocationTest {
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void steadyStateAllocatesNothing(Fabric fabric) throws IOException {
-        Launch.on(fabric, 2).withinSeconds(120).run(Measures.class);
+        // Compiling in the foreground makes the warm-up a number of rounds, whatever the machine's load.
+        Launch.on(fabric, 2).jvmFlags("-Xbatch").withinSeconds(180).run(Measures.class);
     }
 
     record Measures() implements RankProgram {
         private static final int ROUNDS = 500;
-        private static final Duration PATIENCE = Duration.ofSeconds(20);
+        private static final int MAX_BATCHES = 100;
 
         @Override
         public void run(Communicator world) {
@@ -96,7 +96,7 @@ class AllocationTest {
         /** No object is smaller than 16 bytes, so less than one a round can only be the JVM's own work. */
         private static void assertSettles(Communicator world, String what, Runnable round) {
             ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-            long deadline = System.nanoTime() + PATIENCE.toNanos();
+            int batches = 0;
             long bytes;
             do {
                 long before = threads.getTotalThreadAllocatedBytes();
@@ -104,7 +104,7 @@ class AllocationTest {
                     round.run();
                 }
                 bytes = world.allReduce(threads.getTotalThreadAllocatedBytes() - before, Op.MAX);
-            } while (bytes >= ROUNDS && world.allReduce(deadline - System.nanoTime(), Op.MIN) > 0);
+            } while (bytes >= ROUNDS && ++batches < MAX_BATCHES);
             assertTrue(bytes < ROUNDS, what + " allocate " + bytes / ROUNDS + " bytes a round");
         }
     }

@@ -10,7 +10,6 @@ import static dev.oriel.conformance.Ranks.previous;
 import static dev.oriel.conformance.Threads.inParallel;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
@@ -203,7 +202,7 @@ class LifetimeTest {
 
     private static void repeatUntilRefused(Runnable traffic) {
         while (tolerateRefusal(traffic)) {
-            assertFalse(Thread.currentThread().isInterrupted(), "the traffic was never refused");
+            Thread.yield();
         }
     }
 
@@ -216,6 +215,8 @@ class LifetimeTest {
             if (refused instanceof RankFailedException) {
                 throw refused;
             }
+            // The JDK interrupts a thread that it stops in the middle of an access to an arena that closes.
+            var _ = Thread.interrupted();
             return false;
         }
     }

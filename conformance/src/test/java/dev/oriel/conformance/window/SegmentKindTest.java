@@ -99,7 +99,7 @@ class SegmentKindTest {
             return;
         }
         try (window) {
-            long[] offsets = {(1L << 31) - 40_000, (1L << 32) - 40_000, (1L << 33) + 8, bytes - 80_000};
+            long[] offsets = {(1L << 31) - 40_000, (1L << 32) - 40_000, (3L << 31) + 8, bytes - 80_000};
             window.fence();
             for (long offset : world.rank() == 0 ? offsets : new long[0]) {
                 window.put(1, offset, pattern(offset, 80_000));
