@@ -62,7 +62,7 @@ public interface Communicator extends AutoCloseable {
      */
     int rankIn(Communicator other, int rank);
 
-    /** Returns the way that data takes to a rank. */
+    /** Returns the way that data takes to a rank. Where that may be RDMA, it connects to find out. */
     Route routeTo(int rank);
 
     /**

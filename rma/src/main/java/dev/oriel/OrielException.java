@@ -1,5 +1,7 @@
 package dev.oriel;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * The root of Oriel's exceptions. Thrown as itself when a wait is interrupted, a job cannot start or ranks disagree in a
  * collective. Bad arguments get the JDK's usual exceptions instead.
@@ -13,7 +15,7 @@ public class OrielException extends RuntimeException {
     }
 
     /** Creates an exception with a message and a cause. */
-    public OrielException(String message, Throwable cause) {
+    public OrielException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

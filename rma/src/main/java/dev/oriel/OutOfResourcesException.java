@@ -1,5 +1,7 @@
 package dev.oriel;
 
+import org.jspecify.annotations.Nullable;
+
 /** Memory, descriptors or lockable pages ran out. The message names the limit and how to raise it. */
 public final class OutOfResourcesException extends OrielException {
     private static final long serialVersionUID = 1;
@@ -10,7 +12,7 @@ public final class OutOfResourcesException extends OrielException {
     }
 
     /** Creates an exception with a message and a cause. */
-    public OutOfResourcesException(String message, Throwable cause) {
+    public OutOfResourcesException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

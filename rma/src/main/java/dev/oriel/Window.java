@@ -385,7 +385,7 @@ public interface Window extends AutoCloseable {
     /**
      * Waits until one of this rank's signals has reached a count. It needs no epoch, and implies {@link #sync()}.
      *
-     * @param senders the ranks whose death or departure ends the wait; if there are none, any death that is not yet
+     * @param senders the wait ends if one of these dies or all have left; if there are none, any death that is not yet
      *     {@linkplain Communicator#acknowledgeFailures acknowledged} does
      * @throws IndexOutOfBoundsException if the signal is not from 0 to 255
      * @throws OrielException if the thread is interrupted, which keeps its flag

@@ -172,7 +172,7 @@ public final class Collectives {
     /** Gathers buffers of one capacity, for a call that is built on this. */
     public ByteBuffer allGather(String call, ByteBuffer own) {
         byte[] all = new byte[own.capacity() * context.size()];
-        allGather(call, MemorySegment.ofArray(own.array()), MemorySegment.ofArray(all));
+        allGather(call, MemorySegment.ofBuffer(own.clear()), MemorySegment.ofArray(all));
         return ByteBuffer.wrap(all);
     }
 

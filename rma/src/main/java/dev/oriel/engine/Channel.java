@@ -202,6 +202,7 @@ public final class Channel {
         usedBytes = 0;
     }
 
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Saves the collector's write barrier.
     private void nextFragment() {
         if (open) {
             tryPush();

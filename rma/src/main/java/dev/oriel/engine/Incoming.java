@@ -14,6 +14,7 @@ public final class Incoming {
     private int dataBytes;
 
     /** Moves to the record at an offset, which must end within the given bytes, and returns its size. */
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Saves the collector's write barrier.
     public int wrap(MemorySegment buffer, long at, int availableBytes) {
         if (this.buffer != buffer) {
             this.buffer = buffer;

@@ -30,7 +30,7 @@ public final class Inlet {
 
     /** Drops what is left of the current payload, if it is this listener's. */
     public void dropPayload(PayloadListener owner) {
-        if (listener == owner) {
+        if (owner.equals(listener)) {
             dropPayload();
         }
     }

@@ -22,6 +22,7 @@ public final class Loans {
     }
 
     /** A view for any thread of a segment that the caller has found to be alive and its own. */
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Equal segments may differ in size.
     public MemorySegment lend(MemorySegment segment) {
         for (int i = 0; i < REMEMBERED; i++) {
             if (confined[i] == segment) {

@@ -10,6 +10,7 @@ public interface Scheduler {
         return System.nanoTime();
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
     default void yieldNow() {
         Thread.yield();
     }

@@ -55,9 +55,7 @@ public final class Wait implements AutoCloseable {
     }
 
     Wait begin(String what, int rank) {
-        if (this.what != what) {
-            this.what = what;
-        }
+        this.what = what;
         this.rank = rank;
         slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
         restart();

@@ -86,11 +86,10 @@ public final class Mailbox {
         engine.lock();
         try {
             Receive receive = awaitReceive(rank, tag, destination, type);
-            boolean none = receive == null;
             return new Status(
-                    none ? Communicator.NO_RANK : receive.peer,
-                    none ? Communicator.ANY_TAG : receive.tag,
-                    none ? 0 : receive.messageBytes);
+                    receive == null ? Communicator.NO_RANK : receive.peer,
+                    receive == null ? Communicator.ANY_TAG : receive.tag,
+                    receive == null ? 0 : receive.messageBytes);
         } finally {
             engine.unlock();
         }

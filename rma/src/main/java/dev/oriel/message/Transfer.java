@@ -93,6 +93,7 @@ abstract class Transfer implements BufferOwner {
     }
 
     /** Replaces the memory with a private buffer, for a caller whose own no other thread may touch. */
+    @SuppressWarnings("MustBeClosedChecker") // By release().
     final void stage(long stagedBytes) {
         if (stagedBytes <= Link.FRAGMENT_BYTES) {
             memory = MemorySegment.ofArray(new byte[(int) stagedBytes]);

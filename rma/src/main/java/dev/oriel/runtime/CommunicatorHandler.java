@@ -10,9 +10,10 @@ import dev.oriel.message.Messages;
 record CommunicatorHandler(Messages messages, Agreement agreement, Runnable leave) implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
-        return type == RecordType.CONTRIBUTION || type == RecordType.DECISION || type == RecordType.SUMMONS
-                ? agreement.onRecord(member, type, record)
-                : messages.onRecord(member, type, record);
+        return switch (type) {
+            case CONTRIBUTION, DECISION, SUMMONS -> agreement.onRecord(member, type, record);
+            default -> messages.onRecord(member, type, record);
+        };
     }
 
     @Override

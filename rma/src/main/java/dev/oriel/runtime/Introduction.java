@@ -18,6 +18,7 @@ import java.util.BitSet;
  * @param failureTimeoutMillis {@link Long#MAX_VALUE} for none
  * @param secret rank 0's is the job's; the others' are empty
  */
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and its text must not show the secret.
 record Introduction(
         Machine machine, String routing, long failureTimeoutMillis, SharedMemory.Handle status, byte[] secret) {
     /** Changes with any format that ranks share. */

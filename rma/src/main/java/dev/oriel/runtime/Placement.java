@@ -10,6 +10,7 @@ import java.util.Optional;
  *
  * @param hosts for each rank, the lowest rank that shares memory with it
  */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Placement(
         int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, boolean isOversubscribed)
         implements Topology {

@@ -71,9 +71,7 @@ final class Wiring implements TransportContext {
 
     @Override
     public void sendNote(int other, byte[] note) {
-        Engine running = requireNonNull(engine);
-        // The side channel opens with the main one, which the peer may have asked for first.
-        running.channels().sendNote(other, note);
+        requireNonNull(engine).channels().sendNote(other, note);
     }
 
     @Override

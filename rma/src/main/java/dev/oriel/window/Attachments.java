@@ -84,6 +84,7 @@ final class Attachments {
     }
 
     /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
+    @SuppressWarnings("MustBeClosedChecker") // By withdraw().
     MemorySegment expose(MemorySegment memory) {
         Attachment attachment = add(0, memory);
         attachment.view = Arena.ofShared();
@@ -139,8 +140,8 @@ final class Attachments {
         Attachment attachment = new Attachment(start, memory, engine.registry().register(memory));
         served.add(attachment);
         // Weak, or the hook would keep an automatic arena's memory alive for ever.
-        WeakReference<Runnable> weak =
-                new WeakReference<>(attachment.onArenaClose = () -> withdrawWithLock(attachment));
+        attachment.onArenaClose = () -> withdrawWithLock(attachment);
+        WeakReference<Runnable> weak = new WeakReference<>(attachment.onArenaClose);
         try {
             Segments.onClose(memory.scope(), () -> {
                 Runnable hook = weak.get();

@@ -45,7 +45,7 @@ final class Faults implements BufferOwner {
         RuntimeException fault = first;
         if (fault != null) {
             first = null;
-            if (fallback != null && fallback.first == fault) {
+            if (fallback != null && fault.equals(fallback.first)) {
                 fallback.first = null;
             }
             throw fault;

@@ -92,10 +92,11 @@ final class Targets {
         // The first pass only asks, so that the targets answer side by side.
         for (int step = onlyLocally || count == 1 ? count : 0; step < 2 * count; step++) {
             Outstanding outstanding = touched.get(step % count);
+            if (context.isDead(outstanding.target)) {
+                continue;
+            }
             try {
-                if (context.isDead(outstanding.target)) {
-                    continue;
-                } else if (step < count) {
+                if (step < count) {
                     outstanding.startFlush(call);
                 } else if (onlyLocally) {
                     outstanding.flushLocally(call);

@@ -19,7 +19,7 @@ final class Views {
     private boolean used;
 
     /** A buffer whose remaining bytes are the first of these, and at least one. It is valid until the next call. */
-    @SuppressWarnings("ReferenceEquality") // Equal segments may differ in size and lifetime.
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Equal segments may differ in size.
     ByteBuffer of(MemorySegment segment, long offset, long bytes) {
         long start = offset & -VIEW_BYTES;
         ByteBuffer buffer = null;

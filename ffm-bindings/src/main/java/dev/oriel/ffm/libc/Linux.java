@@ -7,7 +7,6 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 
 /** Anonymous files, futexes and process descriptors. A call that fails throws {@link Errno}. */
 public final class Linux {
@@ -34,7 +33,7 @@ public final class Linux {
     private static final MemorySegment SYSCALL = Libc.function("syscall");
     private static final MemorySegment POLL = Libc.function("poll");
 
-    /** The room that {@link #futexWait} and {@link #hasEnded} need for their arguments. */
+    /** The room that {@link #futexWait} and {@link #hasEnded} need for their arguments. The caller keeps it alive. */
     public static final long SCRATCH_BYTES = 16;
 
     private Linux() {}
@@ -87,7 +86,6 @@ public final class Linux {
         scratch.setAtIndex(JAVA_LONG, 0, timeoutNanos / 1_000_000_000);
         scratch.setAtIndex(JAVA_LONG, 1, timeoutNanos % 1_000_000_000);
         Libc.callUnchecked(SYSCALL, SYS_FUTEX, address, FUTEX_WAIT, value, scratch.address());
-        Reference.reachabilityFence(scratch);
     }
 
     public static void futexWake(long address) {
@@ -102,9 +100,7 @@ public final class Linux {
     public static boolean hasEnded(int process, MemorySegment scratch) {
         scratch.set(JAVA_INT, 0, process);
         scratch.set(JAVA_SHORT, Integer.BYTES, (short) POLLIN);
-        int ready = (int) Libc.callUnchecked(POLL, scratch.address(), 1, 0, 0, 0);
-        Reference.reachabilityFence(scratch);
-        return ready == 1;
+        return (int) Libc.callUnchecked(POLL, scratch.address(), 1, 0, 0, 0) == 1;
     }
 
     public static void kill(int process) {

@@ -1,0 +1,200 @@
+package dev.oriel.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.oriel.OrielException;
+import dev.oriel.Route;
+import dev.oriel.Settings;
+import dev.oriel.engine.Engine;
+import dev.oriel.settings.Setting;
+import dev.oriel.settings.VirtualHost;
+import dev.oriel.transport.Transport;
+import dev.oriel.transport.TransportProvider;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Finds out which ranks share memory and which have cards, and opens only the transports that the job needs. */
+final class Routing {
+    private static final int NO_CARD = 0;
+    private static final int CARD = 1;
+    private static final int UNUSABLE_CARD = 2;
+
+    private final Rounds rounds;
+    private final Settings settings;
+    private final List<Introduction> ranks;
+    private final List<TransportProvider> providers;
+    private final Map<Route, Transport> transports;
+    private final Optional<Route> required;
+    private final List<Wiring> wirings = new ArrayList<>();
+    private final int self;
+
+    /** Each transport goes into the map as it opens, so that the caller can close it whatever happens. */
+    Routing(
+            Rounds rounds,
+            Settings settings,
+            List<Introduction> ranks,
+            List<TransportProvider> providers,
+            Map<Route, Transport> transports) {
+        this.rounds = rounds;
+        this.settings = settings;
+        this.ranks = ranks;
+        this.providers = providers;
+        this.transports = transports;
+        required = Setting.TRANSPORT.in(settings);
+        self = rounds.bootstrap().rank();
+    }
+
+    Placement place() {
+        int[] virtualHosts = virtualHosts();
+        boolean mayShare = required.orElse(Route.SHARED_MEMORY) == Route.SHARED_MEMORY;
+        int[] hosts = mayShare
+                ? findHosts(virtualHosts)
+                : IntStream.range(0, ranks.size()).toArray();
+        boolean networked = !mayShare || Arrays.stream(hosts).anyMatch(host -> host != 0);
+        if (mayShare) {
+            open(
+                    Route.SHARED_MEMORY,
+                    !networked
+                            || Arrays.stream(hosts)
+                                            .filter(host -> host == hosts[self])
+                                            .count()
+                                    > 1);
+        }
+        if (networked) {
+            open(Route.TCP, true);
+        }
+        BitSet cards =
+                networked && !required.equals(Optional.of(Route.TCP)) ? openCards(virtualHosts[self]) : new BitSet();
+        BitSet onThisMachine = new BitSet();
+        BitSet cpus = new BitSet();
+        for (int rank = 0; rank < ranks.size(); rank++) {
+            if (machineOf(rank).kernel().equals(machineOf(self).kernel())) {
+                onThisMachine.set(rank);
+                cpus.or(machineOf(rank).cpus());
+            }
+        }
+        return new Placement(
+                self, hosts, cards, onThisMachine, required, onThisMachine.cardinality() > cpus.cardinality());
+    }
+
+    void connectTo(Engine engine) {
+        wirings.forEach(wiring -> wiring.setEngine(engine));
+    }
+
+    private int[] virtualHosts() {
+        List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
+        if (hosts.isEmpty()) {
+            return new int[ranks.size()];
+        }
+        long placed = hosts.stream().mapToLong(VirtualHost::ranks).sum();
+        if (placed != ranks.size()) {
+            throw new IllegalArgumentException(
+                    rounds.cannotJoin() + "virtual-hosts places " + placed + " ranks, but the job has " + ranks.size());
+        }
+        return IntStream.range(0, hosts.size())
+                .flatMap(host -> IntStream.range(0, hosts.get(host).ranks()).map(_ -> host))
+                .toArray();
+    }
+
+    /** A host is known by the lowest rank whose memory its ranks can reach. */
+    private int[] findHosts(int[] virtualHosts) {
+        int own = IntStream.range(0, self)
+                .filter(rank -> virtualHosts[rank] == virtualHosts[self]
+                        && machineOf(rank).sharesLoopbackWith(machineOf(self))
+                        && ranks.get(rank).status().isReachable())
+                .findFirst()
+                .orElse(self);
+        int[] hosts = rounds
+                .share(() -> ByteBuffer.allocate(Integer.BYTES).putInt(own).array())
+                .stream()
+                .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
+                .toArray();
+        for (int rank = 0; required.isPresent() && rank < hosts.length; rank++) {
+            if (hosts[rank] != 0) {
+                throw new OrielException(rounds.cannotJoin()
+                        + "the transport is shm, but rank %d on %s cannot share memory with rank 0 on %s. Use auto"
+                                .formatted(
+                                        rank,
+                                        machineOf(rank).name(),
+                                        machineOf(0).name()));
+            }
+        }
+        return hosts;
+    }
+
+    private void open(Route route, boolean wanted) {
+        Wiring wiring = newWiring();
+        wiring.setAddresses(rounds.share(() -> !wanted
+                ? new byte[0]
+                : tryOpen(route, wiring)
+                        .orElseThrow(() -> new OrielException(
+                                "the " + route + " transport is missing. Depend on dev.oriel:oriel"))));
+    }
+
+    /** Returns the ranks that have a working card. Of those whose card is unusable, the first warns. */
+    private BitSet openCards(int virtualHost) {
+        Wiring wiring = newWiring();
+        List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
+        List<byte[]> outcomes = rounds.share(
+                () -> openCard(wiring, hosts.isEmpty() || hosts.get(virtualHost).hasCard()));
+        wiring.setAddresses(outcomes.stream().map(Rounds::untagged).toList());
+        if (IntStream.range(0, outcomes.size())
+                        .filter(rank -> outcomes.get(rank)[0] == UNUSABLE_CARD)
+                        .findFirst()
+                        .orElse(-1)
+                == self) {
+            System.getLogger("dev.oriel")
+                    .log(
+                            Level.WARNING,
+                            "Rank " + self + " on " + machineOf(self).name() + " uses TCP, since RDMA is unusable: "
+                                    + new String(wiring.addressOf(self), UTF_8));
+        }
+        BitSet cards = new BitSet();
+        IntStream.range(0, outcomes.size())
+                .filter(rank -> outcomes.get(rank)[0] == CARD)
+                .forEach(cards::set);
+        return cards;
+    }
+
+    private byte[] openCard(Wiring wiring, boolean mayHaveOne) {
+        Optional<byte[]> address;
+        try {
+            address = mayHaveOne ? tryOpen(Route.RDMA, wiring) : Optional.empty();
+        } catch (OrielException e) {
+            if (required.isPresent()) {
+                throw e;
+            }
+            return Rounds.tagged(UNUSABLE_CARD, String.valueOf(e.getMessage()).getBytes(UTF_8));
+        }
+        if (address.isEmpty() && required.isPresent()) {
+            throw new OrielException(
+                    "the transport is rdma, but the host has no RDMA device. See oriel info, or use auto");
+        }
+        return Rounds.tagged(address.isPresent() ? CARD : NO_CARD, address.orElse(new byte[0]));
+    }
+
+    private Optional<byte[]> tryOpen(Route route, Wiring wiring) {
+        Optional<Transport> transport = providers.stream()
+                .filter(provider -> provider.route() == route)
+                .findFirst()
+                .flatMap(provider -> provider.open(wiring));
+        transport.ifPresent(opened -> transports.put(route, opened));
+        return transport.map(Transport::address);
+    }
+
+    private Wiring newWiring() {
+        wirings.add(new Wiring(self, settings, ranks));
+        return wirings.getLast();
+    }
+
+    private Machine machineOf(int rank) {
+        return ranks.get(rank).machine();
+    }
+}
