@@ -9,7 +9,14 @@ import java.util.StringJoiner;
 final class RankJvm {
     private static final List<String> FLAG_VARIABLES = List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
+    static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+    static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, "--add-modules=" + IncubatorWarning.MODULE);
+
     private RankJvm() {}
+
+    static String java() {
+        return Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    }
 
     static List<String> command(HostShare share, List<String> userFlags, Program program) {
         StringJoiner allUserFlags = new StringJoiner(" ");
@@ -17,9 +24,9 @@ final class RankJvm {
         FLAG_VARIABLES.forEach(variable -> allUserFlags.add(System.getenv(variable)));
 
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.add("--enable-native-access=ALL-UNNAMED");
-        command.add("--add-modules=" + IncubatorWarning.MODULE);
+        command.add(java());
+        command.addAll(MODULE_FLAGS);
+        command.addAll(ClassArchives.rankFlags(allUserFlags.toString()));
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");
         command.addAll(share.jvmFlags(allUserFlags.toString()));
