@@ -29,11 +29,12 @@ public final class Syntax {
             throw wanted("a size such as 4096, 64k or 4MiB");
         }
         int power = unit.group(1) == null ? 0 : "kmgt".indexOf(unit.group(1)) + 1;
-        BigDecimal bytes = new BigDecimal(quantity.group(1)).multiply(BigDecimal.valueOf(1L << (10 * power)));
-        if (bytes.compareTo(BigDecimal.valueOf(most)) > 0) {
+        // Exact up to 8 PiB. Merely loading BigDecimal computes large powers, which would slow every rank's start.
+        double bytes = Math.scalb(Double.parseDouble(quantity.group(1)), 10 * power);
+        if (bytes > (double) most) {
             throw wanted("at most " + most + " bytes");
         }
-        return bytes.longValue();
+        return (long) bytes;
     }
 
     /** Parses a time such as {@code 500ms}, {@code 60 s} or {@code 2min}. A bare number is seconds. */
