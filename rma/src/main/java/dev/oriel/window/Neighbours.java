@@ -156,8 +156,9 @@ final class Neighbours {
         return true;
     }
 
+    /** A revocation cuts an epoch short, so the target must hear of that and not of a completion. */
     private void announceCompletion(int member) {
-        if (!context.isClosed()) {
+        if (!context.isClosed() && !context.isRevoked()) {
             Outstanding outstanding = core.targets().outstandingAt(member);
             long fragments = outstanding == null ? 0 : outstanding.fragmentsSent();
             notifyIfAlive(member, RecordType.COMPLETE, access.started.epochsOf(member), fragments);
