@@ -29,7 +29,16 @@ public final class Launch {
     public static Launch on(Fabric fabric, int ranks) {
         return new Launch()
                 .options("-n", Integer.toString(ranks), "--" + fabric.settingName(), fabric.settingValue(ranks))
-                .jvmFlags("-ea", "-Dconformance.slow=" + Scale.isSlow(), "-Dconformance.seed=" + Job.SEED);
+                .jvmFlags(
+                        "-ea",
+                        "-XX:TieredStopAtLevel=1",
+                        "-Dconformance.slow=" + Scale.isSlow(),
+                        "-Dconformance.seed=" + Job.SEED);
+    }
+
+    /** Compiles as a user's job does. Otherwise ranks leave out the optimising compiler, which doubles their start. */
+    public Launch optimised() {
+        return jvmFlags("-XX:TieredStopAtLevel=4");
     }
 
     /** Adds options of {@code oriel run}. */

@@ -91,7 +91,9 @@ class StrangerTest {
         private static void misbehave(Socket stranger, int number) throws IOException {
             try {
                 switch (number % 5) {
-                    case 0 -> stranger.getOutputStream().write(pattern(number, number + 1L).toArray(JAVA_BYTE));
+                    case 0 ->
+                        stranger.getOutputStream()
+                                .write(pattern(number, number + 1L).toArray(JAVA_BYTE));
                     case 1 -> stranger.getOutputStream().write("GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8));
                     case 2 -> stranger.close();
                     default -> stranger.setTcpNoDelay(true);
@@ -110,7 +112,10 @@ class StrangerTest {
                 }
             }
             List<String> addresses = new ArrayList<>();
-            for (Path table : Stream.of("tcp", "tcp6").map(Path.of("/proc/self/net")::resolve).filter(Files::exists).toList()) {
+            for (Path table : Stream.of("tcp", "tcp6")
+                    .map(Path.of("/proc/self/net")::resolve)
+                    .filter(Files::exists)
+                    .toList()) {
                 for (String line : Files.readAllLines(table)) {
                     String[] columns = line.strip().split("\\s+", -1);
                     if (columns[3].equals("0A") && sockets.contains("socket:[" + columns[9] + "]")) {

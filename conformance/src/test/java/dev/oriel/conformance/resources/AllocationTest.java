@@ -33,7 +33,7 @@ class AllocationTest {
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void steadyStateAllocatesNothing(Fabric fabric) throws IOException {
         // Compiling in the foreground makes the warm-up a number of rounds, whatever the machine's load.
-        Launch.on(fabric, 2).jvmFlags("-Xbatch").withinSeconds(180).run(Measures.class);
+        Launch.on(fabric, 2).optimised().jvmFlags("-Xbatch").withinSeconds(180).run(Measures.class);
     }
 
     record Measures() implements RankProgram {

@@ -12,6 +12,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
@@ -37,6 +38,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -46,7 +48,27 @@ class FootprintTest {
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void aGibibyteEachWayAndFloodsFitASmallHeap(Fabric fabric) throws IOException {
-        Launch.on(fabric, 2).jvmFlags("-Xmx64m").withinSeconds(120).run(Floods.class);
+        Launch.on(fabric, 2).optimised().jvmFlags("-Xmx64m").withinSeconds(120).run(Floods.class);
+    }
+
+    /** The simulated card joins only threads, so both ranks and the card share the one small heap. */
+    @Test
+    void theyAlsoFitOnTheSimulatedCard() throws IOException {
+        assumeTrue(
+                Fabric.selected().contains(Fabric.RDMA) && !Fabric.hasRealDevice(),
+                "the simulated card is not selected");
+        Launch.on(Fabric.SHM, 1)
+                .optimised()
+                .jvmFlags("-Xmx64m")
+                .withinSeconds(180)
+                .run(FloodsSimulated.class);
+    }
+
+    record FloodsSimulated() implements RankProgram {
+        @Override
+        public void run(Communicator alone) {
+            Job.on(Fabric.RDMA, 2).withinSeconds(150).run(new Floods());
+        }
     }
 
     record Floods() implements RankProgram {

@@ -1,6 +1,5 @@
 package dev.oriel.conformance.window;
 
-import static dev.oriel.Communicator.NO_RANK;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.assertSameBytes;
@@ -21,6 +20,7 @@ import dev.oriel.Op;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Request;
 import dev.oriel.Window;
+import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
 import dev.oriel.conformance.SegmentKind;
@@ -35,6 +35,8 @@ import org.junit.jupiter.api.Tag;
 
 /** Any segment may be a source or a destination. */
 class SegmentKindTest {
+    private volatile MemorySegment hugePart;
+
     @Tag(Scale.ESSENTIAL)
     @OnEveryTransport(ranks = {1, 2, 3})
     void everyKindIsASourceAndADestination(Communicator world) {
@@ -87,55 +89,65 @@ class SegmentKindTest {
         }
     }
 
+    /** Filling this much memory takes seconds, so one job serves for all: each origin has another route to rank 0. */
     @Tag(Scale.FULL_SPEED_ONLY)
-    @OnEveryTransport(ranks = 2, seconds = 120)
+    @OnEveryTransport(ranks = 4, fabrics = Fabric.MIXED, seconds = 180)
     void aWindowOfEightGigabytesWorksOrIsRefusedOnAll(Communicator world) {
-        long bytes = 8_500_000_000L;
         Window window;
         try {
-            window = world.allocate(world.rank() == 1 ? bytes : 0);
+            window = world.allocate(world.rank() == 0 ? 8_500_000_000L : 0);
         } catch (OutOfResourcesException refused) {
             assertEquals(world.size(), world.allReduce(1, Op.SUM));
+            assumeTrue(false, "all ranks were refused, so large offsets go untested: " + refused.getMessage());
             return;
         }
         try (window) {
-            long[] offsets = {(1L << 31) - 40_000, (1L << 32) - 40_000, (3L << 31) + 8, bytes - 80_000};
-            window.fence();
-            for (long offset : world.rank() == 0 ? offsets : new long[0]) {
-                window.put(1, offset, pattern(offset, 80_000));
-                window.accumulate(1, offset - 8, JAVA_LONG, offset, Op.SUM);
+            if (world.rank() == 0) {
+                hugePart = window.local();
             }
-            window.fence();
+            for (int origin : new int[] {1, 2, 3}) {
+                assertFarOffsetsWork(window, origin, world.rank());
+                assertOneTransferMayExceedTwoGibibytes(window, origin, world.rank());
+            }
+            window.free();
+        }
+    }
+
+    private void assertFarOffsetsWork(Window window, int origin, int self) {
+        long[] offsets = {(1L << 31) - 40_000, (1L << 32) - 40_000, (3L << 31) + 8, window.sizeOf(0) - 80_000};
+        window.fence();
+        if (self == origin) {
+            for (long offset : offsets) {
+                window.put(0, offset, pattern(offset + origin, 80_000));
+                window.accumulate(0, offset - 8, JAVA_LONG, offset + origin, Op.REPLACE);
+            }
+        }
+        window.fence();
+        if (self == origin) {
             MemorySegment got = zeros(8L * offsets.length);
             long[] before = Arrays.stream(offsets).map(offset -> offset - 8).toArray();
-            window.get(1, 0, Datatype.indexedInBytes(new long[] {1, 1, 1, 1}, before, Datatype.of(JAVA_LONG)), got);
-            window.fence();
-            assertLongs(got, offsets);
-            for (long offset : world.rank() == 1 ? offsets : new long[0]) {
-                assertPattern(offset, window.local().asSlice(offset, 80_000));
+            window.getAsync(0, 0, Datatype.indexedInBytes(new long[] {1, 1, 1, 1}, before, Datatype.of(JAVA_LONG)), got)
+                    .await();
+            assertLongs(
+                    got, Arrays.stream(offsets).map(offset -> offset + origin).toArray());
+            for (long offset : offsets) {
+                assertPattern(offset + origin, hugePart.asSlice(offset, 80_000));
             }
         }
     }
 
-    @Tag(Scale.FULL_SPEED_ONLY)
-    @OnEveryTransport(ranks = 2, seconds = 120)
-    void oneTransferMayExceedTwoGibibytes(Communicator world) {
+    /** The ranks are threads, so the origin can borrow the start of the target's part as its source. */
+    private void assertOneTransferMayExceedTwoGibibytes(Window window, int origin, int self) {
         long bytes = (1L << 31) + 70_000;
-        // Both ends are the window, so the test takes that memory only twice.
-        try (Window window = world.allocate(bytes)) {
-            long[] marks = {0, (1L << 30) - 100, (1L << 31) - 100, bytes - 200};
-            for (long mark : world.rank() == 0 ? marks : new long[0]) {
-                fill(window.local().asSlice(mark, 200), mark);
-            }
-            window.fence();
-            window.put(world.rank() == 0 ? 1 : NO_RANK, 0, window.local());
-            window.fence();
-            for (long mark : marks) {
-                assertPattern(mark, window.local().asSlice(mark, 200));
-            }
-        } catch (OutOfResourcesException refused) {
-            assumeTrue(false, refused.getMessage());
+        long offset = 1L << 32;
+        long[] marks = {0, (1L << 30) - 100, (1L << 31) - 100, bytes - 200};
+        window.fence();
+        if (self == origin) {
+            Arrays.stream(marks).forEach(mark -> fill(hugePart.asSlice(mark, 200), mark + origin));
+            window.put(0, offset, hugePart.asSlice(0, bytes));
         }
+        window.fence();
+        Arrays.stream(marks).forEach(mark -> assertPattern(mark + origin, hugePart.asSlice(offset + mark, 200)));
     }
 
     /** A container's {@code /dev/shm} holds 64 MiB, and a write past that raises SIGBUS. */
