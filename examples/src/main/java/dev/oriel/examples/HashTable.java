@@ -47,7 +47,7 @@ public final class HashTable {
             world.barrier();
 
             // Each looks up its share of those keys, and of as many that no one inserted.
-            for (long key = 1 + world.rank(); key <= 2 * keys; key += world.size()) {
+            for (long key = world.rank() + 1L; key <= 2 * keys; key += world.size()) {
                 long expected = key <= keys ? key * world.size() : 0;
                 if (table.countOf(key) != expected) {
                     throw new AssertionError("Key " + key + " counts " + table.countOf(key) + ", not " + expected);

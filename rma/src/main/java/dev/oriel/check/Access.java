@@ -36,6 +36,8 @@ final class Access {
         }
     }
 
+    private static final List<Kind> KINDS = List.of(Kind.values());
+
     final int origin;
     final Kind kind;
     final String site;
@@ -67,7 +69,7 @@ final class Access {
             if (known == null) {
                 out.writeUTF(access.site);
             }
-            out.writeByte(List.of(Kind.values()).indexOf(access.kind));
+            out.writeByte(KINDS.indexOf(access.kind));
             out.writeInt(access.ranges.length);
             for (long bound : access.ranges) {
                 out.writeLong(bound);
@@ -83,7 +85,7 @@ final class Access {
             if (known < 0) {
                 sites.add(in.readUTF());
             }
-            Kind kind = Kind.values()[in.readByte()];
+            Kind kind = KINDS.get(in.readByte());
             long[] ranges = new long[in.readInt()];
             for (int i = 0; i < ranges.length; i++) {
                 ranges[i] = in.readLong();

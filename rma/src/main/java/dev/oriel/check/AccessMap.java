@@ -2,6 +2,7 @@ package dev.oriel.check;
 
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class AccessMap {
     private record Range(long end, Access access) {}
 
-    private final Map<Access.Kind, TreeMap<Long, Range>> byKind = new EnumMap<>(Access.Kind.class);
+    private final Map<Access.Kind, NavigableMap<Long, Range>> byKind = new EnumMap<>(Access.Kind.class);
 
     /** Finds an access here that is not done and conflicts with the given one. */
     Optional<Conflict> conflictWith(Access access) {
@@ -31,7 +32,7 @@ final class AccessMap {
     }
 
     void add(Access access) {
-        TreeMap<Long, Range> ranges = byKind.computeIfAbsent(access.kind, _ -> new TreeMap<>());
+        NavigableMap<Long, Range> ranges = byKind.computeIfAbsent(access.kind, _ -> new TreeMap<>());
         for (int i = 0; i < access.ranges.length; i += 2) {
             erase(ranges, access.ranges[i], access.ranges[i + 1]);
             ranges.put(access.ranges[i], new Range(access.ranges[i + 1], access));
@@ -40,7 +41,7 @@ final class AccessMap {
 
     /** Forgets accesses of one kind, where they overlap the given one. */
     void forget(Access.Kind kind, Access where) {
-        TreeMap<Long, Range> ranges = byKind.get(kind);
+        NavigableMap<Long, Range> ranges = byKind.get(kind);
         for (int i = 0; ranges != null && i < where.ranges.length; i += 2) {
             erase(ranges, where.ranges[i], where.ranges[i + 1]);
         }
@@ -50,7 +51,8 @@ final class AccessMap {
         byKind.remove(kind);
     }
 
-    private static @Nullable Conflict firstOverlap(TreeMap<Long, Range> ranges, Access access, long start, long end) {
+    private static @Nullable Conflict firstOverlap(
+            NavigableMap<Long, Range> ranges, Access access, long start, long end) {
         for (var found = overlap(ranges, start, end); found != null; found = overlap(ranges, start, end)) {
             Range range = found.getValue();
             if (!range.access.done) {
@@ -61,9 +63,10 @@ final class AccessMap {
         return null;
     }
 
-    private static void erase(TreeMap<Long, Range> ranges, long start, long end) {
+    private static void erase(NavigableMap<Long, Range> ranges, long start, long end) {
         for (var found = overlap(ranges, start, end); found != null; found = overlap(ranges, start, end)) {
-            Range range = ranges.remove(found.getKey());
+            Range range = found.getValue();
+            ranges.remove(found.getKey());
             if (found.getKey() < start) {
                 ranges.put(found.getKey(), new Range(start, range.access));
             }
@@ -74,7 +77,7 @@ final class AccessMap {
     }
 
     /** Ranges are disjoint, so if any overlaps, the last that starts before the end does. */
-    private static Map.@Nullable Entry<Long, Range> overlap(TreeMap<Long, Range> ranges, long start, long end) {
+    private static Map.@Nullable Entry<Long, Range> overlap(NavigableMap<Long, Range> ranges, long start, long end) {
         var last = ranges.lowerEntry(end);
         return last != null && last.getValue().end > start ? last : null;
     }

@@ -87,7 +87,8 @@ final class Activity {
                 return Optional.empty();
             }
             // A card moves data without records. What it completes beyond busyUntil is heartbeats and probes.
-            if (channel.directLink() instanceof DirectLink link) {
+            DirectLink link = channel.directLink();
+            if (link != null) {
                 progress = Digests.mix(progress, link.busyUntil() + Math.min(link.completed(), link.busyUntil()));
             }
         }

@@ -2,7 +2,7 @@ package dev.oriel.check;
 
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
-import dev.oriel.check.EpochLogs.Key;
+import dev.oriel.check.EpochLogs.EpochId;
 import dev.oriel.check.EpochLogs.Log;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -87,7 +87,7 @@ final class Audit {
     }
 
     void fence(Runnable fence) {
-        Key epoch = fenceEpoch();
+        EpochId epoch = fenceEpoch();
         deliverLogs(_ -> epoch);
         fence.run();
         synchronized (this) {
@@ -99,13 +99,13 @@ final class Audit {
     /** Notes a start, and returns what to do before its epoch is closed. */
     synchronized Runnable started(int[] targets) {
         members(targets).forEach(target -> startsByTarget.merge(target, 1L, Long::sum));
-        return () -> deliverLogs(target -> new Key(windowId, self, startsByTarget.getOrDefault(target, 0L)));
+        return () -> deliverLogs(target -> new EpochId(windowId, self, startsByTarget.getOrDefault(target, 0L)));
     }
 
     /** Notes a post, and returns what to do after its exposure has ended. */
     synchronized Runnable posted(int[] origins) {
-        List<Key> epoch = members(origins)
-                .mapToObj(origin -> new Key(windowId, inJob(origin), postsByOrigin.merge(origin, 1L, Long::sum)))
+        List<EpochId> epoch = members(origins)
+                .mapToObj(origin -> new EpochId(windowId, inJob(origin), postsByOrigin.merge(origin, 1L, Long::sum)))
                 .toList();
         return () -> judge(epoch);
     }
@@ -142,21 +142,22 @@ final class Audit {
         }
     }
 
-    private synchronized Key fenceEpoch() {
-        return new Key(windowId, EpochLogs.EVERYONE, fences);
+    private synchronized EpochId fenceEpoch() {
+        return new EpochId(windowId, EpochLogs.EVERYONE, fences);
     }
 
-    private void deliverLogs(IntFunction<Key> keyOfTarget) {
+    private void deliverLogs(IntFunction<EpochId> epochOfTarget) {
         Map<Integer, Log> logs = new HashMap<>();
         synchronized (this) {
             flushAll();
-            logged.forEach((target, accesses) -> logs.put(inJob(target), new Log(keyOfTarget.apply(target), accesses)));
+            logged.forEach(
+                    (target, accesses) -> logs.put(inJob(target), new Log(epochOfTarget.apply(target), accesses)));
             logged.clear();
         }
         checker.logs().deliver(logs, communicator::isRevoked);
     }
 
-    private void judge(List<Key> epoch) {
+    private void judge(List<EpochId> epoch) {
         checker.logs().judge(epoch, conflict -> report(conflict, self));
     }
 

@@ -21,12 +21,12 @@ final class EpochLogs {
     static final int EVERYONE = -1;
 
     /** The n-th fence epoch of a window, or the n-th time that an origin starts on a target and that posts to it. */
-    record Key(long window, int origin, long number) {}
+    record EpochId(long window, int origin, long number) {}
 
-    record Log(Key key, List<Access> accesses) {}
+    record Log(EpochId epoch, List<Access> accesses) {}
 
     private final Mailbox mailbox;
-    private final Map<Key, List<Access>> arrived = new HashMap<>();
+    private final Map<EpochId, List<Access>> arrived = new HashMap<>();
 
     EpochLogs(Mailbox mailbox) {
         this.mailbox = mailbox;
@@ -36,16 +36,16 @@ final class EpochLogs {
     void deliver(Map<Integer, Log> byTarget, BooleanSupplier isMoot) {
         Map<Integer, Mailbox.Writer> letters = new HashMap<>();
         byTarget.forEach((target, log) -> letters.put(target, out -> {
-            out.writeLong(log.key.window);
-            out.writeInt(log.key.origin);
-            out.writeLong(log.key.number);
+            out.writeLong(log.epoch.window);
+            out.writeInt(log.epoch.origin);
+            out.writeLong(log.epoch.number);
             Access.writeAll(out, log.accesses);
         }));
         mailbox.deliverAll(Mailbox.Subject.EPOCH_LOG, letters, isMoot);
     }
 
     /** Finds the conflicts between different origins in an epoch that has ended. An origin finds its own itself. */
-    void judge(List<Key> epoch, Consumer<Conflict> reporter) {
+    void judge(List<EpochId> epoch, Consumer<Conflict> reporter) {
         Map<Integer, List<Access>> byOrigin = take(epoch).stream()
                 .collect(Collectors.groupingBy(access -> access.origin, TreeMap::new, Collectors.toList()));
         if (byOrigin.size() > 1) {
@@ -61,7 +61,7 @@ final class EpochLogs {
         arrived.keySet().removeIf(key -> key.window == window);
     }
 
-    private synchronized List<Access> take(List<Key> keys) {
+    private synchronized List<Access> take(List<EpochId> keys) {
         return keys.stream()
                 .map(arrived::remove)
                 .filter(Objects::nonNull)
@@ -70,7 +70,7 @@ final class EpochLogs {
     }
 
     private synchronized void read(int origin, DataInput in) throws IOException {
-        Key key = new Key(in.readLong(), in.readInt(), in.readLong());
+        EpochId key = new EpochId(in.readLong(), in.readInt(), in.readLong());
         arrived.computeIfAbsent(key, _ -> new ArrayList<>()).addAll(Access.readAll(in, origin));
     }
 }

@@ -12,6 +12,8 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
 class AccessMapTest {
+    private static final List<Access.Kind> KINDS = List.of(Access.Kind.values());
+
     /** The model compares each new access with all earlier ones, byte by byte. */
     @Property(seed = "1", tries = 500)
     void findsAConflictExactlyWhenComparingAllPairsDoes(@ForAll long seed) {
@@ -22,7 +24,7 @@ class AccessMapTest {
             long start = random.nextInt(200);
             long second = start + 10 + random.nextInt(20);
             long[] ranges = {start, start + 1 + random.nextInt(10), second, second + 1 + random.nextInt(10)};
-            Access access = new Access(0, Access.Kind.values()[random.nextInt(4)], "line " + i, ranges, false);
+            Access access = new Access(0, KINDS.get(random.nextInt(KINDS.size())), "line " + i, ranges, false);
 
             Optional<Conflict> found = map.conflictWith(access);
 
