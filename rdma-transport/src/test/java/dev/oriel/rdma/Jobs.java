@@ -24,11 +24,13 @@ public final class Jobs {
 
     public static void main(String[] args) throws Exception {
         try (Communicator world = Oriel.join()) {
-            switch (args[0]) {
+            for (String step : args) {
+            switch (step) {
                 case "ring" -> ring(world, TEN_MEGABYTES);
                 case "stopped-target" -> stoppedTarget(world);
                 case "window-too-large" -> windowTooLarge(world);
-                default -> throw new IllegalArgumentException("no job is called " + args[0]);
+                default -> throw new IllegalArgumentException("no step is called " + step);
+}
             }
         }
     }
