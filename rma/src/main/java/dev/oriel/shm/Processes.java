@@ -23,9 +23,13 @@ public final class Processes {
         }
     }
 
+    static boolean isOwn(SharedMemory.Handle memory) {
+        return memory.pid() == ProcessHandle.current().pid();
+    }
+
     /** A descriptor for the owner of some memory, if that is another process and the kernel gives one. */
     static int open(SharedMemory.Handle memory) {
-        if (memory.pid() == ProcessHandle.current().pid()) {
+        if (isOwn(memory)) {
             return NONE;
         }
         try {

@@ -135,7 +135,9 @@ final class ShmLink implements Link {
         }
         if (peer.isClosed()) {
             breakWith("it stopped without waiting for the job to end");
-        } else if (process == Processes.NONE ? !address.isReachable() : Linux.hasEnded(process, scratch)) {
+        } else if (process != Processes.NONE
+                ? Linux.hasEnded(process, scratch)
+                : !Processes.isOwn(address) && !address.isReachable()) {
             breakWith("its process has ended");
         }
     }
