@@ -11,7 +11,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class EngineLock {
     private static final int SPINS = 64;
     private static final int YIELDS = 64;
-    private static final long NAP_NANOS = 50_000;
+    private static final long FIRST_NAP_NANOS = 50_000;
+    private static final long LONGEST_NAP_NANOS = 100_000_000;
     private static final VarHandle OWNER;
 
     static {
@@ -76,13 +77,16 @@ final class EngineLock {
 
     private void contend(long caller) {
         contenders.incrementAndGet();
+        long napNanos = FIRST_NAP_NANOS;
         for (long round = 0; (long) OWNER.getOpaque(this) != 0 || !OWNER.compareAndSet(this, 0L, caller); round++) {
             if (round < SPINS) {
                 Thread.onSpinWait();
             } else if (round < SPINS + YIELDS || Thread.currentThread().isInterrupted()) {
                 scheduler.yieldNow();
             } else {
-                scheduler.park(NAP_NANOS);
+                scheduler.park(napNanos);
+                // The holder may be waiting for a CPU, which short naps of many ranks would keep from it for good.
+                napNanos = Math.min(napNanos + napNanos / 4, LONGEST_NAP_NANOS);
             }
         }
         contenders.decrementAndGet();
