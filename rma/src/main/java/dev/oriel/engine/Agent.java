@@ -9,13 +9,15 @@ import org.jspecify.annotations.Nullable;
  * only naps, unarmed, so that their traffic wakes no one.
  */
 final class Agent {
-    static final long TICK_NANOS = 100_000_000;
+    private static final long TICK_NANOS = 100_000_000;
+    private static final int RANKS_PER_CPU_PER_TICK = 32;
     private static final long NAP_NANOS = 1_000_000;
     private static final int YIELDS_BEFORE_NAP = 100;
 
     private final Engine engine;
     private final Transport transport;
     private final boolean keepsTime;
+    private final long tickNanos;
     private volatile @Nullable Thread thread;
     private volatile boolean blocked;
     private long nextTickNanos;
@@ -25,6 +27,12 @@ final class Agent {
         this.engine = engine;
         this.transport = transport;
         this.keepsTime = keepsTime;
+        tickNanos = tickNanos(engine.topology());
+    }
+
+    /** Ticks are rarer where hundreds of ranks share a CPU, which they would otherwise fill. */
+    static long tickNanos(Topology topology) {
+        return TICK_NANOS * Math.ceilDiv(topology.ranksPerCpu(), RANKS_PER_CPU_PER_TICK);
     }
 
     void start() {
@@ -56,7 +64,7 @@ final class Agent {
 
     private void run() {
         Scheduler scheduler = engine.scheduler();
-        nextTickNanos = scheduler.nanoTime() + TICK_NANOS;
+        nextTickNanos = scheduler.nanoTime() + tickNanos;
         int seenPolls = 0;
         while (!engine.isStopped()) {
             // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
@@ -64,7 +72,7 @@ final class Agent {
             int polls = engine.waits().callerPolls();
             boolean callersPoll = polls != seenPolls && !engine.waits().hasSleepers();
             seenPolls = polls;
-            long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * TICK_NANOS;
+            long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
             try {
                 if (untilTick <= 0) {
                     tick();
@@ -72,18 +80,18 @@ final class Agent {
                 if (callersPoll) {
                     scheduler.park(NAP_NANOS);
                 } else {
-                    serve(untilTick <= 0 ? TICK_NANOS : untilTick);
+                    serve(untilTick <= 0 ? tickNanos : untilTick);
                 }
             } catch (RuntimeException | OutOfMemoryError e) {
                 // Without its agent, a rank that is merely short of heap would be declared dead.
                 engine.log(Level.ERROR, "failed to make progress, and tries again", e);
-                scheduler.park(TICK_NANOS);
+                scheduler.park(tickNanos);
             }
         }
     }
 
     private void tick() {
-        nextTickNanos = engine.scheduler().nanoTime() + TICK_NANOS;
+        nextTickNanos = engine.scheduler().nanoTime() + tickNanos;
         engine.lock();
         try {
             if (!engine.isStopped()) {

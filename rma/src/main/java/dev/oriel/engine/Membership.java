@@ -26,6 +26,7 @@ public final class Membership {
 
     private final Engine engine;
     private final int self;
+    private final long tickNanos;
     private final Group job;
     private final Optional<Duration> failureTimeout;
     private final IntConsumer processEnder;
@@ -44,6 +45,7 @@ public final class Membership {
         this.failureTimeout = failureTimeout;
         this.processEnder = processEnder;
         self = topology.rank();
+        tickNanos = Agent.tickNanos(topology);
         job = Group.ofFirst(topology.size());
         predecessor = self;
         successor = self;
@@ -139,7 +141,7 @@ public final class Membership {
     void tick() {
         long now = engine.scheduler().nanoTime();
         // A longer gap was this rank's own pause, which is not held against its predecessor.
-        long elapsedNanos = Math.min(now - lastTickNanos, 2 * Agent.TICK_NANOS);
+        long elapsedNanos = Math.min(now - lastTickNanos, 2 * tickNanos);
         sinceHeartbeatNanos += now - lastTickNanos;
         lastTickNanos = now;
         if (failureTimeout.isEmpty() || successor == self || allHaveLeft) {
@@ -156,7 +158,7 @@ public final class Membership {
         silentNanos = inlet.heard ? 0 : silentNanos + elapsedNanos;
         inlet.heard = false;
         // The silence may have begun a whole gap after the last heartbeat.
-        if (silentNanos - gapNanos - Agent.TICK_NANOS > timeoutNanos) {
+        if (silentNanos - gapNanos - tickNanos > timeoutNanos) {
             String cause = "it was silent for " + failureTimeout.get().toMillis()
                     + " ms; if it was only slow, raise ORIEL_FAILURE_TIMEOUT";
             declareDead(predecessor, new Death(cause, true));

@@ -19,8 +19,8 @@ public interface Topology {
     /** Whether the rank runs under this kernel, and so draws on the same memory, whatever the route to it. */
     boolean sharesMachineWith(int rank);
 
-    /** Whether this rank's machine has fewer cores for the job than it has ranks. */
-    boolean isOversubscribed();
+    /** The ranks on this machine, divided by the CPUs that they may use and rounded up. */
+    int ranksPerCpu();
 
     /** Whether the rank's memory can be mapped here. */
     default boolean sharesMemoryWith(int rank) {

@@ -51,7 +51,7 @@ public final class Wait implements AutoCloseable {
         this.lock = lock;
         this.index = index;
         scheduler = engine.scheduler();
-        maySpin = !engine.topology().isOversubscribed();
+        maySpin = engine.topology().ranksPerCpu() == 1;
     }
 
     Wait begin(String what, int rank) {

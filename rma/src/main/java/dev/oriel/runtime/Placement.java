@@ -12,7 +12,7 @@ import java.util.Optional;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Placement(
-        int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, boolean isOversubscribed)
+        int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, int ranksPerCpu)
         implements Topology {
     @Override
     public int size() {

@@ -156,7 +156,7 @@ final class Simulation {
 
     private Rank newRank(int rank) {
         Transport transport = network.transportOf(rank);
-        Placement placement = new Placement(rank, hosts, new BitSet(), new BitSet(), Optional.empty(), true);
+        Placement placement = new Placement(rank, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
         Map<Route, Transport> transports = new EnumMap<>(Map.of(Route.SHARED_MEMORY, transport, Route.TCP, transport));
         Engine engine = new Engine(placement, transports, new Turns(rank), Optional.empty(), _ -> {});
         SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
