@@ -107,6 +107,10 @@ final class Courier {
                         wait.pause();
                     }
                 }
+            } finally {
+                if (!transfer.done) {
+                    transfer.abandon();
+                }
             }
         }
         transfer.release();

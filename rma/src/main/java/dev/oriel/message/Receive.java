@@ -180,10 +180,17 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         } else if (state == State.FILLING) {
             RuntimeException obstacle = lane.obstacleTo(peer, call);
             if (obstacle != null) {
-                context.channelTo(peer).inlet().dropPayload(this);
                 fail(obstacle);
-                end();
+                stopFilling();
             }
+        }
+    }
+
+    @Override
+    void abandon() {
+        super.abandon();
+        if (!withdraw(null) && state == State.FILLING) {
+            stopFilling();
         }
     }
 
@@ -233,6 +240,11 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         if (position == accepted) {
             end();
         }
+    }
+
+    private void stopFilling() {
+        context.channelTo(peer).inlet().dropPayload(this);
+        end();
     }
 
     private void end() {

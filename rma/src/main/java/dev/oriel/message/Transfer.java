@@ -68,6 +68,12 @@ abstract class Transfer implements BufferOwner {
     /** Ends the transfer with a failure, if it can no longer succeed and nothing is using its memory. */
     abstract void check();
 
+    /** Gives the memory back to a caller whose wait has thrown, and who may free it now. */
+    void abandon() {
+        onBufferLost();
+        release();
+    }
+
     @Override
     public final void onBufferLost() {
         fail(new IllegalStateException(context.cannot(call) + "the buffer's arena was closed while it was busy"));
