@@ -29,6 +29,7 @@ final class Lane {
 
     final Context context;
     final Matcher matcher = new Matcher();
+    final Streams streams;
     final int code;
     private final boolean collective;
     private final int[] creditSpent;
@@ -40,6 +41,7 @@ final class Lane {
     Lane(Context context, boolean collective) {
         this.context = context;
         this.collective = collective;
+        streams = new Streams(context);
         code = collective ? 1 : 0;
         creditSpent = new int[context.size()];
         creditOwed = new int[context.size()];

@@ -142,7 +142,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         key = record.detail();
         address = record.second();
         readUntil = 0;
-        context.engine().addTask(this);
+        lane.streams.start(peer, this);
     }
 
     /** Reads the message from its sender's memory. */
@@ -165,6 +165,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
             return IDLE;
         }
         context.send(peer, RecordType.MESSAGE_READ, 0, offer, 0);
+        lane.streams.onDone(peer);
         end();
         return DONE;
     }

@@ -53,7 +53,7 @@ final class Send extends Transfer implements Task {
             state = State.STREAMING;
             asPayloads = (record.flags() & Receive.TAKES_PAYLOADS) != 0 && isPlain() && channel.takesPayloads();
             lastPayload = 0;
-            context.engine().addTask(this);
+            lane.streams.start(peer, this);
         }
     }
 
@@ -103,6 +103,7 @@ final class Send extends Transfer implements Task {
             channel.append(RecordType.DATA, context.id(), Receive.LOST, 0, offer, 0);
         }
         fail(context.isDead(peer) && lastPayload != 0 ? context.failed(peer, call) : null);
+        lane.streams.onDone(peer);
         end();
         return DONE;
     }
