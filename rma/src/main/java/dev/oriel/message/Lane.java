@@ -37,6 +37,7 @@ final class Lane {
     private final int[] openOffers;
     private final List<Arrival> idle = new ArrayList<>();
     private long arrivals;
+    private long delivered;
 
     Lane(Context context, boolean collective) {
         this.context = context;
@@ -103,10 +104,13 @@ final class Lane {
         arrival.tag = tag;
         arrival.bytes = bytes;
         arrival.offer = offer;
+        int keptBytes = record.dataBytes();
+        long spareBytes = arrival.data.byteSize() - keptBytes;
+        // Credit pays for a message's own size, so only a few may wait in the buffers of larger ones.
+        if (spareBytes < 0 || (spareBytes > OVERHEAD_BYTES && arrivals - delivered > MAX_IDLE_ARRIVALS)) {
+            arrival.data = MemorySegment.ofArray(new byte[keptBytes]);
+        }
         if (eager) {
-            if (arrival.data.byteSize() < bytes) {
-                arrival.data = MemorySegment.ofArray(new byte[(int) bytes]);
-            }
             MemorySegment.copy(record.buffer(), record.dataOffset(), arrival.data, 0, bytes);
         }
         route(arrival, receive);
@@ -115,6 +119,7 @@ final class Lane {
     /** Gives a receive a message that is in no queue. */
     void deliver(Arrival arrival, Receive receive) {
         receive.match(arrival.source, arrival.tag, arrival.bytes, arrival.offer, arrival.data, 0);
+        delivered++;
         if (idle.size() < MAX_IDLE_ARRIVALS) {
             idle.add(arrival);
         }
