@@ -93,6 +93,8 @@ final class Subscriber implements Subscription {
                 }
             }
         } finally {
+            // If an error ends this thread, the messages must not queue for it for ever.
+            cancel();
             engine.unlock();
         }
     }
@@ -106,7 +108,7 @@ final class Subscriber implements Subscription {
             // The message is back in the queue, and would fail again at once.
             engine.log(Level.ERROR, "has no memory for " + status + ", and ends its subscription", e);
             cancel();
-        } catch (RuntimeException | AssertionError e) {
+        } catch (Exception | AssertionError e) {
             engine.log(cancelled ? Level.DEBUG : Level.ERROR, "failed to handle " + status + ", and goes on", e);
         }
     }

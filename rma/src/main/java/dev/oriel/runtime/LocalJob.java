@@ -74,7 +74,8 @@ public final class LocalJob {
             Communicator world = rank.world(settings);
             body.accept(world);
             world.close();
-        } catch (RuntimeException | Error e) {
+        } catch (Throwable e) {
+            // Other JVM languages throw checked exceptions without declaring them.
             failures.add(e);
             try {
                 rank.leaveJob(true);
@@ -126,7 +127,9 @@ public final class LocalJob {
         if (first instanceof Error error) {
             throw error;
         }
-        throw (RuntimeException) first;
+        throw first instanceof RuntimeException unchecked
+                ? unchecked
+                : new OrielException("A rank threw " + first, first);
     }
 
     private final class LocalBootstrap implements Bootstrap {
