@@ -19,6 +19,9 @@ import java.util.stream.Collectors;
 final class Dialer implements Handshake.Outcome {
     private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    /** A longer gap between ticks was this rank's own pause, which is not held against the other. */
+    private static final long LONGEST_TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
     private final TransportContext context;
     private final Sockets sockets;
     private final TcpLink link;
@@ -27,7 +30,8 @@ final class Dialer implements Handshake.Outcome {
     private final Map<InetSocketAddress, String> outcomes = new LinkedHashMap<>();
     private final long connectNanos;
     private final long answerNanos;
-    private final long startNanos = System.nanoTime();
+    private long lastTickNanos = System.nanoTime();
+    private long waitedNanos;
     private boolean crossed;
 
     Dialer(TransportContext context, Sockets sockets, TcpLink link, List<InetSocketAddress> candidates) {
@@ -62,8 +66,10 @@ final class Dialer implements Handshake.Outcome {
 
     void tick() {
         long now = System.nanoTime();
+        waitedNanos += Math.min(now - lastTickNanos, LONGEST_TICK_NANOS);
+        lastTickNanos = now;
         boolean answered = crossed || calls.stream().anyMatch(Handshake::hasConnected);
-        if (now - startNanos > (answered ? answerNanos : connectNanos)) {
+        if (waitedNanos > (answered ? answerNanos : connectNanos)) {
             giveUp();
         } else if (calls.isEmpty() || now - calls.getLast().startNanos > STAGGER_NANOS) {
             callNext();

@@ -1,0 +1,24 @@
+package dev.oriel.conformance.failure;
+
+import static dev.oriel.conformance.Checks.eventually;
+
+import dev.oriel.Settings;
+import dev.oriel.transport.Link;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(30)
+class TcpCallTest {
+    @Test
+    void aCallersOwnPauseIsNotHeldAgainstTheRankThatItCalls() throws InterruptedException {
+        try (TcpPair pair = new TcpPair(Settings.fromEnvironment().with("connect-timeout", "300ms"))) {
+            Link link = pair.ends.getFirst().connect(1);
+            Thread.sleep(400);
+            pair.tick();
+            eventually(() -> {
+                pair.poll();
+                return link.isConnected();
+            });
+        }
+    }
+}
