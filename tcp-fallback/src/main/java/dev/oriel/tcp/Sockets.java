@@ -114,6 +114,15 @@ final class Sockets implements Closeable {
         }
     }
 
+    /** Frees the descriptors of closed sockets, for a rank too busy to sleep. No thread may be in {@link #sleep}. */
+    void releaseClosed() {
+        try {
+            sleeper.selectNow(_ -> {});
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     void wake() {
         sleeper.wakeup();
     }

@@ -119,6 +119,9 @@ final class TcpTransport implements Transport {
 
     @Override
     public void tick(Receiver engine) {
+        if (!sleeping) {
+            sockets.releaseClosed();
+        }
         listener.tick();
         views.tick();
         for (int i = 0; i < all.size(); i++) {
