@@ -31,6 +31,9 @@ public final class Mailbox {
     private final Engine engine;
     private final Courier courier;
 
+    /** Returned again where they fit, so that a loop of receives allocates nothing. */
+    private final @Nullable Status[] recentStatuses = new Status[256];
+
     public Mailbox(Messages messages) {
         this.messages = messages;
         lane = messages.programLane;
@@ -81,15 +84,11 @@ public final class Mailbox {
         }
     }
 
-    /** Small, so that the JIT can inline it and keep the status off the heap. */
     public Status receive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
         engine.lock();
         try {
             Receive receive = awaitReceive(rank, tag, destination, type);
-            return new Status(
-                    receive == null ? Communicator.NO_RANK : receive.peer,
-                    receive == null ? Communicator.ANY_TAG : receive.tag,
-                    receive == null ? 0 : receive.messageBytes);
+            return receive == null ? NOTHING : statusOf(receive);
         } finally {
             engine.unlock();
         }
@@ -192,6 +191,19 @@ public final class Mailbox {
         lane.deliver(arrival, receive);
         courier.await(receive, false);
         return new Message(status, memory[0]);
+    }
+
+    private Status statusOf(Receive receive) {
+        int slot = (31 * receive.peer + receive.tag) & (recentStatuses.length - 1);
+        Status recent = recentStatuses[slot];
+        if (recent == null
+                || recent.source() != receive.peer
+                || recent.tag() != receive.tag
+                || recent.bytes() != receive.messageBytes) {
+            recent = receive.status();
+            recentStatuses[slot] = recent;
+        }
+        return recent;
     }
 
     private @Nullable Receive awaitReceive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {

@@ -11,8 +11,7 @@ import java.util.Optional;
  * @param hosts for each rank, the lowest rank that shares memory with it
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Placement(
-        int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, int ranksPerCpu)
+record Placement(int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, int ranksPerCpu)
         implements Topology {
     @Override
     public int size() {

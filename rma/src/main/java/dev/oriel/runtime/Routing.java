@@ -81,7 +81,12 @@ final class Routing {
             }
         }
         return new Placement(
-                self, hosts, cards, onThisMachine, required, Math.ceilDiv(onThisMachine.cardinality(), cpus.cardinality()));
+                self,
+                hosts,
+                cards,
+                onThisMachine,
+                required,
+                Math.ceilDiv(onThisMachine.cardinality(), cpus.cardinality()));
     }
 
     void connectTo(Engine engine) {

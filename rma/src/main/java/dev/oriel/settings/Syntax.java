@@ -1,7 +1,6 @@
 package dev.oriel.settings;
 
 import dev.oriel.Route;
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -65,9 +65,18 @@ final class Ring {
     void publish(int bytes) {
         long frame = offsetOf(position);
         skip(bytes);
-        memory.set(JAVA_LONG, offsetOf(position), 0);
+        if (memory.get(JAVA_LONG, offsetOf(position)) != 0) {
+            memory.set(JAVA_LONG, offsetOf(position), 0);
+        }
         // Release: a reader that sees the length also sees the fragment, and the cleared length behind it.
         LONG.setRelease(memory, frame, (long) bytes);
+    }
+
+    /** Clears now what a short next frame would have to, while no one is waiting for that store. */
+    void clearAhead() {
+        if (position + 2 * LINE_BYTES <= reported + CAPACITY) {
+            memory.set(JAVA_LONG, offsetOf(position) + LINE_BYTES, 0);
+        }
     }
 
     /** The size of the next fragment, or 0 if there is none. */

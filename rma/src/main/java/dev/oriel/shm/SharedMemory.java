@@ -69,16 +69,22 @@ public final class SharedMemory implements AutoCloseable {
     static SharedMemory create(String purpose, long bytes, long reservedBytes) {
         long token = ByteBuffer.wrap(Linux.randomBytes(Long.BYTES)).getLong();
         int file = NO_FILE;
+        MemorySegment mapping = null;
         try {
             file = Linux.createMemoryFile(
                     "oriel-" + purpose + "-" + HexFormat.of().toHexDigits(token));
             Linux.resize(file, bytes);
-            Linux.reserve(file, 0, reservedBytes);
             Handle handle = new Handle(ProcessHandle.current().pid(), file, token, bytes);
             // Mapping a peer's memory takes a descriptor for a moment, so the last one must stay free.
             Linux.close(Linux.open(handle.path()));
-            return new SharedMemory(handle, Linux.map(file, bytes), file);
+            mapping = Linux.map(file, bytes);
+            Linux.reserveHugePages(file, mapping, reservedBytes);
+            Linux.reserve(file, 0, reservedBytes);
+            return new SharedMemory(handle, mapping, file);
         } catch (Errno e) {
+            if (mapping != null) {
+                Linux.unmap(mapping);
+            }
             if (file != NO_FILE) {
                 Linux.close(file);
             }

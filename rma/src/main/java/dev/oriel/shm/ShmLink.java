@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class ShmLink implements Link {
     private static final int FRAGMENTS_PER_POLL = 16;
 
+    /** Someone is likely to be waiting for so short a fragment, and a look at the next would cost a cache miss. */
+    private static final int MAX_URGENT_BYTES = 256;
+
     final int rank;
     private final int ownRank;
     private final SharedMemory.Handle address;
@@ -63,8 +66,10 @@ final class ShmLink implements Link {
 
     @Override
     public void send(int bytes) {
-        requireNonNull(outgoing).publish(bytes);
+        Ring ring = requireNonNull(outgoing);
+        ring.publish(bytes);
         nudge();
+        ring.clearAhead();
     }
 
     @Override
@@ -112,6 +117,9 @@ final class ShmLink implements Link {
             consumedBytes = 0;
             if (ring.consume((int) length)) {
                 nudge();
+            }
+            if (length <= MAX_URGENT_BYTES) {
+                return work + 1;
             }
         }
         return work;

@@ -23,6 +23,7 @@ final class Access {
     }
 
     final Members started;
+    final SoloLocks solos;
     private final Core core;
     private final Context context;
     private final Targets targets;
@@ -35,6 +36,7 @@ final class Access {
         context = core.context();
         targets = core.targets();
         started = new Members(context);
+        solos = new SoloLocks(core);
     }
 
     void setLocked(IntPredicate isLocked) {
@@ -63,7 +65,11 @@ final class Access {
         if (mode == Mode.IDLE_FENCE) {
             mode = Mode.FENCE;
         }
-        targets.open(target, mode == Mode.PASSIVE ? Target.PASSIVE : Target.ACTIVE);
+        if (mode == Mode.FENCE || mode == Mode.START) {
+            targets.open(target, Target.ACTIVE);
+        } else {
+            targets.open(target, mode == Mode.PASSIVE && locked.test(member) ? Target.PASSIVE : Target.SOLO);
+        }
         return target;
     }
 
@@ -73,21 +79,21 @@ final class Access {
 
     void requireLocked(int member, String call) {
         context.requireAlive(member, call);
-        if (mode != Mode.PASSIVE || !locked.test(member)) {
+        if ((mode != Mode.PASSIVE || !locked.test(member)) && !solos.isHeld(member)) {
             throw refusal(call, "it holds no lock on rank " + member + ". Lock it first, or use lockAll()");
         }
     }
 
     void requirePassive(String call) {
         context.requireUsable(call);
-        if (mode != Mode.PASSIVE) {
+        if (mode != Mode.PASSIVE && !solos.isAnyHeld()) {
             throw refusal(call, "it holds no lock. Flushes belong inside a lock or lockAll()");
         }
     }
 
     void requireOnlyFence(String call) {
-        if (mode == Mode.START || mode == Mode.PASSIVE) {
-            throw refusal(call, mode.state + ". Close that epoch first");
+        if (mode == Mode.START || mode == Mode.PASSIVE || !solos.tryRetract()) {
+            throw refusal(call, (mode == Mode.START ? mode : Mode.PASSIVE).state + ". Close that epoch first");
         }
     }
 
@@ -114,16 +120,23 @@ final class Access {
 
     void beginPassive(String call) {
         context.requireUsable(call);
-        if (mode != Mode.PASSIVE) {
+        if (mode == Mode.START || mode == Mode.FENCE) {
             requireIdle(call);
-            mode = Mode.PASSIVE;
         }
+        mode = Mode.PASSIVE;
         passiveEpochs++;
     }
 
     void endPassive() {
         if (--passiveEpochs == 0) {
             end();
+        }
+    }
+
+    /** Lets the next exclusive lock on a target take the short cut. */
+    void offerSolo(Target target, LockQueue queue) {
+        if ((mode == Mode.NONE || mode == Mode.PASSIVE) && target.remote == null && target.gate() == Target.CLOSED) {
+            solos.offer(target, queue);
         }
     }
 
@@ -136,7 +149,7 @@ final class Access {
 
     void report(Activity activity) {
         String open = switch (mode) {
-            case NONE -> "";
+            case NONE -> solos.isAnyHeld() ? "lock" : "";
             case IDLE_FENCE, FENCE -> "fence";
             case START -> "start";
             case PASSIVE -> "lock";
@@ -156,7 +169,7 @@ final class Access {
         } else {
             context.requirePresent(member, call);
         }
-        if (mode == Mode.PASSIVE) {
+        if (mode == Mode.PASSIVE || solos.isHeld(member)) {
             requireLocked(member, call);
         } else if (mode == Mode.NONE) {
             throw refusal(call, mode.state);

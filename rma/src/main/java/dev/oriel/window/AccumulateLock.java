@@ -17,10 +17,6 @@ record AccumulateLock(ControlBlock control, Context context, long holder) {
         this(control, context, context.self() + 1L);
     }
 
-    static void releaseIfHeld(ControlBlock control, int member) {
-        control.compareAndSet(ACCUMULATE_LOCK, member + 1L, FREE);
-    }
-
     /** Needs no engine lock. */
     void acquire(int target) {
         if (!control.compareAndSet(ACCUMULATE_LOCK, FREE, holder)) {

@@ -24,7 +24,8 @@ record ControlBlock(MemorySegment memory) {
             JAVA_LONG.withName("accumulateLock"),
             paddingLayout(120),
             JAVA_LONG.withName("lockTickets"),
-            paddingLayout(120),
+            JAVA_LONG.withName("soloHolder"),
+            paddingLayout(112),
             sequenceLayout(FENCE_SLOTS, JAVA_LONG).withName("fences"),
             sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
 
@@ -40,6 +41,7 @@ record ControlBlock(MemorySegment memory) {
 
     static final long ACCUMULATE_LOCK = HEADER.byteOffset(groupElement("accumulateLock"));
     static final long LOCK_TICKETS = HEADER.byteOffset(groupElement("lockTickets"));
+    static final long SOLO_HOLDER = HEADER.byteOffset(groupElement("soloHolder"));
     private static final long FENCES = HEADER.byteOffset(groupElement("fences"));
     private static final long SIGNAL_COUNTS = HEADER.byteOffset(groupElement("signals"));
     private static final long MEMBER_BYTES = MEMBER.byteSize();
@@ -113,6 +115,12 @@ record ControlBlock(MemorySegment memory) {
 
     boolean compareAndSet(long word, long expected, long value) {
         return WORD.compareAndSet(memory, word, expected, value);
+    }
+
+    /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */
+    void freeLocksOf(int member) {
+        compareAndSet(ACCUMULATE_LOCK, member + 1L, 0);
+        compareAndSet(SOLO_HOLDER, member + 1L, 0);
     }
 
     private static long ofFirstMember(String field) {

@@ -10,9 +10,11 @@ final class Epochs {
     static final class Locked implements Epoch {
         private final Locks locks;
         private final int member;
+        private final int flags;
         private boolean closed;
 
-        Locked(Locks locks, int member) {
+        Locked(Locks locks, int member, int flags) {
+            this.flags = flags;
             this.locks = locks;
             this.member = member;
         }
@@ -20,7 +22,7 @@ final class Epochs {
         @Override
         public void close() {
             if (closeOnce()) {
-                locks.unlock(member);
+                locks.unlock(member, flags);
             }
         }
 

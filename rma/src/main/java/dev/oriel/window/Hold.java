@@ -40,6 +40,12 @@ final class Hold {
         return queue == null;
     }
 
+    /** The queue, if it is mapped and the last lock was exclusive. */
+    @Nullable
+    LockQueue queueForSolo() {
+        return exclusive && !isHeld() ? queue : null;
+    }
+
     void acquire(boolean wantsExclusive, boolean unchecked, String call) {
         int myTurn = nextTurn++;
         try {

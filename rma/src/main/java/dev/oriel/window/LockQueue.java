@@ -12,6 +12,9 @@ import dev.oriel.engine.Context;
  * outstanding. If none conflicts, the lock is held at once. Otherwise the member reads all requests until none that
  * conflicts is ahead. No step depends on another member's next one, so a death leaves at worst a count too high, which
  * costs later members that reading.
+ *
+ * <p>While the queue is empty, a member may instead take the lock solo, by writing its number into one word. It then
+ * looks at the queue again, and whoever joins the queue then looks at that word.
  */
 record LockQueue(ControlBlock control, Context context) {
     static final int GRANTED = -1;
@@ -36,7 +39,8 @@ record LockQueue(ControlBlock control, Context context) {
         long mode = exclusive ? EXCLUSIVE : 0;
         control.set(lockRequest(member), mode | DRAWING);
         long before = control.getAndAdd(LOCK_TICKETS, ONE_TICKET + (exclusive ? ONE_EXCLUSIVE : ONE_SHARED));
-        boolean free = (before & (exclusive ? COUNTS : EXCLUSIVE_COUNT)) == 0;
+        boolean free =
+                (before & (exclusive ? COUNTS : EXCLUSIVE_COUNT)) == 0 && control.get(ControlBlock.SOLO_HOLDER) == 0;
         control.set(lockRequest(member), (before & ~COUNTS) | mode | (free ? HOLDING : WAITING));
         return free;
     }
@@ -44,6 +48,10 @@ record LockQueue(ControlBlock control, Context context) {
     /** Takes the lock if it is the member's turn. Returns a constant, or the dead member that holds it. */
     int tryTake(int member) {
         long mine = control.get(lockRequest(member));
+        int solo = (int) control.get(ControlBlock.SOLO_HOLDER) - 1;
+        if (solo >= 0) {
+            return context.isDead(solo) ? solo : BLOCKED;
+        }
         int outcome = GRANTED;
         for (int other = 0; other < context.size(); other++) {
             long theirs = control.get(lockRequest(other));
@@ -76,6 +84,23 @@ record LockQueue(ControlBlock control, Context context) {
         return (before & EXCLUSIVE_COUNT) != 0 && (before & COUNTS) != share;
     }
 
+    boolean isEmpty() {
+        return (control.get(LOCK_TICKETS) & COUNTS) == 0;
+    }
+
+    /** The lock is held only if the queue is still empty afterwards. */
+    boolean tryLockSolo() {
+        return isEmpty() && control.compareAndSet(ControlBlock.SOLO_HOLDER, 0, context.self() + 1L);
+    }
+
+    void unlockSolo() {
+        control.compareAndSet(ControlBlock.SOLO_HOLDER, context.self() + 1L, 0);
+    }
+
+    boolean isHeldSoloHere() {
+        return control.get(ControlBlock.SOLO_HOLDER) == context.self() + 1L;
+    }
+
     boolean hasRequest(int member) {
         return control.get(lockRequest(member)) != 0;
     }
@@ -88,7 +113,10 @@ record LockQueue(ControlBlock control, Context context) {
                 remoteWaiters |= !notices.wake(member);
             }
         }
-        if (remoteWaiters) {
+        if (remoteWaiters && target == context.self()) {
+            // They get their turn in a poll.
+            context.engine().rouseAgents();
+        } else if (remoteWaiters) {
             notices.wake(target);
         }
     }

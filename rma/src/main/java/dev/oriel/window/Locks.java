@@ -11,11 +11,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Passive epochs, at the origin. The methods that begin and end one take the lock. */
 final class Locks {
-    /** Stands for all members, where a target is named. */
-    static final int ALL = -2;
+    // The flags that tell kinds of lock apart.
+    static final int UNCHECKED = 1;
+    static final int ALL = 2;
+    private static final int EXCLUSIVE = 4;
+    private static final int SOLO = 8;
 
-    /** Likewise, when nothing was asked of them. */
-    static final int ALL_UNCHECKED = -3;
+    private final OutOfLine.Call lockCall = (member, flags, _) -> {
+        if ((flags & ALL) != 0) {
+            lockAll((flags & UNCHECKED) != 0);
+        } else {
+            lockOne((int) member, (flags & EXCLUSIVE) != 0, (flags & UNCHECKED) != 0);
+        }
+        return 0;
+    };
+
+    private final OutOfLine.Call unlockCall = (member, flags, _) -> {
+        unlockSlowly((int) member, flags);
+        return 0;
+    };
 
     private final Core core;
     private final Context context;
@@ -35,7 +49,26 @@ final class Locks {
         access.setLocked(this::covers);
     }
 
-    void lock(int member, boolean exclusive, boolean unchecked) {
+    void lock(int member, int flags) {
+        OutOfLine.call(lockCall, member, flags, OutOfLine.NO_RANKS);
+    }
+
+    void unlock(int member, int flags) {
+        if (flags != SOLO || !access.solos.tryUnlock(requireNonNull(targets.existing(member)))) {
+            OutOfLine.call(unlockCall, member, flags, OutOfLine.NO_RANKS);
+        }
+    }
+
+    /** Returns the flags of the lock that it took. Needs no lock if that is solo. */
+    int lockExclusive(int member, @Nullable Target known, int flags) {
+        if (known != null && access.solos.tryLock(known)) {
+            return SOLO;
+        }
+        lock(member, flags | EXCLUSIVE);
+        return flags;
+    }
+
+    private void lockOne(int member, boolean exclusive, boolean unchecked) {
         String call = exclusive ? "lockExclusive" : "lockShared";
         if (member == Communicator.NO_RANK) {
             context.requireOpen(call);
@@ -62,7 +95,7 @@ final class Locks {
         }
     }
 
-    void lockAll(boolean unchecked) {
+    private void lockAll(boolean unchecked) {
         engine.lock();
         try {
             context.requireDeathsAcknowledged("lockAll");
@@ -77,17 +110,19 @@ final class Locks {
         }
     }
 
-    /** Ends an epoch on a member, {@link #ALL} or {@link #ALL_UNCHECKED}. */
-    void unlock(int member) {
+    private void unlockSlowly(int member, int flags) {
         engine.lock();
         try {
             if (context.isClosed() || member == Communicator.NO_RANK) {
                 return;
             }
-            if (member >= 0) {
-                unlockOne(member);
+            if (flags == SOLO) {
+                access.solos.finishUnlock(requireNonNull(targets.existing(member)));
+                context.requireAlive(member, "unlock");
+            } else if ((flags & ALL) != 0) {
+                unlockAll((flags & UNCHECKED) != 0);
             } else {
-                unlockAll(member == ALL_UNCHECKED);
+                unlockOne(member);
             }
         } finally {
             engine.unlock();
@@ -105,6 +140,7 @@ final class Locks {
 
     /** Leaves every queue, as the window closes. */
     void withdrawAll() {
+        access.solos.releaseAll();
         for (Hold hold : holds) {
             if (hold != null) {
                 hold.withdraw();
@@ -154,6 +190,11 @@ final class Locks {
             context.channelTo(member).push();
         }
         context.requireAlive(member, "unlock");
+        Target target = targets.existing(member);
+        LockQueue queue = hold.queueForSolo();
+        if (target != null && queue != null && core.kind() == Kind.ALLOCATED) {
+            access.offerSolo(target, queue);
+        }
     }
 
     private void unlockAll(boolean unchecked) {

@@ -11,7 +11,17 @@ import dev.oriel.engine.Wait;
  * closing it twice cannot end a later one.
  */
 final class Neighbours {
+    static final int POST = 1;
+    static final int START = 2;
+
     private static final long NONE = 0;
+
+    private final OutOfLine.Call beginCall =
+            (_, kinds, ranks) -> open(ranks, (kinds & POST) != 0, (kinds & START) != 0);
+    private final OutOfLine.Call endCall = (serial, _, _) -> {
+        close(serial);
+        return NONE;
+    };
 
     private final Core core;
     private final Context context;
@@ -31,7 +41,12 @@ final class Neighbours {
     }
 
     /** Takes the lock, and opens an exposure, an access epoch or both. */
-    long begin(int[] ranks, boolean posts, boolean starts, String call) {
+    long begin(int[] ranks, int kinds) {
+        return OutOfLine.call(beginCall, NONE, kinds, ranks);
+    }
+
+    private long open(int[] ranks, boolean posts, boolean starts) {
+        String call = !starts ? "post" : posts ? "exchange" : "start";
         Members.check(context, ranks, call);
         engine.lock();
         try {
@@ -70,6 +85,10 @@ final class Neighbours {
 
     /** Takes the lock, and ends whatever {@link #begin} opened under this number. */
     void end(long serial) {
+        OutOfLine.call(endCall, serial, 0, OutOfLine.NO_RANKS);
+    }
+
+    private void close(long serial) {
         engine.lock();
         try {
             if (context.isClosed()) {

@@ -71,10 +71,10 @@ final class Parts {
     /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
     void close() {
         programViews.close();
-        // A thread that was accumulating has lost its view, and with it the means to unlock.
-        AccumulateLock.releaseIfHeld(new ControlBlock(own.segment()), context.self());
+        // A thread that had just taken a lock has lost its view, and with it the means to unlock.
+        new ControlBlock(own.segment()).freeLocksOf(context.self());
         for (SharedMemory peer : peers) {
-            AccumulateLock.releaseIfHeld(new ControlBlock(peer.segment()), context.self());
+            new ControlBlock(peer.segment()).freeLocksOf(context.self());
             peer.close();
         }
         peers.clear();

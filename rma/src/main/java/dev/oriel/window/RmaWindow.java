@@ -23,6 +23,10 @@ class RmaWindow extends ValueCalls {
     private final Fence fence;
     private final Neighbours neighbours;
     private final Signals signals;
+    private final OutOfLine.Call fenceCall = (_, last, _) -> {
+        fence(last != 0);
+        return 0;
+    };
     private boolean closing;
 
     RmaWindow(Core core, Attachments attachments, MemorySegment local) {
@@ -93,7 +97,8 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final void fence(Assertion... assertions) {
-        fence(core.asserts(assertions, Assertion.NO_SUCCEED, Assertion.NO_PRECEDE, "fence"));
+        boolean last = core.asserts(assertions, Assertion.NO_SUCCEED, Assertion.NO_PRECEDE, "fence");
+        OutOfLine.call(fenceCall, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
     }
 
     private void fence(boolean last) {
@@ -114,7 +119,7 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Exposure post(int... origins) {
-        return new Epochs.Posted(neighbours, neighbours.begin(origins, true, false, "post"));
+        return new Epochs.Posted(neighbours, neighbours.begin(origins, Neighbours.POST));
     }
 
     @Override
@@ -125,7 +130,7 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Epoch start(int... targets) {
-        return new Epochs.Started(neighbours, neighbours.begin(targets, false, true, "start"));
+        return new Epochs.Started(neighbours, neighbours.begin(targets, Neighbours.START));
     }
 
     @Override
@@ -136,26 +141,23 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Epoch exchange(int... ranks) {
-        return new Epochs.Started(neighbours, neighbours.begin(ranks, true, true, "exchange"));
+        return new Epochs.Started(neighbours, neighbours.begin(ranks, Neighbours.POST | Neighbours.START));
     }
 
     @Override
     public final Epoch lockExclusive(int rank, Assertion... assertions) {
-        locks.lock(rank, true, isUnchecked(assertions, "lockExclusive"));
-        return new Epochs.Locked(locks, rank);
+        int flags = locks.lockExclusive(rank, known(rank), lockFlags(assertions, "lockExclusive"));
+        return new Epochs.Locked(locks, rank, flags);
     }
 
     @Override
     public final Epoch lockShared(int rank, Assertion... assertions) {
-        locks.lock(rank, false, isUnchecked(assertions, "lockShared"));
-        return new Epochs.Locked(locks, rank);
+        return lock(rank, lockFlags(assertions, "lockShared"));
     }
 
     @Override
     public final Epoch lockAll(Assertion... assertions) {
-        boolean unchecked = isUnchecked(assertions, "lockAll");
-        locks.lockAll(unchecked);
-        return new Epochs.Locked(locks, unchecked ? Locks.ALL_UNCHECKED : Locks.ALL);
+        return lock(context.self(), Locks.ALL | lockFlags(assertions, "lockAll"));
     }
 
     @Override
@@ -288,6 +290,15 @@ class RmaWindow extends ValueCalls {
         } finally {
             engine.unlock();
         }
+    }
+
+    private Epoch lock(int rank, int flags) {
+        locks.lock(rank, flags);
+        return new Epochs.Locked(locks, rank, flags);
+    }
+
+    private int lockFlags(Assertion[] assertions, String call) {
+        return isUnchecked(assertions, call) ? Locks.UNCHECKED : 0;
     }
 
     private boolean isUnchecked(Assertion[] assertions, String call) {

@@ -11,6 +11,9 @@ final class Target {
     static final int ACTIVE = 1;
     static final int PASSIVE = 2;
 
+    /** Passive while the lock is held solo, and closed otherwise. */
+    static final int SOLO = 3;
+
     private static final VarHandle GATE;
 
     static {
@@ -39,6 +42,13 @@ final class Target {
     final @Nullable Remote remote;
     boolean listedAsOpen;
 
+    // For SoloLocks.
+    @Nullable
+    LockQueue queue;
+
+    boolean listedAsSolo;
+    boolean heldSolo;
+
     // For someone who watches the job. Threads that race here lose a few counts, which is cheaper than not losing them.
     long operations;
     long bytes;
@@ -58,7 +68,12 @@ final class Target {
 
     /** Needs no lock. Anything that could make an operation wrong closes the gate, so one load checks it all. */
     int gate() {
-        return (int) GATE.getAcquire(this);
+        int state = (int) GATE.getAcquire(this);
+        return state != SOLO ? state : heldSolo ? PASSIVE : CLOSED;
+    }
+
+    boolean offersSolo() {
+        return (int) GATE.getVolatile(this) == SOLO;
     }
 
     void count(long movedBytes) {

@@ -142,7 +142,11 @@ final class KillScenario {
                 }
                 requireArrived(phase, ranks[origin], self);
             }
-            case 2 -> addUnderLock(phase, self, distance, ranks[distance]);
+            case 2 -> {
+                // The second time may take the short cut.
+                addUnderLock(phase, self, distance, ranks[distance]);
+                addUnderLock(phase, self, distance, ranks[distance]);
+            }
             case 3 -> {
                 try (var _ = window.lockAll()) {
                     add(phase, self, target, ranks[target]);

@@ -56,6 +56,7 @@ class SharedMemoryTest {
                 random.nextBytes(fragment);
                 MemorySegment.copy(fragment, 0, memory, JAVA_BYTE, writer.fragmentOffset(), fragment.length);
                 writer.publish(fragment.length);
+                writer.clearAhead();
                 sent.add(fragment);
             } else {
                 assertArrayEquals(

@@ -16,7 +16,12 @@ public final class Linux {
     private static final int OWNER_READ_WRITE = 0x180;
     private static final int SEEK_END = 2;
     private static final int PROT_READ_WRITE = 3;
+    private static final int PROT_NONE = 0;
     private static final int MAP_SHARED = 1;
+    private static final int MAP_FIXED = 0x10;
+    private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
+    private static final int MADV_COLLAPSE = 25;
+    private static final long HUGE_PAGE_BYTES = 2 << 20;
     private static final int POLLIN = 1;
     private static final int SIGKILL = 9;
     private static final int FUTEX_WAIT = 0;
@@ -73,8 +78,44 @@ public final class Linux {
 
     /** Maps a file. The segment has no lifetime checks, and must not be used after {@link #unmap}. */
     public static MemorySegment map(int file, long bytes) {
-        long address = Libc.callLong("mmap", 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0);
+        long address = bytes < HUGE_PAGE_BYTES
+                ? Libc.callLong("mmap", 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0)
+                : mapAligned(file, bytes);
         return Segments.view(address, bytes, Arena.global());
+    }
+
+    /** A huge page is mapped as one only at an aligned address, so this cuts the mapping out of a larger reservation. */
+    private static long mapAligned(int file, long bytes) {
+        long pageBytes = Libc.callInt("getpagesize");
+        long mappedBytes = Math.ceilDiv(bytes, pageBytes) * pageBytes;
+        long reservedBytes = mappedBytes + 2 * HUGE_PAGE_BYTES;
+        long reserved = Libc.callLong("mmap", 0, reservedBytes, PROT_NONE, MAP_PRIVATE_ANONYMOUS, -1, 0);
+        long address = (reserved + HUGE_PAGE_BYTES) & -HUGE_PAGE_BYTES;
+        try {
+            Libc.callLong("mmap", address, bytes, PROT_READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
+        } catch (Errno e) {
+            Libc.callInt("munmap", reserved, reservedBytes);
+            throw e;
+        }
+        Libc.callInt("munmap", reserved, address - reserved);
+        Libc.callInt("munmap", address + mappedBytes, reserved + reservedBytes - address - mappedBytes);
+        return address;
+    }
+
+    /**
+     * Backs the start of an empty mapped file with huge pages, for as long as the kernel has them. Linux 6.1 and later
+     * do that on request even where shared memory gets none by default.
+     */
+    public static void reserveHugePages(int file, MemorySegment mapping, long bytes) {
+        MemorySegment madvise = Libc.function("madvise");
+        boolean granted = true;
+        for (long offset = 0; granted && offset + HUGE_PAGE_BYTES <= bytes; offset += HUGE_PAGE_BYTES) {
+            // The kernel collapses only a range that has a page already.
+            reserve(file, offset, 1);
+            granted =
+                    (int) Libc.callUnchecked(madvise, mapping.address() + offset, HUGE_PAGE_BYTES, MADV_COLLAPSE, 0, 0)
+                            == 0;
+        }
     }
 
     public static void unmap(MemorySegment mapping) {
