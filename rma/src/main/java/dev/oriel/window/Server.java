@@ -14,7 +14,7 @@ import dev.oriel.engine.Inlet;
 import dev.oriel.engine.RecordType;
 import dev.oriel.transport.BufferOwner;
 import java.lang.foreign.MemorySegment;
-import java.util.BitSet;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the operations that reach this rank as records, and answers them. Each must lie within served memory. */
@@ -30,8 +30,10 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
     private final Span span = new Span();
     private final Elements elements = new Elements();
 
-    /** The members told of a fault since their last flush. One is all that they keep. */
-    private final BitSet faulted = new BitSet(0);
+    private record Fault(int code, long offset, long bytes) {}
+
+    /** Each member's first fault since its last answer. It goes ahead of the next, which bounds the faults sent. */
+    private final Int2ObjectHashMap<Fault> untold = new Int2ObjectHashMap<>();
 
     Server(Core core, Attachments attachments, @Nullable Relay relay) {
         this.core = core;
@@ -44,11 +46,11 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
 
     /** Returns false if the record must be offered again. */
     boolean serve(int member, RecordType type, Incoming record) {
+        if (!untold.isEmpty() && isAnswered(type)) {
+            tellFault(member);
+        }
         switch (type) {
-            case FLUSH -> {
-                faulted.clear(member);
-                reply(member, Faults.NONE);
-            }
+            case FLUSH -> reply(member, Faults.NONE);
             case SIGNAL -> {
                 record.require(record.detail() >= 0 && record.detail() < ControlBlock.SIGNALS, "no such signal");
                 control.getAndAdd(ControlBlock.signal(record.detail()), 1);
@@ -235,12 +237,25 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
     }
 
     private void fault(int member, RecordType operation, int code) {
-        if (operation != RecordType.PUT && operation != RecordType.ACCUMULATE) {
+        if (isAnswered(operation)) {
             reply(member, code);
-        } else if (!faulted.get(member)) {
-            faulted.set(member);
-            context.channelTo(member).append(RecordType.FAULT, context.id(), 0, code, span.offset, span.bytes);
+        } else if (!untold.containsKey(member)) {
+            untold.put(member, new Fault(code, span.offset, span.bytes));
         }
+    }
+
+    private void tellFault(int member) {
+        Fault fault = untold.remove(member);
+        if (fault != null) {
+            context.channelTo(member).append(RecordType.FAULT, context.id(), 0, fault.code, fault.offset, fault.bytes);
+        }
+    }
+
+    private static boolean isAnswered(RecordType type) {
+        return switch (type) {
+            case GET, GET_ACCUMULATE, COMPARE_EXCHANGE, FLUSH, KEY_WANTED -> true;
+            default -> false;
+        };
     }
 
     private long beginReply(Channel channel) {
