@@ -1,8 +1,12 @@
 package dev.oriel.window;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.oriel.OrielException;
 import dev.oriel.engine.Context;
 import dev.oriel.transport.BufferOwner;
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the first error of operations that failed after their call had returned, until someone can be told. */
@@ -17,6 +21,9 @@ final class Faults implements BufferOwner {
     private final int target;
     private final @Nullable Faults fallback;
     private @Nullable RuntimeException first;
+
+    /** The errors of the operations that fall back on this. Each may yet be thrown by its own request. */
+    private @Nullable SequencedSet<RuntimeException> ofRequests;
 
     /** An error also goes to the fallback, if any, and stays there unless it is thrown here first. */
     Faults(Context context, int target, @Nullable Faults fallback) {
@@ -38,15 +45,17 @@ final class Faults implements BufferOwner {
     }
 
     boolean isEmpty() {
-        return first == null;
+        return first == null && (ofRequests == null || ofRequests.isEmpty());
     }
 
     void throwFirst() {
-        RuntimeException fault = first;
-        if (fault != null) {
+        if (!isEmpty()) {
+            RuntimeException fault =
+                    first != null ? first : requireNonNull(ofRequests).getFirst();
             first = null;
-            if (fallback != null && fault.equals(fallback.first)) {
-                fallback.first = null;
+            ofRequests = null;
+            if (fallback != null && fallback.ofRequests != null) {
+                fallback.ofRequests.remove(fault);
             }
             throw fault;
         }
@@ -55,10 +64,17 @@ final class Faults implements BufferOwner {
     private void add(RuntimeException fault) {
         if (first == null) {
             first = fault;
+            if (fallback != null) {
+                fallback.addOfRequest(fault);
+            }
         }
-        if (fallback != null) {
-            fallback.add(fault);
+    }
+
+    private void addOfRequest(RuntimeException fault) {
+        if (ofRequests == null) {
+            ofRequests = new LinkedHashSet<>();
         }
+        ofRequests.add(fault);
     }
 
     private RuntimeException exceptionFor(int code, long offset, long bytes) {

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.oriel.Communicator;
 import dev.oriel.DynamicWindow;
 import dev.oriel.Op;
+import dev.oriel.Request;
 import dev.oriel.conformance.OnEveryTransport;
 
 /** Operations that miss the memory attached to a dynamic window. */
@@ -28,6 +29,23 @@ class MissTest {
                     window.fetchAndOp(target, attached, JAVA_LONG, 1, Op.SUM);
                     assertThrows(IndexOutOfBoundsException.class, () -> window.flush(target));
                 }
+            }
+            window.free();
+        }
+    }
+
+    @OnEveryTransport(ranks = {1, 2})
+    void aRequestThatThrowsItsOwnMissHidesNoOther(Communicator world) {
+        int target = next(world);
+        try (DynamicWindow window = world.dynamic()) {
+            long attached = window.attach(zeros(8));
+            world.barrier();
+            try (var _ = window.lockAll()) {
+                Request get = window.getAsync(target, NOWHERE, zeros(8));
+                window.put(target, NOWHERE, longs(1));
+                window.fetchAndOp(target, attached, JAVA_LONG, 1, Op.SUM);
+                assertThrows(IndexOutOfBoundsException.class, get::await);
+                assertThrows(IndexOutOfBoundsException.class, () -> window.flush(target));
             }
             window.free();
         }
