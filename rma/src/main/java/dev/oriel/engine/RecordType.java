@@ -20,6 +20,7 @@ public enum RecordType {
     ACCUMULATE,
     GET_ACCUMULATE,
     COMPARE_EXCHANGE,
+    EXTENT,
     SIGNAL,
     FLUSH,
     LOCK,

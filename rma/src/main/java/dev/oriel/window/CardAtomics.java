@@ -49,6 +49,11 @@ final class CardAtomics implements Atomics {
             Element element,
             Op op,
             Faults faults) {
+        if (keys.covering(offset, targetType, bytes, "accumulate") == null) {
+            fragments.accumulate(
+                    offset, targetType, source, sourceType, result, resultType, bytes, element, op, faults);
+            return;
+        }
         Cells.Cell cell = cells.take();
         for (long position = 0; position < bytes; position += Long.BYTES) {
             if (op != Op.NO_OP) {

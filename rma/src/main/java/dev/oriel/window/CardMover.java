@@ -74,9 +74,7 @@ final class CardMover implements Mover {
             return false;
         }
         String call = write ? "put" : "get";
-        Keys.Key key = targetType == null
-                ? keys.covering(offset, bytes, call)
-                : keys.covering(offset + targetType.lowestByte(), targetType.endByte() - targetType.lowestByte(), call);
+        Keys.Key key = keys.covering(offset, targetType, bytes, call);
         if (key == null) {
             return false;
         }

@@ -55,6 +55,7 @@ final class FragmentAtomics implements Atomics {
             }
             outstanding.awaitRoom(result != null, "accumulate");
             chunk = Packing.runAt(targetType, position, Math.min(bytes - position, limit), run);
+            outstanding.tellExtent(offset, targetType, chunk, bytes);
             int operandBytes = op == Op.NO_OP ? 0 : (int) chunk;
             long at = Span.begin(channel, type, context, codeOf(op), element.code(), offset, run, operandBytes);
             if (operandBytes > 0) {

@@ -46,10 +46,12 @@ final class FragmentMover implements Mover {
             awaitTurn(position, false, "put");
             chunk = nextPayload(targetType, source, sourceType, position, bytes);
             if (chunk > 0) {
+                outstanding.tellExtent(offset, targetType, chunk, bytes);
                 Span.begin(channel, RecordType.PUT, context, Span.PAYLOAD, 0, offset, run, 0);
                 outstanding.commitWithPayload(source, localRun.offset, chunk, faults);
             } else {
                 chunk = nextRun(targetType, position, bytes);
+                outstanding.tellExtent(offset, targetType, chunk, bytes);
                 long at = Span.begin(channel, RecordType.PUT, context, 0, 0, offset, run, (int) chunk);
                 Packing.pack(source, sourceType, position, channel.buffer(), at, chunk);
                 outstanding.commit();
@@ -70,10 +72,12 @@ final class FragmentMover implements Mover {
             awaitTurn(position, true, "get");
             chunk = nextPayload(targetType, destination, destinationType, position, bytes);
             if (chunk > 0) {
+                outstanding.tellExtent(offset, targetType, chunk, bytes);
                 Span.begin(channel, RecordType.GET, context, Span.PAYLOAD, 0, offset, run, 0);
                 outstanding.commitRequest(destination, null, localRun.offset, chunk, true, faults);
             } else {
                 chunk = nextRun(targetType, position, bytes);
+                outstanding.tellExtent(offset, targetType, chunk, bytes);
                 Span.begin(channel, RecordType.GET, context, 0, 0, offset, run, 0);
                 outstanding.commitRequest(destination, destinationType, position, chunk, false, faults);
                 engine.counters().bytesCopied += chunk;

@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import dev.oriel.datatype.CompiledType;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Incoming;
 import dev.oriel.engine.RecordType;
@@ -51,6 +52,14 @@ final class Keys {
             outstanding.awaitBuffers(call);
         }
         return held.covering(offset, bytes);
+    }
+
+    /** Likewise for all that an operation touches. */
+    @Nullable
+    Key covering(long offset, @Nullable CompiledType type, long bytes, String call) {
+        return type == null
+                ? covering(offset, bytes, call)
+                : covering(offset + type.lowestByte(), type.endByte() - type.lowestByte(), call);
     }
 
     /** Tells whether an operation may still use a key, and if not records its failure. */

@@ -21,6 +21,7 @@ final class Outstanding {
     final Replies replies;
     final Faults faults;
 
+    private final Kind kind;
     private final ControlBlock control;
     private final List<Outstanding> touched;
     private final @Nullable DirectLink card;
@@ -32,8 +33,14 @@ final class Outstanding {
 
     /** It adds itself to the list of the touched when it has something to flush. */
     Outstanding(
-            Context context, int target, ControlBlock control, @Nullable DirectLink card, List<Outstanding> touched) {
+            Context context,
+            Kind kind,
+            int target,
+            ControlBlock control,
+            @Nullable DirectLink card,
+            List<Outstanding> touched) {
         this.context = context;
+        this.kind = kind;
         this.target = target;
         this.control = control;
         this.card = card;
@@ -53,6 +60,19 @@ final class Outstanding {
                     context.requireAlive(target, call);
                 } while (channel.isBackedUp() || (forReply && !replies.hasRoom()));
             }
+        }
+    }
+
+    /**
+     * Goes just ahead of a record that may hold only a chunk of its operation. No origin knows a dynamic window's bounds,
+     * and a chunk that happens to lie in attached memory must not be applied if the whole does not.
+     */
+    void tellExtent(long offset, @Nullable CompiledType type, long chunk, long bytes) {
+        if (kind == Kind.DYNAMIC && chunk < bytes) {
+            long lowest = type == null ? 0 : type.lowestByte();
+            long end = type == null ? bytes : type.endByte();
+            channel.begin(RecordType.EXTENT, context.id(), 0, 0, offset + lowest, end - lowest, 0);
+            commit();
         }
     }
 

@@ -14,6 +14,7 @@ import dev.oriel.engine.Inlet;
 import dev.oriel.engine.RecordType;
 import dev.oriel.transport.BufferOwner;
 import java.lang.foreign.MemorySegment;
+import java.util.BitSet;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,9 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
 
     /** Each member's first fault since its last answer. It goes ahead of the next, which bounds the faults sent. */
     private final Int2ObjectHashMap<Fault> untold = new Int2ObjectHashMap<>();
+
+    /** The members whose next record is part of an operation that misses the attached memory. */
+    private final BitSet missing = new BitSet(0);
 
     Server(Core core, Attachments attachments, @Nullable Relay relay) {
         this.core = core;
@@ -56,6 +60,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
                 control.getAndAdd(ControlBlock.signal(record.detail()), 1);
             }
             case KEY_WANTED -> lendKey(member, record);
+            case EXTENT -> missing.set(member, attachments.covering(record.first(), record.second()) == null);
             default -> {
                 if (!access(member, type, record)) {
                     return false;
@@ -95,7 +100,8 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
         Channel channel = context.channelTo(member);
         boolean moves = type == RecordType.PUT || type == RecordType.GET;
         record.require(!span.hasPayload || (moves && channel.takesPayloads()), "a payload that does not belong");
-        Attachments.Attachment target = attachments.covering(span.lowest, span.extentBytes);
+        Attachments.Attachment target =
+                missing.get(member) ? null : attachments.covering(span.lowest, span.extentBytes);
         record.require(target != null || core.kind() != Kind.ALLOCATED, "an offset outside the window");
         try {
             if (target != null && target.memory.scope().isAlive()) {
@@ -104,6 +110,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
         } catch (IllegalStateException arenaClosedMeanwhile) {
             // Its hook is about to withdraw it.
         }
+        missing.clear(member);
         onDeath(member);
         fault(member, type, missingMemory());
         if (span.hasPayload && type == RecordType.PUT) {

@@ -175,7 +175,7 @@ final class Targets {
     }
 
     private Target remoteTarget(int member, @Nullable Mover mapped, @Nullable DirectLink card, boolean cardAtomics) {
-        Outstanding outstanding = new Outstanding(context, member, parts.control(), card, touched);
+        Outstanding outstanding = new Outstanding(context, kind, member, parts.control(), card, touched);
         Cells cells = new Cells(outstanding);
         Mover mover = mapped != null ? mapped : new FragmentMover(outstanding);
         Atomics atomics = new FragmentAtomics(outstanding, cells);

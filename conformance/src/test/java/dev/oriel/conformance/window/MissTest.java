@@ -1,16 +1,22 @@
 package dev.oriel.conformance.window;
 
+import static dev.oriel.conformance.Data.assertZero;
 import static dev.oriel.conformance.Data.longs;
+import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.next;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
+import dev.oriel.Datatype;
 import dev.oriel.DynamicWindow;
 import dev.oriel.Op;
 import dev.oriel.Request;
+import dev.oriel.WindowOption;
 import dev.oriel.conformance.OnEveryTransport;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
 
 /** Operations that miss the memory attached to a dynamic window. */
 class MissTest {
@@ -49,5 +55,41 @@ class MissTest {
             }
             window.free();
         }
+    }
+
+    @OnEveryTransport(ranks = {1, 2})
+    void anOperationThatRunsOffItsSegmentChangesNeitherThatNorTheNext(Communicator world) {
+        runOff(world);
+        runOff(world, WindowOption.LONG_ATOMICS);
+    }
+
+    private static void runOff(Communicator world, WindowOption... options) {
+        int target = next(world);
+        MemorySegment first = zeros(100_000);
+        MemorySegment second = zeros(200_000);
+        MemorySegment tooLong = pattern(1, 300_000);
+        Datatype straddling =
+                Datatype.indexedInBytes(new long[] {1, 1}, new long[] {0, first.byteSize()}, Datatype.of(JAVA_LONG));
+        try (DynamicWindow window = world.dynamic(options)) {
+            long start = window.attach(first);
+            window.attach(second);
+            world.barrier();
+            List<Runnable> misses = List.of(
+                    () -> window.put(target, start, tooLong),
+                    () -> window.put(target, start, MemorySegment.ofArray(tooLong.toArray(JAVA_LONG))),
+                    () -> window.put(target, start, straddling, longs(1, 1)),
+                    () -> window.accumulate(target, start, tooLong, JAVA_LONG, Op.SUM),
+                    () -> window.accumulate(target, start, straddling, longs(1, 1), Op.SUM));
+            for (Runnable miss : misses) {
+                assertThrows(IndexOutOfBoundsException.class, () -> {
+                    try (var _ = window.lockShared(target)) {
+                        miss.run();
+                    }
+                });
+            }
+            window.free();
+        }
+        assertZero(first);
+        assertZero(second);
     }
 }
