@@ -79,7 +79,13 @@ final class WindowHandler implements Handler {
 
     @Override
     public void onReleased() {
-        onRevoked();
+        core.targets().closeGates();
+        // A request that was answered stays good, however late it is awaited.
+        for (Outstanding outstanding : core.targets().touched()) {
+            if (outstanding.replies.answered() < outstanding.replies.asked()) {
+                outstanding.replies.abandon();
+            }
+        }
         release.run();
     }
 
