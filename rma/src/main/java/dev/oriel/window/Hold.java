@@ -118,6 +118,9 @@ final class Hold {
             while ((outcome = queue == null ? answer : queue.tryTake(context.self())) == LockQueue.BLOCKED) {
                 wait.pause();
                 context.requireAlive(target, call);
+                if (!requested) {
+                    throw new IllegalStateException(context.cannot(call) + "another thread is closing the window");
+                }
             }
             if (outcome != LockQueue.GRANTED) {
                 throw context.failed(outcome, "lock rank " + target + ", whose holder died");

@@ -146,6 +146,7 @@ final class Locks {
                 hold.withdraw();
             }
         }
+        engine.wakeSleepers();
     }
 
     private boolean covers(int member) {
