@@ -120,7 +120,10 @@ final class Attachments {
 
     void withdrawAll() {
         closing = true;
-        served.all().forEach(this::withdraw);
+        // From the back, where removing one moves no others.
+        served.all().reversed().forEach(this::withdraw);
+        // Other threads have begun on these, and would hear no answer once the window is released.
+        List.copyOf(recalling).forEach(this::withdraw);
     }
 
     @Nullable
