@@ -111,7 +111,7 @@ final class Agent {
                 fruitlessRounds = 0;
                 return;
             }
-            armed = !engine.channels().hasLoopbackTraffic() && transport.arm();
+            armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
             blocked = armed;
         } finally {
             engine.unlock();

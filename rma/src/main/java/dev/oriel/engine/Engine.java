@@ -109,6 +109,18 @@ public final class Engine {
         return work;
     }
 
+    /**
+     * Tells whether a task had work after all. It may wait for a store by a rank on this host, and a store just before
+     * the doorbell was armed rang no one.
+     */
+    boolean retryTasks() {
+        boolean worked = advanceTasks() > 0;
+        if (worked) {
+            waits.wakeSleepers();
+        }
+        return worked;
+    }
+
     private int advanceTasks() {
         int work = 0;
         int kept = 0;
