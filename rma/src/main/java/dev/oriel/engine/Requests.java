@@ -1,5 +1,7 @@
 package dev.oriel.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.oriel.OrielException;
 import dev.oriel.Request;
 import java.util.concurrent.locks.LockSupport;
@@ -11,7 +13,7 @@ public final class Requests {
 
     private Requests() {}
 
-    /** Returns the index of a request that has completed, or throws the failure of one that has. Takes the lock. */
+    /** Returns the index of a request that has completed, perhaps with a failure. Takes the lock. */
     public static int awaitAny(Request[] requests) {
         if (requests.length == 0) {
             throw new IllegalArgumentException("awaitAny needs at least one request");
@@ -24,7 +26,7 @@ public final class Requests {
         try (Wait wait = engine.await("one of several requests", -1)) {
             while (true) {
                 for (int i = 0; i < requests.length; i++) {
-                    if (((PendingRequest) requests[i]).settle() && requests[i].test()) {
+                    if (((PendingRequest) requests[i]).settle()) {
                         return i;
                     }
                 }
@@ -40,7 +42,7 @@ public final class Requests {
     private static int testInTurn(Request[] requests) {
         for (long napNanos = FIRST_NAP_NANOS; ; napNanos = Math.min(2 * napNanos, LONGEST_NAP_NANOS)) {
             for (int i = 0; i < requests.length; i++) {
-                if (requests[i].test()) {
+                if (hasEnded(requests[i])) {
                     return i;
                 }
             }
@@ -48,6 +50,17 @@ public final class Requests {
                 throw new OrielException("A thread was interrupted while it waited for one of several requests");
             }
             LockSupport.parkNanos(napNanos);
+        }
+    }
+
+    private static boolean hasEnded(Request request) {
+        requireNonNull(request);
+        try {
+            return request.test();
+        } catch (WrongThreadException e) {
+            throw e;
+        } catch (RuntimeException thrownAgainByAwait) {
+            return true;
         }
     }
 

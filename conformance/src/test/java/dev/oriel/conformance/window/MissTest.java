@@ -6,7 +6,9 @@ import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.next;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Datatype;
@@ -91,5 +93,19 @@ class MissTest {
         }
         assertZero(first);
         assertZero(second);
+    }
+
+    @OnEveryTransport(ranks = {1, 2})
+    void awaitAnyNamesTheRequestThatMissed(Communicator world) {
+        try (DynamicWindow window = world.dynamic()) {
+            Request never = world.receiveAsync(world.rank(), 0, zeros(8));
+            try (var _ = window.lockAll()) {
+                Request get = window.getAsync(next(world), NOWHERE, zeros(8));
+                assertEquals(1, Request.awaitAny(never, get));
+                assertThrows(IndexOutOfBoundsException.class, get::await);
+            }
+            assertTrue(never.cancel());
+            window.free();
+        }
     }
 }
