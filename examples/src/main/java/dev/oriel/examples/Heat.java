@@ -143,21 +143,24 @@ public final class Heat {
     /** Uses the Vector API, since the JIT does not vectorise a loop whose source and result might overlap. */
     private void relaxRow(MemorySegment cells, long from, long to) {
         long bytes = (long) size * Double.BYTES;
+        // Slices of one length let the JIT check the bounds once for all five.
+        MemorySegment north = cells.asSlice(from - rowBytes, bytes);
+        MemorySegment south = cells.asSlice(from + rowBytes, bytes);
+        MemorySegment west = cells.asSlice(from - Double.BYTES, bytes);
+        MemorySegment east = cells.asSlice(from + Double.BYTES, bytes);
+        MemorySegment result = cells.asSlice(to, bytes);
         long at = 0;
-        for (; at <= bytes - LANES.vectorByteSize(); at += LANES.vectorByteSize()) {
-            load(cells, from + at - rowBytes)
-                    .add(load(cells, from + at + rowBytes))
-                    .add(load(cells, from + at - Double.BYTES))
-                    .add(load(cells, from + at + Double.BYTES))
-                    .mul(0.25)
-                    .intoMemorySegment(cells, to + at, nativeOrder());
+        for (; at < bytes - LANES.vectorByteSize() + 1; at += LANES.vectorByteSize()) {
+            DoubleVector sum =
+                    load(north, at).add(load(south, at)).add(load(west, at)).add(load(east, at));
+            sum.mul(0.25).intoMemorySegment(result, at, nativeOrder());
         }
         for (; at < bytes; at += Double.BYTES) {
-            double sum = cells.get(JAVA_DOUBLE, from + at - rowBytes)
-                    + cells.get(JAVA_DOUBLE, from + at + rowBytes)
-                    + cells.get(JAVA_DOUBLE, from + at - Double.BYTES)
-                    + cells.get(JAVA_DOUBLE, from + at + Double.BYTES);
-            cells.set(JAVA_DOUBLE, to + at, 0.25 * sum);
+            double sum = north.get(JAVA_DOUBLE, at)
+                    + south.get(JAVA_DOUBLE, at)
+                    + west.get(JAVA_DOUBLE, at)
+                    + east.get(JAVA_DOUBLE, at);
+            result.set(JAVA_DOUBLE, at, 0.25 * sum);
         }
     }
 
