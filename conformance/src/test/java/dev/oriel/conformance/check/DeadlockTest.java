@@ -18,13 +18,9 @@ import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** Each test sleeps for seconds, so they may overlap. */
-@Execution(ExecutionMode.CONCURRENT)
 class DeadlockTest {
-    /** Twice what it takes to report a deadlock. */
+    /** Longer than it takes to report a deadlock. */
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
     private final Queue<String> lines = new ConcurrentLinkedQueue<>();

@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
+import dev.oriel.RevokedException;
+import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.RankProgram;
@@ -39,12 +41,12 @@ class CheckpointDeathTest {
                 output);
     }
 
-    /** In each round, rank 0 dies just before another call of the second save. */
+    /** In each round rank 0 dies: just before some call of the second save, and at last at any moment of many saves. */
     static final class DiesInSaves implements RankProgram {
         @Override
         public void run(Communicator world) {
             Communicator members = world;
-            for (String fatalCall : List.of("allGather", "expose", "agree")) {
+            for (String fatalCall : List.of("expose", "agree")) {
                 AtomicBoolean armed = new AtomicBoolean();
                 try (Checkpoint checkpoint = Checkpoint.create(
                         Parts.watched(members, call -> {
@@ -68,7 +70,27 @@ class CheckpointDeathTest {
                     members = survivors;
                 }
             }
+            saveUntilADeath(members);
             System.out.println("rank " + world.rank() + " outlived all");
+        }
+
+        private static void saveUntilADeath(Communicator members) {
+            try (Checkpoint checkpoint = Checkpoint.create(members, 1);
+                    Window window = Parts.allocate(members)) {
+                Parts.save(checkpoint, window, members.rank(), 0);
+                if (members.rank() == 0) {
+                    Thread.startVirtualThread(CheckpointDeathTest::die);
+                }
+                long committed = 0;
+                try {
+                    for (; ; committed++) {
+                        Parts.save(checkpoint, window, members.rank(), committed + 1);
+                    }
+                } catch (RankFailedException | RevokedException e) {
+                    members.revoke();
+                }
+                assertEquals(committed, Parts.restore(checkpoint, members.shrink(), members.size()));
+            }
         }
     }
 

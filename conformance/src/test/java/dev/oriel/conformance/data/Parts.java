@@ -24,11 +24,19 @@ final class Parts {
     private Parts() {}
 
     /** Sizes differ by rank, and one is 0. */
+    static Window allocate(Communicator members) {
+        return members.allocate(contentOf(members.rank(), 0).byteSize());
+    }
+
     static void save(Checkpoint checkpoint, Communicator members, long step) {
-        try (Window window = members.allocate(contentOf(members.rank(), step).byteSize())) {
-            window.local().copyFrom(contentOf(members.rank(), step));
-            checkpoint.save(step, window);
+        try (Window window = allocate(members)) {
+            save(checkpoint, window, members.rank(), step);
         }
+    }
+
+    static void save(Checkpoint checkpoint, Window window, int rank, long step) {
+        window.local().copyFrom(contentOf(rank, step));
+        checkpoint.save(step, window);
     }
 
     /** Asserts that the survivors get each of so many parts once and intact, and returns the step. Collective. */
