@@ -114,7 +114,9 @@ final class Handshake {
         }
         String text = describe(cause);
         if (rank != context.rank()) {
-            say(FAILED, text.substring(0, Math.min(text.length(), MAX_CAUSE_CHARS)).getBytes(UTF_8));
+            say(
+                    FAILED,
+                    text.substring(0, Math.min(text.length(), MAX_CAUSE_CHARS)).getBytes(UTF_8));
         }
         link.endAsUnusable(text);
     }

@@ -40,7 +40,8 @@ final class PortSurvey {
         try {
             names = verbs.deviceNames();
         } catch (Errno e) {
-            problems.add("the verbs devices cannot be listed (%s); load the ib_uverbs module".formatted(e.getMessage()));
+            problems.add(
+                    "the verbs devices cannot be listed (%s); load the ib_uverbs module".formatted(e.getMessage()));
             return;
         }
         Optional<String> wanted = Setting.RDMA_DEVICE.in(settings);

@@ -52,7 +52,8 @@ final class RdmaLink implements DirectLink {
         try {
             queue = new SendQueue(adapter, adapter.createQueuePair(), this::fail);
         } catch (Errno e) {
-            fail(String.valueOf(adapter.pinning.explain("create a queue pair", e).getMessage()));
+            fail(String.valueOf(
+                    adapter.pinning.explain("create a queue pair", e).getMessage()));
             return;
         }
         fragments = new Fragments(rank, adapter, queue);
@@ -210,7 +211,9 @@ final class RdmaLink implements DirectLink {
     }
 
     boolean needsAttention() {
-        return hasNews() || isConnecting() || (state == State.OPEN && requireNonNull(fragments).owesCredit());
+        return hasNews()
+                || isConnecting()
+                || (state == State.OPEN && requireNonNull(fragments).owesCredit());
     }
 
     /**

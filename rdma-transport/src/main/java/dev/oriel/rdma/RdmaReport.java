@@ -39,7 +39,8 @@ public final class RdmaReport {
         PortSurvey survey = new PortSurvey(verbs, settings);
         if (!survey.candidates().isEmpty()) {
             LocalPort best = survey.candidates().getFirst();
-            lines.add("First choice: %s, GID %d, P_Key index %d".formatted(best, best.gid().index(), best.partitionIndex()));
+            lines.add("First choice: %s, GID %d, P_Key index %d"
+                    .formatted(best, best.gid().index(), best.partitionIndex()));
         } else if (survey.problems().isEmpty()) {
             lines.add("Unusable: libibverbs finds no device; install ibverbs-providers and check /dev/infiniband");
         }

@@ -16,6 +16,7 @@ final class SelfTest {
     private final DirectTransport transport;
     private final DirectLink link;
     private final DeafReceiver receiver = new DeafReceiver();
+
     SelfTest(DirectTransport transport, int rank) {
         this.transport = transport;
         link = transport.connect(rank);

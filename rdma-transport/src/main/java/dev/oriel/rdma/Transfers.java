@@ -56,7 +56,13 @@ final class Transfers {
     }
 
     private long transfer(
-            int opcode, MemorySegment local, long offset, long bytes, long address, int key, @Nullable BufferOwner owner) {
+            int opcode,
+            MemorySegment local,
+            long offset,
+            long bytes,
+            long address,
+            int key,
+            @Nullable BufferOwner owner) {
         int taken = (int) Math.min(bytes, maxMessageBytes);
         Regions.Pinned region = adapter.regions.find(local, offset, taken);
         requests.begin();
@@ -185,7 +191,8 @@ final class Transfers {
         long staged = queue.staging.find(count * blockBytes);
         if (staged != Buffers.Share.NONE) {
             for (long i = 0; opcode == WorkRequests.WRITE && i < count; i++) {
-                MemorySegment.copy(local, offset + i * strideBytes, buffers.memory, staged + i * blockBytes, blockBytes);
+                MemorySegment.copy(
+                        local, offset + i * strideBytes, buffers.memory, staged + i * blockBytes, blockBytes);
             }
             queue.staging.take(staged, count * blockBytes);
             context.countCopied((long) count * blockBytes);

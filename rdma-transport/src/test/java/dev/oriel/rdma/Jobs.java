@@ -25,12 +25,12 @@ public final class Jobs {
     public static void main(String[] args) throws Exception {
         try (Communicator world = Oriel.join()) {
             for (String step : args) {
-            switch (step) {
-                case "ring" -> ring(world, TEN_MEGABYTES);
-                case "stopped-target" -> stoppedTarget(world);
-                case "window-too-large" -> windowTooLarge(world);
-                default -> throw new IllegalArgumentException("no step is called " + step);
-}
+                switch (step) {
+                    case "ring" -> ring(world, TEN_MEGABYTES);
+                    case "stopped-target" -> stoppedTarget(world);
+                    case "window-too-large" -> windowTooLarge(world);
+                    default -> throw new IllegalArgumentException("no step is called " + step);
+                }
             }
         }
     }
@@ -51,7 +51,8 @@ public final class Jobs {
 
     private static void stoppedTarget(Communicator world) throws Exception {
         int bytes = 1 << 20;
-        long target = world.allReduce(world.rank() == 1 ? ProcessHandle.current().pid() : 0, Op.SUM);
+        long target =
+                world.allReduce(world.rank() == 1 ? ProcessHandle.current().pid() : 0, Op.SUM);
         try (Window window = world.allocate(bytes + Long.BYTES, WindowOption.LONG_ATOMICS);
                 Arena arena = world.newArena()) {
             if (world.rank() == 0) {
@@ -102,7 +103,8 @@ public final class Jobs {
     }
 
     private static MemorySegment noise(int seed, int bytes) {
-        return MemorySegment.ofArray(new SplittableRandom(seed).longs(bytes / Long.BYTES).toArray());
+        return MemorySegment.ofArray(
+                new SplittableRandom(seed).longs(bytes / Long.BYTES).toArray());
     }
 
     private static void signal(String name, long process) throws Exception {

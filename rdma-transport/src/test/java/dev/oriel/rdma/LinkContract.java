@@ -271,7 +271,8 @@ abstract class LinkContract {
         long before = link.posted();
         for (int i = 0; i < 100; i++) {
             assertThrows(
-                    IllegalStateException.class, () -> link.tryWrite(closed, 0, 40_000, target.address(), target.key()));
+                    IllegalStateException.class,
+                    () -> link.tryWrite(closed, 0, 40_000, target.address(), target.key()));
         }
         assertEquals(before, link.posted());
         assertNotEquals(Link.FULL, link.tryClaim());

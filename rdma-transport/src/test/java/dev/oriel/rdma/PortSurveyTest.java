@@ -70,7 +70,8 @@ class PortSurveyTest {
 
     @Test
     void aHostWithoutADeviceHasNothingToSay() {
-        PortSurvey survey = new PortSurvey(new Host(List.of()), Settings.defaults().with("rdma-device", "mlx5_0"));
+        PortSurvey survey =
+                new PortSurvey(new Host(List.of()), Settings.defaults().with("rdma-device", "mlx5_0"));
         assertEquals(List.of(), survey.candidates());
         assertEquals(List.of(), survey.problems());
     }
@@ -84,8 +85,11 @@ class PortSurveyTest {
 
     @Test
     void routableGidsComeFirst() {
-        assertEquals(IPV4, best(Settings.defaults(), roce(V1, LINK_LOCAL, GLOBAL, IPV4)).gid());
-        assertEquals(GLOBAL, best(Settings.defaults(), roce(V1, LINK_LOCAL, GLOBAL)).gid());
+        assertEquals(
+                IPV4,
+                best(Settings.defaults(), roce(V1, LINK_LOCAL, GLOBAL, IPV4)).gid());
+        assertEquals(
+                GLOBAL, best(Settings.defaults(), roce(V1, LINK_LOCAL, GLOBAL)).gid());
         assertEquals(LINK_LOCAL, best(Settings.defaults(), roce(V1, LINK_LOCAL)).gid());
     }
 
@@ -93,7 +97,10 @@ class PortSurveyTest {
     void settingsOverrideTheChoice() {
         Settings settings = Settings.defaults().with("rdma-device", " MLX5_0 ").with("rdma-gid-index", "0");
         assertEquals(V1, best(settings, roce(V1, IPV4), INFINIBAND).gid());
-        assertEquals(0, best(Settings.defaults().with("rdma-pkey-index", "0"), INFINIBAND).partitionIndex());
+        assertEquals(
+                0,
+                best(Settings.defaults().with("rdma-pkey-index", "0"), INFINIBAND)
+                        .partitionIndex());
     }
 
     @ParameterizedTest
@@ -105,7 +112,8 @@ class PortSurveyTest {
             rdma-pkey-index | 3      | no usable partition
             """)
     void aSettingThatFitsNothingSaysWhatThereIs(String name, String value, String hint) {
-        PortSurvey survey = new PortSurvey(new Host(List.of(INFINIBAND)), Settings.defaults().with(name, value));
+        PortSurvey survey = new PortSurvey(
+                new Host(List.of(INFINIBAND)), Settings.defaults().with(name, value));
         assertEquals(List.of(), survey.candidates());
         assertTrue(survey.problems().getLast().contains(hint), survey.problems()::toString);
     }

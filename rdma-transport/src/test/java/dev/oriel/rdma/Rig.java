@@ -109,8 +109,9 @@ final class Rig implements AutoCloseable {
 
     void read(DirectLink link, MemorySegment into, long address, int key) {
         long[] done = {0};
-        until(() -> (done[0] += link.tryRead(into, done[0], into.byteSize() - done[0], address + done[0], key, NO_OWNER))
-                == into.byteSize());
+        until(() ->
+                (done[0] += link.tryRead(into, done[0], into.byteSize() - done[0], address + done[0], key, NO_OWNER))
+                        == into.byteSize());
         until(() -> link.completed() >= link.busyUntil());
     }
 

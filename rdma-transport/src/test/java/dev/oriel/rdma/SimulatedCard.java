@@ -1,11 +1,12 @@
 package dev.oriel.rdma;
-import dev.oriel.ffm.verbs.generated.ibv_wc;
+
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Completions;
 import dev.oriel.ffm.verbs.QueuePair;
+import dev.oriel.ffm.verbs.generated.ibv_wc;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,5 +1,4 @@
 package dev.oriel.rdma;
-import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -10,6 +9,7 @@ import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
+import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
@@ -236,8 +236,8 @@ final class SimulatedQueuePair implements QueuePair {
         if (fabric.require(request.bytes <= receive.bytes(), "a send longer than its receive")
                 && peer.card.memory.allowsLocal(receive.localKey(), receive.address(), receive.bytes())) {
             store(receive.address(), request.dataFrom(0));
-            peer.card.complete(
-                    new SimulatedCard.Completion(peer.number, receive.id(), 0, request.bytes, request.immediate, () -> {}));
+            peer.card.complete(new SimulatedCard.Completion(
+                    peer.number, receive.id(), 0, request.bytes, request.immediate, () -> {}));
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.rdma;
-import dev.oriel.ffm.verbs.generated.ibv_send_wr;
-import dev.oriel.ffm.verbs.generated.ibv_sge;
+
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_INLINE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_SIGNALED;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_CMP_AND_SWP;
@@ -8,6 +7,8 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_FETCH_AND_ADD;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
 
+import dev.oriel.ffm.verbs.generated.ibv_send_wr;
+import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

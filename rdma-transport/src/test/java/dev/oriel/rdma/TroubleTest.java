@@ -56,8 +56,9 @@ class TroubleTest {
         int ranks = 9;
         int rounds = 40;
         try (Rig rig = rig(ranks)) {
-            List<Rig.Exposed> targets =
-                    IntStream.range(0, ranks).mapToObj(rank -> rig.expose(rank, 8)).toList();
+            List<Rig.Exposed> targets = IntStream.range(0, ranks)
+                    .mapToObj(rank -> rig.expose(rank, 8))
+                    .toList();
             for (int i = 0; i < rounds * ranks * ranks; i++) {
                 DirectLink link = rig.link(i / ranks % ranks, i % ranks);
                 Rig.Exposed target = targets.get(i % ranks);
@@ -67,7 +68,8 @@ class TroubleTest {
                     rig.write(link, LinkContract.noise(8), target.address(), target.key());
                 }
             }
-            List<Long> expected = LongStream.range(0, rounds * 64).mapToObj(i -> i / 64).toList();
+            List<Long> expected =
+                    LongStream.range(0, rounds * 64).mapToObj(i -> i / 64).toList();
             for (int i = 0; i < ranks * ranks; i++) {
                 LongArrayList words = rig.end(i / ranks).wordsFrom(i % ranks);
                 rig.until(() -> words.size() == expected.size());
