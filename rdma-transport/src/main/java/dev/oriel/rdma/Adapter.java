@@ -39,6 +39,7 @@ final class Adapter {
 
     private final Arena arena;
 
+    @SuppressWarnings("MustBeClosedChecker") // The arena lives until close.
     Adapter(Verbs verbs, LocalPort port, TransportContext context) {
         this.port = port;
         pinning = new Pinning(port, verbs.lockableBytes());

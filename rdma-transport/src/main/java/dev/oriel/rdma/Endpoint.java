@@ -7,6 +7,7 @@ import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.settings.Setting;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** What one end of a connection tells the other. */
@@ -27,6 +28,7 @@ record Endpoint(
     private static final int LARGEST_MESSAGE_BYTES = 1 << 30;
 
     private static final int MAX_READS_IN_FLIGHT = 128;
+    private static final List<Gid.Type> GID_TYPES = List.of(Gid.Type.values());
 
     static Endpoint of(Adapter adapter, QueuePair pair) {
         Port port = adapter.port.port();
@@ -54,7 +56,7 @@ record Endpoint(
                 in.getInt(),
                 in.getInt(),
                 in.getInt(),
-                new Gid(in.getInt(), Gid.Type.values()[in.get()], in.getLong(), in.getLong()),
+                new Gid(in.getInt(), GID_TYPES.get(in.get()), in.getLong(), in.getLong()),
                 in.get() != 0,
                 in.getInt(),
                 in.getInt(),
@@ -70,7 +72,7 @@ record Endpoint(
                 .putInt(firstPacket)
                 .putInt(lid)
                 .putInt(gid.index())
-                .put((byte) gid.type().ordinal())
+                .put((byte) GID_TYPES.indexOf(gid.type()))
                 .put(gid.bytes())
                 .put((byte) (needsGlobalRoute ? 1 : 0))
                 .putInt(mtu)

@@ -117,7 +117,7 @@ final class PortSurvey {
         OptionalInt wanted = Setting.RDMA_GID_INDEX.in(settings);
         return port.gids().stream()
                 .filter(gid -> wanted.orElse(gid.index()) == gid.index())
-                .min(BEST_GID_FIRST.thenComparing(Gid::index));
+                .min(BEST_GID_FIRST.thenComparingInt(Gid::index));
     }
 
     private OptionalInt partitionOf(Port port) {

@@ -10,10 +10,14 @@ import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Region;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Polls a card, and hands its completions and events to the links. */
 final class RdmaTransport implements DirectTransport {
+    /** Between polls while the transport opens and closes, when no engine does the waiting. */
+    static final long PAUSE_NANOS = 10_000;
+
     private static final System.Logger LOG = System.getLogger("dev.oriel.rdma");
     private static final long CLOSE_NANOS = 2_000_000_000L;
 
@@ -203,7 +207,7 @@ final class RdmaTransport implements DirectTransport {
         long start = System.nanoTime();
         while (!links.areDrained() && System.nanoTime() - start < CLOSE_NANOS) {
             if (poll(deaf) == 0) {
-                Thread.yield();
+                LockSupport.parkNanos(PAUSE_NANOS);
             }
         }
         try {

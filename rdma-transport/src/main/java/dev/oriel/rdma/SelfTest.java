@@ -9,6 +9,7 @@ import dev.oriel.transport.Region;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** Tries a newly opened port on the rank's own memory, so that a wrong set-up shows at the start and in one place. */
@@ -50,7 +51,7 @@ final class SelfTest {
             if (receiver.failure != null) {
                 throw new OrielException(receiver.failure);
             }
-            Thread.yield();
+            LockSupport.parkNanos(RdmaTransport.PAUSE_NANOS);
         }
     }
 }

@@ -103,7 +103,7 @@ final class SimulatedCard implements Card {
 
     @Override
     public String describeStatus(int status) {
-        return SimulatedQueuePair.Status.values()[status].name();
+        return SimulatedQueuePair.STATUSES.get(status).name();
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.List;
 
 /**
  * A reliable connection that takes every liberty that verbs allows.
@@ -40,7 +41,11 @@ final class SimulatedQueuePair implements QueuePair {
         ERROR
     }
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record LateWrite(long address, byte[] data) {}
+
+    /** A status's code is its index. */
+    static final List<Status> STATUSES = List.of(Status.values());
 
     private static final int SMALL_RESULT_BYTES = 32;
     private static final int STEPS_UNTIL_RETRIES_END = 300;
@@ -284,7 +289,7 @@ final class SimulatedQueuePair implements QueuePair {
             copyResult.run();
             return;
         }
-        card.complete(new SimulatedCard.Completion(number, request.id, status.ordinal(), request.bytes, 0, () -> {
+        card.complete(new SimulatedCard.Completion(number, request.id, STATUSES.indexOf(status), request.bytes, 0, () -> {
             slotsFreed = slot;
             copyResult.run();
         }));

@@ -69,7 +69,7 @@ class TroubleTest {
                 }
             }
             List<Long> expected =
-                    LongStream.range(0, rounds * 64).mapToObj(i -> i / 64).toList();
+                    LongStream.range(0, rounds * 64L).mapToObj(i -> i / 64).toList();
             for (int i = 0; i < ranks * ranks; i++) {
                 LongArrayList words = rig.end(i / ranks).wordsFrom(i % ranks);
                 rig.until(() -> words.size() == expected.size());
