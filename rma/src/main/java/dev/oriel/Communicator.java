@@ -337,7 +337,8 @@ public interface Communicator extends AutoCloseable {
      * every member, and drops unmatched messages. Only {@link #agree}, {@link #shrink}, {@link #close} and the calls
      * that do not communicate go on working.
      *
-     * <p>It is not collective, does not wait, may be repeated, and reaches every member even if the caller dies.
+     * <p>It is not collective and may be repeated. It waits only for its notices to leave, for at most a second, and
+     * they reach every member even if the caller then dies.
      * Communicators split or duplicated from this one are not affected.
      */
     void revoke();

@@ -133,7 +133,8 @@ public interface Window extends AutoCloseable {
 
     /**
      * Accumulates, and fetches what each element held just before into {@code result}, where it is after a flush or the
-     * end of the epoch. With {@link Op#NO_OP} the source is ignored and may be empty.
+     * end of the epoch. The result must not overlap the source. With {@link Op#NO_OP} the source is ignored and may
+     * be empty.
      *
      * @throws IllegalArgumentException if the operator does not apply to the element, the element is not in native byte
      *     order, or the result is read-only, differs from the source in size or is not a whole number of elements

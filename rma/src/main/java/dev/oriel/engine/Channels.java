@@ -112,6 +112,12 @@ public final class Channels {
         return loopback == null ? 0 : loopback.poll(receiver);
     }
 
+    /** Whether all that was written for a rank has left this process, or never will. */
+    boolean hasSentAllTo(int rank) {
+        Channel channel = byRank[rank];
+        return channel == null || engine.membership().isDead(rank) || (channel.isConnected() && channel.isDrained());
+    }
+
     boolean hasLoopbackTraffic() {
         return loopback != null && !loopback.isDrained();
     }

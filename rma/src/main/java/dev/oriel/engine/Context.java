@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * departed. In the checks, {@code call} names what the user asked for. The first five getters need no lock.
  */
 public final class Context {
+    private static final long NOTICE_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final Engine engine;
     private final long id;
     private final Group group;
@@ -167,7 +170,7 @@ public final class Context {
     /** For a wait on any member: throws if a death has not been acknowledged, or no other member is left. */
     public void requireSomeoneElse(String call) {
         requireDeathsAcknowledged(call);
-        if (departures.haveAllOthersGone()) {
+        if (departures.haveAllOthersGone() && engine.channels().hasSentAllTo(engine.rank())) {
             int next = (self + 1) % size();
             requirePresent(next, call);
         }
@@ -212,6 +215,7 @@ public final class Context {
             forwardRevocation();
             markRevoked();
             engine.poll();
+            awaitNoticesSent();
         }
     }
 
@@ -275,6 +279,17 @@ public final class Context {
         engine.membership()
                 .forEachNeighbour(
                         group, self, rank -> engine.channels().to(rank).append(RecordType.REVOKE, id, 0, 0, 0, 0));
+    }
+
+    /** A notice that waits for its link to connect would die with this rank. */
+    private void awaitNoticesSent() {
+        try (Wait wait = await("a revocation to leave", -1)) {
+            engine.membership().forEachNeighbour(group, self, rank -> {
+                while (!engine.channels().hasSentAllTo(rank) && !engine.isStopped() && !wait.hasLasted(NOTICE_PATIENCE_NANOS)) {
+                    wait.pauseBriefly();
+                }
+            });
+        }
     }
 
     private void markRevoked() {

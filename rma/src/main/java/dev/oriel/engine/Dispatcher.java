@@ -35,6 +35,10 @@ final class Dispatcher implements Receiver {
             }
         } catch (RuntimeException e) {
             cutOff(rank, e);
+        } catch (OutOfMemoryError e) {
+            // The record is offered again. Throwing would repeat those before it too.
+            engine.log(Level.ERROR, "has no heap for what rank " + rank + " sent, and tries again");
+            return consumed;
         }
         engine.counters().fragmentsReceived++;
         // Answers leave before the transport spends another system call on looking for more.

@@ -62,7 +62,7 @@ public final class Membership {
 
     public String causeOfDeath(int rank) {
         Death death = deaths.get(rank);
-        return death == null ? "it is alive" : death.cause();
+        return death == null ? "another rank found it dead" : death.cause();
     }
 
     public void declareDead(int rank, String cause) {

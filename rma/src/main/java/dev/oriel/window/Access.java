@@ -29,6 +29,7 @@ final class Access {
     private final Targets targets;
     private Mode mode = Mode.NONE;
     private int passiveEpochs;
+    private boolean shut;
     private IntPredicate locked = _ -> false;
 
     Access(Core core) {
@@ -163,7 +164,16 @@ final class Access {
         return new EpochException(context.cannot(call) + cause);
     }
 
+    /** Admits nothing more, as the window closes. */
+    void shut() {
+        shut = true;
+        targets.closeGates();
+    }
+
     private void requireCovered(int member, String call) {
+        if (shut) {
+            throw new IllegalStateException(context.cannot(call) + "the window is closed");
+        }
         if (core.kind() == Kind.ALLOCATED) {
             context.requireAlive(member, call);
         } else {

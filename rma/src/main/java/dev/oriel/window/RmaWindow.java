@@ -223,10 +223,11 @@ class RmaWindow extends ValueCalls {
                 return;
             }
             closing = true;
+            access.shut();
             FirstFailure failures = new FirstFailure();
             if (!engine.isStopped()) {
                 failures.attempt(this::finishEpochs);
-                failures.attempt(() -> core.targets().touched().forEach(Outstanding::settle));
+                failures.attempt(core.targets()::settleAll);
             }
             if (core.kind() != Kind.ALLOCATED) {
                 failures.attempt(attachments::withdrawAll);

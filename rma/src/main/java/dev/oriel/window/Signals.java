@@ -34,12 +34,14 @@ final class Signals {
         if (!transfers.isTarget(member, call)) {
             return;
         }
+        if (source != null) {
+            requireLocked(member, call);
+            // Without the lock, which a long copy into mapped memory would keep from the agent.
+            transfers.put(member, offset, null, source, null, false);
+        }
         engine.lock();
         try {
             access.requireLocked(member, call);
-            if (source != null) {
-                transfers.put(member, offset, null, source, null, false);
-            }
             Target target = access.admit(member, call);
             Outstanding outstanding = target.outstanding();
             if (outstanding != null && target.atomics instanceof CardAtomics) {
@@ -90,6 +92,18 @@ final class Signals {
             engine.unlock();
         }
         VarHandle.fullFence();
+    }
+
+    private void requireLocked(int member, String call) {
+        Target target = core.targets().existing(member);
+        if (target == null || target.gate() != Target.PASSIVE) {
+            engine.lock();
+            try {
+                access.requireLocked(member, call);
+            } finally {
+                engine.unlock();
+            }
+        }
     }
 
     /** One sender's departure proves nothing, since it may have signalled first. */

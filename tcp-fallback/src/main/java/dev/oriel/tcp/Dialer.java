@@ -6,6 +6,7 @@ import dev.oriel.settings.Setting;
 import dev.oriel.transport.TransportContext;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -51,8 +52,17 @@ final class Dialer implements Handshake.Outcome {
 
     void callNext() {
         for (InetSocketAddress address; (address = untried.poll()) != null; ) {
+            SocketChannel socket;
             try {
-                calls.add(Handshake.call(context, sockets, link.rank, address, this));
+                socket = SocketChannel.open();
+            } catch (IOException outOfDescriptors) {
+                // That is no fault of the peer's, and may pass.
+                outcomes.put(address, String.valueOf(outOfDescriptors.getMessage()));
+                untried.addFirst(address);
+                return;
+            }
+            try {
+                calls.add(Handshake.call(context, sockets, socket, link.rank, address, this));
                 outcomes.putIfAbsent(address, "no answer");
                 return;
             } catch (IOException e) {

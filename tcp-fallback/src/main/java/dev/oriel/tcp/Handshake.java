@@ -93,9 +93,9 @@ final class Handshake implements Sockets.Owner {
     }
 
     static Handshake call(
-            TransportContext context, Sockets sockets, int rank, InetSocketAddress address, Outcome outcome)
+            TransportContext context, Sockets sockets, SocketChannel socket, int rank, InetSocketAddress address, Outcome outcome)
             throws IOException {
-        Handshake handshake = new Handshake(context, sockets, SocketChannel.open(), address, outcome);
+        Handshake handshake = new Handshake(context, sockets, socket, address, outcome);
         handshake.peer = rank;
         handshake.expecting = Expecting.CONNECTION;
         try {

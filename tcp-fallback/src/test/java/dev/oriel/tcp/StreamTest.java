@@ -27,6 +27,7 @@ class StreamTest {
     private static final int PAYLOAD_BYTES = 100_003;
 
     @Property(tries = 100, seed = "1")
+    @SuppressWarnings("MustBeClosedChecker") // Closed midway, which is the test.
     void aPayloadWhoseArenaClosesIsMarkedAndTheStreamGoesOn(@ForAll long seed) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             Trickle socket = new Trickle(new Random(seed));
