@@ -134,10 +134,14 @@ final class Targets {
         }
     }
 
+    List<Outstanding> touched() {
+        return List.copyOf(touched);
+    }
+
     /** Waits until no operation can touch memory any more, those that other threads slip in meanwhile included. */
     void settleAll() {
         do {
-            List.copyOf(touched).forEach(Outstanding::settle);
+            touched().forEach(Outstanding::settle);
         } while (touched.stream().anyMatch(late -> !context.isDead(late.target) && late.canBeOvertaken()));
     }
 
