@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 /** What a job costs as it grows. */
 public class Scale {
     private static final int WINDOWS = 10;
-    private static final int BUSY_MESSAGES = 64;
+    private static final int BUSY_MESSAGES = 32;
 
     public static void main(String[] arguments) {
         switch (arguments[0]) {
@@ -24,6 +24,7 @@ public class Scale {
             case "processes" -> asProcess(Scale::exchangeWithNeighbours);
             case "threads" -> Oriel.runLocal(Integer.parseInt(arguments[1]), Scale::exchangeWithNeighbours);
             case "memory" -> Oriel.runLocal(Integer.parseInt(arguments[1]), Scale::measureMemory);
+            case "heap" -> Oriel.runLocal(Integer.parseInt(arguments[1]), Scale::measureHeap);
             default -> throw new IllegalArgumentException(arguments[0]);
         }
     }
@@ -62,13 +63,23 @@ public class Scale {
         // Barriers talk to log2(ranks) peers on each side, and reductions to as many others.
         int allowed = 3 * Integer.numberOfTrailingZeros(Integer.highestOneBit(world.size()));
         if (world.rank() == 0) {
-            System.out.printf("%d ranks, at most %d links each, %s%n", world.size(), links, links <= allowed ? "logarithmic" : "too many");
+            String growth = links <= allowed ? "logarithmic" : "too many";
+            System.out.println(world.size() + " ranks, at most " + links + " links each, " + growth);
         }
+    }
+
+    private static void measureHeap(Communicator world) {
+        world.barrier();
+        if (world.rank() == 0) {
+            System.out.println(world.size() + " idle ranks: " + liveHeapBytes() / world.size() + " bytes of heap each");
+        }
+        world.barrier();
     }
 
     /** Ranks are threads here, so that the JVM's own growth is spread over thousands of links. */
     private static void measureMemory(Communicator world) {
-        exchangeWithAll(world.split(world.rank() / 2, 0), 1, 8);
+        // Opens the links that making a window needs.
+        world.allocate(Long.BYTES).free();
         long baseline = retainedBytes(world);
         List<Window> windows = new ArrayList<>();
         for (int i = 0; i < WINDOWS; i++) {
@@ -109,11 +120,14 @@ public class Scale {
         world.barrier();
         long bytes = 0;
         if (world.rank() == 0) {
-            System.gc();
-            bytes = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-            bytes += kernelCount("smaps_rollup", "Pss_Anon") + kernelCount("smaps_rollup", "Pss_Shmem");
+            bytes = liveHeapBytes() + kernelCount("smaps_rollup", "Pss_Anon") + kernelCount("smaps_rollup", "Pss_Shmem");
         }
         return world.allReduce(bytes, Op.SUM);
+    }
+
+    private static long liveHeapBytes() {
+        System.gc();
+        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
 
     private static long kernelCount(String file, String name) {

@@ -1,11 +1,6 @@
 package dev.oriel.launcher;
 
-import dev.oriel.Communicator;
-import dev.oriel.Op;
-import dev.oriel.Oriel;
-import dev.oriel.Window;
 import java.io.IOException;
-import java.lang.foreign.ValueLayout;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

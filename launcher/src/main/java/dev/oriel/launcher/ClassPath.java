@@ -69,7 +69,11 @@ final class ClassPath {
 
     private static Path launcher() {
         try {
-            return Path.of(ClassPath.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+            return Path.of(ClassPath.class
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI());
         } catch (URISyntaxException e) {
             throw new IllegalStateException(e);
         }

@@ -27,7 +27,8 @@ final class Cpus {
 
     private static int topology(int cpu, String attribute) {
         try {
-            return Integer.parseInt(Files.readString(SYSTEM.resolve("cpu" + cpu, "topology", attribute)).strip());
+            return Integer.parseInt(Files.readString(SYSTEM.resolve("cpu" + cpu, "topology", attribute))
+                    .strip());
         } catch (IOException hiddenByContainer) {
             return 0;
         }

@@ -37,7 +37,8 @@ final class HostJob {
         this.ranks = ranks;
         bind = options.bind;
         jvmFlags = new ArrayList<>(userFlags);
-        jvmFlags.add("-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
+        jvmFlags.add(
+                "-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
         outcome = new Outcome(ranks, options.survive);
         store = new PmiStore(ranks);
     }
@@ -49,8 +50,8 @@ final class HostJob {
         PmiServer server = new PmiServer(
                 ranks,
                 store,
-                (rank, status) -> outcome.end(
-                        new Verdict(status, "rank " + rank + " aborted the job with status " + status)));
+                (rank, status) ->
+                        outcome.end(new Verdict(status, "rank " + rank + " aborted the job with status " + status)));
         startRanks(program, server.socketName());
         Map<Long, Integer> rankByProcess = new HashMap<>();
         for (int rank = 0; rank < ranks; rank++) {

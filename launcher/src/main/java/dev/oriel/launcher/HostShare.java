@@ -52,7 +52,8 @@ record HostShare(int ranksOnHost, int cpusPerRank) {
         List<String> flags = new ArrayList<>();
         flags.add("-XX:MaxRAMPercentage=" + (float) (ALL_HEAPS_PERCENT / ranksOnHost));
         flags.add("-XX:InitialRAMPercentage=" + (float) (JVM_INITIAL_HEAP_PERCENT / ranksOnHost));
-        if (cpusPerRank <= MOST_CPUS_FOR_SERIAL_COLLECTOR && !COLLECTOR.matcher(usersFlags).find()) {
+        if (cpusPerRank <= MOST_CPUS_FOR_SERIAL_COLLECTOR
+                && !COLLECTOR.matcher(usersFlags).find()) {
             flags.add("-XX:+UseSerialGC");
         }
         if (ranksOnHost > 1) {

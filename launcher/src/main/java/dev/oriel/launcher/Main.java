@@ -48,7 +48,8 @@ public final class Main {
         Collection<String> wanted =
                 arguments.length > 0 && COMMANDS.containsKey(arguments[0]) ? List.of(arguments[0]) : COMMANDS.keySet();
         for (String name : wanted) {
-            CommandLine command = new CommandLine(requireNonNull(COMMANDS.get(name)).get());
+            CommandLine command =
+                    new CommandLine(requireNonNull(COMMANDS.get(name)).get());
             // What follows a PROGRAM is that program's.
             command.setStopAtPositional(command.getMixins().containsKey("program"));
             oriel.addSubcommand(name, command);

@@ -20,8 +20,8 @@ final class PmiServer {
         void onAbort(int rank, int exitStatus);
     }
 
-    private final String name =
-            "oriel-" + ProcessHandle.current().pid() + "-" + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+    private final String name = "oriel-" + ProcessHandle.current().pid() + "-"
+            + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
     private final UnixSocket listener;
     private final PmiStore store;
     private final AbortListener abortListener;

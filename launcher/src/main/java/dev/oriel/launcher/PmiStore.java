@@ -72,6 +72,9 @@ final class PmiStore {
     }
 
     private int absentFrom(int barrier) {
-        return ended.stream().filter(rank -> barriersEntered[rank] < barrier).findFirst().orElse(NONE);
+        return ended.stream()
+                .filter(rank -> barriersEntered[rank] < barrier)
+                .findFirst()
+                .orElse(NONE);
     }
 }

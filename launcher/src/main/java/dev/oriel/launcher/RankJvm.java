@@ -7,7 +7,8 @@ import java.util.StringJoiner;
 
 /** The command line of a rank's JVM. */
 final class RankJvm {
-    private static final List<String> FLAG_VARIABLES = List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+    private static final List<String> FLAG_VARIABLES =
+            List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
     static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, "--add-modules=" + IncubatorWarning.MODULE);

@@ -1,9 +1,7 @@
 package dev.oriel.launcher;
 
-import dev.oriel.RankFailedException;
-import dev.oriel.RankLeftException;
-import dev.oriel.RevokedException;
 import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.runtime.LocalJob;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -76,8 +74,6 @@ public final class RankMain {
     private static boolean isAnotherRanksFault(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(DEEPEST_CAUSE)
-                .anyMatch(cause -> cause instanceof RankFailedException
-                        || cause instanceof RankLeftException
-                        || cause instanceof RevokedException);
+                .anyMatch(LocalJob::isConsequence);
     }
 }

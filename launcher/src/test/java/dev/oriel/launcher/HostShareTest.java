@@ -38,6 +38,9 @@ class HostShareTest {
         assertEquals("{1, 5}", Cpus.shareOf(1, 2, cpus).toString());
         assertEquals(
                 "[{0}, {0}, {4}, {1}, {1}, {5}]",
-                IntStream.range(0, 6).mapToObj(rank -> Cpus.shareOf(rank, 6, cpus)).toList().toString());
+                IntStream.range(0, 6)
+                        .mapToObj(rank -> Cpus.shareOf(rank, 6, cpus))
+                        .toList()
+                        .toString());
     }
 }

@@ -37,7 +37,8 @@ final class Launch implements AutoCloseable {
         out = process.inputReader();
         err = CompletableFuture.supplyAsync(
                 () -> process.errorReader().lines().collect(Collectors.joining("\n")), Thread::startVirtualThread);
-        CompletableFuture.delayedExecutor(DEADLINE.toSeconds(), TimeUnit.SECONDS).execute(this::close);
+        CompletableFuture.delayedExecutor(DEADLINE.toSeconds(), TimeUnit.SECONDS)
+                .execute(this::close);
     }
 
     static Result of(Path folder, String... arguments) throws Exception {

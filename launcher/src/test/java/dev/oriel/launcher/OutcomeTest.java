@@ -24,7 +24,10 @@ class OutcomeTest {
         List<String> each = List.of(exits.split(" "));
         Outcome outcome = new Outcome(each.size(), survive);
         for (int rank = 0; rank < each.size(); rank++) {
-            outcome.onExit(rank, Integer.parseInt(each.get(rank).replace("f", "")), each.get(rank).endsWith("f"));
+            outcome.onExit(
+                    rank,
+                    Integer.parseInt(each.get(rank).replace("f", "")),
+                    each.get(rank).endsWith("f"));
         }
         assertTrue(outcome.isOver());
         assertEquals(expected, outcome.await().status());

@@ -59,7 +59,8 @@ class ProgramTest {
         Files.writeString(folder.resolve("a/Base.java"), "package a; public class Base {}");
         Path file = tree.resolve("Two.java");
         Files.writeString(file, "package a.b; class One extends a.Base {} class Two { void main() {} }");
-        assertEquals("a.b.Two", Program.named(file.toString(), List.of(), List.of()).mainClass());
+        assertEquals(
+                "a.b.Two", Program.named(file.toString(), List.of(), List.of()).mainClass());
     }
 
     @Test
@@ -67,7 +68,8 @@ class ProgramTest {
         Files.writeString(folder.resolve("Bad.java"), "void main() { int i = ; }");
         Result run = Launch.of(folder, "run", "-n", "3", "Bad.java");
         assertEquals(2, run.status());
-        assertEquals(1, run.err().lines().filter(line -> line.contains("Bad.java:1")).count(), run.err());
+        assertEquals(
+                1, run.err().lines().filter(line -> line.contains("Bad.java:1")).count(), run.err());
     }
 
     @Test
@@ -87,6 +89,7 @@ class ProgramTest {
         assertTrue(refusalOf("Missing").contains("-cp"));
         assertTrue(refusalOf("Missing.java").contains("cannot read"));
         assertTrue(refusalOf(jar(null)).contains("Main-Class"));
-        assertTrue(refusalOf(Files.writeString(folder.resolve("a.jar"), "text").toString()).contains("not a jar"));
+        assertTrue(refusalOf(Files.writeString(folder.resolve("a.jar"), "text").toString())
+                .contains("not a jar"));
     }
 }

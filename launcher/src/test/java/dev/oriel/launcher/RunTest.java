@@ -27,8 +27,22 @@ class RunTest {
     @Test
     void ranksFindEachOtherAndGetTheirOptionsAndArguments() throws Exception {
         Result run = Launch.of(
-                folder, "run", "-n", "2", "--transport", "tcp", "-J-Xmx64m", "-J", "-XX:+UseG1GC", SCENARIO,
-                "describe", "--help", "a b", "--", "@file", "");
+                folder,
+                "run",
+                "-n",
+                "2",
+                "--transport",
+                "tcp",
+                "-J-Xmx64m",
+                "-J",
+                "-XX:+UseG1GC",
+                SCENARIO,
+                "describe",
+                "--help",
+                "a b",
+                "--",
+                "@file",
+                "");
         assertEquals("", run.err());
         assertEquals(0, run.status());
         assertEquals(2, run.out().size());
@@ -40,8 +54,8 @@ class RunTest {
     void boundRanksSplitTheCpus() throws Exception {
         int cpus = ThisProcess.allowedCpus().cardinality();
         int share = Math.clamp(cpus / 2, 1, Runtime.getRuntime().availableProcessors());
-        List<String> lines =
-                Launch.of(folder, "run", "-n", "2", "--bind", SCENARIO, "describe").out();
+        List<String> lines = Launch.of(folder, "run", "-n", "2", "--bind", SCENARIO, "describe")
+                .out();
         assertTrue(lines.stream().anyMatch(line -> line.endsWith(" " + share + " CPUs")), lines::toString);
     }
 
@@ -73,7 +87,10 @@ class RunTest {
 
     @Test
     void survivorsGiveTheJobItsStatus() throws Exception {
-        assertEquals(0, Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "outlive").status());
+        assertEquals(
+                0,
+                Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "outlive")
+                        .status());
     }
 
     @Test

@@ -49,7 +49,8 @@ final class Scenario {
                 Thread.sleep(Long.MAX_VALUE);
             }
             case "spawn" ->
-                System.out.println(new ProcessBuilder("sleep", "100").inheritIO().start().pid());
+                System.out.println(
+                        new ProcessBuilder("sleep", "100").inheritIO().start().pid());
             default -> throw new IllegalArgumentException(arguments[0]);
         }
         job.finish();

@@ -113,14 +113,18 @@ public final class LocalJob {
     }
 
     /** An exception that only reports another rank's end is no cause, even if it was thrown first. */
+    public static boolean isConsequence(Throwable failure) {
+        return failure instanceof RankLeftException
+                || failure instanceof RankFailedException
+                || failure instanceof RevokedException;
+    }
+
     private void throwFirstCause() {
         if (failures.isEmpty()) {
             return;
         }
         Throwable first = failures.stream()
-                .filter(failure -> !(failure instanceof RankLeftException
-                        || failure instanceof RankFailedException
-                        || failure instanceof RevokedException))
+                .filter(failure -> !isConsequence(failure))
                 .findFirst()
                 .orElse(failures.getFirst());
         failures.stream().filter(failure -> !failure.equals(first)).limit(8).forEach(first::addSuppressed);
