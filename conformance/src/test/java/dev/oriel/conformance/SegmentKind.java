@@ -23,6 +23,7 @@ public enum SegmentKind {
     REGISTERED;
 
     /** Returns an arena for {@link #allocate}. */
+    @SuppressWarnings("MustBeClosedChecker") // The caller closes it.
     public Arena newArena(Communicator world) {
         return switch (this) {
             case SHARED, MAPPED -> Arena.ofShared();

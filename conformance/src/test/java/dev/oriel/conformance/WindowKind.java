@@ -39,6 +39,7 @@ public enum WindowKind {
     }
 
     /** Collective. */
+    @SuppressWarnings("MustBeClosedChecker") // The result owns the arena.
     public Opened open(Communicator members, long bytes, WindowOption... options) {
         Arena arena = Arena.ofShared();
         List<Long> zero = Collections.nCopies(members.size(), 0L);
@@ -55,6 +56,12 @@ public enum WindowKind {
         members.allGather(Data.longs(window.attach(memory)), bases);
         return new Opened(
                 window, memory, Arrays.stream(bases.toArray(JAVA_LONG)).boxed().toList(), arena);
+    }
+
+    /** Returns each kind in turn, as the round grows. */
+    public static WindowKind inTurn(int round) {
+        List<WindowKind> kinds = List.of(values());
+        return kinds.get(round % kinds.size());
     }
 
     /** Runs a test on a window of each kind, and frees it. Collective. */

@@ -78,7 +78,7 @@ class ModelTest {
     void everyOperatorReducesEveryElement(Communicator world) {
         for (Element element : Element.ALL) {
             for (Op op : element.reductions()) {
-                assertReductions(world, op.ordinal() % world.size(), element, op, 5);
+                assertReductions(world, op.name().length() % world.size(), element, op, 5);
             }
         }
         assertEquals((long) Integer.MAX_VALUE * world.size(), world.allReduce(Integer.MAX_VALUE, Op.SUM));

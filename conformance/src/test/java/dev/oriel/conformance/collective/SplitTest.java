@@ -41,7 +41,7 @@ class SplitTest {
         List<Integer> expected = IntStream.range(0, world.size())
                 .filter(rank -> rank % 2 == world.rank() % 2)
                 .boxed()
-                .sorted(Comparator.comparing(rank -> -(rank / 4)))
+                .sorted(Comparator.comparingInt(rank -> -(rank / 4)))
                 .toList();
         try (Communicator half = world.split(world.rank() % 2 == 0 ? -7 : Integer.MAX_VALUE, -(world.rank() / 4))) {
             assertEquals(expected.size(), half.size());

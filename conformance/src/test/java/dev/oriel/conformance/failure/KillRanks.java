@@ -100,7 +100,7 @@ public final class KillRanks {
         private boolean tryToWork(Communicator members) {
             try {
                 for (int round = 0; round < 3 || members.size() > Integer.parseInt(survivors); round++) {
-                    workOneRound(members, WindowKind.values()[round % 3], round);
+                    workOneRound(members, WindowKind.inTurn(round), round);
                 }
                 return true;
             } catch (RankFailedException | RankLeftException | RevokedException interrupted) {

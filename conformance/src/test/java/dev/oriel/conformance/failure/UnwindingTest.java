@@ -91,8 +91,9 @@ class UnwindingTest {
     void aJobOfProcessesShowsItFirst(Inside epoch) throws IOException {
         List<Fabric> fabrics = Fabric.selectedForProcesses();
         assumeTrue(!fabrics.isEmpty(), "the simulated card does not reach across processes");
-        Fabric fabric = fabrics.get(epoch.ordinal() % fabrics.size());
-        WindowKind kind = WindowKind.values()[epoch.ordinal() / 2];
+        int turn = List.of(Inside.values()).indexOf(epoch);
+        Fabric fabric = fabrics.get(turn % fabrics.size());
+        WindowKind kind = WindowKind.inTurn(turn / 2);
         try (LaunchedJob job =
                 Launch.on(fabric, fabric.suits(2) ? 2 : 3).start(Throws.class, epoch.name(), kind.name())) {
             assertEquals(1, job.awaitExit(), job::output);

@@ -73,11 +73,12 @@ class MessageTest {
                 try (Arena arena = kind.newArena(world)) {
                     MemorySegment destination = kind.allocate(arena, bytes);
                     Request receive = world.receiveAsync(previous(world), 0, destination);
-                    MemorySegment source = fill(kind.allocate(arena, bytes), kind.ordinal());
+                    MemorySegment source =
+                            fill(kind.allocate(arena, bytes), kind.name().hashCode());
                     world.send(next(world), 0, source.asReadOnly());
                     source.fill((byte) 0);
                     receive.await();
-                    assertSameBytes(pattern(kind.ordinal(), bytes), destination, kind);
+                    assertSameBytes(pattern(kind.name().hashCode(), bytes), destination, kind);
                 }
             }
         }

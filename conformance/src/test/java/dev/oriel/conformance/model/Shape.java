@@ -37,7 +37,7 @@ record Shape(Datatype type, List<Shape.Cell> cells, long lowerBound, long upperB
         MemoryLayout whole = MemoryLayout.sequenceLayout(
                 count, MemoryLayout.structLayout(layout, MemoryLayout.paddingLayout(layout.byteSize())));
         List<Cell> cells = IntStream.range(0, count)
-                .mapToObj(i -> new Cell(2 * i * layout.byteSize(), layout))
+                .mapToObj(i -> new Cell(2L * i * layout.byteSize(), layout))
                 .toList();
         return new Shape(Datatype.of(whole), cells, 0, whole.byteSize(), whole.toString());
     }

@@ -33,6 +33,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 
 /** Memory that dies or loses its last reference while it is in use gives exceptions or data, never a crash. */
+@SuppressWarnings("MustBeClosedChecker") // When an arena closes is the subject.
 class LifetimeTest {
     private static final int ROUNDS = Math.max(3, Scale.down(9));
     private static final int BYTES = 200_000;
@@ -103,7 +104,7 @@ class LifetimeTest {
     @OnEveryTransport(ranks = {2, 3})
     void aWindowClosesUnderItsOwnThreadsTraffic(Communicator world) {
         for (int round = 0; round < ROUNDS; round++) {
-            try (WindowKind.Opened opened = WindowKind.values()[round % 3].open(world, BYTES)) {
+            try (WindowKind.Opened opened = WindowKind.inTurn(round).open(world, BYTES)) {
                 Window window = opened.window();
                 Threads.Running closer = atARandomMoment(() -> tolerateRefusal(window::close));
                 inParallel(
@@ -202,7 +203,7 @@ class LifetimeTest {
 
     private static void repeatUntilRefused(Runnable traffic) {
         while (tolerateRefusal(traffic)) {
-            Thread.yield();
+            Thread.onSpinWait();
         }
     }
 

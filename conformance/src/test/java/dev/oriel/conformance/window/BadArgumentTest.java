@@ -46,6 +46,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.function.Executable;
 
 /** A bad argument throws at the origin, changes nothing and leaves the window usable. */
+@SuppressWarnings("MustBeClosedChecker") // Arenas in the wrong state are among the arguments.
 class BadArgumentTest {
     private static final Datatype LONG = Datatype.of(JAVA_LONG);
 

@@ -49,7 +49,9 @@ class SegmentKindTest {
                 for (SegmentKind kind : SegmentKind.values()) {
                     for (int bytes : new int[] {24, large}) {
                         try (Arena arena = kind.newArena(world)) {
-                            MemorySegment source = fill(kind.allocate(arena, bytes), kind.ordinal())
+                            MemorySegment source = fill(
+                                            kind.allocate(arena, bytes),
+                                            kind.name().hashCode())
                                     .asReadOnly();
                             MemorySegment result = kind.allocate(arena, bytes);
                             window.put(target, base, source);
