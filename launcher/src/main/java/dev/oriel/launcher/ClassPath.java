@@ -55,7 +55,8 @@ final class ClassPath {
     static List<Path> tools() {
         Path launcher = launcher();
         List<Path> entries = own();
-        entries.removeIf(entry -> entry.equals(launcher) || !Objects.equals(entry.getParent(), launcher.getParent()));
+        entries.remove(launcher);
+        entries.removeIf(entry -> !isJar(entry) || !Objects.equals(entry.getParent(), launcher.getParent()));
         return entries;
     }
 

@@ -9,9 +9,6 @@ final class IncubatorWarning {
     static final String MODULE = "jdk.incubator.vector";
     static final String LINE = "WARNING: Using incubator modules: " + MODULE;
 
-    private static final String FILTER_THEN_EXEC =
-            "exec 2> >(exec grep -avxF \"$0\" >&2); exec \"$1\" -D%s=%d -D%s=$! \"${@:2}\"";
-
     private IncubatorWarning() {}
 
     /**
@@ -19,8 +16,8 @@ final class IncubatorWarning {
      * cannot start still says why, and no helper process stays.
      */
     static List<String> hiddenFrom(List<String> jvm) {
-        String script = FILTER_THEN_EXEC.formatted(
-                RankMain.SAVED_STANDARD_ERROR, ThisProcess.saveStandardError(), RankMain.FILTER_PROCESS);
+        String script = "exec 2> >(exec grep -avxF \"$0\" >&2); exec \"$1\" -D%s=%s -D%s=$! \"${@:2}\""
+                .formatted(RankMain.SAVED_STANDARD_ERROR, ThisProcess.saveStandardError(), RankMain.FILTER_PROCESS);
         List<String> command = new ArrayList<>(List.of("bash", "-c", script, LINE));
         command.addAll(jvm);
         return command;
