@@ -62,7 +62,17 @@ public final class Channels {
             long at = side.begin(RecordType.NOTE, 0, 0, 0, 0, 0, note.length);
             MemorySegment.copy(note, 0, side.buffer(), JAVA_BYTE, at, note.length);
             side.commit();
+            // A note of failure must leave before that failure closes the channel.
+            side.push();
         }
+    }
+
+    boolean hasSideChannel(int rank) {
+        return sideByRank.length > 0 && sideByRank[rank] != null;
+    }
+
+    void pollRdma(Receiver receiver) {
+        transport(Route.RDMA).poll(receiver);
     }
 
     void deliverNote(int rank, byte[] note) {
@@ -128,9 +138,8 @@ public final class Channels {
         if (channel != null) {
             channel.close();
         }
-        Channel side = sideByRank.length == 0 ? null : sideByRank[rank];
-        if (side != null) {
-            side.close();
+        if (hasSideChannel(rank)) {
+            Objects.requireNonNull(sideByRank[rank]).close();
         }
     }
 

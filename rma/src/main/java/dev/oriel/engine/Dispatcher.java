@@ -77,7 +77,7 @@ final class Dispatcher implements Receiver {
     @Override
     public void onUnusable(int rank, String cause) {
         if (rank == engine.rank() || !engine.topology().isAutomatic()) {
-            onLinkLost(rank, cause);
+            giveUp(rank, cause);
             return;
         }
         if (!warnedOfFallback && engine.rank() < rank) {
@@ -89,6 +89,19 @@ final class Dispatcher implements Receiver {
 
     @Override
     public void onLinkLost(int rank, String cause) {
+        if (!engine.channels().hasSideChannel(rank)) {
+            giveUp(rank, cause);
+            return;
+        }
+        // The side channel's end may outrun what came by RDMA: the last fragments, or a better cause.
+        engine.addTask(() -> {
+            engine.channels().pollRdma(this);
+            giveUp(rank, cause);
+            return Task.DONE;
+        });
+    }
+
+    private void giveUp(int rank, String cause) {
         if (rank == engine.rank()) {
             engine.log(Level.ERROR, "lost the link to its own card: " + cause);
         } else {
