@@ -34,7 +34,7 @@ final class SimulatedCard implements Card {
     final ArrayDeque<Receive> receives = new ArrayDeque<>();
     final Queue<CardEvent> events = new ConcurrentLinkedQueue<>();
     final List<SimulatedQueuePair> pairs = new ArrayList<>();
-    long workRequests;
+    long writesAndReads;
 
     private final SimulatedFabric fabric;
     private final int maxCompletions;
@@ -152,8 +152,8 @@ final class SimulatedCard implements Card {
         });
     }
 
-    void onPost() {
-        workRequests++;
+    void onPost(SimulatedRequest request) {
+        writesAndReads += request.isWrite() || request.isRead() ? 1 : 0;
         activity.signal();
     }
 

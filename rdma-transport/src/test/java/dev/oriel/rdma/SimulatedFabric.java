@@ -77,9 +77,9 @@ public final class SimulatedFabric {
         return locked(() -> cards.stream().mapToInt(card -> card.memory.count()).sum());
     }
 
-    /** The number of work requests posted on the cards that are open. */
-    public long workRequests() {
-        return locked(() -> cards.stream().mapToLong(card -> card.workRequests).sum());
+    /** The number of RDMA writes and reads posted on the cards that are open. */
+    long writesAndReads() {
+        return locked(() -> cards.stream().mapToLong(card -> card.writesAndReads).sum());
     }
 
     boolean require(boolean rule, String violation) {

@@ -137,7 +137,7 @@ final class SimulatedQueuePair implements QueuePair {
         slotsTaken++;
         unsent.add(request);
         uncompleted.add(request);
-        card.onPost();
+        card.onPost(request);
     }
 
     @Override
