@@ -13,7 +13,6 @@ import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
-import dev.oriel.rdma.SimulatedFabric;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.tcp.TcpProvider;
