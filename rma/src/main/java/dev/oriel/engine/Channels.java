@@ -28,6 +28,7 @@ public final class Channels {
     private final @Nullable Channel[] sideByRank;
 
     private @Nullable LoopbackLink loopback;
+    private boolean routesByTcp;
 
     Channels(Engine engine, int ranks, Map<Route, Transport> transports) {
         this.engine = engine;
@@ -67,6 +68,11 @@ public final class Channels {
         }
     }
 
+    /** Whether TCP is the route of any open channel. */
+    boolean routesByTcp() {
+        return routesByTcp;
+    }
+
     boolean hasSideChannel(int rank) {
         return sideByRank.length > 0 && sideByRank[rank] != null;
     }
@@ -89,6 +95,7 @@ public final class Channels {
             if (!engine.membership().isDead(rank)) {
                 sideByRank[rank] = null;
                 Events.connection(engine.rank(), rank, Route.TCP);
+                routesByTcp = true;
                 to(rank).reroute(Route.TCP, transport(Route.TCP).connect(rank));
             }
             return Task.DONE;
@@ -172,6 +179,7 @@ public final class Channels {
         Channel channel = newChannel(rank, route, link);
         byRank[rank] = channel;
         all.add(channel);
+        routesByTcp |= route == Route.TCP;
         if (cutOff) {
             channel.close();
         }

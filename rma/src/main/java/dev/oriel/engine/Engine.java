@@ -16,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 /** One rank's lock and its step of progress. The getters need no lock; what they return mostly does. */
 public final class Engine {
     private static final long DRAIN_NANOS = Duration.ofSeconds(2).toNanos();
+    private static final int POLLS_PER_SIDE_POLL = 64;
 
     private final Topology topology;
     private final Scheduler scheduler;
     private final EngineLock lock;
     private final Transport[] transports;
+    private final @Nullable Transport sideTransport;
     private final Agent[] agents;
     private final Channels channels;
     private final Membership membership;
@@ -33,6 +35,7 @@ public final class Engine {
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
     private final AtomicBoolean stopping = new AtomicBoolean();
+    private int polls;
     private volatile boolean stopped;
     private volatile boolean threwDeparture;
 
@@ -51,6 +54,7 @@ public final class Engine {
         this.topology = topology;
         this.scheduler = scheduler;
         this.transports = transports.values().toArray(new Transport[0]);
+        sideTransport = transports.containsKey(Route.RDMA) ? transports.get(Route.TCP) : null;
         lock = new EngineLock(scheduler);
         channels = new Channels(this, topology.size(), transports);
         membership = new Membership(this, topology, failureTimeout, processEnder);
@@ -87,16 +91,24 @@ public final class Engine {
     /** Takes one step of progress on a caller's thread, and returns 0 if there was nothing to do. */
     public int poll() {
         waits.noteCallerPolling();
-        return advance();
+        // Polling TCP takes system calls, each as long as an RDMA write. Side channels alone are not worth that.
+        boolean skipsSide = !channels.routesByTcp() && ++polls % POLLS_PER_SIDE_POLL != 0;
+        return advanceExcept(skipsSide ? sideTransport : null);
     }
 
     int advance() {
+        return advanceExcept(null);
+    }
+
+    private int advanceExcept(@Nullable Transport skipped) {
         if (stopped) {
             return 0;
         }
         int work = channels.pushAll();
         for (Transport transport : transports) {
-            work += transport.poll(dispatcher);
+            if (transport != skipped) {
+                work += transport.poll(dispatcher);
+            }
         }
         work += channels.pollLoopback(dispatcher);
         if (!tasks.isEmpty()) {

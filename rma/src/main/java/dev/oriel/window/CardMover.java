@@ -109,6 +109,9 @@ final class CardMover implements Mover {
         // The card does not look. Registered memory is freed only under the lock, so it stays while this runs.
         Arguments.requireAlive(context, local, write ? "put" : "get");
         outstanding.noteCardOperation();
+        if (write && targetType == null && localType == null) {
+            position += link.tryWrite(local, position, bytes - position, key.addressOf(offset + position), key.value);
+        }
         for (long taken = 1; position < bytes && taken > 0; position += taken) {
             Packing.runAt(targetType, position, bytes - position, targetRun);
             Packing.runAt(localType, position, bytes - position, localRun);
