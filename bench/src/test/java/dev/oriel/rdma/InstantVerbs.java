@@ -160,6 +160,7 @@ final class InstantVerbs implements Verbs {
         private final int number;
         private final int inlineBytes;
         private Pair peer;
+        private boolean hasFailed;
 
         Pair(InstantCard card, int number, int inlineBytes) {
             this.card = card;
@@ -190,7 +191,12 @@ final class InstantVerbs implements Verbs {
                     at = HOST.get(JAVA_LONG, at + ibv_send_wr.next$offset())) {
                 int opcode = HOST.get(JAVA_INT, at + ibv_send_wr.opcode$offset());
                 if (opcode != WorkRequests.WRITE) {
-                    move(at, opcode);
+                    // The peer frees its memory once it has failed its end.
+                    synchronized (peer) {
+                        if (!peer.hasFailed) {
+                            move(at, opcode);
+                        }
+                    }
                 }
                 if ((HOST.get(JAVA_INT, at + ibv_send_wr.send_flags$offset()) & WorkRequests.SIGNALLED) != 0) {
                     card.finished.addLong(number);
@@ -219,7 +225,9 @@ final class InstantVerbs implements Verbs {
         }
 
         @Override
-        public void fail() {}
+        public synchronized void fail() {
+            hasFailed = true;
+        }
 
         @Override
         public void destroy() {}
