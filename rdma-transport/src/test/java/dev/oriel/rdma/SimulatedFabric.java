@@ -79,7 +79,8 @@ public final class SimulatedFabric {
 
     /** The number of RDMA writes and reads posted on the cards that are open. */
     long writesAndReads() {
-        return locked(() -> cards.stream().mapToLong(card -> card.writesAndReads).sum());
+        return locked(
+                () -> cards.stream().mapToLong(card -> card.writesAndReads).sum());
     }
 
     boolean require(boolean rule, String violation) {

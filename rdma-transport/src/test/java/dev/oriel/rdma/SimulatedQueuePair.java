@@ -289,10 +289,11 @@ final class SimulatedQueuePair implements QueuePair {
             copyResult.run();
             return;
         }
-        card.complete(new SimulatedCard.Completion(number, request.id, STATUSES.indexOf(status), request.bytes, 0, () -> {
-            slotsFreed = slot;
-            copyResult.run();
-        }));
+        card.complete(
+                new SimulatedCard.Completion(number, request.id, STATUSES.indexOf(status), request.bytes, 0, () -> {
+                    slotsFreed = slot;
+                    copyResult.run();
+                }));
     }
 
     /** Enters the error state. The oldest request gets the status; unsignalled ones complete too. */

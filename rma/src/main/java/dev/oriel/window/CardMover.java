@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts and gets as RDMA writes and reads, which need no CPU at the target. Sparse layouts are left to fragments. */
 final class CardMover implements Mover {
-    /** Below this mean block size, packing costs less CPU time than work requests; docs/performance.md has the data. */
+    /**
+     * Below this mean block size, blocks are packed. In BlocksBenchmark, packing and a request for each block cost the
+     * same near 64 bytes; the margin is for the driver's own work, which that benchmark cannot see.
+     */
     private static final long MIN_DENSE_BLOCK_BYTES = 256;
 
     private final Outstanding outstanding;
