@@ -24,6 +24,7 @@ final class TopCommand implements Callable<Integer> {
     private boolean once;
 
     @Override
+    @SuppressWarnings("SystemConsoleNull") // JDK 25 has a console only on a terminal again.
     public Integer call() throws InterruptedException {
         Duration interval;
         try {

@@ -3,6 +3,7 @@ package dev.oriel.window;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
+import dev.oriel.Epoch;
 import dev.oriel.engine.Arguments;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Engine;
@@ -14,22 +15,11 @@ final class Locks {
     // The flags that tell kinds of lock apart.
     static final int UNCHECKED = 1;
     static final int ALL = 2;
-    private static final int EXCLUSIVE = 4;
+    static final int EXCLUSIVE = 4;
     private static final int SOLO = 8;
 
-    private final OutOfLine.Call lockCall = (member, flags, _) -> {
-        if ((flags & ALL) != 0) {
-            lockAll((flags & UNCHECKED) != 0);
-        } else {
-            lockOne((int) member, (flags & EXCLUSIVE) != 0, (flags & UNCHECKED) != 0);
-        }
-        return 0;
-    };
-
-    private final OutOfLine.Call unlockCall = (member, flags, _) -> {
-        unlockSlowly((int) member, flags);
-        return 0;
-    };
+    private final OutOfLine.Call lockCall = (member, flags, _) -> take((int) member, flags);
+    private final OutOfLine.Call unlockCall = (member, flags, _) -> giveUp((int) member, flags);
 
     private final Core core;
     private final Context context;
@@ -49,22 +39,33 @@ final class Locks {
         access.setLocked(this::covers);
     }
 
-    void lock(int member, int flags) {
-        OutOfLine.call(lockCall, member, flags, OutOfLine.NO_RANKS);
+    Epoch lock(int member, int flags) {
+        int taken = (int) OutOfLine.call(lockCall, member, flags, OutOfLine.NO_RANKS);
+        return new Epochs.Locked(this, member, taken);
     }
 
     void unlock(int member, int flags) {
-        if (flags != SOLO || !access.solos.tryUnlock(requireNonNull(targets.existing(member)))) {
-            OutOfLine.call(unlockCall, member, flags, OutOfLine.NO_RANKS);
-        }
+        OutOfLine.call(unlockCall, member, flags, OutOfLine.NO_RANKS);
     }
 
-    /** Returns the flags of the lock that it took. Needs no lock if that is solo. */
-    int lockExclusive(int member, @Nullable Target known, int flags) {
+    /** Returns the flags of the lock that it took. */
+    private int take(int member, int flags) {
+        Target known = flags == EXCLUSIVE && member >= 0 && member < holds.length ? targets.existing(member) : null;
         if (known != null && access.solos.tryLock(known)) {
             return SOLO;
         }
-        lock(member, flags | EXCLUSIVE);
+        if ((flags & ALL) != 0) {
+            lockAll((flags & UNCHECKED) != 0);
+        } else {
+            lockOne(member, (flags & EXCLUSIVE) != 0, (flags & UNCHECKED) != 0);
+        }
+        return flags;
+    }
+
+    private int giveUp(int member, int flags) {
+        if (flags != SOLO || !access.solos.tryUnlock(requireNonNull(targets.existing(member)))) {
+            unlockSlowly(member, flags);
+        }
         return flags;
     }
 

@@ -146,18 +146,17 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Epoch lockExclusive(int rank, Assertion... assertions) {
-        int flags = locks.lockExclusive(rank, known(rank), lockFlags(assertions, "lockExclusive"));
-        return new Epochs.Locked(locks, rank, flags);
+        return locks.lock(rank, Locks.EXCLUSIVE | lockFlags(assertions, "lockExclusive"));
     }
 
     @Override
     public final Epoch lockShared(int rank, Assertion... assertions) {
-        return lock(rank, lockFlags(assertions, "lockShared"));
+        return locks.lock(rank, lockFlags(assertions, "lockShared"));
     }
 
     @Override
     public final Epoch lockAll(Assertion... assertions) {
-        return lock(context.self(), Locks.ALL | lockFlags(assertions, "lockAll"));
+        return locks.lock(context.self(), Locks.ALL | lockFlags(assertions, "lockAll"));
     }
 
     @Override
@@ -293,10 +292,7 @@ class RmaWindow extends ValueCalls {
         }
     }
 
-    private Epoch lock(int rank, int flags) {
-        locks.lock(rank, flags);
-        return new Epochs.Locked(locks, rank, flags);
-    }
+    
 
     private int lockFlags(Assertion[] assertions, String call) {
         return isUnchecked(assertions, call) ? Locks.UNCHECKED : 0;

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Calls that are not asynchronous allocate nothing but an epoch's handle once compiled, on any thread. The ranks are
+ * Calls that are not asynchronous allocate nothing once they are compiled, on any thread of any rank. The ranks are
  * processes, so that the suite's other tests have not shaped their compiled code.
  */
 @Tag(Scale.FULL_SPEED_ONLY)
@@ -39,12 +39,6 @@ class AllocationTest {
     record Measures() implements RankProgram {
         private static final int ROUNDS = 500;
         private static final int MAX_BATCHES = 100;
-
-        /**
-         * Each epoch has a new handle, so that closing it twice cannot end a later one. The JIT keeps it off the heap in
-         * some runs only.
-         */
-        private static final int HANDLE_BYTES = 32;
 
         @Override
         public void run(Communicator world) {
@@ -85,15 +79,8 @@ class AllocationTest {
                     });
                 }
                 assertSettles(
-                        world,
-                        "locks",
-                        HANDLE_BYTES,
-                        () -> window.lockExclusive(peer, none).close());
-                assertSettles(
-                        world,
-                        "exchanges",
-                        HANDLE_BYTES,
-                        () -> window.exchange(peers).close());
+                        world, "locks", () -> window.lockExclusive(peer, none).close());
+                assertSettles(world, "exchanges", () -> window.exchange(peers).close());
                 assertSettles(world, "fences", () -> window.fence(none));
                 assertSettles(world, "messages", () -> {
                     world.send(peer, 0, small);
@@ -106,12 +93,8 @@ class AllocationTest {
             }
         }
 
-        private static void assertSettles(Communicator world, String what, Runnable round) {
-            assertSettles(world, what, 0, round);
-        }
-
         /** No object is smaller than 16 bytes, so less than one a round can only be the JVM's own work. */
-        private static void assertSettles(Communicator world, String what, int allowedBytes, Runnable round) {
+        private static void assertSettles(Communicator world, String what, Runnable round) {
             ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
             int batches = 0;
             long bytes;
@@ -121,8 +104,8 @@ class AllocationTest {
                     round.run();
                 }
                 bytes = world.allReduce(threads.getTotalThreadAllocatedBytes() - before, Op.MAX);
-            } while (bytes / ROUNDS > allowedBytes && ++batches < MAX_BATCHES);
-            assertTrue(bytes / ROUNDS <= allowedBytes, what + " allocate " + bytes / ROUNDS + " bytes a round");
+            } while (bytes >= ROUNDS && ++batches < MAX_BATCHES);
+            assertTrue(bytes < ROUNDS, what + " allocate " + bytes / ROUNDS + " bytes a round");
         }
     }
 }
