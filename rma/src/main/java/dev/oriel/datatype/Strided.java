@@ -18,10 +18,10 @@ public final class Strided {
             long toStride,
             long blockBytes,
             long count) {
-        if (blockBytes == Long.BYTES) {
-            for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
-                destination.set(JAVA_LONG_UNALIGNED, to, source.get(JAVA_LONG_UNALIGNED, from));
-            }
+        if (blockBytes == Long.BYTES && fromStride == Long.BYTES) {
+            scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
+        } else if (blockBytes == Long.BYTES && toStride == Long.BYTES) {
+            gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
         } else if (blockBytes == Integer.BYTES) {
             for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
                 destination.set(JAVA_INT_UNALIGNED, to, source.get(JAVA_INT_UNALIGNED, from));
@@ -30,6 +30,20 @@ public final class Strided {
             for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
                 MemorySegment.copy(source, from, destination, to, blockBytes);
             }
+        }
+    }
+
+    // With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls.
+
+    private static void scatterLongs(MemorySegment packed, long from, MemorySegment destination, long to, long stride, long bytes) {
+        for (long i = 0; i < bytes; i += Long.BYTES, to += stride) {
+            destination.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
+        }
+    }
+
+    private static void gatherLongs(MemorySegment source, long from, long stride, MemorySegment packed, long to, long bytes) {
+        for (long i = 0; i < bytes; i += Long.BYTES, from += stride) {
+            packed.set(JAVA_LONG_UNALIGNED, to + i, source.get(JAVA_LONG_UNALIGNED, from));
         }
     }
 }
