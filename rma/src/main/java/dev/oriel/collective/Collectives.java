@@ -13,6 +13,7 @@ import dev.oriel.engine.Arguments;
 import dev.oriel.engine.Context;
 import dev.oriel.message.Exchanges;
 import dev.oriel.message.Messages;
+import dev.oriel.shm.SharedMemory;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** One communicator's collectives: their arguments are checked, the members compared, and an algorithm chosen. */
 public final class Collectives {
     private static final int NO_ROOT = -1;
+    private static final int ROLL_CALLS_BEFORE_BOARD = 8;
 
     private final Context context;
     private final Exchanges exchanges;
@@ -33,6 +35,7 @@ public final class Collectives {
     private final Blocks blocks;
     private final Blocks otherBlocks;
     private final Scratch sizes = new Scratch();
+    private @Nullable Board board;
 
     public Collectives(Context context, Messages messages) {
         this.context = context;
@@ -49,6 +52,31 @@ public final class Collectives {
 
     public void barrier(String call) {
         open(call, NO_ROOT, 0, 0, 0);
+        raiseBoardIfDue(call);
+    }
+
+    /** Called once all members have left. */
+    public void release() {
+        if (board != null) {
+            board.release();
+        }
+    }
+
+    /** A communicator that is used often gets boards, on all members or on none. */
+    private void raiseBoardIfDue(String call) {
+        if (board != null || roll.number() < ROLL_CALLS_BEFORE_BOARD) {
+            return;
+        }
+        Board raised = new Board(context, roll.partners());
+        board = raised;
+        ByteBuffer own = ByteBuffer.allocate(SharedMemory.Handle.BYTES);
+        raised.create().writeTo(own);
+        ByteBuffer all = allGather(call, own);
+        context.requireOpen(call);
+        var cells = raised.open(member -> SharedMemory.Handle.readFrom(all.position(member * SharedMemory.Handle.BYTES)));
+        if (allReduce(cells.isPresent() ? 1 : 0, Element.LONG, Op.MIN) == 1) {
+            roll.use(cells.orElseThrow());
+        }
     }
 
     public void broadcast(int root, MemorySegment data) {
@@ -96,7 +124,9 @@ public final class Collectives {
         long operator = useOperator(element, op, "allReduce");
         roll.own.set(JAVA_LONG, Roll.DATA, bits);
         open("allReduce", NO_ROOT, Long.BYTES, operator, Long.BYTES);
-        return roll.own.get(JAVA_LONG, Roll.DATA);
+        long result = roll.own.get(JAVA_LONG, Roll.DATA);
+        raiseBoardIfDue("allReduce");
+        return result;
     }
 
     public void reduceScatter(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {

@@ -9,6 +9,10 @@ import dev.oriel.message.Exchanges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The roll call that opens every collective: an all-reduce of what each member thinks it is doing. Its steps are the
@@ -37,12 +41,15 @@ final class Roll {
     private final Exchanges exchanges;
     private final Combiner combiner;
     private final Schedule.Step[] steps;
+    private final Board.@Nullable Cells[] cells;
+    private long number;
 
     Roll(Context context, Exchanges exchanges, Combiner combiner) {
         this.context = context;
         this.exchanges = exchanges;
         this.combiner = combiner;
         steps = Schedule.byHosts(context);
+        cells = new Board.Cells[steps.length];
     }
 
     /** Spreads the bits of what it is given, so that different calls get different signatures. */
@@ -56,9 +63,10 @@ final class Roll {
     boolean call(String call, long signature, long dataBytes) {
         own.set(JAVA_LONG, SIGNATURE, signature);
         own.set(JAVA_LONG, VERDICT, AGREED);
-        for (Schedule.Step step : steps) {
+        number++;
+        for (int i = 0; i < steps.length; i++) {
             try {
-                take(step, dataBytes);
+                take(steps[i], cells[i], call, dataBytes);
             } catch (RankLeftException e) {
                 // Only its partners wait on the leaver, so they go on and tell the rest.
                 worsen(FIRST_LEFT + e.rank());
@@ -71,16 +79,35 @@ final class Roll {
         return verdict == AGREED;
     }
 
-    private void take(Schedule.Step step, long dataBytes) {
+    /** How many roll calls there have been, which is the same on all members. */
+    long number() {
+        return number;
+    }
+
+    IntStream partners() {
+        return Arrays.stream(steps).mapToInt(Schedule.Step::member);
+    }
+
+    /** From the next roll call on, these partners are reached through a board. */
+    void use(Map<Integer, Board.Cells> byMember) {
+        Arrays.setAll(cells, step -> byMember.get(steps[step].member()));
+    }
+
+    private void take(Schedule.Step step, Board.@Nullable Cells board, String call, long dataBytes) {
         int member = step.member();
-        if (step.action() == Schedule.Action.SEND) {
-            exchanges.send(member, own, 0, DATA + dataBytes);
-            return;
-        }
-        if (step.action() == Schedule.Action.SWAP_AND_COMBINE) {
+        boolean receives = step.action() != Schedule.Action.SEND;
+        boolean sends = !receives || step.action() == Schedule.Action.SWAP_AND_COMBINE;
+        if (board != null) {
+            board.trade(number, sends ? own : null, receives ? other : null, DATA + dataBytes, call);
+        } else if (sends && receives) {
             exchanges.exchange(member, own, 0, DATA + dataBytes, member, other, 0, other.byteSize());
+        } else if (sends) {
+            exchanges.send(member, own, 0, DATA + dataBytes);
         } else {
             exchanges.receive(member, other, 0, other.byteSize());
+        }
+        if (!receives) {
+            return;
         }
         worsen(other.get(JAVA_LONG, VERDICT));
         worsen(other.get(JAVA_LONG, SIGNATURE) == own.get(JAVA_LONG, SIGNATURE) ? AGREED : DISAGREED);

@@ -1,13 +1,14 @@
 package dev.oriel.runtime;
 
 import dev.oriel.collective.Agreement;
+import dev.oriel.collective.Collectives;
 import dev.oriel.engine.Handler;
 import dev.oriel.engine.Incoming;
 import dev.oriel.engine.RecordType;
 import dev.oriel.message.Messages;
 
 /** Shares a communicator's records and events between its messages and its agreement. */
-record CommunicatorHandler(Messages messages, Agreement agreement, Runnable leave) implements Handler {
+record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave) implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         return switch (type) {
@@ -36,6 +37,7 @@ record CommunicatorHandler(Messages messages, Agreement agreement, Runnable leav
     @Override
     public void onReleased() {
         messages.onReleased();
+        collectives.release();
     }
 
     @Override

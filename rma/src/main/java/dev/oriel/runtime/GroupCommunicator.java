@@ -43,7 +43,7 @@ final class GroupCommunicator extends CollectiveCalls {
         this.rank = rank;
         membership = engine.membership();
         agreement = new Agreement(context);
-        context.setHandler(new CommunicatorHandler(messages, agreement, this::leave));
+        context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
     }
 
     @Override

@@ -1,0 +1,131 @@
+package dev.oriel.collective;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.engine.Channel;
+import dev.oriel.engine.Context;
+import dev.oriel.engine.Topology;
+import dev.oriel.engine.Wait;
+import dev.oriel.shm.SharedMemory;
+import dev.oriel.shm.UnreachableMemoryException;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shared memory in which a member leaves its part of each roll call for its partners on the same host, which saves them
+ * matching a message. Each partner has two cells, used in turn: no member can be two roll calls ahead of a partner.
+ */
+final class Board {
+    private static final int LINE_BYTES = 64;
+    private static final int MAX_PARTNERS = 64;
+
+    /** The partners' numbers, in the order of their cells. */
+    private static final long DIRECTORY_BYTES = (long) MAX_PARTNERS * Integer.BYTES;
+
+    /** A cell is the number of its roll call, and then the contents. */
+    private static final long CELL_BYTES = BitUtil.align(Long.BYTES + Roll.DATA + Roll.MAX_DATA_BYTES, 2 * LINE_BYTES);
+
+    private static final VarHandle LONG = JAVA_LONG.varHandle();
+
+    /** The cells that this member writes and reads for one partner. Only the engine's lock keeps them mapped. */
+    record Cells(Context context, int member, Channel channel, MemorySegment out, MemorySegment in) {
+        void trade(long number, @Nullable MemorySegment given, @Nullable MemorySegment taken, long bytes, String call) {
+            // The board is released only after the context has closed.
+            context.requireOpen(call);
+            if (given != null) {
+                write(number, given, bytes);
+            }
+            if (taken != null) {
+                read(number, taken, bytes, call);
+            }
+        }
+
+        private void write(long number, MemorySegment contents, long bytes) {
+            long cell = (number & 1) * CELL_BYTES;
+            MemorySegment.copy(contents, 0, out, cell + Long.BYTES, bytes);
+            LONG.setRelease(out, cell, number);
+            channel.nudge();
+        }
+
+        private void read(long number, MemorySegment contents, long bytes, String call) {
+            long cell = (number & 1) * CELL_BYTES;
+            if ((long) LONG.getAcquire(in, cell) != number) {
+                try (Wait wait = context.await(call, member)) {
+                    do {
+                        context.requirePresent(member, call);
+                        wait.pause();
+                        context.requireAllAlive(call);
+                    } while ((long) LONG.getAcquire(in, cell) != number);
+                }
+            }
+            MemorySegment.copy(in, cell + Long.BYTES, contents, 0, bytes);
+        }
+    }
+
+    private final Context context;
+    private final int[] partners;
+    private final List<SharedMemory> memories = new ArrayList<>();
+
+    Board(Context context, IntStream allPartners) {
+        this.context = context;
+        Topology topology = context.engine().topology();
+        partners = allPartners.distinct().filter(member -> topology.sharesMemoryWith(context.group().rankOf(member))).toArray();
+    }
+
+    /** Returns no handle if there is no partner on this host, or no room. */
+    SharedMemory.Handle create() {
+        try {
+            if (partners.length > 0) {
+                memories.add(SharedMemory.create("board", offsetOf(partners.length)));
+                MemorySegment.copy(partners, 0, memories.getFirst().segment(), JAVA_INT, 0, partners.length);
+                return memories.getFirst().handle();
+            }
+        } catch (OutOfResourcesException messagesWillDo) {
+            // The members find out when they try to open it.
+        }
+        return SharedMemory.Handle.NONE;
+    }
+
+    /** Maps the partners' boards, and returns their cells by member; or nothing, if any cannot be mapped. */
+    Optional<Map<Integer, Cells>> open(IntFunction<SharedMemory.Handle> handles) {
+        Map<Integer, Cells> cells = new HashMap<>();
+        try {
+            for (int i = 0; i < partners.length; i++) {
+                if (memories.isEmpty()) {
+                    return Optional.empty();
+                }
+                memories.add(SharedMemory.open(handles.apply(partners[i])));
+                MemorySegment theirs = memories.getLast().segment();
+                int place = 0;
+                while (theirs.getAtIndex(JAVA_INT, place) != context.self()) {
+                    place++;
+                }
+                MemorySegment out = memories.getFirst().segment().asSlice(offsetOf(i));
+                cells.put(partners[i], new Cells(context, partners[i], context.channelTo(partners[i]), out, theirs.asSlice(offsetOf(place))));
+            }
+            return Optional.of(cells);
+        } catch (UnreachableMemoryException | OutOfResourcesException e) {
+            return Optional.empty();
+        }
+    }
+
+    void release() {
+        memories.forEach(SharedMemory::close);
+        memories.clear();
+    }
+
+    private static long offsetOf(int partner) {
+        return DIRECTORY_BYTES + 2 * partner * CELL_BYTES;
+    }
+}
