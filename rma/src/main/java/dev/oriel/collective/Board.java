@@ -80,7 +80,10 @@ final class Board {
     Board(Context context, IntStream allPartners) {
         this.context = context;
         Topology topology = context.engine().topology();
-        partners = allPartners.distinct().filter(member -> topology.sharesMemoryWith(context.group().rankOf(member))).toArray();
+        partners = allPartners
+                .distinct()
+                .filter(member -> topology.sharesMemoryWith(context.group().rankOf(member)))
+                .toArray();
     }
 
     /** Returns no handle if there is no partner on this host, or no room. */
@@ -112,7 +115,14 @@ final class Board {
                     place++;
                 }
                 MemorySegment out = memories.getFirst().segment().asSlice(offsetOf(i));
-                cells.put(partners[i], new Cells(context, partners[i], context.channelTo(partners[i]), out, theirs.asSlice(offsetOf(place))));
+                cells.put(
+                        partners[i],
+                        new Cells(
+                                context,
+                                partners[i],
+                                context.channelTo(partners[i]),
+                                out,
+                                theirs.asSlice(offsetOf(place))));
             }
             return Optional.of(cells);
         } catch (UnreachableMemoryException | OutOfResourcesException e) {

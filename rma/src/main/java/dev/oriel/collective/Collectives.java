@@ -73,7 +73,8 @@ public final class Collectives {
         raised.create().writeTo(own);
         ByteBuffer all = allGather(call, own);
         context.requireOpen(call);
-        var cells = raised.open(member -> SharedMemory.Handle.readFrom(all.position(member * SharedMemory.Handle.BYTES)));
+        var cells =
+                raised.open(member -> SharedMemory.Handle.readFrom(all.position(member * SharedMemory.Handle.BYTES)));
         if (allReduce(cells.isPresent() ? 1 : 0, Element.LONG, Op.MIN) == 1) {
             roll.use(cells.orElseThrow());
         }

@@ -35,13 +35,15 @@ public final class Strided {
 
     // With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls.
 
-    private static void scatterLongs(MemorySegment packed, long from, MemorySegment destination, long to, long stride, long bytes) {
+    private static void scatterLongs(
+            MemorySegment packed, long from, MemorySegment destination, long to, long stride, long bytes) {
         for (long i = 0; i < bytes; i += Long.BYTES, to += stride) {
             destination.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
         }
     }
 
-    private static void gatherLongs(MemorySegment source, long from, long stride, MemorySegment packed, long to, long bytes) {
+    private static void gatherLongs(
+            MemorySegment source, long from, long stride, MemorySegment packed, long to, long bytes) {
         for (long i = 0; i < bytes; i += Long.BYTES, from += stride) {
             packed.set(JAVA_LONG_UNALIGNED, to + i, source.get(JAVA_LONG_UNALIGNED, from));
         }

@@ -285,7 +285,9 @@ public final class Context {
     private void awaitNoticesSent() {
         try (Wait wait = await("a revocation to leave", -1)) {
             engine.membership().forEachNeighbour(group, self, rank -> {
-                while (!engine.channels().hasSentAllTo(rank) && !engine.isStopped() && !wait.hasLasted(NOTICE_PATIENCE_NANOS)) {
+                while (!engine.channels().hasSentAllTo(rank)
+                        && !engine.isStopped()
+                        && !wait.hasLasted(NOTICE_PATIENCE_NANOS)) {
                     wait.pauseBriefly();
                 }
             });

@@ -8,7 +8,8 @@ import dev.oriel.engine.RecordType;
 import dev.oriel.message.Messages;
 
 /** Shares a communicator's records and events between its messages and its agreement. */
-record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave) implements Handler {
+record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave)
+        implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         return switch (type) {

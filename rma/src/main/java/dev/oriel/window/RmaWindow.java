@@ -292,8 +292,6 @@ class RmaWindow extends ValueCalls {
         }
     }
 
-    
-
     private int lockFlags(Assertion[] assertions, String call) {
         return isUnchecked(assertions, call) ? Locks.UNCHECKED : 0;
     }

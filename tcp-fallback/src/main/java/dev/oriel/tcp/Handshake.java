@@ -93,7 +93,12 @@ final class Handshake implements Sockets.Owner {
     }
 
     static Handshake call(
-            TransportContext context, Sockets sockets, SocketChannel socket, int rank, InetSocketAddress address, Outcome outcome)
+            TransportContext context,
+            Sockets sockets,
+            SocketChannel socket,
+            int rank,
+            InetSocketAddress address,
+            Outcome outcome)
             throws IOException {
         Handshake handshake = new Handshake(context, sockets, socket, address, outcome);
         handshake.peer = rank;

@@ -58,8 +58,10 @@ final class Sockets implements Closeable {
     private final Selector poller;
     private final Selector sleeper;
     private final List<Owner> ready = new ArrayList<>();
+
     @SuppressWarnings("UnnecessaryLambda") // Made once, so that a poll allocates nothing.
     private final Consumer<SelectionKey> collect = key -> ready.add((Owner) key.attachment());
+
     private boolean changed;
 
     Sockets() throws IOException {
