@@ -136,6 +136,6 @@ final class Board {
     }
 
     private static long offsetOf(int partner) {
-        return DIRECTORY_BYTES + 2 * partner * CELL_BYTES;
+        return DIRECTORY_BYTES + 2 * CELL_BYTES * partner;
     }
 }

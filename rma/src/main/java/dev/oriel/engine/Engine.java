@@ -106,7 +106,7 @@ public final class Engine {
         }
         int work = channels.pushAll();
         for (Transport transport : transports) {
-            if (transport != skipped) {
+            if (!transport.equals(skipped)) {
                 work += transport.poll(dispatcher);
             }
         }

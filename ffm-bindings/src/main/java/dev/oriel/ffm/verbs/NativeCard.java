@@ -59,6 +59,7 @@ final class NativeCard implements Card {
         }
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // By close().
     private NativeCard(MemorySegment context, int completions, int receives, ArrayDeque<Runnable> undo) {
         this.undo = undo;
         Arena arena = Arena.ofShared();
