@@ -24,6 +24,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <jmh.version>1.37</jmh.version>
     <!-- The modules with a public API turn this off. -->
     <without.javadoc>true</without.javadoc>

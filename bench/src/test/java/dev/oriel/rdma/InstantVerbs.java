@@ -192,8 +192,9 @@ final class InstantVerbs implements Verbs {
                 int opcode = HOST.get(JAVA_INT, at + ibv_send_wr.opcode$offset());
                 if (opcode != WorkRequests.WRITE) {
                     // The peer frees its memory once it has failed its end.
-                    synchronized (peer) {
-                        if (!peer.hasFailed) {
+                    var other = peer;
+                    synchronized (other) {
+                        if (!other.hasFailed) {
                             move(at, opcode);
                         }
                     }
