@@ -34,7 +34,8 @@ class LeakTest {
             world.connect(everyone(world));
             cycle(world, 30);
             Holdings before = holdingsWhileAllWait(world, null);
-            cycle(world, 10_000);
+            // A mixed job has shared memory, cards and sockets, so the others add little.
+            cycle(world, fabric == Fabric.MIXED ? 10_000 : 1_000);
             holdingsWhileAllWait(world, before);
         });
     }
