@@ -6,7 +6,6 @@ public final class Errno extends RuntimeException {
     public static final int ENOMEM = 12;
     public static final int ENFILE = 23;
     public static final int EMFILE = 24;
-    public static final int ENOSPC = 28;
 
     private static final long serialVersionUID = 1;
 
