@@ -21,6 +21,8 @@ public final class Channel {
     /** Longer transfers are split, so that other records get their turn. */
     public static final int MAX_PAYLOAD_BYTES = 4 * 1024 * 1024;
 
+    private static final int MAX_BURST_BYTES = 56;
+
     private final Channels channels;
     private final Backlog backlog;
     private final int rank;
@@ -210,7 +212,9 @@ public final class Channel {
         if (usedBytes > 0) {
             seal();
         }
-        start = closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
+        // A reader that spins on the ring would take its cache line back between our stores, so they go in one burst.
+        boolean burst = route == Route.SHARED_MEMORY && begunBytes <= MAX_BURST_BYTES;
+        start = burst || closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
         if (start == Link.FULL) {
             spare = spare != null ? spare : backlog.newEntry();
             buffer = spare.fragment;
