@@ -19,7 +19,7 @@ import java.util.Locale;
  */
 public final class Gups {
     private static final int UPDATES_PER_FLUSH = 1024;
-    private static final int RUNS = 5;
+    private static final long WARM_UP_NANOS = 2_000_000_000;
 
     private final Communicator world;
     private final Window table;
@@ -44,13 +44,14 @@ public final class Gups {
             Gups gups = new Gups(world, table, wordBits, updates);
             long nanos = 0;
             // The last run counts; the others warm up the JIT.
-            for (int run = 0; run < RUNS; run++) {
+            long runs = 0;
+            for (long spentNanos = 0; spentNanos < WARM_UP_NANOS; spentNanos += nanos, runs++) {
                 world.barrier();
                 long start = System.nanoTime();
                 gups.update();
                 nanos = world.allReduce(System.nanoTime() - start, Op.MAX);
             }
-            gups.check();
+            gups.check(runs);
             if (world.rank() == 0) {
                 System.out.printf(
                         Locale.ROOT,
@@ -80,7 +81,7 @@ public final class Gups {
     }
 
     /** Takes every rank's updates back out of this rank's part, which must leave zeroes. */
-    private void check() {
+    private void check(long runs) {
         table.sync();
         MemorySegment part = table.local();
         for (int rank = 0; rank < world.size(); rank++) {
@@ -88,7 +89,7 @@ public final class Gups {
             for (long i = 0; i < updates; i++) {
                 random = after(random);
                 if (ownerOf(random) == world.rank()) {
-                    part.set(JAVA_LONG, offsetOf(random), part.get(JAVA_LONG, offsetOf(random)) - RUNS * random);
+                    part.set(JAVA_LONG, offsetOf(random), part.get(JAVA_LONG, offsetOf(random)) - runs * random);
                 }
             }
         }

@@ -30,6 +30,7 @@ import jdk.incubator.vector.VectorSpecies;
  */
 public final class Heat {
     private static final VectorSpecies<Double> LANES = DoubleVector.SPECIES_PREFERRED;
+    private static final long WARM_UP_NANOS = 2_000_000_000;
     private static final int FROM_ABOVE = 0;
     private static final int FROM_BELOW = 1;
 
@@ -168,10 +169,10 @@ public final class Heat {
         return DoubleVector.fromMemorySegment(LANES, cells, offset, nativeOrder());
     }
 
-    /** Solves a few times, so that the last, timed run is of compiled code, and checks that one. */
+    /** Solves again and again, so that the last, timed run is of compiled code, and checks that one. */
     private void solve(String method, IntConsumer stepper, int steps) {
         long nanos = 0;
-        for (int run = 0; run < 10; run++) {
+        for (long spentNanos = 0; spentNanos < WARM_UP_NANOS; spentNanos += nanos) {
             for (int row = 1; row <= rows; row++) {
                 row(row).copyFrom(MemorySegment.ofArray(exactRow(row, 0)));
             }

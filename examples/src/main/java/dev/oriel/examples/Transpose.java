@@ -20,6 +20,8 @@ import java.util.Locale;
 public final class Transpose {
     private static final Datatype DOUBLE = Datatype.of(JAVA_DOUBLE);
 
+    private static final long WARM_UP_NANOS = 2_000_000_000;
+
     private Transpose() {}
 
     public static void main(String[] args) {
@@ -36,12 +38,15 @@ public final class Transpose {
             }
 
             try (Window transposed = world.allocate(matrix.byteSize())) {
-                transpose(world, matrix, transposed, order, repeats); // Warms up the JIT.
-                transposed.local().fill((byte) 0);
-                world.barrier();
-                long start = System.nanoTime();
-                transpose(world, matrix, transposed, order, repeats);
-                long nanos = world.allReduce(System.nanoTime() - start, Op.MAX);
+                long nanos = 0;
+                // The last run counts; the others warm up the JIT.
+                for (long spentNanos = 0; spentNanos < WARM_UP_NANOS; spentNanos += nanos) {
+                    transposed.local().fill((byte) 0);
+                    world.barrier();
+                    long start = System.nanoTime();
+                    transpose(world, matrix, transposed, order, repeats);
+                    nanos = world.allReduce(System.nanoTime() - start, Op.MAX);
+                }
 
                 check(transposed.local(), firstRow, rows, order);
                 if (world.rank() == 0) {

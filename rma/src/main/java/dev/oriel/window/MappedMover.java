@@ -1,11 +1,15 @@
 package dev.oriel.window;
 
 import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Run;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Puts and gets as copies, complete on return. */
 record MappedMover(MemorySegment window, Staging.Pool pool) implements Mover {
+    /** Blocks this long are worth finding one by one, and packing straight into. */
+    private static final long MIN_UNSTAGED_BLOCK_BYTES = 1024;
+
     @Override
     public void put(
             long offset,
@@ -44,6 +48,14 @@ record MappedMover(MemorySegment window, Staging.Pool pool) implements Mover {
             }
         } else if (toType == null) {
             fromType.pack(from, fromBase, 0, to, toBase, bytes);
+        } else if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
+            Staging staging = pool.take();
+            Run run = staging.run;
+            for (long position = 0; position < bytes; position += run.blockBytes) {
+                toType.runAt(position, bytes - position, run);
+                fromType.pack(from, fromBase, position, to, toBase + run.offset, run.blockBytes);
+            }
+            pool.give(staging);
         } else {
             Staging staging = pool.take();
             for (long position = 0; position < bytes; position += Staging.BYTES) {

@@ -174,7 +174,8 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
                         ? span.bytes == element.bytes() && (span.bytes == Long.BYTES || span.bytes == Integer.BYTES)
                         : element.supports(op) && (op == Op.NO_OP || span.dataBytes == span.bytes),
                 "operands that do not fit");
-        record.require(span.blockBytes % element.bytes() == 0, "part of an element");
+        record.require(
+                span.blockBytes == element.bytes() || span.blockBytes % element.bytes() == 0, "part of an element");
         record.require(
                 !core.longAtomics() || (element.isLong() && (span.offset | span.strideBytes) % Long.BYTES == 0),
                 "no aligned long");
