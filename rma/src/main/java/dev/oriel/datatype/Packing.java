@@ -20,7 +20,7 @@ public final class Packing {
             long at,
             long bytes) {
         if (type == null) {
-            MemorySegment.copy(source, position, packed, at, bytes);
+            Strided.copy(source, position, packed, at, bytes);
         } else {
             type.pack(source, 0, position, packed, at, bytes);
         }
@@ -34,7 +34,7 @@ public final class Packing {
             long position,
             long bytes) {
         if (type == null) {
-            MemorySegment.copy(packed, at, destination, position, bytes);
+            Strided.copy(packed, at, destination, position, bytes);
         } else {
             type.unpack(packed, at, destination, 0, position, bytes);
         }

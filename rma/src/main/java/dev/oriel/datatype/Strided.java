@@ -18,7 +18,9 @@ public final class Strided {
             long toStride,
             long blockBytes,
             long count) {
-        if (blockBytes == Long.BYTES && fromStride == Long.BYTES) {
+        if (count == 1) {
+            copy(source, from, destination, to, blockBytes);
+        } else if (blockBytes == Long.BYTES && fromStride == Long.BYTES) {
             scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
         } else if (blockBytes == Long.BYTES && toStride == Long.BYTES) {
             gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
@@ -33,11 +35,31 @@ public final class Strided {
         }
     }
 
+    /** Copies one block. A single word, the commonest, skips the JDK's tests for size and overlap. */
+    public static void copy(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
+        if (bytes == Long.BYTES) {
+            destination.set(JAVA_LONG_UNALIGNED, to, source.get(JAVA_LONG_UNALIGNED, from));
+        } else {
+            MemorySegment.copy(source, from, destination, to, bytes);
+        }
+    }
+
     // With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls.
 
     private static void scatterLongs(
             MemorySegment packed, long from, MemorySegment destination, long to, long stride, long bytes) {
-        for (long i = 0; i < bytes; i += Long.BYTES, to += stride) {
+        long i = 0;
+        for (; i < bytes - 3 * Long.BYTES; i += 4 * Long.BYTES, to += 4 * stride) {
+            long first = packed.get(JAVA_LONG_UNALIGNED, from + i);
+            long second = packed.get(JAVA_LONG_UNALIGNED, from + i + Long.BYTES);
+            long third = packed.get(JAVA_LONG_UNALIGNED, from + i + 2 * Long.BYTES);
+            long fourth = packed.get(JAVA_LONG_UNALIGNED, from + i + 3 * Long.BYTES);
+            destination.set(JAVA_LONG_UNALIGNED, to, first);
+            destination.set(JAVA_LONG_UNALIGNED, to + stride, second);
+            destination.set(JAVA_LONG_UNALIGNED, to + 2 * stride, third);
+            destination.set(JAVA_LONG_UNALIGNED, to + 3 * stride, fourth);
+        }
+        for (; i < bytes; i += Long.BYTES, to += stride) {
             destination.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
         }
     }
