@@ -18,7 +18,8 @@ public final class RdmaReport {
             return List.of("No RDMA device: jobs use shared memory and TCP.");
         }
         if (!NativeVerbs.hasLibrary()) {
-            return List.of("The kernel has an RDMA device, but libibverbs.so.1 is missing: install rdma-core.");
+            return List.of(
+                    "The kernel has an RDMA device, but libibverbs.so.1 is missing or too old: install rdma-core 32 or later.");
         }
         return describe(new NativeVerbs(), settings);
     }

@@ -10,9 +10,12 @@ import java.lang.foreign.MemorySegment;
 
 /** Anonymous files, futexes and process descriptors. A call that fails throws {@link Errno}. */
 public final class Linux {
+    public static final int O_CLOEXEC = 0x80000;
+    public static final short POLLIN = 1;
+    static final int SIGKILL = 9;
+
     private static final int MFD_CLOEXEC = 1;
     private static final int O_RDWR = 2;
-    private static final int O_CLOEXEC = 0x80000;
     private static final int OWNER_READ_WRITE = 0x180;
     private static final int SEEK_END = 2;
     private static final int PROT_READ_WRITE = 3;
@@ -22,8 +25,6 @@ public final class Linux {
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
     private static final int MADV_COLLAPSE = 25;
     private static final long HUGE_PAGE_BYTES = 2 << 20;
-    private static final int POLLIN = 1;
-    private static final int SIGKILL = 9;
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
 
@@ -140,7 +141,7 @@ public final class Linux {
 
     public static boolean hasEnded(int process, MemorySegment scratch) {
         scratch.set(JAVA_INT, 0, process);
-        scratch.set(JAVA_SHORT, Integer.BYTES, (short) POLLIN);
+        scratch.set(JAVA_SHORT, Integer.BYTES, POLLIN);
         return (int) Libc.callUnchecked(POLL, scratch.address(), 1, 0, 0, 0) == 1;
     }
 

@@ -11,7 +11,6 @@ import java.util.List;
 
 /** What starting ranks asks of the calling process. Every call throws {@link Errno} when it fails. */
 public final class ThisProcess {
-    private static final int SIGKILL = 9;
     private static final int SIGUSR1 = 10;
     private static final int SIG_IGN = 1;
     private static final int PR_SET_PDEATHSIG = 1;
@@ -32,7 +31,7 @@ public final class ThisProcess {
      * @return false if that parent has ended already
      */
     public static boolean dieWithParent(long parent) {
-        Libc.callInt("prctl", PR_SET_PDEATHSIG, SIGKILL);
+        Libc.callInt("prctl", PR_SET_PDEATHSIG, Linux.SIGKILL);
         return Libc.callInt("getppid") == parent;
     }
 
@@ -69,7 +68,7 @@ public final class ThisProcess {
     /** Points standard error back at a saved descriptor, and waits for the child that was reading it meanwhile. */
     public static void restoreStandardError(int saved, long reader) {
         Libc.callInt("dup2", saved, STANDARD_ERROR);
-        Libc.callInt("close", saved);
+        Linux.close(saved);
         // It may have been collected already.
         Libc.callUnchecked(Libc.function("waitpid"), reader, 0, 0, 0, 0);
     }

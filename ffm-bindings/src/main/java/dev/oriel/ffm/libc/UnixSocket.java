@@ -90,6 +90,6 @@ public final class UnixSocket implements AutoCloseable {
 
     @Override
     public void close() {
-        Libc.callInt("close", descriptor);
+        Linux.close(descriptor);
     }
 }

@@ -9,6 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import dev.oriel.ffm.libc.Libc;
+import dev.oriel.ffm.libc.Linux;
 import dev.oriel.ffm.verbs.generated.ibv_comp_channel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
@@ -22,8 +23,6 @@ final class CompletionChannel {
     private static final MemorySegment WRITE = Libc.function("write");
     private static final int F_SETFL = 4;
     private static final int O_NONBLOCK = 0x800;
-    private static final int O_CLOEXEC = 0x80000;
-    private static final short POLLIN = 1;
     private static final StructLayout POLLFD = MemoryLayout.structLayout(
             JAVA_INT.withName("fd"), JAVA_SHORT.withName("events"), JAVA_SHORT.withName("revents"));
     private static final long EVENTS = POLLFD.byteOffset(groupElement("events"));
@@ -41,7 +40,7 @@ final class CompletionChannel {
     CompletionChannel(MemorySegment channel, Arena arena) {
         this.channel = channel;
         makeNonBlocking(ibv_comp_channel.fd(channel));
-        doorbell = Libc.callInt("eventfd", 0, O_NONBLOCK | O_CLOEXEC);
+        doorbell = Libc.callInt("eventfd", 0, O_NONBLOCK | Linux.O_CLOEXEC);
         descriptors = arena.allocate(POLLFD, 2);
         watch(0, ibv_comp_channel.fd(channel));
         watch(1, doorbell);
@@ -78,12 +77,12 @@ final class CompletionChannel {
 
     synchronized void close() {
         closed = true;
-        Libc.callInt("close", doorbell);
+        Linux.close(doorbell);
     }
 
     private void watch(int index, int descriptor) {
         descriptors.set(JAVA_INT, index * POLLFD.byteSize(), descriptor);
-        descriptors.set(JAVA_SHORT, index * POLLFD.byteSize() + EVENTS, POLLIN);
+        descriptors.set(JAVA_SHORT, index * POLLFD.byteSize() + EVENTS, Linux.POLLIN);
     }
 
     private boolean isReady(int index) {

@@ -25,18 +25,20 @@ import java.util.function.Function;
 @SuppressWarnings("restricted")
 public final class NativeVerbs implements Verbs {
     private static final int RLIMIT_MEMLOCK = 8;
+    private static final String NEWEST_FUNCTION = "_ibv_query_gid_ex";
 
     public static boolean kernelHasDevices() {
         String[] devices = Path.of("/sys/class/infiniband").toFile().list();
         return devices != null && devices.length > 0;
     }
 
-    /** Asks before a generated class does: its initialiser fails for good if the library is missing. */
+    /** Asks before a generated class does: its initialiser fails for good if the library is missing or too old. */
     public static boolean hasLibrary() {
         try {
             // An automatic arena would unload the library under the drivers that it has loaded.
-            var _ = SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global());
-            return true;
+            return SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global())
+                    .find(NEWEST_FUNCTION)
+                    .isPresent();
         } catch (IllegalArgumentException missing) {
             return false;
         }
