@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A distributed array in one window, which every member keeps locked for as long as the array lives. */
 final class BlockArray implements DistributedArray {
@@ -86,9 +87,9 @@ final class BlockArray implements DistributedArray {
     @Override
     public Request getAsync(Patch patch, MemorySegment destination, long rowStride) {
         List<Request> requests = new ArrayList<>();
-        for (Transfer t : plan(patch, destination, rowStride)) {
-            requests.add(window.getAsync(t.owner, t.offset, t.targetType, t.buffer, t.bufferType));
-        }
+        startAll(
+                plan(patch, destination, rowStride),
+                t -> requests.add(window.getAsync(t.owner, t.offset, t.targetType, t.buffer, t.bufferType)));
         return new JointRequest(requests, patch.rows() * patch.columns() * Double.BYTES);
     }
 
@@ -135,16 +136,24 @@ final class BlockArray implements DistributedArray {
 
     /** Starts all the transfers before it waits for any. The buffer is free afterwards, even if an owner has died. */
     private void transfer(List<Transfer> transfers, Consumer<Transfer> start) {
-        RuntimeException failure = null;
-        int started = 0;
-        try {
-            for (; started < transfers.size(); started++) {
-                start.accept(transfers.get(started));
+        startAll(transfers, start);
+        finishAll(transfers, null);
+    }
+
+    /** If one fails, waits for those before it, so that nothing touches the buffer afterwards. */
+    private void startAll(List<Transfer> transfers, Consumer<Transfer> start) {
+        for (int i = 0; i < transfers.size(); i++) {
+            try {
+                start.accept(transfers.get(i));
+            } catch (RuntimeException e) {
+                finishAll(transfers.subList(0, i), e);
             }
-        } catch (RuntimeException e) {
-            failure = e;
         }
-        for (Transfer transfer : transfers.subList(0, started)) {
+    }
+
+    /** Throws the first failure, which may be given, once all have been waited for. */
+    private void finishAll(List<Transfer> transfers, @Nullable RuntimeException failure) {
+        for (Transfer transfer : transfers) {
             try {
                 window.flushLocal(transfer.owner);
             } catch (RuntimeException e) {

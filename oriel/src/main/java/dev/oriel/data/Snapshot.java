@@ -19,13 +19,12 @@ final class Snapshot implements AutoCloseable {
     private final Communicator communicator;
     private final long step;
     private final Map<Integer, MemorySegment> partByOwner = new HashMap<>();
-
-    // Not the communicator's own kind of arena, since a snapshot outlives it.
-    private final Arena arena = Arena.ofShared();
+    private final Arena arena;
 
     Snapshot(Communicator communicator, long step) {
         this.communicator = communicator;
         this.step = step;
+        arena = communicator.newArena();
     }
 
     Communicator communicator() {
@@ -43,12 +42,7 @@ final class Snapshot implements AutoCloseable {
     void fill(MemorySegment own, int[] owners) {
         long[] sizes = new long[communicator.size()];
         communicator.allGather(MemorySegment.ofArray(new long[] {own.byteSize()}), MemorySegment.ofArray(sizes));
-        long missingBytes = communicator.allReduce(tryAllocate(owners, sizes), Op.MAX);
-        if (missingBytes > 0) {
-            throw new OutOfResourcesException("Rank " + communicator.rank() + " cannot save a checkpoint: a rank could"
-                    + " not allocate a copy of " + missingBytes + " bytes. Keep fewer copies, or raise"
-                    + " -XX:MaxDirectMemorySize");
-        }
+        allocateEverywhere(owners, sizes);
         try (Window window = communicator.expose(partOf(communicator.rank()).copyFrom(own))) {
             window.fence(Assertion.NO_PRECEDE);
             for (int owner : owners) {
@@ -69,15 +63,22 @@ final class Snapshot implements AutoCloseable {
         arena.close();
     }
 
-    /** Returns 0, or the size of the part that did not fit. */
-    private long tryAllocate(int[] owners, long[] sizes) {
-        for (int owner : owners) {
-            try {
+    /** Throws on every rank if any has no room. */
+    private void allocateEverywhere(int[] owners, long[] sizes) {
+        OutOfResourcesException shortage = null;
+        try {
+            for (int owner : owners) {
                 partByOwner.put(owner, arena.allocate(sizes[owner], ALIGNMENT_BYTES));
-            } catch (OutOfMemoryError e) {
-                return Math.max(1, sizes[owner]);
             }
+        } catch (OutOfResourcesException e) {
+            shortage = e;
         }
-        return 0;
+        long shortRank = communicator.allReduce(shortage == null ? -1L : communicator.rank(), Op.MAX);
+        if (shortRank >= 0) {
+            throw new OutOfResourcesException(
+                    "Rank " + communicator.rank() + " cannot save a checkpoint: rank " + shortRank
+                            + " has no memory for its copies. Keep fewer copies, or raise the limit that it names",
+                    shortage);
+        }
     }
 }
