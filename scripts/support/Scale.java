@@ -16,11 +16,14 @@ import java.util.function.Consumer;
 /** What a job costs as it grows. */
 public class Scale {
     private static final int WINDOWS = 10;
+    private static final int FENCES = 5000;
+    private static final int FENCE_RUNS = 12;
     private static final int BUSY_MESSAGES = 32;
 
     public static void main(String[] arguments) {
         switch (arguments[0]) {
             case "start" -> asProcess(Scale::fence);
+            case "fences" -> asProcess(Scale::timeFences);
             case "processes" -> asProcess(Scale::exchangeWithNeighbours);
             case "threads" -> Oriel.runLocal(Integer.parseInt(arguments[1]), Scale::exchangeWithNeighbours);
             case "memory" -> Oriel.runLocal(Integer.parseInt(arguments[1]), Scale::measureMemory);
@@ -42,6 +45,23 @@ public class Scale {
         long megabytes = world.allReduce(kernelCount("status", "VmHWM"), Op.MAX) / 1_000_000;
         if (world.rank() == 0) {
             System.out.println("at most " + megabytes + " MB resident");
+        }
+    }
+
+    /** The last run counts; the others warm up the JIT. */
+    private static void timeFences(Communicator world) {
+        try (Window window = world.allocate(Long.BYTES)) {
+            long nanos = 0;
+            for (int run = 0; run < FENCE_RUNS; run++) {
+                long start = System.nanoTime();
+                for (int i = 0; i < FENCES; i++) {
+                    window.fence();
+                }
+                nanos = System.nanoTime() - start;
+            }
+            if (world.rank() == 0) {
+                System.out.println(world.size() + " ranks take " + nanos / FENCES + " ns per fence");
+            }
         }
     }
 
