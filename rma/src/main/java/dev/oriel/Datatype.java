@@ -19,12 +19,9 @@ import java.lang.foreign.MemoryLayout;
  * }
  *
  * <p>Every factory throws {@link IllegalArgumentException} if a count or a length is negative, arrays differ in length,
- * a size or an offset overflows a {@code long}, or types are nested more than {@value #MAX_DEPTH} deep.
+ * a size or an offset overflows a {@code long}, or types are nested more than 64 deep.
  */
 public interface Datatype {
-    /** How deep types may be nested. */
-    int MAX_DEPTH = 64;
-
     /**
      * Returns the type of a value, a sequence or a struct. Padding is skipped: it counts in the extent but not in the
      * size. Bytes move as they are, so values of different byte order are different elements.

@@ -8,9 +8,4 @@ public final class DatatypeMismatchException extends OrielException {
     public DatatypeMismatchException(String message) {
         super(message);
     }
-
-    /** Creates an exception with a message and a cause. */
-    public DatatypeMismatchException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

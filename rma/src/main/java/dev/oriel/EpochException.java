@@ -8,9 +8,4 @@ public final class EpochException extends OrielException {
     public EpochException(String message) {
         super(message);
     }
-
-    /** Creates an exception with a message and a cause. */
-    public EpochException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

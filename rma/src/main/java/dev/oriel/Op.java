@@ -7,7 +7,7 @@ package dev.oriel;
  * their arithmetic wraps as Java's does. The <i>numbers</i> are the integers, {@code float} and {@code double}. A
  * <i>pair</i> is a struct of a value ({@code short}, {@code int}, {@code long}, {@code float} or {@code double}) and
  * then an index ({@code int} or {@code long}), with any padding. An operator that does not apply to an element is
- * refused with {@link IllegalArgumentException}.
+ * refused with {@link IllegalArgumentException}. A reduction of a lone element returns it unchanged.
  */
 public enum Op {
     /** The sum of numbers. */

@@ -8,9 +8,4 @@ public final class OrielTimeoutException extends OrielException {
     public OrielTimeoutException(String message) {
         super(message);
     }
-
-    /** Creates an exception with a message and a cause. */
-    public OrielTimeoutException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

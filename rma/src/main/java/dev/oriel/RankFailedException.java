@@ -16,12 +16,6 @@ public final class RankFailedException extends OrielException {
         this.rank = rank;
     }
 
-    /** Creates an exception about a rank, with a message and a cause. */
-    public RankFailedException(int rank, String message, Throwable cause) {
-        super(message, cause);
-        this.rank = rank;
-    }
-
     /** Returns the rank that died, as numbered in the communicator of the call that threw. */
     public int rank() {
         return rank;

@@ -13,12 +13,6 @@ public final class RankLeftException extends OrielException {
         this.rank = rank;
     }
 
-    /** Creates an exception about a rank, with a message and a cause. */
-    public RankLeftException(int rank, String message, Throwable cause) {
-        super(message, cause);
-        this.rank = rank;
-    }
-
     /** Returns the rank that left, as numbered in the communicator of the call that threw. */
     public int rank() {
         return rank;

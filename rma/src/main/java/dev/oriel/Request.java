@@ -1,5 +1,6 @@
 package dev.oriel;
 
+import dev.oriel.engine.FirstFailure;
 import dev.oriel.engine.Requests;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -61,11 +62,7 @@ public interface Request {
             try {
                 request.await();
             } catch (RuntimeException e) {
-                if (first == null) {
-                    first = e;
-                } else if (!first.equals(e)) {
-                    first.addSuppressed(e);
-                }
+                first = FirstFailure.merge(first, e);
             }
         }
         if (first != null) {

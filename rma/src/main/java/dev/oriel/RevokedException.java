@@ -8,9 +8,4 @@ public final class RevokedException extends OrielException {
     public RevokedException(String message) {
         super(message);
     }
-
-    /** Creates an exception with a message and a cause. */
-    public RevokedException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

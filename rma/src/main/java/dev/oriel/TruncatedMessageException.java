@@ -8,9 +8,4 @@ public final class TruncatedMessageException extends OrielException {
     public TruncatedMessageException(String message) {
         super(message);
     }
-
-    /** Creates an exception with a message and a cause. */
-    public TruncatedMessageException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

@@ -367,7 +367,8 @@ public interface Window extends AutoCloseable {
 
     /**
      * Puts, and adds 1 to a signal of the target once this data is visible there. It needs no flush, and the source is
-     * free on return. Each rank has 256 signals per window: counters that start at 0 and only grow.
+     * free on return. Each rank has 256 signals per window: counters that start at 0 and only grow. A put that misses
+     * the memory attached to a dynamic window still signals, and the next flush throws for it.
      *
      * @throws IndexOutOfBoundsException if the signal is not from 0 to 255
      * @throws EpochException if this rank holds no lock on the target
@@ -525,6 +526,7 @@ public interface Window extends AutoCloseable {
      * Does {@link #flushLocal} for every target.
      *
      * @throws EpochException if this rank has no passive epoch open
+     * @throws RankFailedException if a death is not yet {@linkplain Communicator#acknowledgeFailures acknowledged}
      */
     void flushLocalAll();
 

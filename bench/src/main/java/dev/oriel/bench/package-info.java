@@ -1,4 +1,4 @@
-/** The program behind {@code oriel bench}, written on the public API. */
+/** The program behind {@code oriel bench}. It measures through the public API. */
 @NullMarked
 package dev.oriel.bench;
 

@@ -37,11 +37,14 @@ final class BenchLauncher implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         // A mistake is reported here once, not by every rank.
-        benchmark().parseArgs(arguments.toArray(String[]::new));
+        String[] given = arguments.toArray(String[]::new);
+        if (benchmark().parseArgs(given).hasMatchedOption("--list")) {
+            return benchmark().execute(given);
+        }
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank.toJvmFlags(), program, host.survive)
-                : new HostJob(ranks, host, rank.toJvmFlags()).run(program);
+                : new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program);
     }
 
     private static CommandLine benchmark() {

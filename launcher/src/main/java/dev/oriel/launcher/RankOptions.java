@@ -2,6 +2,7 @@ package dev.oriel.launcher;
 
 import dev.oriel.Settings;
 import dev.oriel.settings.Setting;
+import dev.oriel.settings.VirtualHost;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,6 +36,33 @@ final class RankOptions {
      * @throws IllegalArgumentException if an option or a setting in the environment is wrong, so that it is said once
      */
     List<String> toJvmFlags() {
+        var _ = settings();
+        List<String> flags = new ArrayList<>();
+        for (String flag : jvmFlags) {
+            if (!flag.startsWith("-")) {
+                throw new IllegalArgumentException("-J takes a JVM flag such as -Xmx2g, not '" + flag + "'");
+            }
+            flags.add(flag);
+        }
+        given().forEach((setting, value) -> flags.add("-Doriel." + setting.name() + "=" + value));
+        return flags;
+    }
+
+    /** Like {@link #toJvmFlags()}, for a job whose size is known. */
+    List<String> toJvmFlags(int ranks) {
+        VirtualHost.requireAllPlaced(Setting.VIRTUAL_HOSTS.in(settings()), ranks, "");
+        return toJvmFlags();
+    }
+
+    private Settings settings() {
+        Settings settings = Settings.fromEnvironment();
+        for (Map.Entry<Setting<?>, String> option : given().entrySet()) {
+            settings = settings.with("--" + option.getKey().name(), option.getValue());
+        }
+        return settings;
+    }
+
+    private Map<Setting<?>, String> given() {
         Map<Setting<?>, String> given = new LinkedHashMap<>();
         if (transport != null) {
             given.put(Setting.TRANSPORT, transport);
@@ -45,18 +73,6 @@ final class RankOptions {
         if (check) {
             given.put(Setting.CHECK, "true");
         }
-        Settings settings = Settings.fromEnvironment();
-        List<String> flags = new ArrayList<>();
-        for (String flag : jvmFlags) {
-            if (!flag.startsWith("-")) {
-                throw new IllegalArgumentException("-J takes a JVM flag such as -Xmx2g, not '" + flag + "'");
-            }
-            flags.add(flag);
-        }
-        for (Map.Entry<Setting<?>, String> option : given.entrySet()) {
-            settings = settings.with("--" + option.getKey().name(), option.getValue());
-            flags.add("-Doriel." + option.getKey().name() + "=" + option.getValue());
-        }
-        return flags;
+        return given;
     }
 }

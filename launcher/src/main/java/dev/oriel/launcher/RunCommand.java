@@ -26,6 +26,6 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        return new HostJob(ranks, host, rank.toJvmFlags()).run(program.resolve());
+        return new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program.resolve());
     }
 }

@@ -39,6 +39,7 @@ class CommandLineTest {
             value = {
                 "run -n 0 A | expected 1 to 1024 ranks",
                 "run -n 2 --transport pigeon A | expected auto, shm, rdma or tcp",
+                "run -n 4 --virtual-hosts 2,1 A | places 3 ranks, but the job has 4",
                 "bench --nonsense | Unknown option",
             })
     void aMistakeIsRefusedBeforeAnyRankStarts(String arguments, String expected) throws Exception {

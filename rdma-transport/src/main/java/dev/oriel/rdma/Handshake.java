@@ -130,9 +130,9 @@ final class Handshake {
         return "%s on %s cannot reach rank %d on %s%s: %s"
                 .formatted(
                         from,
-                        context.hostOf(context.rank()),
+                        context.hostNameOf(context.rank()),
                         rank,
-                        context.hostOf(rank),
+                        context.hostNameOf(rank),
                         peer == null ? "" : " (" + peer + ")",
                         cause);
     }

@@ -210,7 +210,7 @@ final class Rig implements AutoCloseable {
         }
 
         @Override
-        public String hostOf(int peer) {
+        public String hostNameOf(int peer) {
             return "host" + peer;
         }
 

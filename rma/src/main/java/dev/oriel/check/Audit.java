@@ -27,7 +27,7 @@ final class Audit {
     private final Map<Integer, Unfinished> unfinished = new HashMap<>();
 
     /** By target, the accesses of the open epoch, unless that is passive: no one knows what else falls into those. */
-    private final Map<Integer, List<Access>> logged = new HashMap<>();
+    private final Map<Integer, List<Touch>> logged = new HashMap<>();
 
     private final Map<Integer, Long> startsByTarget = new HashMap<>();
     private final Map<Integer, Long> postsByOrigin = new HashMap<>();
@@ -47,9 +47,9 @@ final class Audit {
             return () -> {};
         }
         String site = CallSites.here();
-        Access access = new Access(self, operation.kind, site, operation.footprint.ranges(), operation.fetches);
+        Touch access = new Touch(self, operation.kind, site, operation.footprint.ranges(), operation.fetches);
         access.done = operation.done;
-        String noun = operation.kind == Access.Kind.PUT ? "a put" : "an accumulate";
+        String noun = operation.kind == Touch.Kind.PUT ? "a put" : "an accumulate";
         BusySource source = BusySource.watch(operation.source, operation.sourceType, noun, site);
         synchronized (this) {
             Unfinished earlier = unfinished.computeIfAbsent(operation.target, _ -> new Unfinished(checker.findings()));
@@ -89,7 +89,17 @@ final class Audit {
     void fence(Runnable fence) {
         EpochId epoch = fenceEpoch();
         deliverLogs(_ -> epoch);
-        fence.run();
+        try {
+            fence.run();
+        } catch (IndexOutOfBoundsException miss) {
+            // The fence has taken place all the same.
+            afterFence(epoch);
+            throw miss;
+        }
+        afterFence(epoch);
+    }
+
+    private void afterFence(EpochId epoch) {
         synchronized (this) {
             fences++;
         }

@@ -15,7 +15,7 @@ public final class Checker {
         findings = new Findings(engine);
         engine.lock();
         try {
-            Mailbox mailbox = new Mailbox(engine);
+            PostOffice mailbox = new PostOffice(engine);
             logs = new EpochLogs(mailbox);
             deadlocks = new Deadlocks(engine, mailbox, findings);
         } finally {
@@ -36,7 +36,7 @@ public final class Checker {
         return logs;
     }
 
-    Activity activity() {
+    Threads activity() {
         return deadlocks.activity();
     }
 

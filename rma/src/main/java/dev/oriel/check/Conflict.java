@@ -4,7 +4,7 @@ import java.util.HashSet;
 import java.util.List;
 
 /** Two accesses to the bytes from {@code start} up to but not including {@code end}, in no certain order. */
-record Conflict(Access first, Access second, long start, long end) {
+record Conflict(Touch first, Touch second, long start, long end) {
     /** Equal for conflicts between the same two lines. */
     Object cause() {
         return new HashSet<>(List.of(first.site, second.site));

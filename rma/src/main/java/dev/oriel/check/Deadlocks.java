@@ -22,25 +22,25 @@ final class Deadlocks {
     private static final int UNCHANGED_LAPS_TO_WARN = 10;
 
     private final Engine engine;
-    private final Mailbox mailbox;
+    private final PostOffice mailbox;
     private final Findings findings;
-    private final Activity activity;
+    private final Threads activity;
     private long lastProbeNanos;
     private List<Stall> lastLap = List.of();
     private int unchangedLaps;
 
-    Deadlocks(Engine engine, Mailbox mailbox, Findings findings) {
+    Deadlocks(Engine engine, PostOffice mailbox, Findings findings) {
         this.engine = engine;
         this.mailbox = mailbox;
         this.findings = findings;
-        activity = new Activity(engine);
+        activity = new Threads(engine);
         lastProbeNanos = engine.scheduler().nanoTime();
-        mailbox.subscribe(Mailbox.Subject.PROBE, this::onProbe);
-        mailbox.subscribe(Mailbox.Subject.DEADLOCK, (_, in) -> activity.breakWaits(in.readUTF()));
+        mailbox.subscribe(PostOffice.Subject.PROBE, this::onProbe);
+        mailbox.subscribe(PostOffice.Subject.DEADLOCK, (_, in) -> activity.breakWaits(in.readUTF()));
         engine.onTick(this::tick);
     }
 
-    Activity activity() {
+    Threads activity() {
         return activity;
     }
 
@@ -64,7 +64,7 @@ final class Deadlocks {
     private void passOn(List<Stall> stalls) {
         activity.stall(mailbox.programRecordsTaken()).ifPresent(own -> {
             stalls.add(own);
-            mailbox.send(livingAfter(engine.rank()), Mailbox.Subject.PROBE, out -> Stall.writeAll(out, stalls));
+            mailbox.send(livingAfter(engine.rank()), PostOffice.Subject.PROBE, out -> Stall.writeAll(out, stalls));
         });
     }
 
@@ -81,7 +81,8 @@ final class Deadlocks {
             String deadlock = new WaitGraph(stalls).describe();
             findings.report(deadlock, () -> deadlock);
             for (Stall stall : stalls) {
-                mailbox.send(stall.rank(), Mailbox.Subject.DEADLOCK, out -> out.writeUTF("--check found " + deadlock));
+                mailbox.send(
+                        stall.rank(), PostOffice.Subject.DEADLOCK, out -> out.writeUTF("--check found " + deadlock));
             }
         }
     }

@@ -23,34 +23,34 @@ final class EpochLogs {
     /** The n-th fence epoch of a window, or the n-th time that an origin starts on a target and that posts to it. */
     record EpochId(long window, int origin, long number) {}
 
-    record Log(EpochId epoch, List<Access> accesses) {}
+    record Log(EpochId epoch, List<Touch> accesses) {}
 
-    private final Mailbox mailbox;
-    private final Map<EpochId, List<Access>> arrived = new HashMap<>();
+    private final PostOffice mailbox;
+    private final Map<EpochId, List<Touch>> arrived = new HashMap<>();
 
-    EpochLogs(Mailbox mailbox) {
+    EpochLogs(PostOffice mailbox) {
         this.mailbox = mailbox;
-        mailbox.subscribe(Mailbox.Subject.EPOCH_LOG, this::read);
+        mailbox.subscribe(PostOffice.Subject.EPOCH_LOG, this::read);
     }
 
     void deliver(Map<Integer, Log> byTarget, BooleanSupplier isMoot) {
-        Map<Integer, Mailbox.Writer> letters = new HashMap<>();
+        Map<Integer, PostOffice.Writer> letters = new HashMap<>();
         byTarget.forEach((target, log) -> letters.put(target, out -> {
             out.writeLong(log.epoch.window);
             out.writeInt(log.epoch.origin);
             out.writeLong(log.epoch.number);
-            Access.writeAll(out, log.accesses);
+            Touch.writeAll(out, log.accesses);
         }));
-        mailbox.deliverAll(Mailbox.Subject.EPOCH_LOG, letters, isMoot);
+        mailbox.deliverAll(PostOffice.Subject.EPOCH_LOG, letters, isMoot);
     }
 
     /** Finds the conflicts between different origins in an epoch that has ended. An origin finds its own itself. */
     void judge(List<EpochId> epoch, Consumer<Conflict> reporter) {
-        Map<Integer, List<Access>> byOrigin = take(epoch).stream()
+        Map<Integer, List<Touch>> byOrigin = take(epoch).stream()
                 .collect(Collectors.groupingBy(access -> access.origin, TreeMap::new, Collectors.toList()));
         if (byOrigin.size() > 1) {
-            AccessMap others = new AccessMap();
-            for (List<Access> accesses : byOrigin.values()) {
+            TouchMap others = new TouchMap();
+            for (List<Touch> accesses : byOrigin.values()) {
                 accesses.forEach(access -> others.conflictWith(access).ifPresent(reporter));
                 accesses.forEach(others::add);
             }
@@ -61,7 +61,7 @@ final class EpochLogs {
         arrived.keySet().removeIf(key -> key.window == window);
     }
 
-    private synchronized List<Access> take(List<EpochId> keys) {
+    private synchronized List<Touch> take(List<EpochId> keys) {
         return keys.stream()
                 .map(arrived::remove)
                 .filter(Objects::nonNull)
@@ -71,6 +71,6 @@ final class EpochLogs {
 
     private synchronized void read(int origin, DataInput in) throws IOException {
         EpochId key = new EpochId(in.readLong(), in.readInt(), in.readLong());
-        arrived.computeIfAbsent(key, _ -> new ArrayList<>()).addAll(Access.readAll(in, origin));
+        arrived.computeIfAbsent(key, _ -> new ArrayList<>()).addAll(Touch.readAll(in, origin));
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One call that moves data, as the checker needs to know it. Each method returns the same object. */
 final class Operation {
-    final Access.Kind kind;
+    final Touch.Kind kind;
     final int target;
     final Footprint footprint;
     MemorySegment source = MemorySegment.NULL;
@@ -19,26 +19,26 @@ final class Operation {
     boolean fetches;
     boolean done;
 
-    private Operation(Access.Kind kind, int target, Footprint footprint) {
+    private Operation(Touch.Kind kind, int target, Footprint footprint) {
         this.kind = kind;
         this.target = target;
         this.footprint = footprint;
     }
 
     static Operation put(int target, Footprint footprint) {
-        return new Operation(Access.Kind.PUT, target, footprint);
+        return new Operation(Touch.Kind.PUT, target, footprint);
     }
 
     static Operation get(int target, Footprint footprint) {
-        return new Operation(Access.Kind.GET, target, footprint);
+        return new Operation(Touch.Kind.GET, target, footprint);
     }
 
     static Operation atomic(int target, Footprint footprint, Op op) {
-        return new Operation(Access.Kind.of(op), target, footprint);
+        return new Operation(Touch.Kind.of(op), target, footprint);
     }
 
     Operation from(MemorySegment source) {
-        this.source = kind == Access.Kind.ATOMIC_READ ? MemorySegment.NULL : source;
+        this.source = kind == Touch.Kind.ATOMIC_READ ? MemorySegment.NULL : source;
         return this;
     }
 

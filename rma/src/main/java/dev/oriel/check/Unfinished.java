@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One origin's operations on one target that nothing has completed yet. */
 final class Unfinished {
-    private final AccessMap accesses = new AccessMap();
-    private final Set<Access> fetches = new HashSet<>();
+    private final TouchMap accesses = new TouchMap();
+    private final Set<Touch> fetches = new HashSet<>();
     private final Set<BusySource> sources = new LinkedHashSet<>();
     private final Findings findings;
 
@@ -18,12 +18,12 @@ final class Unfinished {
     }
 
     /** Returns a conflict with an earlier operation, if there is one. */
-    Optional<Conflict> add(Access access, @Nullable BusySource source) {
+    Optional<Conflict> add(Touch access, @Nullable BusySource source) {
         Optional<Conflict> conflict = accesses.conflictWith(access);
-        if (access.kind != Access.Kind.PUT && access.kind != Access.Kind.GET) {
+        if (access.kind != Touch.Kind.PUT && access.kind != Touch.Kind.GET) {
             // Atomic calls keep their order, so whatever follows this one also follows those before it.
-            accesses.forget(Access.Kind.ATOMIC_WRITE, access);
-            accesses.forget(Access.Kind.ATOMIC_READ, access);
+            accesses.forget(Touch.Kind.ATOMIC_WRITE, access);
+            accesses.forget(Touch.Kind.ATOMIC_READ, access);
         }
         if (!access.done) {
             accesses.add(access);
@@ -38,7 +38,7 @@ final class Unfinished {
     }
 
     /** One operation's request has completed. */
-    void completeLocally(Access access, @Nullable BusySource source) {
+    void completeLocally(Touch access, @Nullable BusySource source) {
         if (fetches.remove(access)) {
             access.done = true;
         }
@@ -56,8 +56,8 @@ final class Unfinished {
 
     /** A signal follows the earlier writes, and the program may learn from an answer to it that they have landed. */
     void completeWrites() {
-        accesses.forget(Access.Kind.PUT);
-        accesses.forget(Access.Kind.ATOMIC_WRITE);
+        accesses.forget(Touch.Kind.PUT);
+        accesses.forget(Touch.Kind.ATOMIC_WRITE);
         releaseSources();
     }
 

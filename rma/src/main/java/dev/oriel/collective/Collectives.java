@@ -32,8 +32,8 @@ public final class Collectives {
     private final Movers movers;
     private final Reducers reducers;
     private final Elements elements = new Elements();
-    private final Blocks blocks;
-    private final Blocks otherBlocks;
+    private final Shares shares;
+    private final Shares otherShares;
     private final Scratch sizes = new Scratch();
     private @Nullable Board board;
 
@@ -46,8 +46,8 @@ public final class Collectives {
         Scratch second = new Scratch();
         movers = new Movers(context, exchanges, first, second);
         reducers = new Reducers(context, exchanges, combiner, first, second);
-        blocks = new Blocks(context.size());
-        otherBlocks = new Blocks(context.size());
+        shares = new Shares(context.size());
+        otherShares = new Shares(context.size());
     }
 
     public void barrier(String call) {
@@ -102,6 +102,7 @@ public final class Collectives {
 
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         reduce("allReduce", NO_ROOT, source, requireNonNull(result), useOperator(layout, op, "allReduce"));
+        raiseBoardIfDue("allReduce");
     }
 
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Reducer reducer) {
@@ -163,14 +164,14 @@ public final class Collectives {
             requireOneEach(result(result, "gather"), each, "gather");
         }
         open("gather", root, each, 0, 0);
-        movers.gather(root, source, result, blocks.ofEqual(each));
+        movers.gather(root, source, result, shares.ofEqual(each));
     }
 
     public void gather(int root, MemorySegment source, MemorySegment result, long[] byteSizes) {
         String call = "gather with sizes";
         if (isRoot(root, call)) {
             result(result, call);
-            blocks.of(byteSizes, result, context, call);
+            shares.of(byteSizes, result, context, call);
         }
         movers.gather(root, source, result, shareSizes(call, root, source(source, call)));
     }
@@ -181,14 +182,14 @@ public final class Collectives {
             requireOneEach(source(source, "scatter"), each, "scatter");
         }
         open("scatter", root, each, 0, 0);
-        movers.scatter(root, source, blocks.ofEqual(each), result);
+        movers.scatter(root, source, shares.ofEqual(each), result);
     }
 
     public void scatter(int root, MemorySegment source, long[] byteSizes, MemorySegment result) {
         String call = "scatter with sizes";
         if (isRoot(root, call)) {
             source(source, call);
-            blocks.of(byteSizes, source, context, call);
+            shares.of(byteSizes, source, context, call);
         }
         movers.scatter(root, source, shareSizes(call, root, result(result, call)), result);
     }
@@ -197,7 +198,7 @@ public final class Collectives {
         long each = source(source, call);
         requireOneEach(result(result, call), each, call);
         open(call, NO_ROOT, each, 0, 0);
-        movers.allGather(source, result, blocks.ofEqual(each));
+        movers.allGather(source, result, shares.ofEqual(each));
     }
 
     /** Gathers buffers of one capacity, for a call that is built on this. */
@@ -210,15 +211,15 @@ public final class Collectives {
     public void allGather(MemorySegment source, MemorySegment result, long[] byteSizes) {
         String call = "allGather with sizes";
         result(result, call);
-        blocks.of(byteSizes, result, context, call);
+        shares.of(byteSizes, result, context, call);
         Arguments.requireEqualSizes(
-                context, "the source", source(source, call), "its given size", blocks.bytes(context.self()), call);
+                context, "the source", source(source, call), "its given size", shares.bytes(context.self()), call);
         long all = 0;
         for (long bytes : byteSizes) {
             all = Roll.mix(all, bytes);
         }
-        open(call, NO_ROOT, blocks.total(), all, 0);
-        movers.allGather(source, result, blocks);
+        open(call, NO_ROOT, shares.total(), all, 0);
+        movers.allGather(source, result, shares);
     }
 
     public void allToAll(MemorySegment source, MemorySegment result) {
@@ -228,15 +229,15 @@ public final class Collectives {
         requireOneEach(bytes, bytes / context.size(), call);
         requireApart(source, result, call);
         open(call, NO_ROOT, bytes, 0, 0);
-        movers.allToAll(source, result, blocks.ofEqual(bytes / context.size()));
+        movers.allToAll(source, result, shares.ofEqual(bytes / context.size()));
     }
 
     public void allToAll(MemorySegment source, long[] sourceSizes, MemorySegment result, long[] resultSizes) {
         String call = "allToAll with sizes";
         source(source, call);
         result(result, call);
-        blocks.of(sourceSizes, source, context, call);
-        otherBlocks.of(resultSizes, result, context, call);
+        shares.of(sourceSizes, source, context, call);
+        otherShares.of(resultSizes, result, context, call);
         requireApart(source, result, call);
         long balance = 0;
         for (int member = 0; member < context.size(); member++) {
@@ -244,7 +245,7 @@ public final class Collectives {
                     - entry(member, context.self(), resultSizes[member]);
         }
         openBalanced(call, NO_ROOT, balance);
-        movers.allToAll(source, blocks, result, otherBlocks);
+        movers.allToAll(source, shares, result, otherShares);
     }
 
     private void reduce(String call, int root, MemorySegment source, @Nullable MemorySegment result, long operator) {
@@ -262,18 +263,18 @@ public final class Collectives {
     }
 
     /** Compares each member's size with what the root has in its blocks, and lets all know them all. */
-    private Blocks shareSizes(String call, int root, long ownBytes) {
+    private Shares shareSizes(String call, int root, long ownBytes) {
         long balance = entry(context.self(), root, ownBytes);
         for (int member = 0; context.self() == root && member < context.size(); member++) {
-            balance -= entry(member, root, blocks.bytes(member));
+            balance -= entry(member, root, shares.bytes(member));
         }
         openBalanced(call, root, balance);
         MemorySegment all = sizes.atLeast((long) context.size() * Long.BYTES);
         for (int member = 0; context.self() == root && member < context.size(); member++) {
-            all.setAtIndex(JAVA_LONG, member, blocks.bytes(member));
+            all.setAtIndex(JAVA_LONG, member, shares.bytes(member));
         }
         movers.broadcast(root, all, (long) context.size() * Long.BYTES);
-        return blocks.of(all);
+        return shares.of(all);
     }
 
     /** Each size is entered once by the member that sends and once, negated, by the one that receives. */
@@ -342,7 +343,7 @@ public final class Collectives {
     private void requireOneEach(long allBytes, long each, String call) {
         if (allBytes / context.size() != each || allBytes % context.size() != 0) {
             throw new IllegalArgumentException(context.cannot(call) + "a segment of " + allBytes + " bytes is not "
-                    + context.size() + " blocks of " + each + ", one for each rank");
+                    + context.size() + " shares of " + each + ", one for each rank");
         }
     }
 

@@ -54,7 +54,7 @@ final class Movers {
         }
     }
 
-    void gather(int root, MemorySegment source, MemorySegment result, Blocks blocks) {
+    void gather(int root, MemorySegment source, MemorySegment result, Shares blocks) {
         if (blocks.total() > MAX_FORWARDED_BYTES) {
             if (self != root) {
                 exchanges.send(root, source, 0, blocks.bytes(self));
@@ -81,7 +81,7 @@ final class Movers {
         }
     }
 
-    void scatter(int root, MemorySegment source, Blocks blocks, MemorySegment result) {
+    void scatter(int root, MemorySegment source, Shares blocks, MemorySegment result) {
         if (blocks.total() > MAX_FORWARDED_BYTES) {
             if (self != root) {
                 exchanges.receive(root, result, 0, blocks.bytes(self));
@@ -110,7 +110,7 @@ final class Movers {
     }
 
     /** Bruck's algorithm, or a ring. */
-    void allGather(MemorySegment source, MemorySegment result, Blocks blocks) {
+    void allGather(MemorySegment source, MemorySegment result, Shares blocks) {
         if (blocks.total() > MAX_FORWARDED_BYTES) {
             MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int step = 0; step < size - 1; step++) {
@@ -146,7 +146,7 @@ final class Movers {
     }
 
     /** For blocks of one size. */
-    void allToAll(MemorySegment source, MemorySegment result, Blocks blocks) {
+    void allToAll(MemorySegment source, MemorySegment result, Shares blocks) {
         long each = blocks.bytes(0);
         if (size <= 3 || each > MAX_FORWARDED_BLOCK_BYTES) {
             allToAll(source, blocks, result, blocks);
@@ -172,7 +172,7 @@ final class Movers {
     }
 
     /** Pairwise. Members that have nothing for each other do not connect. */
-    void allToAll(MemorySegment source, Blocks out, MemorySegment result, Blocks in) {
+    void allToAll(MemorySegment source, Shares out, MemorySegment result, Shares in) {
         MemorySegment.copy(source, out.start(self), result, in.start(self), in.bytes(self));
         for (int distance = 1; distance < size; distance++) {
             int to = ahead(distance);
@@ -193,18 +193,18 @@ final class Movers {
         return place == 0 ? BitUtil.findNextPositivePowerOfTwo(size) : Integer.lowestOneBit(place);
     }
 
-    private long subtreeBytes(Blocks blocks, int place, int distance) {
+    private long subtreeBytes(Shares blocks, int place, int distance) {
         return blocks.span(ahead(distance), Math.min(reach(place + distance), size - place - distance));
     }
 
     /** Copies the blocks so that this member's comes first. */
-    private void rotate(MemorySegment source, MemorySegment rotated, Blocks blocks) {
+    private void rotate(MemorySegment source, MemorySegment rotated, Shares blocks) {
         long tail = blocks.total() - blocks.start(self);
         MemorySegment.copy(source, blocks.start(self), rotated, 0, tail);
         MemorySegment.copy(source, 0, rotated, tail, blocks.start(self));
     }
 
-    private void unrotate(MemorySegment rotated, MemorySegment result, Blocks blocks) {
+    private void unrotate(MemorySegment rotated, MemorySegment result, Shares blocks) {
         long tail = blocks.total() - blocks.start(self);
         MemorySegment.copy(rotated, 0, result, blocks.start(self), tail);
         MemorySegment.copy(rotated, tail, result, 0, blocks.start(self));

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Datatype;
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** A datatype as the library uses it. Offsets count from a base, and positions along the packed stream. */
 public final class CompiledType implements Datatype {
     static final CompiledType EMPTY = new CompiledType(Shape.EMPTY, Signature.EMPTY, Bounds.NONE, Bounds.NONE, null, 0);
+
+    private static final int MAX_DEPTH = 64;
 
     /** A type made of nothing but pairs, seen as whole pairs with their padding. */
     private record Pairs(Element element, CompiledType type) {}
@@ -26,6 +29,7 @@ public final class CompiledType implements Datatype {
     private final @Nullable Element value;
     private final long meanBlockBytes;
     private final long offsetBits;
+    private final @Nullable Columns columns;
 
     private CompiledType(
             Shape shape, Signature signature, Bounds extent, Bounds data, @Nullable Pairs pairs, int depth) {
@@ -38,6 +42,7 @@ public final class CompiledType implements Datatype {
         value = signature.kind != null && Element.hasNativeOrder(signature.kind) ? Element.of(signature.kind) : null;
         meanBlockBytes = shape.bytes() / shape.blocks();
         offsetBits = shape.offsetBits();
+        columns = Columns.of(shape);
     }
 
     /** Throws {@link IllegalArgumentException} for a type that no factory made. */
@@ -179,15 +184,24 @@ public final class CompiledType implements Datatype {
     }
 
     public void pack(MemorySegment memory, long base, long position, MemorySegment packed, long at, long bytes) {
-        if (bytes > 0) {
-            shape.copy(true, memory, base, position, packed, at, bytes);
-        }
+        copy(true, memory, base, position, packed, at, bytes);
     }
 
     public void unpack(MemorySegment packed, long at, MemorySegment memory, long base, long position, long bytes) {
-        if (bytes > 0) {
-            shape.copy(false, memory, base, position, packed, at, bytes);
+        copy(false, memory, base, position, packed, at, bytes);
+    }
+
+    /** Copies all of this type to the blocks of a run, or from them, if it has a column for each. Tells if it did. */
+    public boolean tryTranspose(
+            boolean pack, MemorySegment memory, long base, MemorySegment blocks, long blocksBase, Run run) {
+        if (columns == null
+                || columns.count() != run.count
+                || columns.bytesEach() != run.blockBytes
+                || !Buffers.areNative(memory, blocks)) {
+            return false;
         }
+        columns.copy(pack, memory, base, 0, run.count, blocks, blocksBase + run.offset, run.strideBytes);
+        return true;
     }
 
     /** Finds the longest simple run that starts at a position and holds at most so many bytes. */
@@ -198,6 +212,22 @@ public final class CompiledType implements Datatype {
     @Override
     public String toString() {
         return "Datatype[" + byteSize() + " bytes in an extent of " + byteExtent() + "]";
+    }
+
+    private void copy(
+            boolean pack, MemorySegment memory, long base, long position, MemorySegment packed, long at, long bytes) {
+        long done = 0;
+        if (columns != null && bytes >= 2 * columns.bytesEach() && Buffers.areNative(memory, packed)) {
+            long each = columns.bytesEach();
+            long head = Math.floorMod(-position, each);
+            long whole = (bytes - head) / each;
+            copy(pack, memory, base, position, packed, at, head);
+            columns.copy(pack, memory, base, (position + head) / each, whole, packed, at + head, each);
+            done = head + whole * each;
+        }
+        if (done < bytes) {
+            shape.copy(pack, memory, base, position + done, packed, at + done, bytes - done);
+        }
     }
 
     private @Nullable Pairs mapPairs(UnaryOperator<CompiledType> change) {

@@ -1,11 +1,13 @@
 package dev.oriel.datatype;
 
+import static dev.oriel.memory.Buffers.areNative;
+import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 
-/** The copy loop beneath all packing. */
+/** The copy loops beneath all packing. */
 public final class Strided {
     private Strided() {}
 
@@ -20,10 +22,37 @@ public final class Strided {
             long count) {
         if (count == 1) {
             copy(source, from, destination, to, blockBytes);
-        } else if (blockBytes == Long.BYTES && fromStride == Long.BYTES) {
+        } else if (blockBytes == Long.BYTES && fromStride == Long.BYTES && areNative(source, destination)) {
             scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
-        } else if (blockBytes == Long.BYTES && toStride == Long.BYTES) {
+        } else if (blockBytes == Long.BYTES && toStride == Long.BYTES && areNative(source, destination)) {
             gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
+        } else {
+            copyBlocks(source, from, fromStride, destination, to, toStride, blockBytes, count);
+        }
+    }
+
+    /** Copies one block. A single word, the commonest, skips the JDK's tests for size and overlap. */
+    public static void copy(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
+        if (bytes == Long.BYTES && areNative(source, destination)) {
+            asNative(destination).set(JAVA_LONG_UNALIGNED, to, asNative(source).get(JAVA_LONG_UNALIGNED, from));
+        } else {
+            MemorySegment.copy(source, from, destination, to, bytes);
+        }
+    }
+
+    private static void copyBlocks(
+            MemorySegment source,
+            long from,
+            long fromStride,
+            MemorySegment destination,
+            long to,
+            long toStride,
+            long blockBytes,
+            long count) {
+        if (blockBytes == Long.BYTES) {
+            for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
+                destination.set(JAVA_LONG_UNALIGNED, to, source.get(JAVA_LONG_UNALIGNED, from));
+            }
         } else if (blockBytes == Integer.BYTES) {
             for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
                 destination.set(JAVA_INT_UNALIGNED, to, source.get(JAVA_INT_UNALIGNED, from));
@@ -35,39 +64,34 @@ public final class Strided {
         }
     }
 
-    /** Copies one block. A single word, the commonest, skips the JDK's tests for size and overlap. */
-    public static void copy(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
-        if (bytes == Long.BYTES) {
-            destination.set(JAVA_LONG_UNALIGNED, to, source.get(JAVA_LONG_UNALIGNED, from));
-        } else {
-            MemorySegment.copy(source, from, destination, to, bytes);
-        }
-    }
-
     // With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls.
 
     private static void scatterLongs(
-            MemorySegment packed, long from, MemorySegment destination, long to, long stride, long bytes) {
+            MemorySegment source, long from, MemorySegment destination, long to, long stride, long bytes) {
+        MemorySegment packed = asNative(source);
+        MemorySegment spread = asNative(destination);
         long i = 0;
         for (; i < bytes - 3 * Long.BYTES; i += 4 * Long.BYTES, to += 4 * stride) {
             long first = packed.get(JAVA_LONG_UNALIGNED, from + i);
             long second = packed.get(JAVA_LONG_UNALIGNED, from + i + Long.BYTES);
             long third = packed.get(JAVA_LONG_UNALIGNED, from + i + 2 * Long.BYTES);
             long fourth = packed.get(JAVA_LONG_UNALIGNED, from + i + 3 * Long.BYTES);
-            destination.set(JAVA_LONG_UNALIGNED, to, first);
-            destination.set(JAVA_LONG_UNALIGNED, to + stride, second);
-            destination.set(JAVA_LONG_UNALIGNED, to + 2 * stride, third);
-            destination.set(JAVA_LONG_UNALIGNED, to + 3 * stride, fourth);
+            spread.set(JAVA_LONG_UNALIGNED, to, first);
+            spread.set(JAVA_LONG_UNALIGNED, to + stride, second);
+            spread.set(JAVA_LONG_UNALIGNED, to + 2 * stride, third);
+            spread.set(JAVA_LONG_UNALIGNED, to + 3 * stride, fourth);
         }
         for (; i < bytes; i += Long.BYTES, to += stride) {
-            destination.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
+            spread.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
         }
     }
 
     private static void gatherLongs(
-            MemorySegment source, long from, long stride, MemorySegment packed, long to, long bytes) {
+            MemorySegment source, long from, long stride, MemorySegment destination, long to, long bytes) {
+        MemorySegment spread = asNative(source);
+        MemorySegment packed = asNative(destination);
         for (long i = 0; i < bytes; i += Long.BYTES, from += stride) {
-            packed.set(JAVA_LONG_UNALIGNED, to + i, source.get(JAVA_LONG_UNALIGNED, from));
+            packed.set(JAVA_LONG_UNALIGNED, to + i, spread.get(JAVA_LONG_UNALIGNED, from));
         }
     }
 }

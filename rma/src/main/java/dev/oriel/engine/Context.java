@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  * departed. In the checks, {@code call} names what the user asked for. The first five getters need no lock.
  */
 public final class Context {
-    private static final long NOTICE_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     private final Engine engine;
     private final long id;
     private final Group group;
@@ -212,10 +209,10 @@ public final class Context {
 
     public void revoke() {
         if (!revoked) {
-            forwardRevocation();
+            Revocation.forward(this);
             markRevoked();
             engine.poll();
-            awaitNoticesSent();
+            Revocation.awaitSent(this);
         }
     }
 
@@ -238,7 +235,7 @@ public final class Context {
         switch (type) {
             case REVOKE -> {
                 if (!revoked) {
-                    forwardRevocation();
+                    Revocation.forward(this);
                     markRevoked();
                 }
             }
@@ -256,7 +253,7 @@ public final class Context {
         if (!released) {
             dead.set(member);
             if (revoked && parent == null) {
-                forwardRevocation();
+                Revocation.forward(this);
             }
             handler().onDeath(member);
             departures.watchEveryoneOnLeaving();
@@ -272,25 +269,6 @@ public final class Context {
                 parent.dependents.remove(this);
             }
             handler().onReleased();
-        }
-    }
-
-    private void forwardRevocation() {
-        engine.membership()
-                .forEachNeighbour(
-                        group, self, rank -> engine.channels().to(rank).append(RecordType.REVOKE, id, 0, 0, 0, 0));
-    }
-
-    /** A notice that waits for its link to connect would die with this rank. */
-    private void awaitNoticesSent() {
-        try (Wait wait = await("a revocation to leave", -1)) {
-            engine.membership().forEachNeighbour(group, self, rank -> {
-                while (!engine.channels().hasSentAllTo(rank)
-                        && !engine.isStopped()
-                        && !wait.hasLasted(NOTICE_PATIENCE_NANOS)) {
-                    wait.pauseBriefly();
-                }
-            });
         }
     }
 

@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
 public final class Contexts {
     public static final long WORLD_ID = 0;
     public static final long CHECK_ID = 1;
-    private static final int RANK_BITS = 20;
+
+    /** Enough for any rank, and for any count of ranks. */
+    public static final int RANK_BITS = 17;
 
     /** The size of the largest job. */
-    public static final int MAX_RANKS = (1 << 17) - 1;
+    public static final int MAX_RANKS = (1 << RANK_BITS) - 1;
 
     private final Engine engine;
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();

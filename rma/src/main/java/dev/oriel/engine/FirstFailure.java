@@ -6,15 +6,19 @@ import org.jspecify.annotations.Nullable;
 public final class FirstFailure {
     private @Nullable RuntimeException first;
 
+    /** Returns the earlier of two errors, with the later one suppressed in it. */
+    public static RuntimeException merge(@Nullable RuntimeException earlier, RuntimeException later) {
+        if (earlier != null && !earlier.equals(later)) {
+            earlier.addSuppressed(later);
+        }
+        return earlier != null ? earlier : later;
+    }
+
     public void attempt(Runnable step) {
         try {
             step.run();
         } catch (RuntimeException e) {
-            if (first == null) {
-                first = e;
-            } else if (!first.equals(e)) {
-                first.addSuppressed(e);
-            }
+            first = merge(first, e);
         }
     }
 

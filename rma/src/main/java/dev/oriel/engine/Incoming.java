@@ -1,8 +1,6 @@
 package dev.oriel.engine;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
@@ -11,7 +9,10 @@ import java.lang.foreign.MemorySegment;
 public final class Incoming {
     private MemorySegment buffer = MemorySegment.NULL;
     private long at;
-    private int dataBytes;
+    private long head;
+    private long context;
+    private long first;
+    private long second;
 
     /** Moves to the record at an offset, which must end within the given bytes, and returns its size. */
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Saves the collector's write barrier.
@@ -21,34 +22,37 @@ public final class Incoming {
         }
         this.at = at;
         require(availableBytes >= Records.HEADER_BYTES, "a cut header");
-        dataBytes = buffer.get(JAVA_CHAR_UNALIGNED, at + Records.DATA_BYTES);
-        int bytes = Records.sizeOf(dataBytes);
+        head = buffer.get(JAVA_LONG_UNALIGNED, at + Records.HEAD);
+        context = buffer.get(JAVA_LONG_UNALIGNED, at + Records.CONTEXT);
+        first = buffer.get(JAVA_LONG_UNALIGNED, at + Records.FIRST);
+        second = buffer.get(JAVA_LONG_UNALIGNED, at + Records.SECOND);
+        int bytes = Records.sizeOf(dataBytes());
         require(bytes <= availableBytes, "a length beyond the fragment");
         return bytes;
     }
 
     public RecordType type() {
-        return RecordType.of(buffer.get(JAVA_BYTE, at + Records.TYPE));
+        return RecordType.of((byte) head);
     }
 
     public int flags() {
-        return Byte.toUnsignedInt(buffer.get(JAVA_BYTE, at + Records.FLAGS));
+        return (int) (head >> Records.FLAGS_SHIFT) & 0xff;
     }
 
     public int detail() {
-        return buffer.get(JAVA_INT_UNALIGNED, at + Records.DETAIL);
+        return (int) (head >> Records.DETAIL_SHIFT);
     }
 
     long context() {
-        return buffer.get(JAVA_LONG_UNALIGNED, at + Records.CONTEXT);
+        return context;
     }
 
     public long first() {
-        return buffer.get(JAVA_LONG_UNALIGNED, at + Records.FIRST);
+        return first;
     }
 
     public long second() {
-        return buffer.get(JAVA_LONG_UNALIGNED, at + Records.SECOND);
+        return second;
     }
 
     /** Holds the record's data at {@link #dataOffset}. */
@@ -61,17 +65,17 @@ public final class Incoming {
     }
 
     public int dataBytes() {
-        return dataBytes;
+        return (int) (head >> Records.DATA_BYTES_SHIFT) & 0xffff;
     }
 
     /** The long at an index in the data. */
     public long dataLong(int index) {
-        require(dataBytes >= (index + 1) * Long.BYTES, "missing data");
+        require(dataBytes() >= (index + 1) * Long.BYTES, "missing data");
         return buffer.get(JAVA_LONG_UNALIGNED, dataOffset() + (long) index * Long.BYTES);
     }
 
     public byte[] dataArray() {
-        return buffer.asSlice(dataOffset(), dataBytes).toArray(JAVA_BYTE);
+        return buffer.asSlice(dataOffset(), dataBytes()).toArray(JAVA_BYTE);
     }
 
     /** Refuses a record that no healthy rank sends. Like any exception from a handler, this cuts the sender off. */

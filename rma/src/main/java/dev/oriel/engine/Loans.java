@@ -1,6 +1,7 @@
 package dev.oriel.engine;
 
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
@@ -19,6 +20,10 @@ public final class Loans {
     Loans() {
         Arrays.fill(confined, MemorySegment.NULL);
         Arrays.fill(views, MemorySegment.NULL);
+    }
+
+    public MemorySegment lendIfConfined(MemorySegment segment) {
+        return Buffers.isConfined(segment) ? lend(segment) : segment;
     }
 
     /** A view for any thread of a segment that the caller has found to be alive and its own. */

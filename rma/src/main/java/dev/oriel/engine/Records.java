@@ -1,10 +1,5 @@
 package dev.oriel.engine;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -14,20 +9,21 @@ import java.lang.foreign.MemorySegment;
 
 /** The format of a fragment: records back to back, each a header and then data padded to 8 bytes. */
 public final class Records {
-    /** Each type of record gives its own meaning to flags, detail, first and second. */
+    /**
+     * Each type of record gives its own meaning to flags, detail, first and second. From its lowest bit, the head holds
+     * the type in 8 bits, the flags in 8, the size of the data in 16 and the detail in 32: one access moves them all.
+     */
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
-            JAVA_BYTE.withName("type"),
-            JAVA_BYTE.withName("flags"),
-            JAVA_CHAR.withName("dataBytes"),
-            JAVA_INT.withName("detail"),
+            JAVA_LONG.withName("head"),
             JAVA_LONG.withName("context"),
             JAVA_LONG.withName("first"),
             JAVA_LONG.withName("second"));
 
-    static final long TYPE = offsetOf("type");
-    static final long FLAGS = offsetOf("flags");
-    static final long DATA_BYTES = offsetOf("dataBytes");
-    static final long DETAIL = offsetOf("detail");
+    static final int FLAGS_SHIFT = 8;
+    static final int DATA_BYTES_SHIFT = 16;
+    static final int DETAIL_SHIFT = 32;
+
+    static final long HEAD = offsetOf("head");
     static final long CONTEXT = offsetOf("context");
     static final long FIRST = offsetOf("first");
     static final long SECOND = offsetOf("second");
@@ -51,10 +47,11 @@ public final class Records {
             long first,
             long second,
             int dataBytes) {
-        buffer.set(JAVA_BYTE, at + TYPE, (byte) type.code());
-        buffer.set(JAVA_BYTE, at + FLAGS, (byte) flags);
-        buffer.set(JAVA_CHAR_UNALIGNED, at + DATA_BYTES, (char) dataBytes);
-        buffer.set(JAVA_INT_UNALIGNED, at + DETAIL, detail);
+        long head = type.code()
+                | (flags & 0xffL) << FLAGS_SHIFT
+                | (long) dataBytes << DATA_BYTES_SHIFT
+                | (long) detail << DETAIL_SHIFT;
+        buffer.set(JAVA_LONG_UNALIGNED, at + HEAD, head);
         buffer.set(JAVA_LONG_UNALIGNED, at + CONTEXT, context);
         buffer.set(JAVA_LONG_UNALIGNED, at + FIRST, first);
         buffer.set(JAVA_LONG_UNALIGNED, at + SECOND, second);

@@ -8,6 +8,7 @@ import java.lang.classfile.CodeElement;
 import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.attribute.CodeAttribute;
+import java.lang.classfile.instruction.BranchInstruction;
 import java.lang.classfile.instruction.ExceptionCatch;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.util.List;
@@ -71,6 +72,10 @@ public final class Unwinding {
             if (element instanceof Instruction instruction) {
                 if (index >= startIndex && instruction instanceof InvokeInstruction call) {
                     return call.name().stringValue();
+                }
+                // A program's own handler may suppress too, as when it closes a list, but it first tests something.
+                if (index >= startIndex && instruction instanceof BranchInstruction) {
+                    break;
                 }
                 index += instruction.sizeInBytes();
             }

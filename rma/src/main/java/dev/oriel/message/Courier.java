@@ -8,7 +8,6 @@ import dev.oriel.engine.Context;
 import dev.oriel.engine.Engine;
 import dev.oriel.engine.RecordType;
 import dev.oriel.engine.Wait;
-import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +73,7 @@ final class Courier {
             return null;
         }
         Send send = idleSends.isEmpty() ? new Send(messages, lane) : idleSends.removeLast();
-        send.describe(call, member, tag, lend(source), base, type, bytes);
+        send.describe(call, member, tag, engine.loans().lendIfConfined(source), base, type, bytes);
         send.offer();
         return send;
     }
@@ -89,7 +88,8 @@ final class Courier {
             @Nullable CompiledType type,
             long bytes) {
         Receive receive = idleReceives.isEmpty() ? new Receive(messages, lane) : idleReceives.removeLast();
-        receive.describe(call, member, tag, lend(destination), base, Packing.simplified(type), bytes);
+        receive.describe(
+                call, member, tag, engine.loans().lendIfConfined(destination), base, Packing.simplified(type), bytes);
         receive.elements = type;
         return receive;
     }
@@ -130,9 +130,5 @@ final class Courier {
         } catch (OrielException e) {
             receive.withdraw(e);
         }
-    }
-
-    private MemorySegment lend(MemorySegment segment) {
-        return Buffers.isConfined(segment) ? engine.loans().lend(segment) : segment;
     }
 }

@@ -1,5 +1,7 @@
 package dev.oriel.message;
 
+import static dev.oriel.engine.Contexts.RANK_BITS;
+
 import dev.oriel.Communicator;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Handler;
@@ -16,7 +18,6 @@ import org.agrona.collections.Long2ObjectHashMap;
 
 /** A communicator's messages under way. It hands each record and event to the transfers that it concerns. */
 public final class Messages implements Handler {
-    private static final int MEMBER_BITS = 17;
 
     final Context context;
     final Lane programLane;
@@ -164,6 +165,6 @@ public final class Messages implements Handler {
     }
 
     private static long keyOf(int member, long offer) {
-        return offer << MEMBER_BITS | member;
+        return offer << RANK_BITS | member;
     }
 }

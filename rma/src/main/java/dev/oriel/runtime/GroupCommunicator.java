@@ -228,6 +228,7 @@ final class GroupCommunicator extends CollectiveCalls {
                 messages.close();
             } finally {
                 context.close();
+                messages.onDeparture(context.self());
                 agreement.close();
                 engine.poll();
             }

@@ -98,11 +98,7 @@ final class Routing {
         if (hosts.isEmpty()) {
             return new int[ranks.size()];
         }
-        long placed = hosts.stream().mapToLong(VirtualHost::ranks).sum();
-        if (placed != ranks.size()) {
-            throw new IllegalArgumentException(
-                    rounds.cannotJoin() + "virtual-hosts places " + placed + " ranks, but the job has " + ranks.size());
-        }
+        VirtualHost.requireAllPlaced(hosts, ranks.size(), rounds.cannotJoin());
         return IntStream.range(0, hosts.size())
                 .flatMap(host -> IntStream.range(0, hosts.get(host).ranks()).map(_ -> host))
                 .toArray();

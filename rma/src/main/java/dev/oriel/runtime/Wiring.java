@@ -60,7 +60,7 @@ final class Wiring implements TransportContext {
     }
 
     @Override
-    public String hostOf(int other) {
+    public String hostNameOf(int other) {
         return ranks.get(other).machine().name();
     }
 

@@ -19,34 +19,36 @@ final class ShmLink implements Link {
     final int rank;
     private final int ownRank;
     private final SharedMemory.Handle address;
+    private final int slots;
+    private final long patienceNanos;
     private final Runnable onBroken;
     private @Nullable SharedMemory mapping;
     private @Nullable Inbox peer;
     private @Nullable Ring outgoing;
     private @Nullable Ring incoming;
     private int process = Processes.NONE;
+    private int slot = -1;
     private int consumedBytes;
     private boolean refused;
     private boolean closed;
+    private boolean isShort;
+    private long shortSinceNanos;
     private @Nullable String breakage;
 
-    ShmLink(int rank, int ownRank, SharedMemory.Handle address, int slots, Runnable onBroken) {
+    /** @param patienceNanos how long this rank may lack the descriptors or the memory to connect */
+    ShmLink(int rank, int ownRank, SharedMemory.Handle address, int slots, long patienceNanos, Runnable onBroken) {
         this.rank = rank;
         this.ownRank = ownRank;
         this.address = address;
+        this.slots = slots;
+        this.patienceNanos = patienceNanos;
         this.onBroken = onBroken;
-        try {
-            mapping = SharedMemory.open(address);
-            peer = new Inbox(mapping.segment(), slots);
-            process = Processes.open(address);
-        } catch (UnreachableMemoryException | OutOfResourcesException e) {
-            breakFor(e);
-        }
+        mapInbox();
     }
 
     @Override
     public boolean isConnected() {
-        return !closed && breakage == null;
+        return !closed && breakage == null && !isShort;
     }
 
     @Override
@@ -137,7 +139,11 @@ final class ShmLink implements Link {
         return !hasInput();
     }
 
-    void lookForDeath(MemorySegment scratch) {
+    /** Tries again after a shortage, and looks for the peer's death. */
+    void tick(MemorySegment scratch) {
+        if (isShort && !closed && breakage == null) {
+            mapInbox();
+        }
         if (!isConnected() || peer == null) {
             return;
         }
@@ -178,31 +184,52 @@ final class ShmLink implements Link {
         return !closed && incoming != null && incoming.peek() != 0;
     }
 
+    private void mapInbox() {
+        try {
+            if (mapping == null) {
+                mapping = SharedMemory.open(address);
+                peer = new Inbox(mapping.segment(), slots);
+            }
+            if (process == Processes.NONE) {
+                process = Processes.open(address);
+            }
+            if (slot >= 0) {
+                mapping.reserve(Inbox.ringOffset(slot), Ring.BYTES);
+            }
+            isShort = false;
+        } catch (UnreachableMemoryException e) {
+            breakWith("its process has ended");
+        } catch (OutOfResourcesException e) {
+            onShortage(e);
+        }
+    }
+
+    /** A broken link has its peer taken for dead, which a passing shortage here is no reason for. */
+    private void onShortage(OutOfResourcesException cause) {
+        if (!isShort) {
+            isShort = true;
+            shortSinceNanos = System.nanoTime();
+        } else if (System.nanoTime() - shortSinceNanos >= patienceNanos) {
+            breakWith("rank " + ownRank + " could not connect to it: " + cause.getMessage());
+        }
+    }
+
     private @Nullable Ring openRing() {
-        if (peer == null || mapping == null || !isConnected()) {
+        if (peer == null || !isConnected()) {
             return null;
         }
-        int slot = peer.takeSlot();
+        slot = slot >= 0 ? slot : peer.takeSlot();
         if (slot >= peer.slots()) {
             breakWith("more than " + Inbox.MAX_SLOTS + " ranks on its host send to it");
             return null;
         }
-        try {
-            mapping.reserve(Inbox.ringOffset(slot), Ring.BYTES);
-        } catch (UnreachableMemoryException | OutOfResourcesException e) {
-            breakFor(e);
+        mapInbox();
+        if (!isConnected()) {
             return null;
         }
         peer.announce(slot, ownRank);
         outgoing = peer.ring(slot);
         return outgoing;
-    }
-
-    private void breakFor(Exception cause) {
-        breakWith(
-                cause instanceof UnreachableMemoryException
-                        ? "its process has ended"
-                        : "rank " + ownRank + " could not connect to it: " + cause.getMessage());
     }
 
     private void breakWith(String cause) {

@@ -1,6 +1,7 @@
 package dev.oriel.shm;
 
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.settings.Setting;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
@@ -44,7 +45,9 @@ final class ShmTransport implements Transport {
         ShmLink link = byRank.get(rank);
         if (link == null) {
             SharedMemory.Handle address = SharedMemory.Handle.readFrom(ByteBuffer.wrap(context.addressOf(rank)));
-            link = new ShmLink(rank, context.rank(), address, inbox.slots(), () -> hasBrokenLinks = true);
+            long patienceNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
+            link = new ShmLink(
+                    rank, context.rank(), address, inbox.slots(), patienceNanos, () -> hasBrokenLinks = true);
             byRank.put(rank, link);
             links.add(link);
         }
@@ -86,7 +89,7 @@ final class ShmTransport implements Transport {
     @Override
     public void tick(Receiver receiver) {
         for (int i = 0; i < links.size(); i++) {
-            links.get(i).lookForDeath(tickScratch);
+            links.get(i).tick(tickScratch);
         }
     }
 

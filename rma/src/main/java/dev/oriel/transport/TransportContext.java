@@ -17,7 +17,7 @@ public interface TransportContext {
     boolean isOnOneMachine();
 
     /** The host name of a rank, for messages. */
-    String hostOf(int rank);
+    String hostNameOf(int rank);
 
     /** What {@link Transport#address} returned on that rank for this kind of transport. */
     byte[] addressOf(int rank);

@@ -1,5 +1,7 @@
 package dev.oriel.window;
 
+import static dev.oriel.engine.Contexts.RANK_BITS;
+
 import dev.oriel.engine.Context;
 import dev.oriel.engine.RecordType;
 import dev.oriel.engine.Wait;
@@ -15,7 +17,6 @@ final class Fence {
     /** Up to this many members on one host all tell each other at once, which beats several rounds. */
     private static final int MAX_FLAT_MEMBERS = 8;
 
-    private static final int LEAVER_BITS = 20;
     private static final int NO_ONE = -1;
 
     private final Core core;
@@ -82,7 +83,7 @@ final class Fence {
     }
 
     private void notify(int slot, String call) {
-        long notice = number << LEAVER_BITS | (leaver + 1);
+        long notice = number << RANK_BITS | (leaver + 1);
         core.notices().send(partner(distance(slot)), RecordType.FENCE, slot, notice, 0, call);
     }
 
@@ -105,15 +106,15 @@ final class Fence {
 
     private boolean hasHeard(int slot) {
         long notice = control.get(ControlBlock.fence(slot));
-        if (notice >>> LEAVER_BITS == number || (notice >>> LEAVER_BITS < number && leaverIn(notice) != NO_ONE)) {
+        if (notice >>> RANK_BITS == number || (notice >>> RANK_BITS < number && leaverIn(notice) != NO_ONE)) {
             leaver = leaverIn(notice);
             return true;
         }
-        return notice >>> LEAVER_BITS > number;
+        return notice >>> RANK_BITS > number;
     }
 
     private static int leaverIn(long notice) {
-        return (int) (notice & ((1 << LEAVER_BITS) - 1)) - 1;
+        return (int) (notice & ((1 << RANK_BITS) - 1)) - 1;
     }
 
     private int distance(int slot) {

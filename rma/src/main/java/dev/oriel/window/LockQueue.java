@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import static dev.oriel.engine.Contexts.RANK_BITS;
 import static dev.oriel.window.ControlBlock.LOCK_TICKETS;
 import static dev.oriel.window.ControlBlock.lockRequest;
 
@@ -20,10 +21,9 @@ record LockQueue(ControlBlock control, Context context) {
     static final int GRANTED = -1;
     static final int BLOCKED = -2;
 
-    private static final int COUNT_BITS = 17;
     private static final long ONE_SHARED = 1;
-    private static final long ONE_EXCLUSIVE = 1L << COUNT_BITS;
-    private static final long ONE_TICKET = 1L << (2 * COUNT_BITS);
+    private static final long ONE_EXCLUSIVE = 1L << RANK_BITS;
+    private static final long ONE_TICKET = 1L << (2 * RANK_BITS);
     private static final long COUNTS = ONE_TICKET - 1;
     private static final long EXCLUSIVE_COUNT = COUNTS & -ONE_EXCLUSIVE;
 

@@ -48,22 +48,42 @@ record MappedMover(MemorySegment window, Staging.Pool pool) implements Mover {
             }
         } else if (toType == null) {
             fromType.pack(from, fromBase, 0, to, toBase, bytes);
-        } else if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
+        } else {
             Staging staging = pool.take();
-            Run run = staging.run;
+            repack(from, fromBase, fromType, to, toBase, toType, bytes, staging);
+            pool.give(staging);
+        }
+    }
+
+    private static void repack(
+            MemorySegment from,
+            long fromBase,
+            CompiledType fromType,
+            MemorySegment to,
+            long toBase,
+            CompiledType toType,
+            long bytes,
+            Staging staging) {
+        Run run = staging.run;
+        toType.runAt(0, bytes, run);
+        if (fromType.tryTranspose(true, from, fromBase, to, toBase, run)) {
+            return;
+        }
+        fromType.runAt(0, bytes, run);
+        if (toType.tryTranspose(false, to, toBase, from, fromBase, run)) {
+            return;
+        }
+        if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
             for (long position = 0; position < bytes; position += run.blockBytes) {
                 toType.runAt(position, bytes - position, run);
                 fromType.pack(from, fromBase, position, to, toBase + run.offset, run.blockBytes);
             }
-            pool.give(staging);
-        } else {
-            Staging staging = pool.take();
-            for (long position = 0; position < bytes; position += Staging.BYTES) {
-                long chunk = Math.min(Staging.BYTES, bytes - position);
-                fromType.pack(from, fromBase, position, staging.operands, 0, chunk);
-                toType.unpack(staging.operands, 0, to, toBase, position, chunk);
-            }
-            pool.give(staging);
+            return;
+        }
+        for (long position = 0; position < bytes; position += Staging.BYTES) {
+            long chunk = Math.min(Staging.BYTES, bytes - position);
+            fromType.pack(from, fromBase, position, staging.operands, 0, chunk);
+            toType.unpack(staging.operands, 0, to, toBase, position, chunk);
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.oriel.window;
 import dev.oriel.RankFailedException;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Engine;
+import dev.oriel.engine.FirstFailure;
 import dev.oriel.engine.RecordType;
 import dev.oriel.engine.Wait;
 
@@ -96,7 +97,13 @@ final class Neighbours {
             }
             if (openAccess == serial) {
                 openAccess = NONE;
-                complete();
+                try {
+                    complete();
+                } catch (IndexOutOfBoundsException miss) {
+                    // This rank's own affair: a program that goes on will read what its origins put.
+                    awaitOrigins(serial);
+                    throw miss;
+                }
             }
             if (openExposure == serial) {
                 awaitOrigins(serial);
@@ -138,7 +145,7 @@ final class Neighbours {
                             pending.removeAt(i);
                         }
                     } catch (RuntimeException e) {
-                        first = first == null ? e : first;
+                        first = FirstFailure.merge(first, e);
                         announceCompletion(pending.get(i));
                         pending.removeAt(i);
                     }

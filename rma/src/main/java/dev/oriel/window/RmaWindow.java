@@ -124,7 +124,7 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Exposure post(int[] origins, Assertion... assertions) {
-        isUnchecked(assertions, "post");
+        requireOnlyNoCheck(assertions, "post");
         return post(origins);
     }
 
@@ -135,7 +135,7 @@ class RmaWindow extends ValueCalls {
 
     @Override
     public final Epoch start(int[] targets, Assertion... assertions) {
-        isUnchecked(assertions, "start");
+        requireOnlyNoCheck(assertions, "start");
         return start(targets);
     }
 
@@ -293,10 +293,11 @@ class RmaWindow extends ValueCalls {
     }
 
     private int lockFlags(Assertion[] assertions, String call) {
-        return isUnchecked(assertions, call) ? Locks.UNCHECKED : 0;
+        return requireOnlyNoCheck(assertions, call) ? Locks.UNCHECKED : 0;
     }
 
-    private boolean isUnchecked(Assertion[] assertions, String call) {
+    /** Tells whether it is among them. */
+    private boolean requireOnlyNoCheck(Assertion[] assertions, String call) {
         return core.asserts(assertions, Assertion.NO_CHECK, Assertion.NO_CHECK, call);
     }
 }

@@ -1,6 +1,5 @@
 package dev.oriel.window;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Datatype;
@@ -11,6 +10,7 @@ import dev.oriel.Window;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
+import dev.oriel.datatype.Strided;
 import dev.oriel.engine.Arguments;
 import dev.oriel.engine.Context;
 import java.lang.foreign.MemoryLayout;
@@ -54,10 +54,8 @@ abstract class SegmentCalls implements Window {
         MemorySegment mapping = mappingFor(rank, offset, source.byteSize());
         if (mapping == null) {
             transfers.put(rank, offset, null, source, null, false);
-        } else if (source.byteSize() == Long.BYTES) {
-            mapping.set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
         } else {
-            MemorySegment.copy(source, 0, mapping, offset, source.byteSize());
+            Strided.copy(source, 0, mapping, offset, source.byteSize());
         }
     }
 
@@ -76,10 +74,8 @@ abstract class SegmentCalls implements Window {
         MemorySegment mapping = mappingFor(rank, offset, destination.byteSize());
         if (mapping == null || destination.isReadOnly()) {
             transfers.get(rank, offset, null, destination, null, false);
-        } else if (destination.byteSize() == Long.BYTES) {
-            destination.set(JAVA_LONG_UNALIGNED, 0, mapping.get(JAVA_LONG_UNALIGNED, offset));
         } else {
-            MemorySegment.copy(mapping, offset, destination, 0, destination.byteSize());
+            Strided.copy(mapping, offset, destination, 0, destination.byteSize());
         }
     }
 

@@ -74,7 +74,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
         return true;
     }
 
-    void onDeath(int member) {
+    void forgetRelayed(int member) {
         if (relay != null) {
             relay.forget(member);
         }
@@ -111,7 +111,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
             // Its hook is about to withdraw it.
         }
         missing.clear(member);
-        onDeath(member);
+        forgetRelayed(member);
         fault(member, type, missingMemory());
         if (span.hasPayload && type == RecordType.PUT) {
             countApplied(member);

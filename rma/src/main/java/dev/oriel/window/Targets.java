@@ -4,6 +4,7 @@ import dev.oriel.Route;
 import dev.oriel.engine.Activity;
 import dev.oriel.engine.Channel;
 import dev.oriel.engine.Context;
+import dev.oriel.engine.FirstFailure;
 import dev.oriel.engine.Wait;
 import dev.oriel.transport.DirectLink;
 import java.lang.foreign.MemorySegment;
@@ -104,7 +105,7 @@ final class Targets {
                     outstanding.flush(call);
                 }
             } catch (RuntimeException e) {
-                first = first == null ? e : first;
+                first = FirstFailure.merge(first, e);
             }
         }
         if (--flushesUnderWay == 0) {

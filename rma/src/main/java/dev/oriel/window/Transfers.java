@@ -92,7 +92,8 @@ final class Transfers {
         try {
             Faults faults = faultsFor(target, async);
             try {
-                target.mover.get(offset, targetType, forAnyThread(destination), destinationType, bytes, faults);
+                target.mover.get(
+                        offset, targetType, engine.loans().lendIfConfined(destination), destinationType, bytes, faults);
             } finally {
                 settleLoan(target, destination);
             }
@@ -140,7 +141,7 @@ final class Transfers {
         engine.lock();
         try {
             Faults faults = faultsFor(target, async);
-            MemorySegment lent = result == null ? null : forAnyThread(result);
+            MemorySegment lent = result == null ? null : engine.loans().lendIfConfined(result);
             try {
                 target.atomics.accumulate(
                         offset, targetType, source, sourceType, lent, resultType, bytes, element, op, faults);
@@ -220,10 +221,6 @@ final class Transfers {
                         context.cannot(call) + "the two datatypes must hold the same sequence of elements");
             }
         }
-    }
-
-    private MemorySegment forAnyThread(MemorySegment destination) {
-        return Buffers.isConfined(destination) ? engine.loans().lend(destination) : destination;
     }
 
     private void settleLoan(Target target, @Nullable MemorySegment destination) {

@@ -60,7 +60,7 @@ final class WindowHandler implements Handler {
         if (outstanding != null) {
             outstanding.replies.abandon();
         }
-        server.onDeath(member);
+        server.forgetRelayed(member);
         servedLocks.onDeath(member);
     }
 

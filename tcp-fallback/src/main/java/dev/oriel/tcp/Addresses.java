@@ -53,7 +53,8 @@ final class Addresses {
         if (chosen.isEmpty()) {
             throw new OrielException(
                     "host %s has no address for TCP%s; it has %s. Set ORIEL_INTERFACE to a name or a subnet"
-                            .formatted(context.hostOf(context.rank()), wanted.isEmpty() ? "" : " in " + wanted, seen));
+                            .formatted(
+                                    context.hostNameOf(context.rank()), wanted.isEmpty() ? "" : " in " + wanted, seen));
         }
         return new Addresses(chosen.stream().limit(MAX_ADDRESSES).toList(), false);
     }

@@ -135,9 +135,9 @@ final class Dialer implements Handshake.Outcome {
                 "rank %d on %s cannot reach rank %d on %s (%s). Unless it has ended, check the firewall, ORIEL_INTERFACE and ulimit -n"
                         .formatted(
                                 context.rank(),
-                                context.hostOf(context.rank()),
+                                context.hostNameOf(context.rank()),
                                 link.rank,
-                                context.hostOf(link.rank),
+                                context.hostNameOf(link.rank),
                                 tried));
     }
 }

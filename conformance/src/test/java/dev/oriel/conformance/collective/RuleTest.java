@@ -40,6 +40,19 @@ class RuleTest {
         }
     }
 
+    @OnEveryTransport(ranks = {2, 3})
+    void oneValueAndASegmentOfOneReduceTogether(Communicator world) {
+        MemorySegment sum = zeros(8);
+        for (int round = 0; round < 20; round++) {
+            if (world.rank() == 0) {
+                sum.set(JAVA_LONG, 0, world.allReduce(round, Op.SUM));
+            } else {
+                world.allReduce(MemorySegment.ofArray(new long[] {round}), sum, JAVA_LONG, Op.SUM);
+            }
+            assertEquals((long) round * world.size(), sum.get(JAVA_LONG, 0));
+        }
+    }
+
     /** One rank differs. Some rank must notice; it then leaves, which frees the rest. */
     @OnEveryTransport(ranks = {2, 3, 5})
     void collectivesThatDisagreeThrow(Communicator world) {

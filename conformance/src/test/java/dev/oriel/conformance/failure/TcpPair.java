@@ -71,7 +71,7 @@ final class TcpPair implements Receiver, AutoCloseable {
         }
 
         @Override
-        public String hostOf(int other) {
+        public String hostNameOf(int other) {
             return "localhost";
         }
 

@@ -7,6 +7,7 @@ import static dev.oriel.conformance.Ranks.next;
 import static dev.oriel.conformance.Threads.inParallel;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -113,5 +114,31 @@ class UnwindingTest {
             }
             assertLongs(window.local(), 1 - world.rank());
         }
+    }
+
+    @OnEveryTransport(ranks = 2, fabrics = Fabric.TCP)
+    void soDoesOneInAProgramsOwnLoopOfCloses(Communicator world) throws InterruptedException {
+        try (Window window = world.allocate(8)) {
+            if (world.rank() == 1) {
+                Thread.sleep(1500);
+            }
+            assertNull(closeAll(window.exchange(next(world))));
+        }
+    }
+
+    private static Exception closeAll(AutoCloseable... resources) {
+        Exception first = null;
+        for (AutoCloseable resource : resources) {
+            try {
+                resource.close();
+            } catch (Exception e) {
+                if (first == null) {
+                    first = e;
+                } else {
+                    first.addSuppressed(e);
+                }
+            }
+        }
+        return first;
     }
 }

@@ -100,6 +100,18 @@ class MessageTest {
         send.await();
     }
 
+    @OnEveryTransport(ranks = 2)
+    void closingFailsTheFutureOfASendToOneselfThatNothingTook(Communicator world) {
+        try (Communicator members = world.duplicate()) {
+            if (world.rank() == 0) {
+                var sent = members.sendAsync(0, 0, pattern(1, LARGE)).toFuture();
+                members.close();
+                eventually(sent::isCompletedExceptionally);
+            }
+            world.barrier();
+        }
+    }
+
     @OnEveryTransport(ranks = {1, 2, 3})
     void aReceiveOfUnknownSizeAllocatesWhatItNeeds(Communicator world) {
         for (int bytes : new int[] {0, 13, LARGE}) {

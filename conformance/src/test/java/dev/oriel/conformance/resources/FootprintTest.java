@@ -24,6 +24,8 @@ import dev.oriel.conformance.Job;
 import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -139,12 +141,7 @@ class FootprintTest {
             assertMentions(
                     assertThrows(OutOfResourcesException.class, () -> world.allocate(poor ? 1L << 46 : 8)), "memory");
             if (poor) {
-                String self = Long.toString(ProcessHandle.current().pid());
-                assertEquals(
-                        0,
-                        new ProcessBuilder("prlimit", "--pid", self, "--nofile=200:200")
-                                .start()
-                                .waitFor());
+                limitDescriptors();
             }
             Deque<Window> windows = new ArrayDeque<>();
             try {
@@ -166,6 +163,48 @@ class FootprintTest {
                 assertLongs(window.local(), 1);
             }
         }
+    }
+
+    @Test
+    void aPassingShortageOnFirstContactKillsNoOne() throws IOException {
+        Launch.on(Fabric.SHM, 6).run(CallsWithoutDescriptors.class);
+    }
+
+    /** Heartbeats link only neighbours, so ranks 1 and 4 have not met. */
+    record CallsWithoutDescriptors() implements RankProgram {
+        @Override
+        public void run(Communicator world) throws Exception {
+            if (world.rank() == 1) {
+                world.sendAsync(2, 0, MemorySegment.NULL).await();
+                limitDescriptors();
+                Deque<FileInputStream> hoard = new ArrayDeque<>();
+                try {
+                    while (true) {
+                        hoard.push(new FileInputStream("/dev/null"));
+                    }
+                } catch (FileNotFoundException exhausted) {
+                    world.sendAsync(4, 0, MemorySegment.NULL).await();
+                    Thread.sleep(300);
+                }
+                while (!hoard.isEmpty()) {
+                    hoard.pop().close();
+                }
+            } else if (world.rank() == 2 || world.rank() == 4) {
+                assertEquals(
+                        1,
+                        world.receive(Communicator.ANY_SOURCE, 0, MemorySegment.NULL)
+                                .source());
+            }
+        }
+    }
+
+    private static void limitDescriptors() throws IOException, InterruptedException {
+        String self = Long.toString(ProcessHandle.current().pid());
+        assertEquals(
+                0,
+                new ProcessBuilder("prlimit", "--pid", self, "--nofile=200:200")
+                        .start()
+                        .waitFor());
     }
 
     /** A thread that polled would use most of a core. */

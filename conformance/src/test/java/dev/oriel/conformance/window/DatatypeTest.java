@@ -9,6 +9,7 @@ import static dev.oriel.conformance.Data.longs;
 import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.next;
+import static dev.oriel.conformance.Ranks.previous;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
@@ -21,6 +22,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.oriel.Communicator;
 import dev.oriel.Datatype;
 import dev.oriel.Op;
+import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.conformance.Element;
 import dev.oriel.conformance.Fabric;
@@ -42,6 +44,7 @@ import org.junit.jupiter.api.function.Executable;
 
 /** Datatypes with known answers. {@code model.DatatypeProperties} tries random ones. */
 class DatatypeTest {
+    private static final int MAX_DEPTH = 64;
     private static final Datatype LONG = Datatype.of(JAVA_LONG);
     private static final Datatype DOUBLE = Datatype.of(JAVA_DOUBLE);
 
@@ -57,6 +60,49 @@ class DatatypeTest {
                     new double[] {0, 11, 22, 3, 54, 65, 6, 37, 48, 9},
                     window.local().toArray(JAVA_DOUBLE));
         }
+    }
+
+    /** The sizes leave parts of a tile over, and make fragments end inside a column. */
+    @OnEveryTransport(ranks = {1, 2})
+    void aBlockIsTransposedByEitherSide(Communicator world) {
+        for (int[] shape : new int[][] {{2, 2}, {3, 9}, {8, 4}, {Scale.down(700), 23}, {23, Scale.down(700)}}) {
+            int rows = shape[0];
+            int columns = shape[1];
+            long[] matrix = LongStream.rangeClosed(1, rows * (columns + 1L)).toArray();
+            long[] turned = new long[columns * (rows + 2)];
+            for (int row = 0; row < rows; row++) {
+                for (int column = 0; column < columns; column++) {
+                    turned[column * (rows + 2) + row] = matrix[row * (columns + 1) + column];
+                }
+                matrix[row * (columns + 1) + columns] = 0;
+            }
+            Datatype byColumns = Datatype.resized(0, Long.BYTES, Datatype.vector(rows, 1, columns + 1, LONG))
+                    .repeat(columns);
+            Datatype byRows = Datatype.vector(columns, rows, rows + 2, LONG);
+            moveThereAndBack(world, matrix, byColumns, turned, byRows);
+            moveThereAndBack(world, turned, byRows, matrix, byColumns);
+        }
+    }
+
+    private static void moveThereAndBack(
+            Communicator world, long[] here, Datatype hereType, long[] there, Datatype thereType) {
+        MemorySegment back = zeros(8L * here.length);
+        MemorySegment packed = zeros(hereType.byteSize());
+        MemorySegment unpacked = zeros(8L * here.length);
+        try (Window window = world.allocate(8L * there.length)) {
+            window.fence();
+            window.put(next(world), 0, thereType, longs(here), hereType);
+            window.fence();
+            assertLongs(window.local(), there);
+            window.get(next(world), 0, thereType, back, hereType);
+            window.get(next(world), 0, thereType, packed);
+            window.fence();
+            assertLongs(back, here);
+        }
+        Request sent = world.sendAsync(next(world), 0, packed);
+        world.receive(previous(world), 0, unpacked, hereType);
+        sent.await();
+        assertLongs(unpacked, here);
     }
 
     @OnEveryTransport
@@ -232,11 +278,11 @@ class DatatypeTest {
                 () -> Datatype.subarray(one, one, one, LONG),
                 () -> Datatype.resized(0, -1, LONG),
                 () -> Datatype.of(MemoryLayout.unionLayout(JAVA_INT, JAVA_FLOAT)),
-                () -> nested(Datatype.MAX_DEPTH + 1));
+                () -> nested(MAX_DEPTH + 1));
         for (int i = 0; i < refused.size(); i++) {
             assertThrows(IllegalArgumentException.class, refused.get(i), "type " + i);
         }
-        assertEquals(8L * Datatype.MAX_DEPTH, nested(Datatype.MAX_DEPTH - 1).byteSize());
+        assertEquals(8L * MAX_DEPTH, nested(MAX_DEPTH - 1).byteSize());
     }
 
     private static Datatype nested(int depth) {

@@ -42,6 +42,29 @@ class MissTest {
         }
     }
 
+    @OnEveryTransport(ranks = 2)
+    void anExchangeThatMissesStillWaitsForItsOrigins(Communicator world) throws InterruptedException {
+        MemorySegment halo = zeros(8);
+        try (DynamicWindow window = world.dynamic()) {
+            long attached = window.attach(halo);
+            world.barrier();
+            if (world.rank() == 0) {
+                assertThrows(IndexOutOfBoundsException.class, () -> {
+                    try (var _ = window.exchange(1)) {
+                        window.put(1, NOWHERE, longs(1));
+                    }
+                });
+                assertEquals(7, halo.get(JAVA_LONG, 0));
+            } else {
+                try (var _ = window.exchange(0)) {
+                    Thread.sleep(100);
+                    window.put(0, attached, longs(7));
+                }
+            }
+            window.free();
+        }
+    }
+
     @OnEveryTransport(ranks = {1, 2})
     void aRequestThatThrowsItsOwnMissHidesNoOther(Communicator world) {
         int target = next(world);

@@ -11,20 +11,20 @@ import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
-class AccessMapTest {
-    private static final List<Access.Kind> KINDS = List.of(Access.Kind.values());
+class TouchMapTest {
+    private static final List<Touch.Kind> KINDS = List.of(Touch.Kind.values());
 
     /** The model compares each new access with all earlier ones, byte by byte. */
     @Property(seed = "1", tries = 500)
     void findsAConflictExactlyWhenComparingAllPairsDoes(@ForAll long seed) {
         Random random = new Random(seed);
-        AccessMap map = new AccessMap();
-        List<Access> earlier = new ArrayList<>();
+        TouchMap map = new TouchMap();
+        List<Touch> earlier = new ArrayList<>();
         for (int i = 0; i < 30; i++) {
             long start = random.nextInt(200);
             long second = start + 10 + random.nextInt(20);
             long[] ranges = {start, start + 1 + random.nextInt(10), second, second + 1 + random.nextInt(10)};
-            Access access = new Access(0, KINDS.get(random.nextInt(KINDS.size())), "line " + i, ranges, false);
+            Touch access = new Touch(0, KINDS.get(random.nextInt(KINDS.size())), "line " + i, ranges, false);
 
             Optional<Conflict> found = map.conflictWith(access);
 
@@ -44,7 +44,7 @@ class AccessMapTest {
         }
     }
 
-    private static BitSet bytesOf(Access access) {
+    private static BitSet bytesOf(Touch access) {
         BitSet bytes = new BitSet();
         for (int i = 0; i < access.ranges.length; i += 2) {
             bytes.set((int) access.ranges[i], (int) access.ranges[i + 1]);

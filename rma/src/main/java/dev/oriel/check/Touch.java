@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What one operation does to its target. */
-final class Access {
+final class Touch {
     enum Kind {
         PUT("a put", true, false),
         GET("a get", false, false),
@@ -51,7 +51,7 @@ final class Access {
     /** Whether the origin knows that it has taken effect, so that the origin's later operations follow it. */
     boolean done;
 
-    Access(int origin, Kind kind, String site, long[] ranges, boolean fetches) {
+    Touch(int origin, Kind kind, String site, long[] ranges, boolean fetches) {
         this.origin = origin;
         this.kind = kind;
         this.site = site;
@@ -60,10 +60,10 @@ final class Access {
     }
 
     /** Writes the accesses of one origin, each source line only once. */
-    static void writeAll(DataOutput out, List<Access> accesses) throws IOException {
+    static void writeAll(DataOutput out, List<Touch> accesses) throws IOException {
         Map<String, Integer> siteNumbers = new HashMap<>();
         out.writeInt(accesses.size());
-        for (Access access : accesses) {
+        for (Touch access : accesses) {
             Integer known = siteNumbers.putIfAbsent(access.site, siteNumbers.size());
             out.writeInt(known == null ? -1 : known);
             if (known == null) {
@@ -77,9 +77,9 @@ final class Access {
         }
     }
 
-    static List<Access> readAll(DataInput in, int origin) throws IOException {
+    static List<Touch> readAll(DataInput in, int origin) throws IOException {
         List<String> sites = new ArrayList<>();
-        List<Access> accesses = new ArrayList<>();
+        List<Touch> accesses = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             int known = in.readInt();
             if (known < 0) {
@@ -90,7 +90,7 @@ final class Access {
             for (int i = 0; i < ranges.length; i++) {
                 ranges[i] = in.readLong();
             }
-            accesses.add(new Access(origin, kind, known < 0 ? sites.getLast() : sites.get(known), ranges, false));
+            accesses.add(new Touch(origin, kind, known < 0 ? sites.getLast() : sites.get(known), ranges, false));
         }
         return accesses;
     }

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /** What this rank's threads are doing, as far as that bears on a deadlock. */
-final class Activity {
+final class Threads {
     private static final long LONG_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Engine engine;
@@ -36,7 +36,7 @@ final class Activity {
         }
     };
 
-    Activity(Engine engine) {
+    Threads(Engine engine) {
         this.engine = engine;
         births.set(true);
     }

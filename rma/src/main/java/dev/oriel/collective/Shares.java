@@ -7,16 +7,16 @@ import dev.oriel.engine.Context;
 import java.lang.foreign.MemorySegment;
 
 /** One block for each member, back to back. It is reused from call to call. */
-final class Blocks {
+final class Shares {
     private final long[] starts;
     private final int count;
 
-    Blocks(int count) {
+    Shares(int count) {
         this.count = count;
         starts = new long[count + 1];
     }
 
-    Blocks ofEqual(long bytes) {
+    Shares ofEqual(long bytes) {
         for (int i = 0; i <= count; i++) {
             starts[i] = i * bytes;
         }
@@ -24,7 +24,7 @@ final class Blocks {
     }
 
     /** Takes the user's sizes, which must fill the segment. */
-    Blocks of(long[] sizes, MemorySegment segment, Context context, String call) {
+    Shares of(long[] sizes, MemorySegment segment, Context context, String call) {
         if (sizes.length != count) {
             throw new IllegalArgumentException(
                     context.cannot(call) + sizes.length + " sizes were given for " + count + " ranks");
@@ -41,7 +41,7 @@ final class Blocks {
     }
 
     /** Takes sizes that the members have exchanged. */
-    Blocks of(MemorySegment sizes) {
+    Shares of(MemorySegment sizes) {
         for (int i = 0; i < count; i++) {
             starts[i + 1] = starts[i] + sizes.getAtIndex(JAVA_LONG, i);
         }

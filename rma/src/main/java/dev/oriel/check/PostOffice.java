@@ -30,7 +30,7 @@ import java.util.function.BooleanSupplier;
  * Letters between the ranks' checkers. They travel in a context of their own, so they arrive while a program computes
  * or hangs, and neither its receives nor its revocations touch them. All but {@link #deliverAll} need the engine's lock.
  */
-final class Mailbox implements Handler {
+final class PostOffice implements Handler {
     enum Subject {
         EPOCH_LOG,
         PROBE,
@@ -62,7 +62,7 @@ final class Mailbox implements Handler {
     private final Map<Subject, Reader> readers = new EnumMap<>(Subject.class);
     private long recordsTaken;
 
-    Mailbox(Engine engine) {
+    PostOffice(Engine engine) {
         this.engine = engine;
         context = engine.contexts().open(Contexts.CHECK_ID, engine.membership().job());
         context.setHandler(this);

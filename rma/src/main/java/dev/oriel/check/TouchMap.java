@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
  * For each byte of a target and each kind of access, the last one. An access replaces what it covers, so n of them take
  * O(n log n) time however they overlap.
  */
-final class AccessMap {
-    private record Range(long end, Access access) {}
+final class TouchMap {
+    private record Range(long end, Touch access) {}
 
-    private final Map<Access.Kind, NavigableMap<Long, Range>> byKind = new EnumMap<>(Access.Kind.class);
+    private final Map<Touch.Kind, NavigableMap<Long, Range>> byKind = new EnumMap<>(Touch.Kind.class);
 
     /** Finds an access here that is not done and conflicts with the given one. */
-    Optional<Conflict> conflictWith(Access access) {
+    Optional<Conflict> conflictWith(Touch access) {
         for (var entry : byKind.entrySet()) {
             if (entry.getKey().conflictsWith(access.kind)) {
                 for (int i = 0; i < access.ranges.length; i += 2) {
@@ -31,7 +31,7 @@ final class AccessMap {
         return Optional.empty();
     }
 
-    void add(Access access) {
+    void add(Touch access) {
         NavigableMap<Long, Range> ranges = byKind.computeIfAbsent(access.kind, _ -> new TreeMap<>());
         for (int i = 0; i < access.ranges.length; i += 2) {
             erase(ranges, access.ranges[i], access.ranges[i + 1]);
@@ -40,19 +40,19 @@ final class AccessMap {
     }
 
     /** Forgets accesses of one kind, where they overlap the given one. */
-    void forget(Access.Kind kind, Access where) {
+    void forget(Touch.Kind kind, Touch where) {
         NavigableMap<Long, Range> ranges = byKind.get(kind);
         for (int i = 0; ranges != null && i < where.ranges.length; i += 2) {
             erase(ranges, where.ranges[i], where.ranges[i + 1]);
         }
     }
 
-    void forget(Access.Kind kind) {
+    void forget(Touch.Kind kind) {
         byKind.remove(kind);
     }
 
     private static @Nullable Conflict firstOverlap(
-            NavigableMap<Long, Range> ranges, Access access, long start, long end) {
+            NavigableMap<Long, Range> ranges, Touch access, long start, long end) {
         for (var found = overlap(ranges, start, end); found != null; found = overlap(ranges, start, end)) {
             Range range = found.getValue();
             if (!range.access.done) {
