@@ -2,6 +2,7 @@ package dev.oriel.message;
 
 import dev.oriel.Communicator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The receives that wait for messages and the messages that wait for receives. The oldest match wins. */
@@ -10,22 +11,39 @@ final class Matcher {
 
     private final KeyedQueues<Receive> posted = new KeyedQueues<>();
     private final KeyedQueues<Arrival> waiting = new KeyedQueues<>();
+
+    /** A receive that was posted while no other waited. Most are, and it needs no hashing. */
+    private @Nullable Receive eldest;
+
     private long receivesPosted;
     private int wildcards;
 
     void post(Receive receive) {
         receive.order = ++receivesPosted;
-        posted.add(keyOf(receive.peer, receive.tag), receive.node);
-        wildcards += hasWildcard(receive) ? 1 : 0;
+        if (eldest == null && posted.isEmpty()) {
+            eldest = receive;
+        } else {
+            posted.add(keyOf(receive.peer, receive.tag), receive.node);
+            wildcards += hasWildcard(receive) ? 1 : 0;
+        }
     }
 
     void withdraw(Receive receive) {
-        posted.remove(receive.node);
-        wildcards -= hasWildcard(receive) ? 1 : 0;
+        if (receive == eldest) {
+            eldest = null;
+        } else {
+            posted.remove(receive.node);
+            wildcards -= hasWildcard(receive) ? 1 : 0;
+        }
     }
 
     @Nullable
     Receive receiveFor(int source, int tag) {
+        if (eldest != null
+                && (eldest.peer == source || eldest.peer == Communicator.ANY_SOURCE)
+                && (eldest.tag == tag || eldest.tag == Communicator.ANY_TAG)) {
+            return eldest;
+        }
         Receive oldest = posted.first(keyOf(source, tag));
         if (wildcards > 0) {
             oldest = older(oldest, posted.first(keyOf(source, Communicator.ANY_TAG)));
@@ -36,7 +54,7 @@ final class Matcher {
     }
 
     List<Receive> receives() {
-        return posted.allItems();
+        return Stream.concat(Stream.ofNullable(eldest), posted.allItems().stream()).toList();
     }
 
     void add(Arrival arrival) {

@@ -47,7 +47,7 @@ final class Access {
     /** Returns a target on which an operation may start now. It may wait for a connection or a post. */
     Target admit(int member, String call) {
         Target target = targets.existing(member);
-        if (target != null && target.gate() != Target.CLOSED) {
+        if (target != null && target.isOpen()) {
             return target;
         }
         requireCovered(member, call);
@@ -136,7 +136,7 @@ final class Access {
 
     /** Lets the next exclusive lock on a target take the short cut. */
     void offerSolo(Target target, LockQueue queue) {
-        if ((mode == Mode.NONE || mode == Mode.PASSIVE) && target.remote == null && target.gate() == Target.CLOSED) {
+        if ((mode == Mode.NONE || mode == Mode.PASSIVE) && target.remote == null && !target.isOpen()) {
             solos.offer(target, queue);
         }
     }

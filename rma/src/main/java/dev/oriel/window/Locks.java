@@ -18,8 +18,8 @@ final class Locks {
     static final int EXCLUSIVE = 4;
     private static final int SOLO = 8;
 
-    private final OutOfLine.Call lockCall = (member, flags, _) -> take((int) member, flags);
-    private final OutOfLine.Call unlockCall = (member, flags, _) -> giveUp((int) member, flags);
+    private static final OutOfLine<Locks> TAKE = new OutOfLine<>((locks, member, flags, _) -> locks.take((int) member, flags));
+    private static final OutOfLine<Locks> GIVE_UP = new OutOfLine<>((locks, member, flags, _) -> locks.giveUp((int) member, flags));
 
     private final Core core;
     private final Context context;
@@ -40,12 +40,12 @@ final class Locks {
     }
 
     Epoch lock(int member, int flags) {
-        int taken = (int) OutOfLine.call(lockCall, member, flags, OutOfLine.NO_RANKS);
+        int taken = (int) TAKE.call(this, member, flags, OutOfLine.NO_RANKS);
         return new Epochs.Locked(this, member, taken);
     }
 
     void unlock(int member, int flags) {
-        OutOfLine.call(unlockCall, member, flags, OutOfLine.NO_RANKS);
+        GIVE_UP.call(this, member, flags, OutOfLine.NO_RANKS);
     }
 
     /** Returns the flags of the lock that it took. */

@@ -17,12 +17,12 @@ final class Neighbours {
 
     private static final long NONE = 0;
 
-    private final OutOfLine.Call beginCall =
-            (_, kinds, ranks) -> open(ranks, (kinds & POST) != 0, (kinds & START) != 0);
-    private final OutOfLine.Call endCall = (serial, _, _) -> {
-        close(serial);
+    private static final OutOfLine<Neighbours> OPEN = new OutOfLine<>(
+            (neighbours, _, kinds, ranks) -> neighbours.open(ranks, (kinds & POST) != 0, (kinds & START) != 0));
+    private static final OutOfLine<Neighbours> CLOSE = new OutOfLine<>((neighbours, serial, _, _) -> {
+        neighbours.close(serial);
         return NONE;
-    };
+    });
 
     private final Core core;
     private final Context context;
@@ -43,7 +43,7 @@ final class Neighbours {
 
     /** Takes the lock, and opens an exposure, an access epoch or both. */
     long begin(int[] ranks, int kinds) {
-        return OutOfLine.call(beginCall, NONE, kinds, ranks);
+        return OPEN.call(this, NONE, kinds, ranks);
     }
 
     private long open(int[] ranks, boolean posts, boolean starts) {
@@ -86,7 +86,7 @@ final class Neighbours {
 
     /** Takes the lock, and ends whatever {@link #begin} opened under this number. */
     void end(long serial) {
-        OutOfLine.call(endCall, serial, 0, OutOfLine.NO_RANKS);
+        CLOSE.call(this, serial, 0, OutOfLine.NO_RANKS);
     }
 
     private void close(long serial) {

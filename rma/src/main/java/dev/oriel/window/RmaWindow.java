@@ -16,6 +16,11 @@ import java.util.Optional;
 
 /** One rank's end of a window: its epochs, flushes and closing. */
 class RmaWindow extends ValueCalls {
+    private static final OutOfLine<RmaWindow> FENCE = new OutOfLine<>((window, _, last, _) -> {
+        window.fence(last != 0);
+        return 0;
+    });
+
     final Engine engine;
     final Attachments attachments;
     final Locks locks;
@@ -23,10 +28,6 @@ class RmaWindow extends ValueCalls {
     private final Fence fence;
     private final Neighbours neighbours;
     private final Signals signals;
-    private final OutOfLine.Call fenceCall = (_, last, _) -> {
-        fence(last != 0);
-        return 0;
-    };
     private boolean closing;
 
     RmaWindow(Core core, Attachments attachments, MemorySegment local) {
@@ -98,7 +99,7 @@ class RmaWindow extends ValueCalls {
     @Override
     public final void fence(Assertion... assertions) {
         boolean last = core.asserts(assertions, Assertion.NO_SUCCEED, Assertion.NO_PRECEDE, "fence");
-        OutOfLine.call(fenceCall, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
+        FENCE.call(this, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
     }
 
     private void fence(boolean last) {

@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Datatype;
@@ -10,7 +11,6 @@ import dev.oriel.Window;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
-import dev.oriel.datatype.Strided;
 import dev.oriel.engine.Arguments;
 import dev.oriel.engine.Context;
 import java.lang.foreign.MemoryLayout;
@@ -39,23 +39,30 @@ abstract class SegmentCalls implements Window {
         return rank >= 0 && rank < table.length ? table[rank] : null;
     }
 
-    /** The target's memory, if an access to these bytes is nothing but a copy. Every other case takes the long way. */
-    final @Nullable MemorySegment mappingFor(int rank, long offset, long bytes) {
+    /** The target, if it has been used before and the epoch is known to admit operations on it. */
+    final @Nullable Target open(int rank) {
         Target target = known(rank);
-        if (target == null || target.gate() == Target.CLOSED || offset < 0 || offset > target.mappedBytes - bytes) {
+        return target != null && target.isOpen() ? target : null;
+    }
+
+    /** The target's memory, if an access to these bytes is nothing but a copy. Every other case takes the long way. */
+    static @Nullable MemorySegment mappingFor(@Nullable Target open, long offset, long bytes) {
+        if (open == null || offset < 0 || offset > open.mappedBytes - bytes) {
             return null;
         }
-        target.count(bytes);
-        return target.mapping;
+        open.count(bytes);
+        return open.mapping;
     }
 
     @Override
     public final void put(int rank, long offset, MemorySegment source) {
-        MemorySegment mapping = mappingFor(rank, offset, source.byteSize());
+        MemorySegment mapping = mappingFor(open(rank), offset, source.byteSize());
         if (mapping == null) {
             transfers.put(rank, offset, null, source, null, false);
+        } else if (source.byteSize() == Long.BYTES) {
+            mapping.set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
         } else {
-            Strided.copy(source, 0, mapping, offset, source.byteSize());
+            MemorySegment.copy(source, 0, mapping, offset, source.byteSize());
         }
     }
 
@@ -71,11 +78,13 @@ abstract class SegmentCalls implements Window {
 
     @Override
     public final void get(int rank, long offset, MemorySegment destination) {
-        MemorySegment mapping = mappingFor(rank, offset, destination.byteSize());
+        MemorySegment mapping = mappingFor(open(rank), offset, destination.byteSize());
         if (mapping == null || destination.isReadOnly()) {
             transfers.get(rank, offset, null, destination, null, false);
+        } else if (destination.byteSize() == Long.BYTES) {
+            destination.set(JAVA_LONG_UNALIGNED, 0, mapping.get(JAVA_LONG_UNALIGNED, offset));
         } else {
-            Strided.copy(mapping, offset, destination, 0, destination.byteSize());
+            MemorySegment.copy(mapping, offset, destination, 0, destination.byteSize());
         }
     }
 

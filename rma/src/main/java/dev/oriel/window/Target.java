@@ -12,7 +12,7 @@ final class Target {
     static final int PASSIVE = 2;
 
     /** Passive while the lock is held solo, and closed otherwise. */
-    static final int SOLO = 3;
+    static final int SOLO = -1;
 
     private static final VarHandle GATE;
 
@@ -70,6 +70,12 @@ final class Target {
     int gate() {
         int state = (int) GATE.getAcquire(this);
         return state != SOLO ? state : heldSolo ? PASSIVE : CLOSED;
+    }
+
+    /** Whether the gate is not closed, in one test unless the lock is solo. */
+    boolean isOpen() {
+        int state = (int) GATE.getAcquire(this);
+        return state > CLOSED || (state == SOLO && heldSolo);
     }
 
     boolean offersSolo() {

@@ -180,7 +180,7 @@ final class Transfers {
             throw outOfBounds(rank, offset, lowest, end, call);
         }
         Target target = table[rank];
-        if (target == null || target.gate() == Target.CLOSED) {
+        if (target == null || !target.isOpen()) {
             engine.lock();
             try {
                 target = access.admit(rank, call);

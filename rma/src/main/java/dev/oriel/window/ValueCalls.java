@@ -93,7 +93,7 @@ abstract class ValueCalls extends SegmentCalls {
 
     private void store(int rank, long offset, ValueLayout layout, int bytes, long bits) {
         requireAligned(offset, layout, "put");
-        MemorySegment mapping = mappingFor(rank, offset, bytes);
+        MemorySegment mapping = mappingFor(open(rank), offset, bytes);
         if (mapping != null) {
             Words.store(mapping, offset, bytes, bits);
         } else {
@@ -121,7 +121,7 @@ abstract class ValueCalls extends SegmentCalls {
 
     private long load(int rank, long offset, ValueLayout layout, int bytes) {
         requireAligned(offset, layout, "get");
-        MemorySegment mapping = mappingFor(rank, offset, bytes);
+        MemorySegment mapping = mappingFor(open(rank), offset, bytes);
         return mapping != null ? Words.load(mapping, offset, bytes) : loadSlowly(rank, offset, bytes);
     }
 
@@ -190,7 +190,7 @@ abstract class ValueCalls extends SegmentCalls {
         }
         requireAligned(offset, layout, call);
         transfers.requireAtomic(element, offset, null, call);
-        return mappingFor(rank, offset, element.bytes()) != null
+        return mappingFor(open(rank), offset, element.bytes()) != null
                 ? known(rank)
                 : transfers.targetFor(rank, offset, null, element.bytes(), call);
     }
