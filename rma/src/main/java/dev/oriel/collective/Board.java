@@ -1,5 +1,6 @@
 package dev.oriel.collective;
 
+import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -53,23 +54,23 @@ final class Board {
 
         private void write(long number, MemorySegment contents, long bytes) {
             long cell = (number & 1) * CELL_BYTES;
-            MemorySegment.copy(contents, 0, out, cell + Long.BYTES, bytes);
-            LONG.setRelease(out, cell, number);
+            Buffers.copy(contents, 0, out, cell + Long.BYTES, bytes);
+            LONG.setRelease(Buffers.asNative(out), cell, number);
             channel.nudge();
         }
 
         private void read(long number, MemorySegment contents, long bytes, String call) {
             long cell = (number & 1) * CELL_BYTES;
-            if ((long) LONG.getAcquire(in, cell) != number) {
+            if ((long) LONG.getAcquire(Buffers.asNative(in), cell) != number) {
                 try (Wait wait = context.await(call, member)) {
                     do {
                         context.requirePresent(member, call);
                         wait.pause();
                         context.requireAllAlive(call);
-                    } while ((long) LONG.getAcquire(in, cell) != number);
+                    } while ((long) LONG.getAcquire(Buffers.asNative(in), cell) != number);
                 }
             }
-            MemorySegment.copy(in, cell + Long.BYTES, contents, 0, bytes);
+            Buffers.copy(in, cell + Long.BYTES, contents, 0, bytes);
         }
     }
 

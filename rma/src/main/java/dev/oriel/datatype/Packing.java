@@ -1,5 +1,6 @@
 package dev.oriel.datatype;
 
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +21,7 @@ public final class Packing {
             long at,
             long bytes) {
         if (type == null) {
-            Strided.copy(source, position, packed, at, bytes);
+            Buffers.copy(source, position, packed, at, bytes);
         } else {
             type.pack(source, 0, position, packed, at, bytes);
         }
@@ -34,7 +35,7 @@ public final class Packing {
             long position,
             long bytes) {
         if (type == null) {
-            Strided.copy(packed, at, destination, position, bytes);
+            Buffers.copy(packed, at, destination, position, bytes);
         } else {
             type.unpack(packed, at, destination, 0, position, bytes);
         }

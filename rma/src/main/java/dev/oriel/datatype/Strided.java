@@ -5,6 +5,7 @@ import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 
 /** The copy loops beneath all packing. */
@@ -21,22 +22,13 @@ public final class Strided {
             long blockBytes,
             long count) {
         if (count == 1) {
-            copy(source, from, destination, to, blockBytes);
+            Buffers.copy(source, from, destination, to, blockBytes);
         } else if (blockBytes == Long.BYTES && fromStride == Long.BYTES && areNative(source, destination)) {
             scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
         } else if (blockBytes == Long.BYTES && toStride == Long.BYTES && areNative(source, destination)) {
             gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
         } else {
             copyBlocks(source, from, fromStride, destination, to, toStride, blockBytes, count);
-        }
-    }
-
-    /** Copies one block. A single word, the commonest, skips the JDK's tests for size and overlap. */
-    public static void copy(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
-        if (bytes == Long.BYTES && areNative(source, destination)) {
-            asNative(destination).set(JAVA_LONG_UNALIGNED, to, asNative(source).get(JAVA_LONG_UNALIGNED, from));
-        } else {
-            MemorySegment.copy(source, from, destination, to, bytes);
         }
     }
 

@@ -1,12 +1,15 @@
 package dev.oriel.memory;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import java.lang.foreign.MemorySegment;
 
-/** What the JDK does not say outright about a segment. */
+/** What the JDK does not say outright about a segment, to a program or to the JIT. */
 public final class Buffers {
     private static final Thread STRANGER =
             Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
 
+    private static final long MAX_SHORT_BYTES = 56;
     private static final Class<? extends MemorySegment> NATIVE = MemorySegment.NULL.getClass();
 
     private Buffers() {}
@@ -21,6 +24,20 @@ public final class Buffers {
      */
     public static MemorySegment asNative(MemorySegment segment) {
         return NATIVE.cast(segment);
+    }
+
+    /** Copies between places that do not overlap. A few native words skip the JDK's loop, which serves every kind. */
+    public static void copy(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
+        if ((bytes & ~MAX_SHORT_BYTES) != 0 || !areNative(source, destination)) {
+            MemorySegment.copy(source, from, destination, to, bytes);
+            return;
+        }
+        MemorySegment in = asNative(source);
+        MemorySegment out = asNative(destination);
+        // Not counted, so the JIT sets up no unrolled loop for so few rounds.
+        for (long at = 0; at != bytes; at += Long.BYTES) {
+            out.set(JAVA_LONG_UNALIGNED, to + at, in.get(JAVA_LONG_UNALIGNED, from + at));
+        }
     }
 
     public static boolean isConfined(MemorySegment segment) {

@@ -1,5 +1,6 @@
 package dev.oriel.shm;
 
+import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
@@ -45,30 +46,30 @@ record Inbox(MemorySegment memory, int slots) {
 
     /** Returns a slot, which is out of range if there are too many senders. */
     int takeSlot() {
-        return (int) INT.getAndAdd(memory, SLOTS_TAKEN, 1);
+        return (int) INT.getAndAdd(asNative(memory), SLOTS_TAKEN, 1);
     }
 
     void announce(int slot, int sender) {
-        INT.setRelease(memory, SENDERS + (long) slot * Integer.BYTES, sender + 1);
-        INT.getAndAdd(memory, ANNOUNCEMENTS, 1);
+        INT.setRelease(asNative(memory), SENDERS + (long) slot * Integer.BYTES, sender + 1);
+        INT.getAndAdd(asNative(memory), ANNOUNCEMENTS, 1);
     }
 
     int announcements() {
-        return (int) INT.getVolatile(memory, ANNOUNCEMENTS);
+        return (int) INT.getVolatile(asNative(memory), ANNOUNCEMENTS);
     }
 
     int slotsTaken() {
-        return Math.min((int) INT.getVolatile(memory, SLOTS_TAKEN), slots);
+        return Math.min((int) INT.getVolatile(asNative(memory), SLOTS_TAKEN), slots);
     }
 
     /** The rank that sends in a slot, or -1 if it has yet to say. */
     int senderIn(int slot) {
-        return (int) INT.getVolatile(memory, SENDERS + (long) slot * Integer.BYTES) - 1;
+        return (int) INT.getVolatile(asNative(memory), SENDERS + (long) slot * Integer.BYTES) - 1;
     }
 
     /** The owner must then look for work once more. Returns false if a ring has yet to be answered. */
     boolean arm() {
-        return (int) INT.compareAndExchange(memory, DOORBELL, IDLE, ARMED) != RUNG;
+        return (int) INT.compareAndExchange(asNative(memory), DOORBELL, IDLE, ARMED) != RUNG;
     }
 
     void sleepWhileArmed(long timeoutNanos, MemorySegment scratch) {
@@ -78,27 +79,27 @@ record Inbox(MemorySegment memory, int slots) {
     void ringIfArmed() {
         // The owner arms and then looks; we store and then look. One of us sees the other.
         VarHandle.fullFence();
-        if ((int) INT.getVolatile(memory, DOORBELL) == ARMED) {
+        if ((int) INT.getVolatile(asNative(memory), DOORBELL) == ARMED) {
             ringNow();
         }
     }
 
     void ringNow() {
-        if ((int) INT.getAndSet(memory, DOORBELL, RUNG) == ARMED) {
+        if ((int) INT.getAndSet(asNative(memory), DOORBELL, RUNG) == ARMED) {
             Linux.futexWake(memory.address() + DOORBELL);
         }
     }
 
     /** Tells whether the doorbell has rung since the last call. */
     boolean answer() {
-        return (int) INT.getVolatile(memory, DOORBELL) == RUNG && INT.compareAndSet(memory, DOORBELL, RUNG, IDLE);
+        return (int) INT.getVolatile(asNative(memory), DOORBELL) == RUNG && INT.compareAndSet(asNative(memory), DOORBELL, RUNG, IDLE);
     }
 
     void close() {
-        INT.setVolatile(memory, CLOSED, 1);
+        INT.setVolatile(asNative(memory), CLOSED, 1);
     }
 
     boolean isClosed() {
-        return (int) INT.getVolatile(memory, CLOSED) != 0;
+        return (int) INT.getVolatile(asNative(memory), CLOSED) != 0;
     }
 }

@@ -1,5 +1,6 @@
 package dev.oriel.shm;
 
+import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -53,13 +54,13 @@ final class Ring {
         // Enough for the largest frame, and to clear the length of the next even if that wraps.
         long needed = after(position + CLAIM_BYTES - LINE_BYTES) + LINE_BYTES - CAPACITY;
         if (reported < needed) {
-            reported = (long) LONG.getVolatile(memory, READ);
+            reported = (long) LONG.getVolatile(asNative(memory), READ);
         }
         return reported >= needed;
     }
 
     void askForRoom() {
-        LONG.setVolatile(memory, WANTS_ROOM, 1L);
+        LONG.setVolatile(asNative(memory), WANTS_ROOM, 1L);
     }
 
     void publish(int bytes) {
@@ -69,7 +70,7 @@ final class Ring {
             memory.set(JAVA_LONG, offsetOf(position), 0);
         }
         // Release: a reader that sees the length also sees the fragment, and the cleared length behind it.
-        LONG.setRelease(memory, frame, (long) bytes);
+        LONG.setRelease(asNative(memory), frame, (long) bytes);
     }
 
     /** Clears now what a short next frame would have to, while no one is waiting for that store. */
@@ -81,7 +82,7 @@ final class Ring {
 
     /** The size of the next fragment, or 0 if there is none. */
     long peek() {
-        return (long) LONG.getAcquire(memory, offsetOf(position));
+        return (long) LONG.getAcquire(asNative(memory), offsetOf(position));
     }
 
     /** Moves past a fragment, and tells whether the writer must be woken. */
@@ -91,8 +92,8 @@ final class Ring {
             return false;
         }
         reported = position;
-        LONG.setVolatile(memory, READ, position);
-        return (long) LONG.getVolatile(memory, WANTS_ROOM) != 0 && (long) LONG.getAndSet(memory, WANTS_ROOM, 0L) != 0;
+        LONG.setVolatile(asNative(memory), READ, position);
+        return (long) LONG.getVolatile(asNative(memory), WANTS_ROOM) != 0 && (long) LONG.getAndSet(asNative(memory), WANTS_ROOM, 0L) != 0;
     }
 
     private void skip(int bytes) {

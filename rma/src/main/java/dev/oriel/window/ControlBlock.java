@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.MemoryLayout.paddingLayout;
 import static java.lang.foreign.MemoryLayout.sequenceLayout;
@@ -96,12 +97,12 @@ record ControlBlock(MemorySegment memory) {
     }
 
     long get(long word) {
-        return (long) WORD.getVolatile(memory, word);
+        return (long) WORD.getVolatile(asNative(memory), word);
     }
 
     /** Release: whoever sees the value also sees what was written before. */
     void set(long word, long value) {
-        WORD.setRelease(memory, word, value);
+        WORD.setRelease(asNative(memory), word, value);
     }
 
     /** Adds one to a word that has no other writer. */
@@ -110,11 +111,11 @@ record ControlBlock(MemorySegment memory) {
     }
 
     long getAndAdd(long word, long addend) {
-        return (long) WORD.getAndAdd(memory, word, addend);
+        return (long) WORD.getAndAdd(asNative(memory), word, addend);
     }
 
     boolean compareAndSet(long word, long expected, long value) {
-        return WORD.compareAndSet(memory, word, expected, value);
+        return WORD.compareAndSet(asNative(memory), word, expected, value);
     }
 
     /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */

@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -38,18 +39,18 @@ final class Words {
     }
 
     static long atomicCompareAndExchange(MemorySegment memory, long offset, long expected, long value) {
-        return (long) LONG.compareAndExchange(memory, offset, expected, value);
+        return (long) LONG.compareAndExchange(asNative(memory), offset, expected, value);
     }
 
     static long atomicFetchAndOp(MemorySegment memory, long offset, long operand, Op op) {
         if (op == Op.SUM) {
-            return (long) LONG.getAndAdd(memory, offset, operand);
+            return (long) LONG.getAndAdd(asNative(memory), offset, operand);
         }
         long old;
         do {
-            old = (long) LONG.getVolatile(memory, offset);
+            old = (long) LONG.getVolatile(asNative(memory), offset);
         } while (op != Op.NO_OP
-                && !LONG.weakCompareAndSet(memory, offset, old, Reductions.combine(op, Element.LONG, old, operand)));
+                && !LONG.weakCompareAndSet(asNative(memory), offset, old, Reductions.combine(op, Element.LONG, old, operand)));
         return old;
     }
 }
