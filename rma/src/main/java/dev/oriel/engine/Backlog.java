@@ -1,6 +1,5 @@
 package dev.oriel.engine;
 
-import dev.oriel.memory.Buffers;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.StreamLink;
@@ -84,7 +83,7 @@ final class Backlog {
     }
 
     private void send(Entry entry, Link link, long at) {
-        Buffers.copy(entry.fragment, 0, link.buffer(), at, entry.fragmentBytes);
+        MemorySegment.copy(entry.fragment, 0, link.buffer(), at, entry.fragmentBytes);
         if (entry.payload != null && entry.owner != null) {
             ((StreamLink) link)
                     .sendWithPayload(

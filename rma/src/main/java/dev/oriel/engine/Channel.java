@@ -21,8 +21,6 @@ public final class Channel {
     /** Longer transfers are split, so that other records get their turn. */
     public static final int MAX_PAYLOAD_BYTES = 4 * 1024 * 1024;
 
-    private static final int MAX_BURST_BYTES = 56;
-
     private final Channels channels;
     private final Backlog backlog;
     private final int rank;
@@ -109,6 +107,15 @@ public final class Channel {
     public void commit() {
         if (!closed) {
             usedBytes += begunBytes;
+            channels.pushSoon(this);
+        }
+    }
+
+    /** Commits and pushes. The channel is queued for a later push only if this one leaves something. */
+    public void commitAndPush() {
+        usedBytes += closed ? 0 : begunBytes;
+        push();
+        if (hasUnsent()) {
             channels.pushSoon(this);
         }
     }
@@ -212,9 +219,7 @@ public final class Channel {
         if (usedBytes > 0) {
             seal();
         }
-        // A reader that spins on the ring would take its cache line back between our stores, so they go in one burst.
-        boolean burst = route == Route.SHARED_MEMORY && begunBytes <= MAX_BURST_BYTES;
-        start = burst || closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
+        start = closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
         if (start == Link.FULL) {
             spare = spare != null ? spare : backlog.newEntry();
             buffer = spare.fragment;

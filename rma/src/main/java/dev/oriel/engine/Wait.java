@@ -179,7 +179,10 @@ public final class Wait implements AutoCloseable {
         if (engine.poll() > 0) {
             restart();
         } else if (spinning && ++idleRounds % SPINS_PER_CLOCK_READING != 0) {
-            Thread.onSpinWait();
+            // The hint takes longer than a poll, so a wait that is about to end goes without it.
+            if (idleRounds > SPINS_PER_CLOCK_READING) {
+                Thread.onSpinWait();
+            }
         } else {
             idle(sleepNanos);
             return;

@@ -53,8 +53,7 @@ final class Courier {
         }
         long at = channel.begin(RecordType.MESSAGE, context.id(), lane.code, tag, 0, 0, (int) bytes);
         Packing.pack(source, type, base, channel.buffer(), at, bytes);
-        channel.commit();
-        channel.push();
+        channel.commitAndPush();
         lane.spendCredit(member, (int) bytes);
         return true;
     }
