@@ -19,7 +19,7 @@ import java.util.Locale;
  */
 public final class Gups {
     private static final int UPDATES_PER_FLUSH = 1024;
-    private static final long WARM_UP_NANOS = 2_000_000_000;
+    private static final long WARM_UP_NANOS = Long.getLong("warmUpMillis", 2000) * 1_000_000;
 
     private final Communicator world;
     private final Window table;

@@ -30,7 +30,7 @@ import jdk.incubator.vector.VectorSpecies;
  */
 public final class Heat {
     private static final VectorSpecies<Double> LANES = DoubleVector.SPECIES_PREFERRED;
-    private static final long WARM_UP_NANOS = 2_000_000_000;
+    private static final long WARM_UP_NANOS = Long.getLong("warmUpMillis", 2000) * 1_000_000;
     private static final int FROM_ABOVE = 0;
     private static final int FROM_BELOW = 1;
 

@@ -20,7 +20,7 @@ import java.util.Locale;
 public final class Transpose {
     private static final Datatype DOUBLE = Datatype.of(JAVA_DOUBLE);
 
-    private static final long WARM_UP_NANOS = 2_000_000_000;
+    private static final long WARM_UP_NANOS = Long.getLong("warmUpMillis", 2000) * 1_000_000;
 
     private Transpose() {}
 

@@ -36,6 +36,7 @@ public final class Channel {
     private long start;
     private int usedBytes;
     private int begunBytes;
+    private long mark;
 
     private long payloads;
     boolean queuedForPush;
@@ -95,6 +96,7 @@ public final class Channel {
         if (!open || usedBytes + begunBytes > Link.FRAGMENT_BYTES) {
             nextFragment();
         }
+        mark++;
         long at = start + usedBytes;
         Records.writeHeader(buffer, at, type, context, flags, detail, first, second, dataBytes);
         return at + Records.HEADER_BYTES;
@@ -109,6 +111,26 @@ public final class Channel {
             usedBytes += begunBytes;
             channels.pushSoon(this);
         }
+    }
+
+    /** Names the record just committed, until another begins or its fragment leaves. */
+    public long mark() {
+        return mark;
+    }
+
+    /**
+     * Adds whole words to the data of the marked record, and returns their offset in {@link #buffer}; or {@link
+     * Link#FULL}, if it can no longer grow.
+     */
+    public long tryExtend(long marked, int bytes) {
+        if (marked != mark || closed || usedBytes + bytes > Link.FRAGMENT_BYTES) {
+            return Link.FULL;
+        }
+        long end = start + usedBytes;
+        Records.addDataBytes(buffer, end - begunBytes, bytes);
+        begunBytes += bytes;
+        usedBytes += bytes;
+        return end;
     }
 
     /** Commits and pushes. The channel is queued for a later push only if this one leaves something. */
@@ -238,6 +260,7 @@ public final class Channel {
 
     private void sent() {
         channels.counters().countFragmentSent(usedBytes);
+        mark++;
         open = false;
         usedBytes = 0;
         if (!backlog.isEmpty() || !link.isDrained()) {

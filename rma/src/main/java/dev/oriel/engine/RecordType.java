@@ -20,6 +20,7 @@ public enum RecordType {
     ACCUMULATE,
     GET_ACCUMULATE,
     COMPARE_EXCHANGE,
+    SCATTER,
     EXTENT,
     SIGNAL,
     FLUSH,

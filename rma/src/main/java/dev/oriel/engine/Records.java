@@ -57,6 +57,11 @@ public final class Records {
         buffer.set(JAVA_LONG_UNALIGNED, at + SECOND, second);
     }
 
+    static void addDataBytes(MemorySegment buffer, long at, int bytes) {
+        long head = buffer.get(JAVA_LONG_UNALIGNED, at + HEAD);
+        buffer.set(JAVA_LONG_UNALIGNED, at + HEAD, head + ((long) bytes << DATA_BYTES_SHIFT));
+    }
+
     private static long offsetOf(String field) {
         return HEADER.byteOffset(MemoryLayout.PathElement.groupElement(field));
     }

@@ -17,22 +17,19 @@ import org.jspecify.annotations.Nullable;
 final class FragmentAtomics implements Atomics {
     private final Outstanding outstanding;
     private final Cells cells;
+    private final @Nullable Scatter scatter;
     private final Engine engine;
     private final Channel channel;
     private final long context;
     private final Run run = new Run();
 
-    FragmentAtomics(Outstanding outstanding, Cells cells) {
+    FragmentAtomics(Outstanding outstanding, Cells cells, @Nullable Scatter scatter) {
+        this.scatter = scatter;
         this.outstanding = outstanding;
         this.cells = cells;
         engine = outstanding.context.engine();
         channel = outstanding.channel;
         context = outstanding.context.id();
-    }
-
-    @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
-    private static int codeOf(Op op) {
-        return op.ordinal();
     }
 
     @Override
@@ -57,7 +54,7 @@ final class FragmentAtomics implements Atomics {
             chunk = Packing.runAt(targetType, position, Math.min(bytes - position, limit), run);
             outstanding.tellExtent(offset, targetType, chunk, bytes);
             int operandBytes = op == Op.NO_OP ? 0 : (int) chunk;
-            long at = Span.begin(channel, type, context, codeOf(op), element.code(), offset, run, operandBytes);
+            long at = Span.begin(channel, type, context, Span.codeOf(op), element.code(), offset, run, operandBytes);
             if (operandBytes > 0) {
                 Packing.pack(source, sourceType, position, channel.buffer(), at, chunk);
             }
@@ -72,6 +69,10 @@ final class FragmentAtomics implements Atomics {
 
     @Override
     public void accumulate(long offset, Element element, long operand, Op op) {
+        if (scatter != null && element.bytes() == Long.BYTES) {
+            scatter.accumulate(offset, element, operand, op);
+            return;
+        }
         outstanding.awaitRoom(false, "accumulate");
         begin(RecordType.ACCUMULATE, offset, element, operand, op);
         outstanding.commit();
@@ -96,7 +97,7 @@ final class FragmentAtomics implements Atomics {
 
     private void begin(RecordType type, long offset, Element element, long operand, Op op) {
         int bytes = element.bytes();
-        long at = channel.begin(type, context, codeOf(op), element.code(), offset, bytes, bytes);
+        long at = channel.begin(type, context, Span.codeOf(op), element.code(), offset, bytes, bytes);
         Words.store(channel.buffer(), at, bytes, operand);
     }
 

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 /** Puts and gets as records that the target applies. Long blocks travel as payloads, if the link takes them. */
 final class FragmentMover implements Mover {
     private final Outstanding outstanding;
+    private final @Nullable Scatter scatter;
     private final Engine engine;
     private final Channel channel;
     private final long context;
     private final Run run = new Run();
     private final Run localRun = new Run();
 
-    FragmentMover(Outstanding outstanding) {
+    FragmentMover(Outstanding outstanding, @Nullable Scatter scatter) {
+        this.scatter = scatter;
         this.outstanding = outstanding;
         engine = outstanding.context.engine();
         channel = outstanding.channel;
@@ -34,14 +36,27 @@ final class FragmentMover implements Mover {
             @Nullable CompiledType sourceType,
             long bytes,
             Faults faults) {
-        if (mayUsePayloads(source, bytes) && Buffers.isConfined(source)) {
+        if (scatter != null && bytes == Long.BYTES && targetType == null && sourceType == null) {
+            scatter.put(offset, Words.load(source, 0, Long.BYTES));
+            engine.counters().bytesCopied += bytes;
+        } else if (mayUsePayloads(source, bytes) && Buffers.isConfined(source)) {
             try {
-                put(offset, targetType, engine.loans().lend(source), sourceType, bytes, faults);
+                putRuns(offset, targetType, engine.loans().lend(source), sourceType, bytes, faults);
             } finally {
                 outstanding.settleSources();
             }
-            return;
+        } else {
+            putRuns(offset, targetType, source, sourceType, bytes, faults);
         }
+    }
+
+    private void putRuns(
+            long offset,
+            @Nullable CompiledType targetType,
+            MemorySegment source,
+            @Nullable CompiledType sourceType,
+            long bytes,
+            Faults faults) {
         for (long position = 0, chunk; position < bytes; position += chunk) {
             awaitTurn(position, false, "put");
             chunk = nextPayload(targetType, source, sourceType, position, bytes);

@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies the operations that reach this rank as records, and answers them. Each must lie within served memory. */
 final class Server implements Inlet.PayloadListener, BufferOwner {
-    private static final Op[] OPERATORS = Op.values();
-
     private final Core core;
     private final Context context;
     private final Attachments attachments;
@@ -58,6 +56,12 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
             case SIGNAL -> {
                 record.require(record.detail() >= 0 && record.detail() < ControlBlock.SIGNALS, "no such signal");
                 control.getAndAdd(ControlBlock.signal(record.detail()), 1);
+            }
+            case SCATTER -> {
+                record.require(relay == null || record.flags() == Scatter.PUTS, "atomics that bypass the card");
+                if (!Scatter.serve(record, core.parts().served().data(), elements, core.longAtomics() ? null : lock)) {
+                    return false;
+                }
             }
             case KEY_WANTED -> lendKey(member, record);
             case EXTENT -> missing.set(member, attachments.covering(record.first(), record.second()) == null);
@@ -145,7 +149,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
 
     private boolean update(int member, RecordType type, Incoming record, Attachments.Attachment target) {
         Element element = elements.fromCode(record.detail());
-        Op op = type == RecordType.COMPARE_EXCHANGE ? null : OPERATORS[record.flags() & Span.OPERATOR];
+        Op op = type == RecordType.COMPARE_EXCHANGE ? null : Span.operatorOf(record);
         requireWellFormed(record, element, op);
         if (relay != null) {
             return updateByCard(relay, member, type, record, target, op);

@@ -2,6 +2,7 @@ package dev.oriel.window;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.oriel.Op;
 import dev.oriel.datatype.Run;
 import dev.oriel.engine.Channel;
 import dev.oriel.engine.Incoming;
@@ -16,7 +17,8 @@ final class Span {
     // A record's flags. Below these is the operator of an accumulate, whose element is the record's detail.
     static final int PAYLOAD = 0x40;
     private static final int STRIDED = 0x80;
-    static final int OPERATOR = 0x3f;
+    private static final int OPERATOR = 0x3f;
+    private static final Op[] OPERATORS = Op.values();
 
     private static final int PREFIX_BYTES = 2 * Long.BYTES;
 
@@ -39,6 +41,15 @@ final class Span {
     long lowest;
 
     long extentBytes;
+
+    @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
+    static int codeOf(Op op) {
+        return op.ordinal();
+    }
+
+    static Op operatorOf(Incoming record) {
+        return OPERATORS[record.flags() & OPERATOR];
+    }
 
     /** Begins a record for a run, and returns where its packed data goes. */
     static long begin(

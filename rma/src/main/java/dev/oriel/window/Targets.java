@@ -185,8 +185,9 @@ final class Targets {
     private Target remoteTarget(int member, @Nullable Mover mapped, @Nullable DirectLink card, boolean cardAtomics) {
         Outstanding outstanding = new Outstanding(context, kind, member, parts.control(), card, touched);
         Cells cells = new Cells(outstanding);
-        Mover mover = mapped != null ? mapped : new FragmentMover(outstanding);
-        Atomics atomics = new FragmentAtomics(outstanding, cells);
+        Scatter scatter = kind == Kind.ALLOCATED ? new Scatter(outstanding) : null;
+        Mover mover = mapped != null ? mapped : new FragmentMover(outstanding, scatter);
+        Atomics atomics = new FragmentAtomics(outstanding, cells, cardAtomics ? null : scatter);
         Keys keys = null;
         if (card != null) {
             keys = new Keys(outstanding, kind, parts.descriptorOf(member));

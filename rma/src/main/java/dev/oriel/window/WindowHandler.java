@@ -31,7 +31,7 @@ final class WindowHandler implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, COMPARE_EXCHANGE, EXTENT, SIGNAL, FLUSH, KEY_WANTED -> {
+            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, COMPARE_EXCHANGE, SCATTER, EXTENT, SIGNAL, FLUSH, KEY_WANTED -> {
                 return context.isRevoked() || server.serve(member, type, record);
             }
             case REPLY -> remoteAt(member, record).outstanding().replies.onReply(record);

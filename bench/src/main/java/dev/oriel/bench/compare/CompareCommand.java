@@ -61,7 +61,7 @@ final class CompareCommand implements Callable<Integer> {
     @Option(
             names = "--warmup",
             paramLabel = "TIME",
-            defaultValue = "2s",
+            defaultValue = "4s",
             description = "The longest that a case waits for Oriel's JIT.")
     private Duration warmUp = Duration.ZERO;
 

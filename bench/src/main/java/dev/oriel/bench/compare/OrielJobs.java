@@ -31,6 +31,7 @@ record OrielJobs(Path root, Path work, Duration time, Duration warmUp, boolean p
             }
             command.addAll(Case.namesOf(cases));
         } else {
+            command.add("-J-DwarmUpMillis=" + warmUp.toMillis());
             command.add(root.resolve(program.exampleSource()).toString());
             command.addAll(program.sizes(transport));
             if (program == Program.HEAT) {
