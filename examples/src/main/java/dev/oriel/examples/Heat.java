@@ -134,34 +134,46 @@ public final class Heat {
 
     /** One step: each cell becomes the mean of its four neighbours. */
     private void relax() {
-        for (int row = 1; row <= rows; row++) {
-            relaxRow(window.local(), offsetOfRow(row) + Double.BYTES, next + row * rowBytes + Double.BYTES);
+        MemorySegment cells = window.local();
+        // The strip is taken as one long row, so the rim in between is overwritten, and then cooled again.
+        long first = rowBytes + Double.BYTES;
+        long end = (rows + 1) * rowBytes - Double.BYTES;
+        // Vectors are stored fastest at multiples of their size.
+        long aligned = Math.min(end, first + Math.floorMod(-next - first, LANES.vectorByteSize()));
+        long tail = end - (end - aligned) % LANES.vectorByteSize();
+        relaxCells(cells, first, aligned);
+        relaxVectors(cells, aligned, tail - aligned);
+        relaxCells(cells, tail, end);
+        for (int row = 2; row <= rows; row++) {
+            cells.set(JAVA_DOUBLE, next + row * rowBytes - Double.BYTES, 0);
+            cells.set(JAVA_DOUBLE, next + row * rowBytes, 0);
         }
         next = current;
         current = planeBytes - current;
     }
 
+    private void relaxCells(MemorySegment cells, long start, long end) {
+        for (long at = start; at < end; at += Double.BYTES) {
+            double sum = cells.get(JAVA_DOUBLE, current + at - rowBytes)
+                    + cells.get(JAVA_DOUBLE, current + at + rowBytes)
+                    + cells.get(JAVA_DOUBLE, current + at - Double.BYTES)
+                    + cells.get(JAVA_DOUBLE, current + at + Double.BYTES);
+            cells.set(JAVA_DOUBLE, next + at, 0.25 * sum);
+        }
+    }
+
     /** Uses the Vector API, since the JIT does not vectorise a loop whose source and result might overlap. */
-    private void relaxRow(MemorySegment cells, long from, long to) {
-        long bytes = (long) size * Double.BYTES;
+    private void relaxVectors(MemorySegment cells, long start, long bytes) {
         // Slices of one length let the JIT check the bounds once for all five.
-        MemorySegment north = cells.asSlice(from - rowBytes, bytes);
-        MemorySegment south = cells.asSlice(from + rowBytes, bytes);
-        MemorySegment west = cells.asSlice(from - Double.BYTES, bytes);
-        MemorySegment east = cells.asSlice(from + Double.BYTES, bytes);
-        MemorySegment result = cells.asSlice(to, bytes);
-        long at = 0;
-        for (; at < bytes - LANES.vectorByteSize() + 1; at += LANES.vectorByteSize()) {
+        MemorySegment north = cells.asSlice(current + start - rowBytes, bytes);
+        MemorySegment south = cells.asSlice(current + start + rowBytes, bytes);
+        MemorySegment west = cells.asSlice(current + start - Double.BYTES, bytes);
+        MemorySegment east = cells.asSlice(current + start + Double.BYTES, bytes);
+        MemorySegment result = cells.asSlice(next + start, bytes);
+        for (long at = 0; at < bytes; at += LANES.vectorByteSize()) {
             DoubleVector sum =
                     load(north, at).add(load(south, at)).add(load(west, at)).add(load(east, at));
             sum.mul(0.25).intoMemorySegment(result, at, nativeOrder());
-        }
-        for (; at < bytes; at += Double.BYTES) {
-            double sum = north.get(JAVA_DOUBLE, at)
-                    + south.get(JAVA_DOUBLE, at)
-                    + west.get(JAVA_DOUBLE, at)
-                    + east.get(JAVA_DOUBLE, at);
-            result.set(JAVA_DOUBLE, at, 0.25 * sum);
         }
     }
 
