@@ -24,6 +24,9 @@ import java.util.concurrent.TimeoutException;
 public final class Job {
     static final int DEFAULT_SECONDS = 30;
 
+    /** Below the default, so that tests of modest size take both paths over TCP. */
+    static final String ZERO_COPY = "16k";
+
     /** Seeds the simulated card and the tests' own random choices. */
     public static final long SEED = Long.getLong("conformance.seed", 1);
 
@@ -35,7 +38,7 @@ public final class Job {
     private Job(Fabric fabric, int ranks, Settings settings) {
         this.fabric = fabric;
         this.ranks = ranks;
-        this.settings = settings;
+        this.settings = settings.with("tcp-zero-copy", ZERO_COPY);
     }
 
     public static Job on(Fabric fabric, int ranks) {

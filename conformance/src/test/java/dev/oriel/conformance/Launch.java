@@ -32,6 +32,7 @@ public final class Launch {
                 .jvmFlags(
                         "-ea",
                         "-XX:TieredStopAtLevel=1",
+                        "-Doriel.tcp-zero-copy=" + Job.ZERO_COPY,
                         "-Dconformance.slow=" + Scale.isSlow(),
                         "-Dconformance.seed=" + Job.SEED);
     }

@@ -1,6 +1,5 @@
 package dev.oriel.collective;
 
-import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -9,6 +8,7 @@ import dev.oriel.engine.Channel;
 import dev.oriel.engine.Context;
 import dev.oriel.engine.Topology;
 import dev.oriel.engine.Wait;
+import dev.oriel.memory.Buffers;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.shm.UnreachableMemoryException;
 import java.lang.foreign.MemorySegment;

@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  * what is meant for a dead rank is dropped. A user's call waits while {@link #isBackedUp}; a handler need not.
  */
 public final class Channel {
-    /** From this size on, a payload is cheaper than a copy into fragments. */
-    public static final int MIN_PAYLOAD_BYTES = 16 * 1024;
-
     /** Longer transfers are split, so that other records get their turn. */
     public static final int MAX_PAYLOAD_BYTES = 4 * 1024 * 1024;
 
@@ -78,6 +75,10 @@ public final class Channel {
 
     public boolean takesPayloads() {
         return link instanceof StreamLink;
+    }
+
+    public boolean prefersPayload(long bytes) {
+        return link instanceof StreamLink stream && bytes >= stream.minPayloadBytes();
     }
 
     /** Writes a record without data. */

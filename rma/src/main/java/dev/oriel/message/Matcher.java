@@ -54,7 +54,8 @@ final class Matcher {
     }
 
     List<Receive> receives() {
-        return Stream.concat(Stream.ofNullable(eldest), posted.allItems().stream()).toList();
+        return Stream.concat(Stream.ofNullable(eldest), posted.allItems().stream())
+                .toList();
     }
 
     void add(Arrival arrival) {

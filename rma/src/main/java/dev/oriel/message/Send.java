@@ -111,7 +111,7 @@ final class Send extends Transfer implements Task {
     /** Returns true after a payload: one at a time leaves the link free for other traffic. */
     private boolean sendNext(Channel channel) {
         long rest = accepted - position;
-        if (asPayloads && rest >= Channel.MIN_PAYLOAD_BYTES) {
+        if (asPayloads && channel.prefersPayload(rest)) {
             long chunk = Math.min(rest, Channel.MAX_PAYLOAD_BYTES);
             channel.begin(RecordType.DATA, context.id(), Receive.PAYLOAD, 0, offer, chunk, 0);
             lastPayload = channel.commitWithPayload(memory, base + position, chunk, this);

@@ -31,6 +31,11 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
             "The largest message that is sent before its receive is posted, up to 16KiB");
     public static final Setting<List<String>> INTERFACE = new Setting<>(
             "interface", "auto", Syntax::names, "The interfaces or subnets for TCP, as in ib0,10.1.0.0/16");
+    public static final Setting<Long> TCP_ZERO_COPY = new Setting<>(
+            "tcp-zero-copy",
+            "128KiB",
+            text -> Syntax.bytes(text, 4 << 20),
+            "The smallest block that TCP moves without a copy, up to 4MiB");
     public static final Setting<Optional<String>> RDMA_DEVICE =
             new Setting<>("rdma-device", "auto", Syntax::nameOrAuto, "The verbs device, as in mlx5_0");
     public static final Setting<OptionalInt> RDMA_PORT =
@@ -54,6 +59,7 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
             CHECK,
             EAGER_LIMIT,
             INTERFACE,
+            TCP_ZERO_COPY,
             RDMA_DEVICE,
             RDMA_PORT,
             RDMA_GID_INDEX,

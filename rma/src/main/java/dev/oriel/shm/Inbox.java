@@ -92,7 +92,8 @@ record Inbox(MemorySegment memory, int slots) {
 
     /** Tells whether the doorbell has rung since the last call. */
     boolean answer() {
-        return (int) INT.getVolatile(asNative(memory), DOORBELL) == RUNG && INT.compareAndSet(asNative(memory), DOORBELL, RUNG, IDLE);
+        return (int) INT.getVolatile(asNative(memory), DOORBELL) == RUNG
+                && INT.compareAndSet(asNative(memory), DOORBELL, RUNG, IDLE);
     }
 
     void close() {

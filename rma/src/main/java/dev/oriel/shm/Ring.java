@@ -93,7 +93,8 @@ final class Ring {
         }
         reported = position;
         LONG.setVolatile(asNative(memory), READ, position);
-        return (long) LONG.getVolatile(asNative(memory), WANTS_ROOM) != 0 && (long) LONG.getAndSet(asNative(memory), WANTS_ROOM, 0L) != 0;
+        return (long) LONG.getVolatile(asNative(memory), WANTS_ROOM) != 0
+                && (long) LONG.getAndSet(asNative(memory), WANTS_ROOM, 0L) != 0;
     }
 
     private void skip(int bytes) {

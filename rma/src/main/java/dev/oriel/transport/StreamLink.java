@@ -13,6 +13,9 @@ public interface StreamLink extends Link {
      */
     long sendWithPayload(int fragmentBytes, MemorySegment source, long offset, long bytes, BufferOwner owner);
 
+    /** From this size on, a payload is cheaper than a copy into fragments. */
+    long minPayloadBytes();
+
     /** The number of payloads whose memory the link no longer needs. */
     long payloadsSent();
 }

@@ -108,7 +108,7 @@ final class FragmentMover implements Mover {
     }
 
     private boolean mayUsePayloads(MemorySegment local, long bytes) {
-        return bytes >= Channel.MIN_PAYLOAD_BYTES && channel.takesPayloads() && local.isNative();
+        return channel.prefersPayload(bytes) && local.isNative();
     }
 
     /** The size of the block that is contiguous on both sides, if that is worth a payload; else 0. */
@@ -126,7 +126,7 @@ final class FragmentMover implements Mover {
         Packing.runAt(localType, position, limit, localRun);
         run.blockBytes = Math.min(run.blockBytes, localRun.blockBytes);
         run.count = 1;
-        return run.blockBytes >= Channel.MIN_PAYLOAD_BYTES ? run.blockBytes : 0;
+        return channel.prefersPayload(run.blockBytes) ? run.blockBytes : 0;
     }
 
     private long nextRun(@Nullable CompiledType targetType, long position, long bytes) {

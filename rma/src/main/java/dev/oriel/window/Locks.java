@@ -18,8 +18,10 @@ final class Locks {
     static final int EXCLUSIVE = 4;
     private static final int SOLO = 8;
 
-    private static final OutOfLine<Locks> TAKE = new OutOfLine<>((locks, member, flags, _) -> locks.take((int) member, flags));
-    private static final OutOfLine<Locks> GIVE_UP = new OutOfLine<>((locks, member, flags, _) -> locks.giveUp((int) member, flags));
+    private static final OutOfLine<Locks> TAKE =
+            new OutOfLine<>((locks, member, flags, _) -> locks.take((int) member, flags));
+    private static final OutOfLine<Locks> GIVE_UP =
+            new OutOfLine<>((locks, member, flags, _) -> locks.giveUp((int) member, flags));
 
     private final Core core;
     private final Context context;

@@ -2,7 +2,6 @@ package dev.oriel.window;
 
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
-import dev.oriel.engine.Channel;
 import dev.oriel.engine.Incoming;
 import dev.oriel.engine.Inlet;
 import java.lang.foreign.MemorySegment;
@@ -27,6 +26,7 @@ final class Replies implements Inlet.PayloadListener {
 
         long position;
         long bytes;
+        long fragmentBytes;
     }
 
     private final Inlet inlet;
@@ -73,7 +73,9 @@ final class Replies implements Inlet.PayloadListener {
         reply.bytes = bytes;
         reply.faults = faults;
         expected.add(reply);
-        fragmentBytesOwed += weightOf(reply);
+        // A payload stays in the window, but takes up a fragment while it waits.
+        reply.fragmentBytes = asPayload ? Span.MAX_BYTES : bytes;
+        fragmentBytesOwed += reply.fragmentBytes;
         asked++;
         if (asPayload) {
             lastPayload = asked;
@@ -132,17 +134,12 @@ final class Replies implements Inlet.PayloadListener {
 
     private void finishOldest() {
         Expected reply = expected.remove();
-        fragmentBytesOwed -= weightOf(reply);
+        fragmentBytesOwed -= reply.fragmentBytes;
         reply.destination = null;
         reply.type = null;
         reply.faults = null;
         idle.add(reply);
         answered++;
-    }
-
-    /** A payload stays in the window, but takes up a fragment while it waits. */
-    private static long weightOf(Expected reply) {
-        return reply.bytes < Channel.MIN_PAYLOAD_BYTES ? reply.bytes : Span.MAX_BYTES;
     }
 
     private static Faults faultsOf(Expected reply) {

@@ -72,7 +72,8 @@ final class Scatter {
         }
     }
 
-    private static void applyAll(Incoming record, MemorySegment window, @Nullable Op op, Element element, boolean longAtomics) {
+    private static void applyAll(
+            Incoming record, MemorySegment window, @Nullable Op op, Element element, boolean longAtomics) {
         apply(window, record.first(), record.second(), op, element, longAtomics);
         MemorySegment pairs = record.buffer();
         for (long at = record.dataOffset(), end = at + record.dataBytes(); at < end; at += PAIR_BYTES) {

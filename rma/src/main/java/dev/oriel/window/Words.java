@@ -50,7 +50,8 @@ final class Words {
         do {
             old = (long) LONG.getVolatile(asNative(memory), offset);
         } while (op != Op.NO_OP
-                && !LONG.weakCompareAndSet(asNative(memory), offset, old, Reductions.combine(op, Element.LONG, old, operand)));
+                && !LONG.weakCompareAndSet(
+                        asNative(memory), offset, old, Reductions.combine(op, Element.LONG, old, operand)));
         return old;
     }
 }

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.Datatype;
 import dev.oriel.Op;
@@ -41,10 +42,13 @@ class DamagedFragmentTest {
             MemorySegment[] memories = {guarded.asSlice(GUARD_BYTES, WINDOW_BYTES), arena.allocate(WINDOW_BYTES, 8)};
             simulation.run(world -> {
                 Window window = world.expose(memories[world.rank()]);
+                Window allocated = world.allocate(WINDOW_BYTES);
                 world.barrier();
                 simulation.network.tamper(
                         (sender, fragment) -> sender == 1 ? damage(fragment, simulation.random) : fragment);
                 FirstFailure expected = new FirstFailure();
+                expected.attempt(() -> scatter(world, allocated));
+                expected.attempt(allocated::close);
                 expected.attempt(() -> exercise(world, window));
                 expected.attempt(window::close);
             });
@@ -53,6 +57,15 @@ class DamagedFragmentTest {
             assertEquals(-1, guarded.asSlice(GUARD_BYTES + WINDOW_BYTES).mismatch(zeros));
         } finally {
             log.setUseParentHandlers(true);
+        }
+    }
+
+    private static void scatter(Communicator world, Window window) {
+        try (var _ = window.lockAll(Assertion.NO_CHECK)) {
+            window.put(1 - world.rank(), 0, JAVA_LONG, 1);
+            window.put(1 - world.rank(), WINDOW_BYTES - 8, JAVA_LONG, 2);
+            window.accumulate(1 - world.rank(), 8, JAVA_LONG, 3, Op.MAX);
+            window.accumulate(1 - world.rank(), 16, JAVA_LONG, 4, Op.MAX);
         }
     }
 

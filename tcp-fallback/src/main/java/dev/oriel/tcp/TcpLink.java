@@ -113,6 +113,12 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         return requireNonNull(connection).out.add(fragmentBytes, source, offset, bytes, owner);
     }
 
+    /** A payload takes two more system calls, since the JDK's gathering write allocates. */
+    @Override
+    public long minPayloadBytes() {
+        return transport.minPayloadBytes;
+    }
+
     @Override
     public long payloadsSent() {
         return connection == null ? 0 : connection.out.payloadsSent();

@@ -2,6 +2,7 @@ package dev.oriel.tcp;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.settings.Setting;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
@@ -19,6 +20,7 @@ final class TcpTransport implements Transport {
 
     private static final int POLLS_PER_SELECT = 64;
 
+    final long minPayloadBytes;
     private final TransportContext context;
     private final Addresses addresses;
     private final Sockets sockets;
@@ -40,6 +42,7 @@ final class TcpTransport implements Transport {
 
     TcpTransport(TransportContext context) throws IOException {
         this.context = context;
+        minPayloadBytes = Setting.TCP_ZERO_COPY.in(context.settings());
         addresses = Addresses.of(context);
         sockets = new Sockets();
         try {

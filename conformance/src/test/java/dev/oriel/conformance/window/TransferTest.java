@@ -24,7 +24,9 @@ import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.Route;
 import dev.oriel.Window;
+import dev.oriel.WindowOption;
 import dev.oriel.conformance.Fabric;
+import dev.oriel.conformance.Job;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
 import dev.oriel.conformance.WindowKind;
@@ -32,6 +34,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 
@@ -246,6 +249,45 @@ class TransferTest {
             long fragments = world.statistics().fragmentsSent() - before;
             assertTrue(fragments > 0 && fragments < 2500, fragments + " fragments for 10,000 puts");
             assertLongs(window.local(), LongStream.range(0, 10_000).toArray());
+        }
+    }
+
+    /** Runs of one kind share a record, which other kinds, another window and a flush must each end. */
+    @OnEveryTransport(ranks = 2)
+    void runsOfSingleWordsKeepTheirKindAndOrder(Communicator world) {
+        int words = Scale.down(3000);
+        long[][] expected = new long[2][2 * words];
+        Random random = new Random(Job.SEED);
+        try (Window first = world.allocate(16L * words);
+                Window second = world.allocate(16L * words, WindowOption.LONG_ATOMICS)) {
+            try (var _ = first.lockAll();
+                    var _ = second.lockAll()) {
+                for (int word = 0; word < words; ) {
+                    int which = random.nextInt(2);
+                    Window window = which == 0 ? first : second;
+                    int kind = random.nextInt(4);
+                    for (int end = Math.min(words, word + 1 + random.nextInt(9)); word < end; word++) {
+                        long value = random.nextLong();
+                        int shared = words + word % 7;
+                        if (kind == 0) {
+                            window.put(next(world), 8L * word, JAVA_LONG, value);
+                            expected[which][word] = value;
+                        } else {
+                            window.accumulate(
+                                    next(world), 8L * shared, JAVA_LONG, value, kind == 1 ? Op.BIT_XOR : Op.SUM);
+                            expected[which][shared] =
+                                    kind == 1 ? expected[which][shared] ^ value : expected[which][shared] + value;
+                        }
+                    }
+                    if (kind == 3) {
+                        window.flush(next(world));
+                    }
+                }
+            }
+            world.barrier();
+            first.sync();
+            assertLongs(first.local(), expected[0]);
+            assertLongs(second.local(), expected[1]);
         }
     }
 }
