@@ -39,6 +39,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -107,8 +108,12 @@ class StrangerTest {
         private static int ownPort() throws IOException {
             Set<String> sockets = new HashSet<>();
             try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-                for (Path descriptor : descriptors.filter(Files::exists).toList()) {
-                    sockets.add(Files.readSymbolicLink(descriptor).toString());
+                for (Path descriptor : descriptors.toList()) {
+                    try {
+                        sockets.add(Files.readSymbolicLink(descriptor).toString());
+                    } catch (NoSuchFileException closedSinceListed) {
+                        // The listener stays open, so it was another.
+                    }
                 }
             }
             List<String> addresses = new ArrayList<>();
