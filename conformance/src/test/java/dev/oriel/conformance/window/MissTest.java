@@ -73,7 +73,7 @@ class MissTest {
             world.barrier();
             try (var _ = window.lockAll()) {
                 Request get = window.getAsync(target, NOWHERE, zeros(8));
-                window.put(target, NOWHERE, longs(1));
+                window.put(target, NOWHERE + 8, longs(1));
                 window.fetchAndOp(target, attached, JAVA_LONG, 1, Op.SUM);
                 assertThrows(IndexOutOfBoundsException.class, get::await);
                 assertThrows(IndexOutOfBoundsException.class, () -> window.flush(target));
