@@ -61,15 +61,15 @@ final class CompareCommand implements Callable<Integer> {
     @Option(
             names = "--warmup",
             paramLabel = "TIME",
-            defaultValue = "4s",
-            description = "The longest that a case waits for Oriel's JIT.")
+            defaultValue = "10s",
+            description = "The longest that a case waits for Oriel's JIT. An example waits all of it.")
     private Duration warmUp = Duration.ZERO;
 
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
             defaultValue = "20s",
-            description = "After this long a case counts as hung.")
+            description = "A case that takes this much longer than the warm-up counts as hung.")
     private Duration timeout = Duration.ZERO;
 
     @Option(names = "--polluted", description = "Run Oriel's cases with polluted JIT profiles.")
@@ -139,7 +139,7 @@ final class CompareCommand implements Callable<Integer> {
             peers.stream().filter(peer -> peer.transport() == transport).forEach(field::add);
             standings.add(new Standings(transport, field, cases, scores));
         }
-        Referee referee = new Referee(scores, timeout, Referee::loopbackPackets, log);
+        Referee referee = new Referee(scores, warmUp.plus(timeout), Referee::loopbackPackets, log);
         for (int round = 1; round <= rounds; round++) {
             for (Standings each : standings) {
                 runRound(round, each, referee);
