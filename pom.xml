@@ -152,6 +152,8 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED --add-modules=jdk.incubator.vector</argLine>
+            <!-- Many tests spend their time waiting for a timeout or for the kernel. -->
+            <forkCount>2</forkCount>
             <useModulePath>false</useModulePath>
           </configuration>
         </plugin>

@@ -38,13 +38,6 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- Many tests spend their time waiting for a timeout or for the kernel. -->
-          <forkCount>2</forkCount>
-        </configuration>
-      </plugin>
-      <plugin>
         <!-- The checks run the suite with plain java, from target/test-classes and target/lib. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

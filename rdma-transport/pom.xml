@@ -20,11 +20,6 @@
       <groupId>dev.oriel</groupId>
       <artifactId>oriel-ffm-bindings</artifactId>
     </dependency>
-  <dependency>
-      <groupId>org.junit.platform</groupId>
-      <artifactId>junit-platform-console</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -37,25 +32,6 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
-          </execution>
-        </executions>
-      </plugin>
-    <plugin>
-        <!-- The Soft-RoCE guest runs the tests with plain java. -->
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <outputDirectory>${project.build.directory}/lib</outputDirectory>
-              <stripVersion>true</stripVersion>
-              <overWriteReleases>true</overWriteReleases>
-              <excludeGroupIds>net.jqwik</excludeGroupIds>
-              <skip>${maven.test.skip}</skip>
-            </configuration>
           </execution>
         </executions>
       </plugin>

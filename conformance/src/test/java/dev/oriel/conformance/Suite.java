@@ -17,8 +17,8 @@ import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
 /**
- * Runs the suite with plain {@code java}, where Maven is absent or too slow. Each argument is a package or a class below
- * this package, such as {@code window} or {@code window.LockTest}; with none, it runs all. The property
+ * Runs the suite with plain {@code java}, where Maven is absent or too slow. Each argument is a package or a class, by
+ * its full name or below this package, such as {@code window} or {@code window.LockTest}. The property
  * {@code conformance.tag} keeps only the tests with a tag, such as {@value Scale#ESSENTIAL}.
  */
 public final class Suite {
@@ -28,9 +28,6 @@ public final class Suite {
 
     public static void main(String[] names) {
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
-        if (names.length == 0) {
-            request.selectors(DiscoverySelectors.selectPackage(PACKAGE));
-        }
         request.selectors(Arrays.stream(names).map(Suite::selector).toList());
         if (Scale.isSlow()) {
             System.out.println("Leaving out the tests tagged " + Scale.FULL_SPEED_ONLY);
@@ -55,7 +52,7 @@ public final class Suite {
     }
 
     private static DiscoverySelector selector(String name) {
-        String fullName = PACKAGE + "." + name;
+        String fullName = name.startsWith("dev.oriel.") ? name : PACKAGE + "." + name;
         return Character.isUpperCase(name.charAt(name.lastIndexOf('.') + 1))
                 ? DiscoverySelectors.selectClass(fullName)
                 : DiscoverySelectors.selectPackage(fullName);

@@ -9,9 +9,11 @@ import dev.oriel.transport.Receiver;
 import dev.oriel.transport.TransportProvider;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The contract on this host's device. scripts/checks/rdma-transport runs it on Soft-RoCE. */
+/** The contract on this host's device. scripts/checks/rdma-suite runs it on Soft-RoCE. */
+@Tag("essential")
 class RealCardTest extends LinkContract {
     @Override
     TransportProvider provider() {
