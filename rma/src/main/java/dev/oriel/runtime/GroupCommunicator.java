@@ -249,7 +249,12 @@ final class GroupCommunicator extends CollectiveCalls {
                     .sorted(Comparator.comparingInt(member -> all.getInt(member * each + Long.BYTES + Integer.BYTES)))
                     .mapToInt(Integer::intValue)
                     .toArray();
-            return derive(all.getLong(members[0] * each), Arrays.stream(members), () -> collectives.barrier(call));
+            return derive(all.getLong(members[0] * each), Arrays.stream(members), () -> {
+                collectives.barrier(call);
+                // A member that fails in the first may take one that has yet to open for gone, and drop its context.
+                // It would then answer no agreement, so no other member may succeed.
+                collectives.barrier(call);
+            });
         }
     }
 

@@ -129,7 +129,7 @@ final class KillScenario {
         int distance = script.nextInt(group.size());
         int target = (group.rank() + distance) % group.size();
         int origin = (group.rank() + group.size() - distance) % group.size();
-        switch (script.nextInt(13) / 2) {
+        switch (script.nextInt(15) / 2) {
             case 0 -> {
                 window.fence();
                 add(phase, self, target, ranks[target]);
@@ -171,6 +171,12 @@ final class KillScenario {
                 group.broadcast(distance, MemorySegment.ofArray(data));
                 check(self, Arrays.stream(data).allMatch(value -> value == ranks[distance]), "a wrong broadcast");
             }
+            case 6 -> {
+                // A death may fail the call on some members only, and the others must not wait for them.
+                try (Communicator copy = group.duplicate()) {
+                    check(self, copy.agree(true), "a vote from nowhere");
+                }
+            }
             default -> {
                 if (distance == group.rank()) {
                     group.revoke();
@@ -183,7 +189,6 @@ final class KillScenario {
 
     private void addUnderLock(Phase phase, int self, int member, int target) {
         try (var _ = phase.windows[self].lockExclusive(member)) {
-
             check(self, phase.lockHolders[target] == null, "two holders of a lock");
             phase.lockHolders[target] = self;
             try {
