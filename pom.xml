@@ -157,6 +157,30 @@
             <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
+        <plugin>
+          <!-- scripts/checks/compatibility makes the two jars, and runs this. -->
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <configuration>
+            <oldVersion>
+              <file>
+                <path>${api.jars}/released.jar</path>
+              </file>
+            </oldVersion>
+            <newVersion>
+              <file>
+                <path>${api.jars}/current.jar</path>
+              </file>
+            </newVersion>
+            <outputDirectory>${api.jars}</outputDirectory>
+            <parameter>
+              <skipPomModules>false</skipPomModules>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+            </parameter>
+          </configuration>
+        </plugin>
       </plugins>
     </pluginManagement>
     <plugins>

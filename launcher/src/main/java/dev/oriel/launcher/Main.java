@@ -28,7 +28,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         sortSynopsis = false,
         scope = ScopeType.INHERIT)
 public final class Main {
-    private static final Map<String, Supplier<Object>> COMMANDS = commands();
+    static final Map<String, Supplier<Object>> COMMANDS = commands();
 
     private Main() {}
 
