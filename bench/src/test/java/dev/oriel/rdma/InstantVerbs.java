@@ -116,6 +116,11 @@ final class InstantVerbs implements Verbs {
         }
 
         @Override
+        public Port queryPort(int number) {
+            throw new UnsupportedOperationException("no link breaks");
+        }
+
+        @Override
         public String describeStatus(int status) {
             throw new AssertionError("nothing fails here");
         }

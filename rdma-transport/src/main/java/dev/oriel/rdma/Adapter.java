@@ -24,14 +24,15 @@ final class Adapter {
     static final int INLINE_BYTES = 220;
 
     final LocalPort port;
-    final Pinning pinning;
+    final MemlockLimit memlock;
     final Card card;
     final WorkRequests requests;
     final Completions completions;
-    final Regions regions;
-    final Buffers buffers;
-    final Probe probe;
+    final MemoryRegions regions;
+    final BufferPool buffers;
+    final ProbeRegion probe;
     final CompletionBudget budget;
+    final WaitingFragment.Pool spareFragments = new WaitingFragment.Pool();
     final int completionCapacity;
 
     /** Inline data is copied here first: the caller's may be on the heap, or be freed during the post. */
@@ -42,7 +43,7 @@ final class Adapter {
     @SuppressWarnings("MustBeClosedChecker") // The arena lives until close.
     Adapter(Verbs verbs, LocalPort port, TransportContext context) {
         this.port = port;
-        pinning = new Pinning(port, verbs.lockableBytes());
+        memlock = new MemlockLimit(port, verbs.lockableBytes());
         // Each buffer can have one completion outside the budget: a receive, or the send of a claim.
         completionCapacity = Math.min(
                 port.device().maxCompletions(),
@@ -51,15 +52,15 @@ final class Adapter {
         try {
             card = verbs.open(port.device().name(), completionCapacity, MAX_BUFFERS);
         } catch (Errno e) {
-            throw pinning.explain("create its queues", e);
+            throw memlock.explain("create its queues", e);
         }
         arena = Arena.ofShared();
-        regions = new Regions(card, pinning);
+        regions = new MemoryRegions(card, memlock);
         try {
             requests = new WorkRequests(arena);
             completions = new Completions(arena);
             inlineData = arena.allocate(INLINE_BYTES, Long.BYTES);
-            probe = new Probe(regions, arena);
+            probe = new ProbeRegion(regions, arena);
             buffers = pinBuffers();
         } catch (RuntimeException | OutOfMemoryError e) {
             close();
@@ -68,12 +69,12 @@ final class Adapter {
     }
 
     /** Takes a quarter of the limit at most, so that windows have room; and less where other ranks share the process. */
-    private Buffers pinBuffers() {
-        int count = Math.clamp(pinning.lockableBytes() / 4 / Link.FRAGMENT_BYTES, MIN_BUFFERS, MAX_BUFFERS);
+    private BufferPool pinBuffers() {
+        int count = Math.clamp(memlock.lockableBytes() / 4 / Link.FRAGMENT_BYTES, MIN_BUFFERS, MAX_BUFFERS);
         MemorySegment memory = arena.allocate((long) count * Link.FRAGMENT_BYTES, 4096);
         while (true) {
             try {
-                return new Buffers(card, regions, memory.asSlice(0, (long) count * Link.FRAGMENT_BYTES));
+                return new BufferPool(card, regions, memory.asSlice(0, (long) count * Link.FRAGMENT_BYTES));
             } catch (OutOfResourcesException e) {
                 if (count == MIN_BUFFERS) {
                     throw e;

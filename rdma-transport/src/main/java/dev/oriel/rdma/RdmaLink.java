@@ -12,7 +12,7 @@ import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The life of one connection. While it is open, {@link Transfers} and {@link Fragments} do its work. */
+/** The life of one connection. While it is open, {@link OneSidedOperations} and {@link FragmentFlow} do its work. */
 final class RdmaLink implements DirectLink {
     private enum State {
         CONNECTING,
@@ -24,28 +24,28 @@ final class RdmaLink implements DirectLink {
         CLOSED
     }
 
-    /** Whether {@link Links} gives it a turn in every poll. */
+    /** Whether {@link LinkTable} gives it a turn in every poll. */
     boolean isAttended;
 
     private final int rank;
     private final Adapter adapter;
-    private final Links links;
-    private final Handshake handshake;
+    private final LinkTable links;
+    private final ConnectionSetup setup;
     private State state = State.CONNECTING;
     private String cause = "";
 
     // These two are null if the card refused a queue pair.
     private @Nullable SendQueue queue;
-    private @Nullable Fragments fragments;
+    private @Nullable FragmentFlow fragments;
 
     /** Null unless the link is open. */
-    private @Nullable Transfers transfers;
+    private @Nullable OneSidedOperations operations;
 
-    RdmaLink(int rank, Adapter adapter, TransportContext context, Links links) {
+    RdmaLink(int rank, Adapter adapter, TransportContext context, LinkTable links) {
         this.rank = rank;
         this.adapter = adapter;
         this.links = links;
-        handshake = new Handshake(adapter, context, rank, this);
+        setup = new ConnectionSetup(adapter, context, rank, this);
     }
 
     void start() {
@@ -53,22 +53,22 @@ final class RdmaLink implements DirectLink {
             queue = new SendQueue(adapter, adapter.createQueuePair(), this::fail);
         } catch (Errno e) {
             fail(String.valueOf(
-                    adapter.pinning.explain("create a queue pair", e).getMessage()));
+                    adapter.memlock.explain("create a queue pair", e).getMessage()));
             return;
         }
-        fragments = new Fragments(rank, adapter, queue);
+        fragments = new FragmentFlow(rank, adapter, queue);
         links.index(queue.pair.number(), this);
-        handshake.begin(queue);
+        setup.begin(queue);
     }
 
     @Override
     public boolean isConnected() {
-        return transfers != null;
+        return operations != null;
     }
 
     @Override
     public long tryClaim() {
-        return transfers == null ? FULL : requireNonNull(fragments).tryClaim();
+        return operations == null ? FULL : requireNonNull(fragments).tryClaim();
     }
 
     @Override
@@ -78,49 +78,49 @@ final class RdmaLink implements DirectLink {
 
     @Override
     public void send(int bytes) {
-        if (transfers != null) {
+        if (operations != null) {
             requireNonNull(fragments).send(bytes);
         }
     }
 
     @Override
     public boolean isDrained() {
-        return transfers == null || requireNonNull(fragments).isDrained();
+        return operations == null || requireNonNull(fragments).isDrained();
     }
 
     @Override
     public long tryWrite(MemorySegment source, long offset, long bytes, long address, int key) {
-        return transfers == null ? 0 : transfers.write(source, offset, bytes, address, key);
+        return operations == null ? 0 : operations.write(source, offset, bytes, address, key);
     }
 
     @Override
     public long tryRead(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
-        return transfers == null ? 0 : transfers.read(destination, offset, bytes, address, key, owner);
+        return operations == null ? 0 : operations.read(destination, offset, bytes, address, key, owner);
     }
 
     @Override
     public long tryWrite(MemorySegment source, Blocks blocks, int key) {
-        return transfers == null ? 0 : transfers.transfer(WorkRequests.WRITE, source, blocks, key, null);
+        return operations == null ? 0 : operations.transfer(WorkRequests.WRITE, source, blocks, key, null);
     }
 
     @Override
     public long tryRead(MemorySegment destination, Blocks blocks, int key, BufferOwner owner) {
-        return transfers == null ? 0 : transfers.transfer(WorkRequests.READ, destination, blocks, key, owner);
+        return operations == null ? 0 : operations.transfer(WorkRequests.READ, destination, blocks, key, owner);
     }
 
     @Override
     public boolean tryFetchAdd(long address, int key, long addend, MemorySegment result) {
-        return transfers != null && transfers.fetchAdd(address, key, addend, result);
+        return operations != null && operations.fetchAdd(address, key, addend, result);
     }
 
     @Override
     public boolean tryCompareSwap(long address, int key, long expected, long value, MemorySegment result) {
-        return transfers != null && transfers.compareSwap(address, key, expected, value, result);
+        return operations != null && operations.compareSwap(address, key, expected, value, result);
     }
 
     @Override
     public boolean tryFlush() {
-        return transfers != null && transfers.flush();
+        return operations != null && operations.flush();
     }
 
     @Override
@@ -151,29 +151,33 @@ final class RdmaLink implements DirectLink {
         return state == State.CONNECTING;
     }
 
-    void open(Transfers ready) {
+    boolean isLost() {
+        return state == State.LOST;
+    }
+
+    void open(OneSidedOperations ready) {
         state = State.OPEN;
-        transfers = ready;
+        operations = ready;
     }
 
     void onNote(byte[] note) {
         if (isConnecting()) {
-            handshake.onNote(note);
+            setup.onNote(note);
         }
     }
 
     void checkDeadline() {
         if (isConnecting()) {
-            handshake.checkDeadline();
+            setup.checkDeadline();
         }
     }
 
     /** Only the first failure is a cause; the rest follow from it. */
     void fail(String reason) {
         if (isConnecting()) {
-            handshake.fail(reason);
+            setup.fail(reason);
         } else if (state == State.OPEN) {
-            end(State.LOST, handshake.describe(reason));
+            end(State.LOST, setup.describe(reason));
         }
     }
 
@@ -189,8 +193,8 @@ final class RdmaLink implements DirectLink {
 
     void onReceived(Receiver receiver, long offset, int bytes, int immediate) {
         if (isConnecting()) {
-            handshake.advance();
-            handshake.onProvenByPeer();
+            setup.advance();
+            setup.onProvenByPeer();
         }
         if (state != State.OPEN && state != State.LOST) {
             return;
@@ -219,16 +223,16 @@ final class RdmaLink implements DirectLink {
     /**
      * Does what no completion prompts, and returns the amount of work done.
      *
-     * @param allArrived whether the completion queue was empty at the last poll
+     * @param mayReportLoss whether the completion queue was empty at the last poll, and the card was found healthy
      */
-    int attend(Receiver receiver, boolean allArrived) {
+    int attend(Receiver receiver, boolean mayReportLoss) {
         int work = 0;
         while (hasWaitingFragments() && requireNonNull(fragments).offerWaiting(receiver)) {
             work++;
         }
         switch (state) {
             case CONNECTING -> {
-                handshake.advance();
+                setup.advance();
                 return isConnecting() ? 0 : 1;
             }
             case OPEN -> requireNonNull(fragments).sendCreditIfOwed();
@@ -238,7 +242,7 @@ final class RdmaLink implements DirectLink {
                 work++;
             }
             case LOST -> {
-                if (allArrived && !hasWaitingFragments()) {
+                if (mayReportLoss && !hasWaitingFragments()) {
                     close();
                     receiver.onLinkLost(rank, cause);
                     work++;
@@ -273,6 +277,6 @@ final class RdmaLink implements DirectLink {
             queue.stop();
         }
         state = next;
-        transfers = null;
+        operations = null;
     }
 }

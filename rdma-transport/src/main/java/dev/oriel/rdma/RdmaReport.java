@@ -36,7 +36,7 @@ public final class RdmaReport {
                 lockable == Long.MAX_VALUE
                         ? "Locked memory: unlimited"
                         : "Locked memory: %s for each process, windows included; %s"
-                                .formatted(Pinning.size(lockable), Pinning.CURE));
+                                .formatted(MemlockLimit.size(lockable), MemlockLimit.CURE));
         PortSurvey survey = new PortSurvey(verbs, settings);
         if (!survey.candidates().isEmpty()) {
             LocalPort best = survey.candidates().getFirst();

@@ -2,7 +2,6 @@ package dev.oriel.rdma;
 
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
-import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Completions;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.DirectTransport;
@@ -24,12 +23,15 @@ final class RdmaTransport implements DirectTransport {
     private final Adapter adapter;
     private final Card card;
     private final Completions completions;
-    private final Links links;
+    private final LinkTable links;
+    private final CardHealth health;
+    private final int ownRank;
     private boolean hasAtomics;
     private boolean closed;
 
-    /** The completions that {@link #arm} came across, for the next poll. */
-    private int unhandled;
+    // The completions from the first up to the second are unhandled, if arm came across them or the heap ran out.
+    private int nextCompletion;
+    private int fetchedCompletions;
 
     /** Takes over the adapter, also if it fails. */
     static RdmaTransport open(Adapter adapter, TransportContext context) {
@@ -49,7 +51,9 @@ final class RdmaTransport implements DirectTransport {
         this.adapter = adapter;
         card = adapter.card;
         completions = adapter.completions;
-        links = new Links(adapter, context);
+        links = new LinkTable(adapter, context);
+        health = new CardHealth(adapter, links);
+        ownRank = context.rank();
     }
 
     /** Only says that this rank has a card: each connection has an address of its own, which goes by a note. */
@@ -69,7 +73,7 @@ final class RdmaTransport implements DirectTransport {
     }
 
     @Override
-    public Region register(MemorySegment memory) {
+    public @Nullable Region register(MemorySegment memory) {
         return adapter.regions.register(memory);
     }
 
@@ -86,61 +90,77 @@ final class RdmaTransport implements DirectTransport {
     @Override
     public int poll(Receiver receiver) {
         int count = handleCompletions(receiver);
-        return count + links.attend(receiver, count == 0);
+        boolean mayReportLoss = count == 0 && links.haveLoss();
+        if (mayReportLoss) {
+            health.examine();
+        }
+        if (health.hasFailed()) {
+            links.closeAll();
+            if (health.hasNews()) {
+                health.report(receiver, ownRank);
+                count++;
+            }
+        }
+        return count + links.attend(receiver, mayReportLoss);
     }
 
     private int handleCompletions(Receiver receiver) {
-        int count = unhandled > 0 ? unhandled : fetchCompletions();
-        unhandled = 0;
-        for (int i = 0; i < count; i++) {
+        int count = fetchCompletions();
+        while (nextCompletion < fetchedCompletions) {
+            // Before the completion is taken: if this throws, a later poll finds it again.
+            adapter.spareFragments.stock();
+            int i = nextCompletion++;
             RdmaLink link = links.of(completions.queuePair(i));
             long id = completions.id(i);
             if (link != null) {
                 if (!completions.isSuccess(i)) {
                     link.fail(card.describeStatus(completions.status(i)));
-                } else if (Buffers.isReceive(id)) {
-                    long offset = Buffers.offsetOf(Buffers.bufferOf(id));
+                } else if (BufferPool.isReceive(id)) {
+                    long offset = BufferPool.offsetOf(BufferPool.bufferOf(id));
                     link.onReceived(receiver, offset, completions.receivedBytes(i), completions.immediate(i));
                 } else {
                     link.onSendCompleted(id);
                 }
             }
-            if (Buffers.isReceive(id)) {
-                repost(Buffers.bufferOf(id));
+            if (BufferPool.isReceive(id)) {
+                repost(BufferPool.bufferOf(id));
             }
         }
         return count;
     }
 
+    /** Returns the number of unhandled completions. */
     private int fetchCompletions() {
-        try {
-            return card.poll(completions);
-        } catch (Errno e) {
-            onCardFailed(e.getMessage());
-            return 0;
+        if (nextCompletion == fetchedCompletions) {
+            try {
+                fetchedCompletions = card.poll(completions);
+                nextCompletion = 0;
+            } catch (Errno e) {
+                health.fail(e.getMessage());
+            }
         }
+        return fetchedCompletions - nextCompletion;
     }
 
     private void repost(int buffer) {
         try {
             adapter.buffers.postReceive(buffer);
         } catch (Errno e) {
-            onCardFailed(e.getMessage());
+            health.fail(e.getMessage());
         }
     }
 
     @Override
     public boolean arm() {
-        if (unhandled > 0 || links.haveNews()) {
+        if (nextCompletion < fetchedCompletions || links.haveNews() || health.hasNews()) {
             return false;
         }
         try {
             card.requestNotification();
         } catch (Errno e) {
-            onCardFailed(e.getMessage());
+            health.fail(e.getMessage());
         }
-        unhandled = fetchCompletions();
-        return unhandled == 0;
+        return fetchCompletions() == 0 && !health.hasNews();
     }
 
     @Override
@@ -155,9 +175,7 @@ final class RdmaTransport implements DirectTransport {
 
     @Override
     public void tick(Receiver receiver) {
-        for (CardEvent event = card.nextEvent(); event != null; event = card.nextEvent()) {
-            handle(event);
-        }
+        health.takeEvents();
         if (links.hasDraining()) {
             // This ends under any traffic, since one full queue is all that can be older than the events.
             for (int left = adapter.completionCapacity; left > 0 && handleCompletions(receiver) > 0; ) {
@@ -167,34 +185,6 @@ final class RdmaTransport implements DirectTransport {
         }
         poll(receiver);
         links.checkDeadlines();
-    }
-
-    private void handle(CardEvent event) {
-        RdmaLink link = links.of(event.subject());
-        switch (event.kind()) {
-            case CARD_FAILED -> onCardFailed(event.description());
-            case QUEUE_PAIR_FAILED -> {
-                if (link != null) {
-                    link.fail(event.description());
-                }
-            }
-            case QUEUE_PAIR_DRAINED -> {
-                if (link != null) {
-                    links.onDrained(link);
-                }
-            }
-            case PORT_CHANGED -> {
-                // Links outlive a short outage by retrying, and fail by themselves in a long one.
-                if (event.subject() == adapter.port.port().number()) {
-                    LOG.log(System.Logger.Level.WARNING, "{0} reports: {1}", adapter.port, event.description());
-                }
-            }
-            case OTHER -> {}
-        }
-    }
-
-    private void onCardFailed(@Nullable String cause) {
-        links.failAll("the card has failed (" + cause + ")");
     }
 
     @Override

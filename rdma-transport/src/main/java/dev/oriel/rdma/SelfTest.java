@@ -1,6 +1,7 @@
 package dev.oriel.rdma;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
 import dev.oriel.transport.DirectLink;
@@ -32,7 +33,7 @@ final class SelfTest {
     boolean atomicsWork() {
         long before = 0x0102_0304_0506_07FFL;
         MemorySegment words = Arena.ofAuto().allocateFrom(JAVA_LONG, before, 0);
-        Region region = transport.register(words);
+        Region region = requireNonNull(transport.register(words));
         try {
             pollUntil(() -> link.tryFetchAdd(words.address(), region.key(), 1, words.asSlice(Long.BYTES)));
             pollUntil(link::tryFlush);

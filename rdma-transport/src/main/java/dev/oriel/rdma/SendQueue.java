@@ -3,7 +3,7 @@ package dev.oriel.rdma;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
-import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
@@ -15,18 +15,22 @@ final class SendQueue {
 
     private static final int SIGNAL_INTERVAL = DEPTH / 4;
 
-    /** Kept for the send of a claimed fragment and for a credit, which must not wait for transfers. */
+    /** Kept for the send of a claimed fragment and for a credit, which must not wait for writes and reads. */
     private static final int RESERVED_SLOTS = 2;
 
     final QueuePair pair;
-    final Buffers.Share staging;
+    final BufferPool.Share staging;
 
     private final Adapter adapter;
     private final WorkRequests requests;
     private final CompletionBudget budget;
     private final Consumer<String> onFailure;
-    private final ArrayDeque<Hold> holds = new ArrayDeque<>();
-    private final ArrayDeque<Hold> spareHolds = new ArrayDeque<>();
+
+    /** A ring, made in advance: a lack of heap must not come between a post and its record. */
+    private final OutstandingRequest[] outstanding = new OutstandingRequest[DEPTH];
+
+    private long recorded;
+    private long released;
     private long posted;
     private long signalled;
     private long completed;
@@ -39,6 +43,7 @@ final class SendQueue {
         requests = adapter.requests;
         budget = adapter.budget;
         staging = adapter.buffers.new Share();
+        Arrays.setAll(outstanding, _ -> new OutstandingRequest());
     }
 
     long posted() {
@@ -89,22 +94,20 @@ final class SendQueue {
     }
 
     /** As {@link #post}, for an operation that keeps memory busy. The caller says which. */
-    Hold postAndHold() {
+    OutstandingRequest postAndHold() {
         post(0);
-        Hold hold = spareHolds.isEmpty() ? new Hold() : spareHolds.removeLast();
-        hold.position = posted;
-        holds.addLast(hold);
-        return hold;
+        OutstandingRequest request = outstandingAt(recorded++);
+        request.position = posted;
+        return request;
     }
 
     void complete(long position) {
         budget.giveBack((int) (position - completed));
         completed = position;
-        while (!holds.isEmpty() && holds.getFirst().position <= position) {
-            Hold hold = holds.removeFirst();
-            hold.deliver(adapter.buffers.memory);
-            hold.release(staging);
-            spareHolds.addLast(hold);
+        while (released < recorded && outstandingAt(released).position <= position) {
+            OutstandingRequest request = outstandingAt(released++);
+            request.deliver(adapter.buffers.memory);
+            request.release(staging);
         }
     }
 
@@ -121,8 +124,13 @@ final class SendQueue {
     void destroy() {
         pair.destroy();
         budget.giveBack((int) (posted - completed));
-        holds.forEach(hold -> hold.release(staging));
-        holds.clear();
+        while (released < recorded) {
+            outstandingAt(released++).release(staging);
+        }
+    }
+
+    private OutstandingRequest outstandingAt(long count) {
+        return outstanding[(int) count & (DEPTH - 1)];
     }
 
     private void ring(int flags) {

@@ -23,6 +23,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -215,7 +219,7 @@ abstract class LinkContract {
     @Test
     void aRefusedSenderWaitsAndHoldsUpNeitherOthersNorItsOwnWrites() {
         rig.end(1).appetite = from -> from == 0 ? 0 : Link.FRAGMENT_BYTES;
-        for (int i = 0; i < Fragments.CREDITS; i++) {
+        for (int i = 0; i < FragmentFlow.CREDITS; i++) {
             rig.until(() -> Rig.trySend(link, 5, 1));
         }
         DirectLink other = rig.link(2, 1);
@@ -230,7 +234,7 @@ abstract class LinkContract {
 
         rig.end(1).appetite = _ -> Link.FRAGMENT_BYTES;
         rig.until(() -> Rig.trySend(link, 5, 1));
-        rig.until(() -> rig.end(1).wordsFrom(0).size() == Fragments.CREDITS + 1);
+        rig.until(() -> rig.end(1).wordsFrom(0).size() == FragmentFlow.CREDITS + 1);
     }
 
     @Test
@@ -319,5 +323,38 @@ abstract class LinkContract {
         assertSame(part, transport.regionOf(whole.memory(), 100, 100));
         assertNull(transport.regionOf(whole.memory(), 100, 101));
         assertNull(transport.regionOf(whole.memory(), 99, 2));
+    }
+
+    @Test
+    void otherThreadsRegisterAndDeregisterDuringTrafficAndClosing() throws Exception {
+        Rig.Exposed local = rig.expose(0, 4_096);
+        Rig.Exposed target = rig.expose(1, 4_096);
+        DirectTransport transport = rig.end(0).transport;
+        AtomicInteger registered = new AtomicInteger();
+        Callable<Void> churn = () -> {
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment memory = arena.allocate(4_096);
+                for (Region region; (region = transport.register(memory)) != null; region.close()) {
+                    assertSame(region, transport.regionOf(memory, 0, 4_096));
+                    registered.incrementAndGet();
+                }
+            }
+            return null;
+        };
+        try (ExecutorService threads = Executors.newFixedThreadPool(2)) {
+            List<Future<Void>> churners = List.of(threads.submit(churn), threads.submit(churn));
+            try {
+                while (registered.get() < 200 && churners.stream().noneMatch(Future::isDone)) {
+                    rig.write(link, local.memory(), target.address(), target.key());
+                }
+                rig.flush(link);
+            } finally {
+                transport.close();
+            }
+            for (Future<Void> churner : churners) {
+                churner.get();
+            }
+        }
+        assertEquals(0, rig.end(0).copiedBytes);
     }
 }

@@ -5,6 +5,7 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Completions;
+import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.generated.ibv_wc;
 import java.lang.foreign.MemorySegment;
@@ -35,6 +36,7 @@ final class SimulatedCard implements Card {
     final Queue<CardEvent> events = new ConcurrentLinkedQueue<>();
     final List<SimulatedQueuePair> pairs = new ArrayList<>();
     long writesAndReads;
+    volatile boolean isDown;
 
     private final SimulatedFabric fabric;
     private final int maxCompletions;
@@ -99,6 +101,11 @@ final class SimulatedCard implements Card {
             }
             return count;
         });
+    }
+
+    @Override
+    public Port queryPort(int number) {
+        return fabric.port(number, lid, !isDown);
     }
 
     @Override

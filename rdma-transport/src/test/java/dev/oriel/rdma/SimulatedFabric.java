@@ -122,6 +122,12 @@ public final class SimulatedFabric {
         return null;
     }
 
+    Port port(int number, int lid, boolean isActive) {
+        List<Gid> gids = List.of(new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid));
+        String state = isActive ? "active" : "down";
+        return new Port(number, state, isActive, false, lid, 5, maxMessageBytes, false, gids, List.of(0x7FFF, 0xFFFF));
+    }
+
     private final class Host implements Verbs {
         private final int lid;
 
@@ -137,17 +143,13 @@ public final class SimulatedFabric {
 
         @Override
         public Device describe(String name) {
-            List<Gid> gids = List.of(new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid));
-            List<Integer> partitions = List.of(0x7FFF, 0xFFFF);
             return new Device(
                     name,
                     maxCompletions,
                     SimulatedCard.MAX_GATHER_ENTRIES,
                     SimulatedCard.MAX_READS_IN_FLIGHT,
                     true,
-                    List.of(
-                            new Port(1, "down", false, false, 0, 5, maxMessageBytes, false, gids, partitions),
-                            new Port(2, "active", true, false, lid, 5, maxMessageBytes, false, gids, partitions)));
+                    List.of(port(1, 0, false), port(2, lid, true)));
         }
 
         @Override

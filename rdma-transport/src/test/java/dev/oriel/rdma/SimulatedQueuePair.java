@@ -179,7 +179,9 @@ final class SimulatedQueuePair implements QueuePair {
 
     private SimulatedQueuePair reachablePeer() {
         SimulatedQueuePair peer = fabric.find(path.lid(), path.queuePair());
-        if (peer == null || peer.state == State.ERROR || (fabric.isPartitioned && peer.card != card)) {
+        if (peer == null
+                || peer.state == State.ERROR
+                || ((fabric.isPartitioned || card.isDown || peer.card.isDown) && peer.card != card)) {
             return null;
         }
         boolean matches = fabric.require(peer.state == State.READY, "a post before the peer's RTR")

@@ -93,14 +93,27 @@ class TroubleTest {
     }
 
     @Test
-    void aFatalEventLosesEveryLink() {
+    void aFatalEventIsThisRanksOwnFailure() {
         try (Rig rig = rig(3)) {
             rig.link(0, 1);
             rig.link(0, 2);
             fabric.cards.getFirst().events.add(new CardEvent(CardEvent.Kind.CARD_FAILED, 0, "catastrophic error"));
             rig.end(0).transport.tick(rig.end(0));
-            rig.until(() -> rig.end(0).reports.size() == 3);
-            assertTrue(rig.end(0).reports.stream().allMatch(report -> report.matches("lost .*catastrophic error.*")));
+            rig.poll();
+            assertEquals(List.of("lost 0: sim_0 port 2 has failed (catastrophic error)"), rig.end(0).reports);
+            assertFalse(rig.end(0).transport.connect(1).isConnected());
+        }
+    }
+
+    @Test
+    void bothEndsBlameTheRankWhosePortIsDown() {
+        try (Rig rig = rig(2)) {
+            List<DirectLink> links = List.of(rig.link(0, 1), rig.link(1, 0));
+            fabric.cards.getFirst().isDown = true;
+            links.forEach(link -> Rig.trySend(link, 1, 1));
+            rig.until(() -> !rig.end(0).reports.isEmpty() && !rig.end(1).reports.isEmpty());
+            assertEquals(List.of("lost 0: sim_0 port 2 has failed (the port is in state down)"), rig.end(0).reports);
+            assertTrue(rig.end(1).reports.getFirst().startsWith("lost 0: "));
         }
     }
 

@@ -10,10 +10,14 @@ public interface DirectTransport extends Transport {
     DirectLink connect(int rank);
 
     /**
-     * Pins writable native memory, which is not empty, for local and remote use.
+     * Pins writable native memory, which is not empty, for local and remote use. It may take long, and needs no lock:
+     * any thread may call it during any other call, {@link #close} included.
      *
+     * @return null if the transport is closed
+     * @throws UnpinnableMemoryException if the memory can only be served by fragments
      * @throws dev.oriel.OutOfResourcesException naming the limit and how to raise it
      */
+    @Nullable
     Region register(MemorySegment memory);
 
     /** A region, not retired, that holds all these bytes. */

@@ -28,6 +28,10 @@ public interface Receiver {
      */
     void onUnusable(int rank, String cause);
 
-    /** The link broke or could not be made, and is closed. All that had arrived on it has been offered. */
+    /**
+     * The link broke or could not be made, and is closed. All that had arrived on it has been offered.
+     *
+     * @param rank the peer; or this rank, if its own card or port has failed. Then no peer is reported afterwards
+     */
     void onLinkLost(int rank, String cause);
 }

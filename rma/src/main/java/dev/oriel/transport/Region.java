@@ -10,6 +10,9 @@ public interface Region {
     /** Whether the card has finished every local operation on this retired region. */
     boolean isIdle();
 
-    /** Deregisters an idle region. No peer may still use its key: that would break the peer's link. */
+    /**
+     * Deregisters a region that is retired and idle. No peer may still use its key: that would break the peer's link.
+     * Like {@link DirectTransport#register}, it needs no lock. Once it returns, the card is done with the memory.
+     */
     void close();
 }

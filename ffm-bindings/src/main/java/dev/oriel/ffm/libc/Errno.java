@@ -4,6 +4,7 @@ package dev.oriel.ffm.libc;
 public final class Errno extends RuntimeException {
     public static final int EINTR = 4;
     public static final int ENOMEM = 12;
+    public static final int EFAULT = 14;
     public static final int ENFILE = 23;
     public static final int EMFILE = 24;
 

@@ -34,8 +34,8 @@ final class AsyncEvents {
             Map.entry(IBV_EVENT_QP_REQ_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
             Map.entry(IBV_EVENT_QP_ACCESS_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
             Map.entry(IBV_EVENT_QP_LAST_WQE_REACHED(), CardEvent.Kind.QUEUE_PAIR_DRAINED),
-            Map.entry(IBV_EVENT_PORT_ERR(), CardEvent.Kind.PORT_CHANGED),
-            Map.entry(IBV_EVENT_PORT_ACTIVE(), CardEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_PORT_ERR(), CardEvent.Kind.PORT_DOWN),
+            Map.entry(IBV_EVENT_PORT_ACTIVE(), CardEvent.Kind.PORT_UP),
             Map.entry(IBV_EVENT_LID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
             Map.entry(IBV_EVENT_GID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
             Map.entry(IBV_EVENT_PKEY_CHANGE(), CardEvent.Kind.PORT_CHANGED));
@@ -59,7 +59,7 @@ final class AsyncEvents {
         MemorySegment element = ibv_async_event.element(event);
         int subject = switch (kind) {
             case QUEUE_PAIR_FAILED, QUEUE_PAIR_DRAINED -> ibv_qp.qp_num(ibv_async_event.element.qp(element));
-            case PORT_CHANGED -> ibv_async_event.element.port_num(element);
+            case PORT_DOWN, PORT_UP, PORT_CHANGED -> ibv_async_event.element.port_num(element);
             case CARD_FAILED, OTHER -> 0;
         };
         // Destroying an object waits until all its events are acknowledged.

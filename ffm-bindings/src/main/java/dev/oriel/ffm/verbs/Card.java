@@ -20,6 +20,7 @@ public interface Card extends AutoCloseable {
         void close();
     }
 
+    /** Any thread may call this and {@link Registration#close} during any other call but {@link #close}. */
     Registration register(long address, long bytes, Access remote);
 
     /** Creates a reliable queue pair in state INIT. It may get less inline space than it asks for. */
@@ -29,6 +30,9 @@ public interface Card extends AutoCloseable {
 
     /** Overwrites {@code completions} with the oldest ones, and returns their number. */
     int poll(Completions completions);
+
+    /** What a port says of itself now. */
+    Port queryPort(int number);
 
     /** The text of a completion's status. */
     String describeStatus(int status);

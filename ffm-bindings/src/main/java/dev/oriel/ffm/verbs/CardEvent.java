@@ -8,6 +8,9 @@ public record CardEvent(Kind kind, int subject, String description) {
         QUEUE_PAIR_FAILED,
         /** A queue pair in the error state takes nothing more from the shared receive queue. */
         QUEUE_PAIR_DRAINED,
+        PORT_DOWN,
+        PORT_UP,
+        /** Its LID, or its table of GIDs or P_Keys. */
         PORT_CHANGED,
         OTHER
     }

@@ -42,7 +42,7 @@ record DeviceQuery(MemorySegment context, Arena arena) {
                         .toList());
     }
 
-    private Port port(int number) {
+    Port port(int number) {
         // The exported function fills an older, shorter struct, which has every field read here.
         MemorySegment port = ibv_port_attr.allocate(arena);
         Calls.check("ibv_query_port", ibv_query_port(context, (byte) number, port));

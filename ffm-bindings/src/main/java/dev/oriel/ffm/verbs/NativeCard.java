@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** A device opened through libibverbs. */
 final class NativeCard implements Card {
     private final ArrayDeque<Runnable> undo;
+    private final MemorySegment context;
     private final MemorySegment domain;
     private final MemorySegment completionQueue;
     private final MemorySegment receiveQueue;
@@ -62,6 +63,7 @@ final class NativeCard implements Card {
     @SuppressWarnings("MustBeClosedChecker") // By close().
     private NativeCard(MemorySegment context, int completions, int receives, ArrayDeque<Runnable> undo) {
         this.undo = undo;
+        this.context = context;
         Arena arena = Arena.ofShared();
         undo.push(arena::close);
         inline = new InlineVerbs(context, arena);
@@ -179,6 +181,13 @@ final class NativeCard implements Card {
     @Override
     public int poll(Completions completions) {
         return inline.poll(completionQueue, Completions.CAPACITY, completions.entry(0));
+    }
+
+    @Override
+    public Port queryPort(int number) {
+        try (Arena arena = Arena.ofConfined()) {
+            return new DeviceQuery(context, arena).port(number);
+        }
     }
 
     @Override

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 
 /** The pinned buffers, each the size of a fragment: two thirds in the shared receive queue, the rest for staging. */
-final class Buffers {
+final class BufferPool {
     final MemorySegment memory;
     final int localKey;
 
@@ -16,7 +16,7 @@ final class Buffers {
     private final int[] users;
     private int freeCount;
 
-    Buffers(Card card, Regions regions, MemorySegment memory) {
+    BufferPool(Card card, MemoryRegions regions, MemorySegment memory) {
         this.card = card;
         this.memory = memory;
         localKey = regions.pinForGood(memory, Card.Access.NONE).localKey();

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>An end that has said {@code PROVEN} leaves the verdict to the other, so the two cannot disagree. A silent peer is
  * for the engine's heartbeats to judge.
  */
-final class Handshake {
+final class ConnectionSetup {
     private static final byte HELLO = 0;
     private static final byte READY = 1;
     private static final byte PROVEN = 2;
@@ -42,7 +42,7 @@ final class Handshake {
     private @Nullable SendQueue queue;
     private @Nullable Endpoint own;
     private @Nullable Endpoint peer;
-    private @Nullable Transfers transfers;
+    private @Nullable OneSidedOperations operations;
     private boolean isPeerReady;
     private boolean isProbing;
     private long probeStartNanos;
@@ -50,7 +50,7 @@ final class Handshake {
     private boolean isProvenByPeer;
     private @Nullable String failureAfterProof;
 
-    Handshake(Adapter adapter, TransportContext context, int rank, RdmaLink link) {
+    ConnectionSetup(Adapter adapter, TransportContext context, int rank, RdmaLink link) {
         this.adapter = adapter;
         this.context = context;
         this.rank = rank;
@@ -83,12 +83,12 @@ final class Handshake {
 
     /** Takes the next step, if a note or a completion has made it possible. */
     void advance() {
-        if (!link.isConnecting() || !isPeerReady || isProven || transfers == null || peer == null) {
+        if (!link.isConnecting() || !isPeerReady || isProven || operations == null || peer == null) {
             return;
         }
         if (!isProbing) {
             probeStartNanos = System.nanoTime();
-            isProbing = transfers.probe(probed);
+            isProbing = operations.probe(probed);
         } else if (requireNonNull(queue).completed() > 0) {
             if (probed.get(JAVA_LONG, 0) != peer.probeValue()) {
                 fail("a read returned what the peer had not written");
@@ -149,13 +149,13 @@ final class Handshake {
             fail(e.getMessage() + "; check the route between them, or set rdma-gid-index");
             return;
         }
-        transfers = new Transfers(adapter, context, queue, other);
+        operations = new OneSidedOperations(adapter, context, queue, other);
         say(READY, new byte[0]);
     }
 
     private void concludeIfAgreed() {
         if (isProven && isProvenByPeer && link.isConnecting()) {
-            link.open(requireNonNull(transfers));
+            link.open(requireNonNull(operations));
             if (failureAfterProof != null) {
                 link.fail(failureAfterProof);
             }

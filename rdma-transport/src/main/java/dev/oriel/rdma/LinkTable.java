@@ -10,7 +10,7 @@ import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A rank's links: by rank, by queue pair, those that need a turn in every poll, and those on their way out. */
-final class Links {
+final class LinkTable {
     /** Soft-RoCE may never say that a queue pair is drained. */
     private static final int TICKS_TO_DRAIN = 3;
 
@@ -26,7 +26,7 @@ final class Links {
     /** The ticks left for each closed link. Destroying it at once would lose the receive buffers that it has taken. */
     private final Map<RdmaLink, Integer> draining = new HashMap<>();
 
-    Links(Adapter adapter, TransportContext context) {
+    LinkTable(Adapter adapter, TransportContext context) {
         this.adapter = adapter;
         this.context = context;
     }
@@ -63,11 +63,11 @@ final class Links {
         }
     }
 
-    int attend(Receiver receiver, boolean allArrived) {
+    int attend(Receiver receiver, boolean mayReportLoss) {
         int work = 0;
         for (int i = attended.size() - 1; i >= 0; i--) {
             RdmaLink link = attended.get(i);
-            work += link.attend(receiver, allArrived);
+            work += link.attend(receiver, mayReportLoss);
             if (!link.needsAttention()) {
                 link.isAttended = false;
                 attended.set(i, attended.getLast());
@@ -96,8 +96,21 @@ final class Links {
         }
     }
 
-    void failAll(String cause) {
-        live.forEach(link -> link.fail(cause));
+    /** Whether a link has broken, and the receiver has yet to hear. */
+    boolean haveLoss() {
+        for (int i = 0; i < attended.size(); i++) {
+            if (attended.get(i).isLost()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Closes every link, and reports none. */
+    void closeAll() {
+        while (!live.isEmpty()) {
+            live.getLast().close();
+        }
     }
 
     void retire(RdmaLink link) {
@@ -125,7 +138,7 @@ final class Links {
     }
 
     void destroyAll() {
-        List.copyOf(live).forEach(RdmaLink::close);
+        closeAll();
         draining.keySet().forEach(RdmaLink::destroy);
         draining.clear();
     }

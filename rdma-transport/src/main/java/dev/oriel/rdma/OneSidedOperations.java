@@ -9,19 +9,19 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the writes, reads and atomics of one connection into work requests. */
-final class Transfers {
+final class OneSidedOperations {
     private final Adapter adapter;
     private final TransportContext context;
     private final SendQueue queue;
     private final Endpoint peer;
     private final WorkRequests requests;
-    private final Buffers buffers;
+    private final BufferPool buffers;
     private final int inlineBytes;
     private final int maxMessageBytes;
     /** Whether something that changes the peer's memory has no read behind it. */
     private boolean needsFlush;
 
-    Transfers(Adapter adapter, TransportContext context, SendQueue queue, Endpoint peer) {
+    OneSidedOperations(Adapter adapter, TransportContext context, SendQueue queue, Endpoint peer) {
         this.adapter = adapter;
         this.context = context;
         this.queue = queue;
@@ -64,7 +64,7 @@ final class Transfers {
             int key,
             @Nullable BufferOwner owner) {
         int taken = (int) Math.min(bytes, maxMessageBytes);
-        Regions.Pinned region = adapter.regions.find(local, offset, taken);
+        MemoryRegions.Pinned region = adapter.regions.find(local, offset, taken);
         requests.begin();
         requests.transfer(opcode, address, key);
         if (region != null) {
@@ -74,7 +74,7 @@ final class Transfers {
         }
         taken = Math.min(taken, Link.FRAGMENT_BYTES);
         long staged = stage(opcode, local, offset, 0, taken, 1);
-        if (staged == Buffers.Share.NONE) {
+        if (staged == BufferPool.Share.NONE) {
             return 0;
         }
         requests.gather(buffers.memory.address() + staged, taken, buffers.localKey);
@@ -93,7 +93,7 @@ final class Transfers {
         int perRequest = adjacent ? Math.clamp(maxMessageBytes / blockBytes, 1, adapter.gatherEntries()) : 1;
         int count = (int) Math.min(blocks.count, chain * perRequest);
         long span = (count - 1) * blocks.localStrideBytes;
-        Regions.Pinned region =
+        MemoryRegions.Pinned region =
                 adapter.regions.find(local, blocks.localOffset + Math.min(span, 0), Math.abs(span) + blockBytes);
         if (region != null) {
             long first = local.address() + blocks.localOffset;
@@ -104,7 +104,7 @@ final class Transfers {
         int fitting = Math.max(1, Math.min(maxMessageBytes, Link.FRAGMENT_BYTES) / blockBytes);
         count = (int) Math.min(adjacent ? blocks.count : count, fitting);
         long staged = stage(opcode, local, blocks.localOffset, blocks.localStrideBytes, blockBytes, count);
-        if (staged == Buffers.Share.NONE) {
+        if (staged == BufferPool.Share.NONE) {
             return 0;
         }
         long first = buffers.memory.address() + staged;
@@ -161,7 +161,7 @@ final class Transfers {
 
     private boolean postForWord(MemorySegment result) {
         long staged = queue.staging.find(Long.BYTES);
-        if (staged == Buffers.Share.NONE || queue.room() <= 0) {
+        if (staged == BufferPool.Share.NONE || queue.room() <= 0) {
             return false;
         }
         queue.staging.take(staged, Long.BYTES);
@@ -189,7 +189,7 @@ final class Transfers {
     /** Takes staging room for the blocks, and packs them into it if they are to be written. */
     private long stage(int opcode, MemorySegment local, long offset, long strideBytes, int blockBytes, int count) {
         long staged = queue.staging.find(count * blockBytes);
-        if (staged != Buffers.Share.NONE) {
+        if (staged != BufferPool.Share.NONE) {
             for (long i = 0; opcode == WorkRequests.WRITE && i < count; i++) {
                 MemorySegment.copy(
                         local, offset + i * strideBytes, buffers.memory, staged + i * blockBytes, blockBytes);
@@ -200,7 +200,7 @@ final class Transfers {
         return staged;
     }
 
-    private void postInPlace(int opcode, Regions.Pinned region) {
+    private void postInPlace(int opcode, MemoryRegions.Pinned region) {
         queue.postAndHold().keep(region);
         queue.markBusy();
         needsFlush = opcode == WorkRequests.WRITE;
@@ -215,10 +215,10 @@ final class Transfers {
             int blockBytes,
             int count,
             @Nullable BufferOwner owner) {
-        Hold hold = queue.postAndHold().keepStaged(staged);
+        OutstandingRequest request = queue.postAndHold().keepStaged(staged);
         needsFlush = opcode == WorkRequests.WRITE;
         if (opcode == WorkRequests.READ) {
-            hold.thenCopyTo(local, offset, strideBytes, blockBytes, count, owner);
+            request.thenCopyTo(local, offset, strideBytes, blockBytes, count, owner);
             queue.markBusy();
         }
     }

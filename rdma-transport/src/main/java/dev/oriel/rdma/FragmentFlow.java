@@ -1,11 +1,12 @@
 package dev.oriel.rdma;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Receiver;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The fragments of one connection, in both directions. Every send carries, as immediate data, the number of fragments
@@ -13,15 +14,16 @@ import java.util.ArrayDeque;
  *
  * <p>What the receiver does not take at once is copied aside: the receive buffers are all peers' and go back at once.
  */
-final class Fragments {
+final class FragmentFlow {
     static final int CREDITS = 16;
 
     private final int rank;
     private final Adapter adapter;
     private final SendQueue queue;
-    private final ArrayDeque<Waiting> waiting = new ArrayDeque<>(0);
-    private final ArrayDeque<Waiting> spare = new ArrayDeque<>(0);
-    private long claim = Buffers.Share.NONE;
+    private @Nullable WaitingFragment oldest;
+    private @Nullable WaitingFragment newest;
+    private int waiting;
+    private long claim = BufferPool.Share.NONE;
     private long lastSendPosition;
 
     // These counts wrap around.
@@ -30,26 +32,20 @@ final class Fragments {
     private int consumed;
     private int announced;
 
-    private static final class Waiting {
-        final MemorySegment memory = Arena.ofAuto().allocate(Link.FRAGMENT_BYTES, Long.BYTES);
-        int start;
-        int end;
-    }
-
-    Fragments(int rank, Adapter adapter, SendQueue queue) {
+    FragmentFlow(int rank, Adapter adapter, SendQueue queue) {
         this.rank = rank;
         this.adapter = adapter;
         this.queue = queue;
     }
 
     long tryClaim() {
-        if (claim == Buffers.Share.NONE && sent - consumedByPeer < CREDITS && queue.room() > 0) {
+        if (claim == BufferPool.Share.NONE && sent - consumedByPeer < CREDITS && queue.room() > 0) {
             claim = queue.staging.find(Link.FRAGMENT_BYTES);
-            if (claim != Buffers.Share.NONE) {
+            if (claim != BufferPool.Share.NONE) {
                 queue.staging.take(claim, Link.FRAGMENT_BYTES);
             }
         }
-        return claim == Buffers.Share.NONE ? Link.FULL : claim;
+        return claim == BufferPool.Share.NONE ? Link.FULL : claim;
     }
 
     void send(int bytes) {
@@ -60,16 +56,16 @@ final class Fragments {
             dropClaim();
         } else {
             queue.postAndHold().keepStaged(claim);
-            claim = Buffers.Share.NONE;
+            claim = BufferPool.Share.NONE;
         }
         sent++;
         lastSendPosition = queue.posted();
     }
 
     void dropClaim() {
-        if (claim != Buffers.Share.NONE) {
+        if (claim != BufferPool.Share.NONE) {
             queue.staging.release(claim);
-            claim = Buffers.Share.NONE;
+            claim = BufferPool.Share.NONE;
         }
     }
 
@@ -80,7 +76,7 @@ final class Fragments {
     /** Whether a peer that keeps the rules could have sent this. */
     boolean isValid(int bytes, int immediate) {
         return bytes % Long.BYTES == 0
-                && (bytes == 0 || waiting.size() < CREDITS)
+                && (bytes == 0 || waiting < CREDITS)
                 && Integer.compareUnsigned(immediate - consumedByPeer, sent - consumedByPeer) <= 0;
     }
 
@@ -90,29 +86,36 @@ final class Fragments {
         if (bytes == 0) {
             return;
         }
-        int taken = waiting.isEmpty() ? receiver.onFragment(rank, adapter.buffers.memory, offset, bytes) : 0;
+        int taken = waiting == 0 ? receiver.onFragment(rank, adapter.buffers.memory, offset, bytes) : 0;
         if (taken == bytes) {
             consumed++;
             return;
         }
-        Waiting rest = spare.isEmpty() ? new Waiting() : spare.removeLast();
+        WaitingFragment rest = adapter.spareFragments.take();
         rest.start = 0;
         rest.end = bytes - taken;
         MemorySegment.copy(adapter.buffers.memory, offset + taken, rest.memory, 0, rest.end);
-        waiting.addLast(rest);
+        if (waiting++ == 0) {
+            oldest = rest;
+        } else {
+            requireNonNull(newest).next = rest;
+        }
+        newest = rest;
     }
 
     boolean hasWaiting() {
-        return !waiting.isEmpty();
+        return waiting > 0;
     }
 
     /** Offers the oldest waiting fragment again, and says whether the receiver took any of it. */
     boolean offerWaiting(Receiver receiver) {
-        Waiting oldest = waiting.getFirst();
-        int taken = receiver.onFragment(rank, oldest.memory, oldest.start, oldest.end - oldest.start);
-        oldest.start += taken;
-        if (oldest.start == oldest.end) {
-            spare.addLast(waiting.removeFirst());
+        WaitingFragment first = requireNonNull(oldest);
+        int taken = receiver.onFragment(rank, first.memory, first.start, first.end - first.start);
+        first.start += taken;
+        if (first.start == first.end) {
+            oldest = first.next;
+            waiting--;
+            adapter.spareFragments.giveBack(first);
             consumed++;
         }
         return taken > 0;

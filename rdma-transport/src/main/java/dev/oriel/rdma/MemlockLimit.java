@@ -5,7 +5,7 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 
 /** Explains why a card refused something. Queues and registered memory alike count against RLIMIT_MEMLOCK. */
-record Pinning(LocalPort port, long lockableBytes) {
+record MemlockLimit(LocalPort port, long lockableBytes) {
     static final String CURE = "raise it with 'ulimit -l unlimited', or with memlock in /etc/security/limits.conf"
             + " (LimitMEMLOCK for a systemd service such as slurmd)";
 

@@ -5,11 +5,11 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** What an outstanding operation keeps busy, and where a staged result goes when it completes. Reused. */
-final class Hold {
+final class OutstandingRequest {
     long position;
 
-    private Regions.@Nullable Pinned region;
-    private long staged = Buffers.Share.NONE;
+    private MemoryRegions.@Nullable Pinned region;
+    private long staged = BufferPool.Share.NONE;
     private @Nullable MemorySegment destination;
     private @Nullable BufferOwner owner;
     private long offset;
@@ -17,12 +17,12 @@ final class Hold {
     private int blockBytes;
     private int blocks;
 
-    void keep(Regions.Pinned busy) {
+    void keep(MemoryRegions.Pinned busy) {
         region = busy;
         busy.operations++;
     }
 
-    Hold keepStaged(long stagingOffset) {
+    OutstandingRequest keepStaged(long stagingOffset) {
         staged = stagingOffset;
         return this;
     }
@@ -58,14 +58,14 @@ final class Hold {
         }
     }
 
-    void release(Buffers.Share share) {
+    void release(BufferPool.Share share) {
         if (region != null) {
             region.operations--;
             region = null;
         }
-        if (staged != Buffers.Share.NONE) {
+        if (staged != BufferPool.Share.NONE) {
             share.release(staged);
-            staged = Buffers.Share.NONE;
+            staged = BufferPool.Share.NONE;
         }
         destination = null;
         owner = null;

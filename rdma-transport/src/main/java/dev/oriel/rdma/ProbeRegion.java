@@ -9,12 +9,12 @@ import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 
 /** A random word that peers read: once to prove a connection, and then to flush their writes. */
-final class Probe {
+final class ProbeRegion {
     private final MemorySegment words;
     private final Card.Registration registration;
     private final long value = new SplittableRandom().nextLong() | 1;
 
-    Probe(Regions regions, Arena arena) {
+    ProbeRegion(MemoryRegions regions, Arena arena) {
         words = arena.allocate(JAVA_LONG, 2);
         words.set(JAVA_LONG, 0, value);
         registration = regions.pinForGood(words, Card.Access.READ);

@@ -1,0 +1,106 @@
+package dev.oriel.rdma;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.CardEvent;
+import dev.oriel.ffm.verbs.Port;
+import dev.oriel.transport.Receiver;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a failure of this rank's own card or port from that of a link, for which a peer may be blamed. */
+final class CardHealth {
+    private static final System.Logger LOG = System.getLogger("dev.oriel.rdma");
+
+    /** A request that was first sent before an outage ended may still run out of retries this long after. */
+    private static final long AFTERMATH_NANOS = 5_000_000_000L;
+
+    private final Card card;
+    private final LocalPort local;
+    private final LinkTable links;
+    private @Nullable String failure;
+    private boolean isReported;
+    private boolean wasDown;
+    private long lastOutageNanos;
+
+    CardHealth(Adapter adapter, LinkTable links) {
+        card = adapter.card;
+        local = adapter.port;
+        this.links = links;
+    }
+
+    void takeEvents() {
+        for (CardEvent event = card.nextEvent(); event != null; event = card.nextEvent()) {
+            RdmaLink link = links.of(event.subject());
+            switch (event.kind()) {
+                case CARD_FAILED -> fail(event.description());
+                case QUEUE_PAIR_FAILED -> {
+                    if (link != null) {
+                        link.fail(event.description());
+                    }
+                }
+                case QUEUE_PAIR_DRAINED -> {
+                    if (link != null) {
+                        links.onDrained(link);
+                    }
+                }
+                case PORT_DOWN, PORT_UP, PORT_CHANGED -> onPortEvent(event);
+                case OTHER -> {}
+            }
+        }
+    }
+
+    /** Links outlive a short outage by retrying, and fail by themselves in a long one. */
+    private void onPortEvent(CardEvent event) {
+        if (event.subject() == local.port().number()) {
+            if (event.kind() != CardEvent.Kind.PORT_CHANGED) {
+                wasDown = true;
+                lastOutageNanos = System.nanoTime();
+            }
+            LOG.log(System.Logger.Level.WARNING, "{0} reports: {1}", local, event.description());
+        }
+    }
+
+    /** Looks for a cause on this side, after a link has broken. A card's event may come later than its flushes. */
+    void examine() {
+        takeEvents();
+        if (failure != null) {
+            return;
+        }
+        try {
+            Port now = card.queryPort(local.port().number());
+            if (!now.isActive()) {
+                fail("the port is in state " + now.state());
+            } else if (now.lid() != local.port().lid() || !now.gids().contains(local.gid())) {
+                fail("the port's address has changed");
+            } else if (wasDown && System.nanoTime() - lastOutageNanos < AFTERMATH_NANOS) {
+                fail("the port was down for too long");
+            }
+        } catch (Errno e) {
+            if (!e.isOutOfDescriptors() && e.code() != Errno.ENOMEM) {
+                fail(e.getMessage());
+            }
+        }
+    }
+
+    /** Only the first failure is a cause. */
+    void fail(@Nullable String cause) {
+        if (failure == null) {
+            failure = "%s has failed (%s)".formatted(local, cause);
+        }
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    boolean hasNews() {
+        return failure != null && !isReported;
+    }
+
+    void report(Receiver receiver, int ownRank) {
+        isReported = true;
+        receiver.onLinkLost(ownRank, requireNonNull(failure));
+    }
+}

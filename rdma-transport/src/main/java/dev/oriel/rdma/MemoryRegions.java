@@ -1,0 +1,204 @@
+package dev.oriel.rdma;
+
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.Card;
+import dev.oriel.transport.Region;
+import dev.oriel.transport.UnpinnableMemoryException;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A card's registered memory, found by address. Regions may overlap.
+ *
+ * <p>Pinning a gigabyte takes long, so any thread may register and deregister while others post. Those only read the
+ * index, which is replaced whole.
+ */
+final class MemoryRegions {
+    private final Card card;
+    private final MemlockLimit memlock;
+    private final Set<Card.Registration> registrations = ConcurrentHashMap.newKeySet();
+
+    /** Held for reading during each call to the card, and for writing to close. */
+    private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
+
+    private boolean closed;
+    private volatile Index usable = new Index(new Pinned[0]);
+
+    MemoryRegions(Card card, MemlockLimit memlock) {
+        this.card = card;
+        this.memlock = memlock;
+    }
+
+    /** Registers the transport's own memory, until {@link #close}. */
+    Card.Registration pinForGood(MemorySegment memory, Card.Access remote) {
+        try {
+            Card.Registration registration = card.register(memory.address(), memory.byteSize(), remote);
+            registrations.add(registration);
+            return registration;
+        } catch (Errno e) {
+            if (e.code() == Errno.EFAULT) {
+                throw new UnpinnableMemoryException(memlock.port() + " cannot pin memory of this kind", e);
+            }
+            throw memlock.explain("pin " + MemlockLimit.size(memory.byteSize()) + " more", e);
+        }
+    }
+
+    /** Returns null once the card is closed. */
+    @Nullable
+    Region register(MemorySegment memory) {
+        lifetime.readLock().lock();
+        try {
+            return closed ? null : publish(memory, pinForGood(memory, Card.Access.ALL));
+        } finally {
+            lifetime.readLock().unlock();
+        }
+    }
+
+    private synchronized Region publish(MemorySegment memory, Card.Registration registration) {
+        try {
+            Pinned region = new Pinned(memory, registration);
+            usable = usable.with(region);
+            return region;
+        } catch (OutOfMemoryError e) {
+            deregister(registration);
+            throw e;
+        }
+    }
+
+    private synchronized void withdraw(Pinned region) {
+        usable = usable.without(region);
+    }
+
+    private void deregister(Card.Registration registration) {
+        lifetime.readLock().lock();
+        try {
+            if (registrations.remove(registration)) {
+                registration.close();
+            }
+        } finally {
+            lifetime.readLock().unlock();
+        }
+    }
+
+    @Nullable
+    Pinned find(MemorySegment memory, long offset, long bytes) {
+        // The address of a closed segment may be another region's by now.
+        return memory.isNative() && memory.scope().isAlive() ? usable.find(memory.address() + offset, bytes) : null;
+    }
+
+    void close() {
+        lifetime.writeLock().lock();
+        try {
+            closed = true;
+            registrations.forEach(this::deregister);
+        } finally {
+            lifetime.writeLock().unlock();
+        }
+    }
+
+    /** The regions that are not retired, by their start. */
+    private static final class Index {
+        private final Pinned[] regions;
+
+        /** The furthest end of each region and those before it, at which a search can stop. */
+        private final long[] reach;
+
+        Index(Pinned[] regions) {
+            this.regions = regions;
+            reach = new long[regions.length];
+            for (int i = 0; i < regions.length; i++) {
+                reach[i] = Math.max(regions[i].end, i == 0 ? 0 : reach[i - 1]);
+            }
+        }
+
+        @Nullable
+        Pinned find(long start, long bytes) {
+            for (int i = countStartingBy(start) - 1; i >= 0 && reach[i] >= start + bytes; i--) {
+                if (regions[i].end >= start + bytes) {
+                    return regions[i];
+                }
+            }
+            return null;
+        }
+
+        Index with(Pinned region) {
+            int at = countStartingBy(region.start);
+            Pinned[] more = Arrays.copyOf(regions, regions.length + 1);
+            System.arraycopy(regions, at, more, at + 1, regions.length - at);
+            more[at] = region;
+            return new Index(more);
+        }
+
+        Index without(Pinned region) {
+            int at = Arrays.asList(regions).indexOf(region);
+            if (at < 0) {
+                return this;
+            }
+            Pinned[] fewer = Arrays.copyOf(regions, regions.length - 1);
+            System.arraycopy(regions, at + 1, fewer, at, fewer.length - at);
+            return new Index(fewer);
+        }
+
+        private int countStartingBy(long address) {
+            int low = 0;
+            int high = regions.length;
+            while (low < high) {
+                int middle = (low + high) >>> 1;
+                if (regions[middle].start <= address) {
+                    low = middle + 1;
+                } else {
+                    high = middle;
+                }
+            }
+            return low;
+        }
+    }
+
+    /** A caller's registered memory. */
+    final class Pinned implements Region {
+        final int localKey;
+
+        /** The outstanding operations that use it as their local memory. Guarded by the engine's lock. */
+        int operations;
+
+        private final Card.Registration registration;
+        private final int remoteKey;
+        private final long start;
+        private final long end;
+
+        private Pinned(MemorySegment memory, Card.Registration registration) {
+            this.registration = registration;
+            localKey = registration.localKey();
+            remoteKey = registration.remoteKey();
+            start = memory.address();
+            end = start + memory.byteSize();
+        }
+
+        @Override
+        public int key() {
+            return remoteKey;
+        }
+
+        @Override
+        public void retire() {
+            withdraw(this);
+        }
+
+        @Override
+        public boolean isIdle() {
+            return operations == 0;
+        }
+
+        /** Synchronised, so that a second caller does not free the memory while the first still deregisters it. */
+        @Override
+        public synchronized void close() {
+            retire();
+            deregister(registration);
+        }
+    }
+}
