@@ -1,10 +1,6 @@
 package dev.oriel.conformance;
 
 import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 
 /**
  * Starts a job of real processes through {@code oriel run}.
@@ -18,10 +14,7 @@ import java.util.List;
  * }
  */
 public final class Launch {
-    private static final String LAUNCHER = "dev.oriel.launcher.Main";
-
-    private final List<String> options = new ArrayList<>();
-    private Duration deadline = Duration.ofSeconds(60);
+    private final Command command = Command.oriel("run");
 
     private Launch() {}
 
@@ -31,6 +24,7 @@ public final class Launch {
                 .options("-n", Integer.toString(ranks), "--" + fabric.settingName(), fabric.settingValue(ranks))
                 .jvmFlags(
                         "-ea",
+                        Command.temporaryFolderFlag(),
                         "-XX:TieredStopAtLevel=1",
                         "-Doriel.tcp-zero-copy=" + Job.ZERO_COPY,
                         "-Dconformance.slow=" + Scale.isSlow(),
@@ -44,7 +38,7 @@ public final class Launch {
 
     /** Adds options of {@code oriel run}. */
     public Launch options(String... words) {
-        options.addAll(List.of(words));
+        command.arguments(words);
         return this;
     }
 
@@ -56,23 +50,22 @@ public final class Launch {
         return this;
     }
 
+    /** Puts a command such as {@code prlimit} in front of the launcher. */
+    public Launch under(String... words) {
+        command.under(words);
+        return this;
+    }
+
     public Launch withinSeconds(int seconds) {
-        deadline = Duration.ofSeconds(seconds);
+        command.withinSeconds(seconds);
         return this;
     }
 
     /** Starts the ranks. Each makes its program by the one constructor, which takes the arguments as strings. */
     public LaunchedJob start(Class<? extends RankProgram> program, String... arguments) throws IOException {
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        String classPath = System.getProperty("java.class.path");
-        List<String> command = new ArrayList<>(List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-        String temporary = "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir");
-        command.addAll(List.of(temporary, "--enable-native-access=ALL-UNNAMED", "-cp", classPath, LAUNCHER, "run"));
-        command.addAll(options);
-        command.addAll(List.of("-J", temporary, "-cp", classPath, LaunchedRank.class.getName(), program.getName()));
-        command.addAll(List.of(arguments));
-        return new LaunchedJob(
-                new ProcessBuilder(command).redirectErrorStream(true).start(), Scale.up(deadline));
+        return command.arguments(LaunchedRank.class.getName(), program.getName())
+                .arguments(arguments)
+                .start();
     }
 
     /** Runs a job to its end, asserts that it succeeded, and returns its output. */

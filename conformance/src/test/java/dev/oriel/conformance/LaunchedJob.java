@@ -2,6 +2,7 @@ package dev.oriel.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -10,11 +11,13 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** A running job of real processes. Every wait ends at the job's deadline, and closing ends what is left of it. */
+/** A running {@link Command}, most often a job of real processes. Every wait ends at the job's deadline, and closing ends what is left of it. */
 public final class LaunchedJob implements AutoCloseable {
     private final Process launcher;
     private final long deadlineNanos;
     private final List<String> lines = new ArrayList<>();
+    private final List<String> outLines = new ArrayList<>();
+    private final List<String> errLines = new ArrayList<>();
     private boolean ended;
 
     LaunchedJob(Process launcher, Duration time) {
@@ -32,6 +35,11 @@ public final class LaunchedJob implements AutoCloseable {
         return linesWith(text);
     }
 
+    /** Returns the process that the command started. */
+    public ProcessHandle process() {
+        return launcher.toHandle();
+    }
+
     /** Waits until a rank has joined the job, and returns its process id. */
     public long pidOf(int rank) {
         String line = awaitLines(LaunchedRank.announcement(rank), 1).getFirst();
@@ -40,13 +48,18 @@ public final class LaunchedJob implements AutoCloseable {
 
     /** Sends a rank a signal, such as {@code KILL}, {@code STOP} or {@code CONT}. */
     public void signal(int rank, String signal) throws IOException {
-        assertEquals(0, send(signal, pidOf(rank)), () -> "rank " + rank + " is gone:\n" + output());
+        assertTrue(ProcessHandle.of(pidOf(rank)).isPresent(), () -> "rank " + rank + " is gone:\n" + output());
+        Command.signal(signal, pidOf(rank));
     }
 
     /** Waits for the job to end, and returns the launcher's exit status. */
     public synchronized int awaitExit() {
         await(() -> ended, "end");
         return launcher.exitValue();
+    }
+
+    public synchronized Command.Result awaitResult() {
+        return new Command.Result(awaitExit(), List.copyOf(outLines), String.join("\n", errLines));
     }
 
     public void assertSucceeds() {
@@ -78,15 +91,15 @@ public final class LaunchedJob implements AutoCloseable {
                 }
                 TimeUnit.NANOSECONDS.timedWait(this, remainingNanos);
             }
-        } catch (InterruptedException | IOException e) {
+        } catch (InterruptedException e) {
             throw new AssertionError("gave up waiting for the job to " + what + ":\n" + output(), e);
         }
     }
 
     /** A JVM prints its stacks on SIGQUIT. */
-    private void collectStacks() throws IOException, InterruptedException {
+    private void collectStacks() throws InterruptedException {
         for (ProcessHandle rank : launcher.descendants().toList()) {
-            send("QUIT", rank.pid());
+            Command.of("sh", "-c", "kill -s QUIT " + rank.pid()).run();
         }
         long end = System.nanoTime() + Scale.up(Duration.ofSeconds(2)).toNanos();
         while (end - System.nanoTime() > 0) {
@@ -94,25 +107,25 @@ public final class LaunchedJob implements AutoCloseable {
         }
     }
 
-    private static int send(String signal, long pid) throws IOException {
-        return new ProcessBuilder("sh", "-c", "kill -s \"$0\" \"$1\"", signal, Long.toString(pid))
-                .start()
-                .onExit()
-                .join()
-                .exitValue();
-    }
-
     private void collectOutput() {
         try {
-            launcher.inputReader(UTF_8).lines().forEach(this::add);
-            launcher.onExit().join();
+            Thread errors = Thread.ofPlatform()
+                    .name("job errors")
+                    .daemon()
+                    .start(() -> launcher.errorReader(UTF_8).lines().forEach(line -> add(line, errLines)));
+            launcher.inputReader(UTF_8).lines().forEach(line -> add(line, outLines));
+            errors.join();
+            launcher.waitFor();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         } finally {
             end();
         }
     }
 
-    private synchronized void add(String line) {
+    private synchronized void add(String line, List<String> stream) {
         lines.add(line);
+        stream.add(line);
         notifyAll();
     }
 

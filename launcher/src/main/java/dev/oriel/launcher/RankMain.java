@@ -10,8 +10,6 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /** The main class of every rank that the command starts. Its arguments are the program's main class and arguments. */
 public final class RankMain {
@@ -43,6 +41,8 @@ public final class RankMain {
             URL[] jar = {Path.of(compiled).toUri().toURL()};
             Thread.currentThread().setContextClassLoader(new URLClassLoader(jar));
         }
+        // Loads the classes that a report needs, since the program may fail with no descriptor left to load them.
+        var _ = isAnotherRanksFault(new Error());
         try {
             MainMethod.run(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));
         } catch (Throwable failure) {
@@ -72,8 +72,12 @@ public final class RankMain {
     }
 
     private static boolean isAnotherRanksFault(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .limit(DEEPEST_CAUSE)
-                .anyMatch(LocalJob::isConsequence);
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++, cause = cause.getCause()) {
+            if (LocalJob.isConsequence(cause)) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -8,12 +8,12 @@ import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RevokedException;
 import dev.oriel.Window;
+import dev.oriel.conformance.Command;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.data.Checkpoint;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
@@ -115,10 +115,6 @@ class CheckpointDeathTest {
     }
 
     private static void die() {
-        try {
-            new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().onExit().join();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Command.signal("KILL", ProcessHandle.current().pid());
     }
 }

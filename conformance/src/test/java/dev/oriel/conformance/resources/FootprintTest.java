@@ -19,6 +19,7 @@ import dev.oriel.Op;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Request;
 import dev.oriel.Window;
+import dev.oriel.conformance.Command;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Job;
 import dev.oriel.conformance.Launch;
@@ -198,13 +199,9 @@ class FootprintTest {
         }
     }
 
-    private static void limitDescriptors() throws IOException, InterruptedException {
+    private static void limitDescriptors() {
         String self = Long.toString(ProcessHandle.current().pid());
-        assertEquals(
-                0,
-                new ProcessBuilder("prlimit", "--pid", self, "--nofile=200:200")
-                        .start()
-                        .waitFor());
+        Command.of("prlimit", "--pid", self, "--nofile=200:200").assertSucceeds();
     }
 
     /** A thread that polled would use most of a core. */

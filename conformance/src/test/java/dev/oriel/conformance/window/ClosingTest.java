@@ -214,7 +214,7 @@ class ClosingTest {
         if (world.rank() == 0) {
             window.lockExclusive(1);
             tell(world, 1);
-            assertThrows(RuntimeException.class, () -> {
+            assertThrows(IndexOutOfBoundsException.class, () -> {
                 try (window) {
                     window.put(1, 8, JAVA_LONG, 1);
                 }

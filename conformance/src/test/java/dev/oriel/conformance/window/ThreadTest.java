@@ -72,11 +72,16 @@ class ThreadTest {
         try (Window window = world.allocate(8)) {
             KINDS.forEach(kind -> inParallel(kind.get(), 4, thread -> {
                 for (int i = 0; i < rounds; i++) {
+                    long count;
                     try (var _ = window.lockExclusive(0)) {
-                        window.put(0, 0, JAVA_LONG, window.get(0, 0, JAVA_LONG) + 1);
+                        count = window.get(0, 0, JAVA_LONG) + 1;
+                        window.put(0, 0, JAVA_LONG, -1);
+                        window.flush(0);
+                        Thread.yield();
+                        window.put(0, 0, JAVA_LONG, count);
                     }
                     try (var _ = thread % 2 == 0 ? window.lockShared(0) : window.lockAll()) {
-                        assertEquals(window.get(0, 0, JAVA_LONG), window.get(0, 0, JAVA_LONG));
+                        assertTrue(window.get(0, 0, JAVA_LONG) >= count, "a reader met a writer, or missed a write");
                     }
                 }
             }));

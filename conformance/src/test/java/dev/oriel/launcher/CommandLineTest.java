@@ -3,21 +3,14 @@ package dev.oriel.launcher;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.oriel.launcher.Launch.Result;
+import dev.oriel.conformance.Command;
+import dev.oriel.conformance.Command.Result;
 import dev.oriel.settings.Setting;
-import java.nio.file.Path;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@Timeout(120)
 class CommandLineTest {
-    @TempDir
-    Path folder;
-
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
@@ -28,7 +21,7 @@ class CommandLineTest {
                 "bench --help | --transport",
             })
     void everyCommandExplainsItself(String arguments, String expected) throws Exception {
-        Result run = Launch.of(folder, arguments.split(" "));
+        Result run = Command.oriel(arguments.split(" ")).run();
         assertEquals(0, run.status());
         assertTrue(String.join("\n", run.out()).contains(expected), run::toString);
     }
@@ -43,18 +36,17 @@ class CommandLineTest {
                 "bench --nonsense | Unknown option",
             })
     void aMistakeIsRefusedBeforeAnyRankStarts(String arguments, String expected) throws Exception {
-        Result run = Launch.of(folder, arguments.split(" "));
+        Result run = Command.oriel(arguments.split(" ")).run();
         assertEquals(2, run.status());
         assertTrue(run.err().contains(expected) && !run.err().contains("\tat "), run.err());
     }
 
     @Test
     void infoShowsEverySettingWithItsSource() throws Exception {
-        try (Launch launch = new Launch(folder, Map.of("ORIEL_FAILURE_TIMEOUT", "5s"), "info")) {
-            String text = String.join("\n", launch.await().out()).replaceAll(" +", " ");
-            assertTrue(text.contains("failure-timeout 5s variable ORIEL_FAILURE_TIMEOUT"), text);
-            assertTrue(text.contains("Max locked memory") && text.contains("127.0.0.1/8"), text);
-            Setting.ALL.forEach(setting -> assertTrue(text.contains("\n " + setting.name() + " ")));
-        }
+        Result run = Command.oriel("info").with("ORIEL_FAILURE_TIMEOUT", "5s").run();
+        String text = String.join("\n", run.out()).replaceAll(" +", " ");
+        assertTrue(text.contains("failure-timeout 5s variable ORIEL_FAILURE_TIMEOUT"), text);
+        assertTrue(text.contains("Max locked memory") && text.contains("127.0.0.1/8"), text);
+        Setting.ALL.forEach(setting -> assertTrue(text.contains("\n " + setting.name() + " ")));
     }
 }

@@ -4,7 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.oriel.launcher.Launch.Result;
+import dev.oriel.conformance.Command;
+import dev.oriel.conformance.Command.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,10 +15,8 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-@Timeout(120)
 class ProgramTest {
     @TempDir
     Path folder;
@@ -46,7 +45,8 @@ class ProgramTest {
                 sources.resolve("Words.java"),
                 "class Words { static String greeting() { return \"hi \" + jdk.incubator.vector.LongVector"
                         + ".SPECIES_128.length(); } }");
-        Result run = Launch.of(folder, "run", "-n", "2", "my code/Hello.java");
+        Result run =
+                Command.oriel("run", "-n", "2", "my code/Hello.java").in(folder).run();
         assertEquals(new Result(0, List.of("hi 2", "hi 2"), ""), run);
         try (Stream<Path> files = Files.walk(folder)) {
             assertEquals(2, files.filter(Files::isRegularFile).count());
@@ -66,7 +66,7 @@ class ProgramTest {
     @Test
     void aCompileErrorIsShownOnce() throws Exception {
         Files.writeString(folder.resolve("Bad.java"), "void main() { int i = ; }");
-        Result run = Launch.of(folder, "run", "-n", "3", "Bad.java");
+        Result run = Command.oriel("run", "-n", "3", "Bad.java").in(folder).run();
         assertEquals(2, run.status());
         assertEquals(
                 1, run.err().lines().filter(line -> line.contains("Bad.java:1")).count(), run.err());

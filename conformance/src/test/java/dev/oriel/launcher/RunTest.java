@@ -4,16 +4,16 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.oriel.conformance.Command;
+import dev.oriel.conformance.Command.Result;
+import dev.oriel.conformance.LaunchedJob;
 import dev.oriel.ffm.libc.ThisProcess;
-import dev.oriel.launcher.Launch.Result;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -21,28 +21,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RunTest {
     private static final String SCENARIO = Scenario.class.getName();
 
-    @TempDir
-    Path folder;
-
     @Test
     void ranksFindEachOtherAndGetTheirOptionsAndArguments() throws Exception {
-        Result run = Launch.of(
-                folder,
-                "run",
-                "-n",
-                "2",
-                "--transport",
-                "tcp",
-                "-J-Xmx64m",
-                "-J",
-                "-XX:+UseG1GC",
-                SCENARIO,
-                "describe",
-                "--help",
-                "a b",
-                "--",
-                "@file",
-                "");
+        Result run = Command.oriel(
+                        "run",
+                        "-n",
+                        "2",
+                        "--transport",
+                        "tcp",
+                        "-J-Xmx64m",
+                        "-J",
+                        "-XX:+UseG1GC",
+                        SCENARIO,
+                        "describe",
+                        "--help",
+                        "a b",
+                        "--",
+                        "@file",
+                        "")
+                .run();
         assertEquals("", run.err());
         assertEquals(0, run.status());
         assertEquals(2, run.out().size());
@@ -54,34 +51,36 @@ class RunTest {
     void boundRanksSplitTheCpus() throws Exception {
         int cpus = ThisProcess.allowedCpus().cardinality();
         int share = Math.clamp(cpus / 2, 1, Runtime.getRuntime().availableProcessors());
-        List<String> lines = Launch.of(folder, "run", "-n", "2", "--bind", SCENARIO, "describe")
+        List<String> lines = Command.oriel("run", "-n", "2", "--bind", SCENARIO, "describe")
+                .run()
                 .out();
         assertTrue(lines.stream().anyMatch(line -> line.endsWith(" " + share + " CPUs")), lines::toString);
     }
 
     @Test
     void linesStayWhole() throws Exception {
-        Map<String, Long> counts = Launch.of(folder, "run", "-n", "2", SCENARIO, "chatter").out().stream()
+        Map<String, Long> counts = Command.oriel("run", "-n", "2", SCENARIO, "chatter").run().out().stream()
                 .collect(Collectors.groupingBy(line -> line, Collectors.counting()));
         assertTrue(counts.equals(Map.of("0".repeat(30_000), 50L, "1".repeat(30_000), 50L)));
     }
 
     @Test
     void theFirstFailureEndsTheJobWithItsStatus() throws Exception {
-        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "halt");
+        Result run = Command.oriel("run", "-n", "2", SCENARIO, "halt").run();
         assertEquals(new Result(7, List.of(), "oriel: rank 1 exited with status 7"), run);
     }
 
     @Test
     void theExceptionAtFaultComesBeforeItsConsequences() throws Exception {
-        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "throw");
+        Result run = Command.oriel("run", "-n", "2", SCENARIO, "throw").run();
         assertEquals(1, run.status());
         assertTrue(run.err().startsWith("Exception in thread \"main\" java.lang.ArithmeticException"), run.err());
     }
 
     @Test
     void anAbortEndsEvenAJobThatSurvivesDeaths() throws Exception {
-        Result run = Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "abort");
+        Result run =
+                Command.oriel("run", "-n", "2", "--survive", SCENARIO, "abort").run();
         assertEquals(new Result(42, List.of(), "oriel: rank 1 aborted the job with status 42"), run);
     }
 
@@ -89,13 +88,14 @@ class RunTest {
     void survivorsGiveTheJobItsStatus() throws Exception {
         assertEquals(
                 0,
-                Launch.of(folder, "run", "-n", "2", "--survive", SCENARIO, "outlive")
+                Command.oriel("run", "-n", "2", "--survive", SCENARIO, "outlive")
+                        .run()
                         .status());
     }
 
     @Test
     void aRankThatNeverJoinsDoesNotHangTheOthers() throws Exception {
-        Result run = Launch.of(folder, "run", "-n", "2", SCENARIO, "absent");
+        Result run = Command.oriel("run", "-n", "2", SCENARIO, "absent").run();
         assertEquals(1, run.status());
         assertTrue(run.err().contains("rank 1 ended before it had joined"), run.err());
     }
@@ -103,12 +103,13 @@ class RunTest {
     @ParameterizedTest
     @ValueSource(strings = {"TERM", "KILL"})
     void noRankOutlivesASignalledLauncher(String signal) throws Exception {
-        try (Launch launch = new Launch(folder, Map.of(), "run", "-n", "2", SCENARIO, "sleep")) {
-            List<String> ranks = List.of(launch.readLine(), launch.readLine());
+        try (LaunchedJob launch =
+                Command.oriel("run", "-n", "2", SCENARIO, "sleep").start()) {
+            List<String> ranks = launch.awaitLines("", 2);
             Consumer<ProcessHandle> send =
                     signal.equals("KILL") ? ProcessHandle::destroyForcibly : ProcessHandle::destroy;
-            send.accept(launch.process.toHandle());
-            assertEquals(signal.equals("KILL") ? 137 : 143, launch.await().status());
+            send.accept(launch.process());
+            assertEquals(signal.equals("KILL") ? 137 : 143, launch.awaitResult().status());
             while (ranks.stream().anyMatch(RunTest::isRunning)) {
                 Thread.sleep(10);
             }
@@ -117,24 +118,26 @@ class RunTest {
 
     @Test
     void whatARankStartedEndsWithTheJob() throws Exception {
-        Result run = Launch.of(folder, "run", "-n", "1", SCENARIO, "spawn");
+        Result run = Command.oriel("run", "-n", "1", SCENARIO, "spawn").run();
         assertEquals(0, run.status());
         assertFalse(isRunning(run.out().getFirst()));
     }
 
     @Test
     void execBecomesTheRankAndShowsNoWarning() throws Exception {
-        try (Launch launch = new Launch(folder, Map.of(), "exec", SCENARIO, "sleep")) {
-            assertEquals(Long.toString(launch.process.pid()), launch.readLine());
-            assertEquals(0, launch.process.descendants().count());
-            launch.process.toHandle().destroy();
-            assertEquals("", launch.await().err());
+        try (LaunchedJob launch = Command.oriel("exec", SCENARIO, "sleep").start()) {
+            assertEquals(
+                    Long.toString(launch.process().pid()),
+                    launch.awaitLines("", 1).getFirst());
+            assertEquals(0, launch.process().descendants().count());
+            launch.process().destroy();
+            assertEquals("", launch.awaitResult().err());
         }
     }
 
     @Test
     void execShowsWhyItsJvmCannotStart() throws Exception {
-        Result run = Launch.of(folder, "exec", "-J-Xnonsense", SCENARIO);
+        Result run = Command.oriel("exec", "-J-Xnonsense", SCENARIO).run();
         assertEquals(1, run.status());
         assertTrue(run.err().contains("-Xnonsense"), run.err());
     }
