@@ -307,7 +307,7 @@ public interface Communicator extends AutoCloseable {
     void allToAll(MemorySegment source, MemorySegment result);
 
     /**
-     * Exchanges blocks of different sizes, which lie back to back.
+     * CollectiveMessages blocks of different sizes, which lie back to back.
      *
      * @param sourceByteSizes how much goes to each member
      * @param resultByteSizes how much comes from each member

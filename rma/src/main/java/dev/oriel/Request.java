@@ -1,7 +1,7 @@
 package dev.oriel;
 
-import dev.oriel.engine.FirstFailure;
-import dev.oriel.engine.Requests;
+import dev.oriel.group.FirstFailure;
+import dev.oriel.progress.Requests;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 

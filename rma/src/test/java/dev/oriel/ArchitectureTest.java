@@ -16,7 +16,9 @@ class ArchitectureTest {
             List.of("window"),
             List.of("collective"),
             List.of("message"),
-            List.of("engine"),
+            List.of("group"),
+            List.of("progress"),
+            List.of("wire"),
             List.of("shm", "datatype", "bootstrap"),
             List.of("transport", "memory", "settings"));
 

@@ -1,7 +1,8 @@
 package dev.oriel.check;
 
 import dev.oriel.Communicator;
-import dev.oriel.engine.Engine;
+import dev.oriel.group.Contexts;
+import dev.oriel.progress.Engine;
 
 /** One rank's checks, which all its communicators and windows share. */
 public final class Checker {
@@ -10,22 +11,23 @@ public final class Checker {
     private final EpochLogs logs;
     private final Deadlocks deadlocks;
 
-    private Checker(Communicator world, Engine engine) {
+    private Checker(Communicator world, Contexts contexts) {
         this.world = world;
+        Engine engine = contexts.engine();
         findings = new Findings(engine);
         engine.lock();
         try {
-            PostOffice mailbox = new PostOffice(engine);
+            PostOffice mailbox = new PostOffice(contexts);
             logs = new EpochLogs(mailbox);
-            deadlocks = new Deadlocks(engine, mailbox, findings);
+            deadlocks = new Deadlocks(contexts, mailbox, findings);
         } finally {
             engine.unlock();
         }
     }
 
     /** Returns a world whose {@code close()} throws if anything was found. Called on the thread that joins the job. */
-    public static Communicator wrap(Communicator world, Engine engine) {
-        return new CheckedCommunicator(world, new Checker(world, engine), 0);
+    public static Communicator wrap(Communicator world, Contexts contexts) {
+        return new CheckedCommunicator(world, new Checker(world, contexts), 0);
     }
 
     Findings findings() {

@@ -1,6 +1,8 @@
 package dev.oriel.check;
 
-import dev.oriel.engine.Engine;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.Membership;
+import dev.oriel.progress.Engine;
 import java.io.DataInput;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -22,6 +24,7 @@ final class Deadlocks {
     private static final int UNCHANGED_LAPS_TO_WARN = 10;
 
     private final Engine engine;
+    private final Membership membership;
     private final PostOffice mailbox;
     private final Findings findings;
     private final Threads activity;
@@ -29,11 +32,12 @@ final class Deadlocks {
     private List<Stall> lastLap = List.of();
     private int unchangedLaps;
 
-    Deadlocks(Engine engine, PostOffice mailbox, Findings findings) {
-        this.engine = engine;
+    Deadlocks(Contexts contexts, PostOffice mailbox, Findings findings) {
+        engine = contexts.engine();
+        membership = contexts.membership();
         this.mailbox = mailbox;
         this.findings = findings;
-        activity = new Threads(engine);
+        activity = new Threads(contexts);
         lastProbeNanos = engine.scheduler().nanoTime();
         mailbox.subscribe(PostOffice.Subject.PROBE, this::onProbe);
         mailbox.subscribe(PostOffice.Subject.DEADLOCK, (_, in) -> activity.breakWaits(in.readUTF()));
@@ -91,7 +95,7 @@ final class Deadlocks {
         int next = rank;
         do {
             next = (next + 1) % engine.topology().size();
-        } while (engine.membership().isDead(next));
+        } while (membership.isDead(next));
         return next;
     }
 }

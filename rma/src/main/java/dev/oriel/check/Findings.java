@@ -1,7 +1,7 @@
 package dev.oriel.check;
 
 import dev.oriel.OrielException;
-import dev.oriel.engine.Engine;
+import dev.oriel.progress.Engine;
 import java.lang.System.Logger.Level;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,17 +1,16 @@
 package dev.oriel.check;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Contexts;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Records;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.Handler;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.GroupRecords.Letter;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordFormat;
+import dev.oriel.wire.RecordType;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
@@ -20,7 +19,7 @@ import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,11 +44,6 @@ final class PostOffice implements Handler {
         void read(int sender, DataInput in) throws IOException;
     }
 
-    // What a record holds.
-    private static final int PART = 0;
-    private static final int LAST_PART = 1;
-    private static final int RECEIPT = 2;
-
     private static final class Peer {
         ByteArrayOutputStream arriving = new ByteArrayOutputStream();
         long lettersSent;
@@ -62,9 +56,9 @@ final class PostOffice implements Handler {
     private final Map<Subject, Reader> readers = new EnumMap<>(Subject.class);
     private long recordsTaken;
 
-    PostOffice(Engine engine) {
-        this.engine = engine;
-        context = engine.contexts().open(Contexts.CHECK_ID, engine.membership().job());
+    PostOffice(Contexts contexts) {
+        engine = contexts.engine();
+        context = contexts.open(Contexts.CHECK_ID, contexts.membership().job());
         context.setHandler(this);
     }
 
@@ -75,7 +69,7 @@ final class PostOffice implements Handler {
 
     /** How many records have come to this rank that were neither a checker's nor a heartbeat. */
     long programRecordsTaken() {
-        return engine.contexts().recordsTaken() - recordsTaken;
+        return context.contexts().recordsTaken() - recordsTaken;
     }
 
     void send(int rank, Subject subject, Writer writer) {
@@ -87,23 +81,18 @@ final class PostOffice implements Handler {
             throw new UncheckedIOException(e);
         }
         byte[] letter = bytes.toByteArray();
-        Channel channel = context.channelTo(rank);
-        for (int sent = 0; sent < letter.length; ) {
-            int length = Math.min(letter.length - sent, Records.MAX_DATA_BYTES);
-            int detail = sent + length == letter.length ? LAST_PART : PART;
-            long at = channel.begin(RecordType.CHECK, context.id(), 0, detail, 0, 0, length);
-            MemorySegment.copy(letter, sent, channel.buffer(), JAVA_BYTE, at, length);
-            channel.commit();
-            sent += length;
+        for (int sent = 0; sent < letter.length; sent += RecordFormat.MAX_DATA_BYTES) {
+            int end = Math.min(letter.length, sent + RecordFormat.MAX_DATA_BYTES);
+            context.newRecord(rank, RecordType.CHECK)
+                    .set(Letter.IS_LAST_PART, end == letter.length)
+                    .send(Arrays.copyOfRange(letter, sent, end));
         }
-        channel.push();
         peer(rank).lettersSent++;
     }
 
     /** Sends a letter to each of some ranks, and waits until they have read it, or died, or it no longer matters. */
     void deliverAll(Subject subject, Map<Integer, Writer> letters, BooleanSupplier isMoot) {
-        engine.lock();
-        try {
+        engine.runLocked(() -> {
             letters.forEach((rank, writer) -> send(rank, subject, writer));
             for (int rank : letters.keySet()) {
                 Peer peer = peer(rank);
@@ -114,9 +103,7 @@ final class PostOffice implements Handler {
                     }
                 }
             }
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     @Override
@@ -124,12 +111,12 @@ final class PostOffice implements Handler {
         record.require(type == RecordType.CHECK, "a type that the checker does not know");
         recordsTaken++;
         Peer peer = peer(rank);
-        if (record.detail() == RECEIPT) {
+        if (record.is(Letter.IS_RECEIPT)) {
             peer.receipts++;
             return true;
         }
         peer.arriving.writeBytes(record.dataArray());
-        if (record.detail() == LAST_PART) {
+        if (record.is(Letter.IS_LAST_PART)) {
             DataInput in = new DataInputStream(new ByteArrayInputStream(peer.arriving.toByteArray()));
             peer.arriving = new ByteArrayOutputStream();
             try {
@@ -137,7 +124,9 @@ final class PostOffice implements Handler {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            context.send(rank, RecordType.CHECK, RECEIPT, 0, 0);
+            context.newRecord(rank, RecordType.CHECK)
+                    .set(Letter.IS_RECEIPT, true)
+                    .send();
         }
         return true;
     }

@@ -3,10 +3,12 @@ package dev.oriel.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Epoch;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.Membership;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.wire.Channel;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -20,6 +22,7 @@ final class Threads {
     private static final long LONG_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Engine engine;
+    private final Membership membership;
     private final Thread firstThread = Thread.currentThread();
     private final Queue<Lock> wanted = new ConcurrentLinkedQueue<>();
     private final Queue<Lock> held = new ConcurrentLinkedQueue<>();
@@ -36,8 +39,9 @@ final class Threads {
         }
     };
 
-    Threads(Engine engine) {
-        this.engine = engine;
+    Threads(Contexts contexts) {
+        engine = contexts.engine();
+        membership = contexts.membership();
         births.set(true);
     }
 
@@ -83,7 +87,7 @@ final class Threads {
             return Optional.empty();
         }
         for (Channel channel : engine.channels().all()) {
-            if (!channel.isConnected() && !engine.membership().isDead(channel.rank())) {
+            if (!channel.isConnected() && !membership.isDead(channel.rank())) {
                 return Optional.empty();
             }
             // A card moves data without records. What it completes beyond busyUntil is heartbeats and probes.

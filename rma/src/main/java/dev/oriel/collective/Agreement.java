@@ -3,11 +3,13 @@ package dev.oriel.collective;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.RankFailedException;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.group.Handler;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.GroupRecords.Vote;
+import dev.oriel.wire.GroupRecords.VoteWanted;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -56,7 +58,7 @@ public final class Agreement implements Handler {
     public Ballot agree(boolean vote, boolean shrinking, String call) {
         context.requireOpen(call);
         long number = decided + 1;
-        join(new Ballot(vote, shrinking, NONE, context.engine().contexts().newId(), new BitSet()));
+        join(new Ballot(vote, shrinking, NONE, context.contexts().newId(), new BitSet()));
         try (Wait wait = context.await("an agreement", -1)) {
             while (decided < number) {
                 wait.pause();
@@ -68,9 +70,8 @@ public final class Agreement implements Handler {
             throw new RankFailedException(context.self(), context.cannot(call) + "the others have taken it for dead");
         }
         outcome.dead().stream()
-                .forEach(member -> context.engine()
-                        .membership()
-                        .declareDead(context.group().rankOf(member), "another rank found it dead"));
+                .forEach(member ->
+                        context.membership().declareDead(context.group().rankOf(member), "another rank found it dead"));
         if (outcome.leaver() != NONE && !outcome.dead().get(outcome.leaver())) {
             throw context.left(outcome.leaver(), call);
         }
@@ -79,19 +80,21 @@ public final class Agreement implements Handler {
 
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
-        long number = record.first();
+        boolean isBallot = type == RecordType.BALLOT;
+        boolean isDecision = isBallot && record.is(Vote.IS_DECISION);
+        long number = record.getLong(isBallot ? Vote.AGREEMENT : VoteWanted.AGREEMENT);
         record.require(number > 0 && number <= decided + 2, "an agreement out of turn");
         Round round = number == decided + 1 ? current : next;
         if (number <= decided) {
-            if (type == RecordType.CONTRIBUTION && number == decided) {
-                requireNonNull(decision).send(context, member, RecordType.DECISION, number);
+            if (isBallot && !isDecision && number == decided) {
+                requireNonNull(decision).send(context, member, true, number);
             }
-        } else if (type == RecordType.DECISION) {
+        } else if (isDecision) {
             record.require(round == current, "a decision out of turn");
             decide(Ballot.readFrom(record, context.size()), member);
         } else {
             round.wanted = true;
-            if (type == RecordType.CONTRIBUTION) {
+            if (isBallot) {
                 round.add(Ballot.readFrom(record, context.size()));
                 round.heard.set(member);
             }
@@ -138,7 +141,9 @@ public final class Agreement implements Handler {
                 complete = false;
                 if (context.hasLeft(child) && !round.summoned.get(child)) {
                     round.summoned.set(child);
-                    context.send(child, RecordType.SUMMONS, 0, decided + 1, 0);
+                    context.newRecord(child, RecordType.BALLOT_WANTED)
+                            .set(VoteWanted.AGREEMENT, decided + 1)
+                            .send();
                 }
             }
         }
@@ -150,7 +155,7 @@ public final class Agreement implements Handler {
                 decide(ballot, NONE);
                 advance();
             } else {
-                ballot.send(context, parent, RecordType.CONTRIBUTION, decided + 1);
+                ballot.send(context, parent, false, decided + 1);
             }
         }
     }
@@ -170,7 +175,7 @@ public final class Agreement implements Handler {
             neighbours.add(parentOf(context.self()));
             for (int member : neighbours) {
                 if (member != NONE && member != informant) {
-                    decision.send(context, member, RecordType.DECISION, decided);
+                    decision.send(context, member, true, decided);
                 }
             }
         }

@@ -1,12 +1,9 @@
 package dev.oriel.collective;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import java.lang.foreign.MemorySegment;
+import dev.oriel.group.Context;
+import dev.oriel.wire.GroupRecords.Vote;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.util.BitSet;
 
 /**
@@ -17,29 +14,24 @@ import java.util.BitSet;
  * @param contextId an unused id
  */
 public record Ballot(boolean vote, boolean allShrink, int leaver, long contextId, BitSet dead) {
-    private static final int VOTE = 1;
-    private static final int ALL_SHRINK = 2;
 
     static Ballot readFrom(Incoming record, int members) {
         BitSet dead = BitSet.valueOf(record.dataArray());
-        record.require(
-                dead.length() <= members && record.detail() >= -1 && record.detail() < members, "no such member");
+        int leaver = record.getInt(Vote.LEAVER);
+        record.require(dead.length() <= members && leaver >= -1 && leaver < members, "no such member");
         return new Ballot(
-                (record.flags() & VOTE) != 0,
-                (record.flags() & ALL_SHRINK) != 0,
-                record.detail(),
-                record.second(),
-                dead);
+                record.is(Vote.VOTE), record.is(Vote.ALL_SHRINK), leaver, record.getLong(Vote.CONTEXT_ID), dead);
     }
 
-    void send(Context context, int member, RecordType type, long number) {
-        byte[] bits = dead.toByteArray();
-        Channel channel = context.channelTo(member);
-        int flags = (vote ? VOTE : 0) | (allShrink ? ALL_SHRINK : 0);
-        long at = channel.begin(type, context.id(), flags, leaver, number, contextId, bits.length);
-        MemorySegment.copy(bits, 0, channel.buffer(), JAVA_BYTE, at, bits.length);
-        channel.commit();
-        channel.push();
+    void send(Context context, int member, boolean isDecision, long agreement) {
+        context.newRecord(member, RecordType.BALLOT)
+                .set(Vote.AGREEMENT, agreement)
+                .set(Vote.IS_DECISION, isDecision)
+                .set(Vote.VOTE, vote)
+                .set(Vote.ALL_SHRINK, allShrink)
+                .set(Vote.LEAVER, leaver)
+                .set(Vote.CONTEXT_ID, contextId)
+                .send(dead.toByteArray());
     }
 
     Ballot merge(Ballot other) {

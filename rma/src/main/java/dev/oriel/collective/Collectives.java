@@ -9,9 +9,9 @@ import dev.oriel.OrielException;
 import dev.oriel.Reducer;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
-import dev.oriel.message.Exchanges;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
+import dev.oriel.message.CollectiveMessages;
 import dev.oriel.message.Messages;
 import dev.oriel.shm.SharedMemory;
 import java.lang.foreign.MemoryLayout;
@@ -23,52 +23,52 @@ import org.jspecify.annotations.Nullable;
 /** One communicator's collectives: their arguments are checked, the members compared, and an algorithm chosen. */
 public final class Collectives {
     private static final int NO_ROOT = -1;
-    private static final int ROLL_CALLS_BEFORE_BOARD = 8;
+    private static final int CALLS_BEFORE_SHARING = 8;
 
     private final Context context;
-    private final Exchanges exchanges;
+    private final CollectiveMessages messages;
     private final Combiner combiner;
-    private final Roll roll;
+    private final SmallAllReduce small;
     private final Movers movers;
     private final Reducers reducers;
     private final Elements elements = new Elements();
     private final Shares shares;
     private final Shares otherShares;
     private final Scratch sizes = new Scratch();
-    private @Nullable Board board;
+    private @Nullable SharedCells shared;
 
-    public Collectives(Context context, Messages messages) {
+    public Collectives(Context context, Messages all) {
         this.context = context;
-        exchanges = new Exchanges(messages);
+        messages = new CollectiveMessages(all);
         combiner = new Combiner(context.engine());
-        roll = new Roll(context, exchanges, combiner);
+        small = new SmallAllReduce(context, messages, combiner);
         Scratch first = new Scratch();
         Scratch second = new Scratch();
-        movers = new Movers(context, exchanges, first, second);
-        reducers = new Reducers(context, exchanges, combiner, first, second);
+        movers = new Movers(context, messages, first, second);
+        reducers = new Reducers(context, messages, combiner, first, second);
         shares = new Shares(context.size());
         otherShares = new Shares(context.size());
     }
 
     public void barrier(String call) {
         open(call, NO_ROOT, 0, 0, 0);
-        raiseBoardIfDue(call);
+        shareCellsIfDue(call);
     }
 
     /** Called once all members have left. */
     public void release() {
-        if (board != null) {
-            board.release();
+        if (shared != null) {
+            shared.release();
         }
     }
 
-    /** A communicator that is used often gets boards, on all members or on none. */
-    private void raiseBoardIfDue(String call) {
-        if (board != null || roll.number() < ROLL_CALLS_BEFORE_BOARD) {
+    /** A communicator that is used often gets shared cells, on all members or on none. */
+    private void shareCellsIfDue(String call) {
+        if (shared != null || small.number() < CALLS_BEFORE_SHARING) {
             return;
         }
-        Board raised = new Board(context, roll.partners());
-        board = raised;
+        SharedCells raised = new SharedCells(context, small.partners());
+        shared = raised;
         ByteBuffer own = ByteBuffer.allocate(SharedMemory.Handle.BYTES);
         raised.create().writeTo(own);
         ByteBuffer all = allGather(call, own);
@@ -76,7 +76,7 @@ public final class Collectives {
         var cells =
                 raised.open(member -> SharedMemory.Handle.readFrom(all.position(member * SharedMemory.Handle.BYTES)));
         if (allReduce(cells.isPresent() ? 1 : 0, Element.LONG, Op.MIN) == 1) {
-            roll.use(cells.orElseThrow());
+            small.use(cells.orElseThrow());
         }
     }
 
@@ -102,7 +102,7 @@ public final class Collectives {
 
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         reduce("allReduce", NO_ROOT, source, requireNonNull(result), useOperator(layout, op, "allReduce"));
-        raiseBoardIfDue("allReduce");
+        shareCellsIfDue("allReduce");
     }
 
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Reducer reducer) {
@@ -124,10 +124,10 @@ public final class Collectives {
     public long allReduce(long bits, Element element, Op op) {
         Arguments.requireOperator(context, element, op, "allReduce");
         long operator = useOperator(element, op, "allReduce");
-        roll.own.set(JAVA_LONG, Roll.DATA, bits);
+        small.own.set(JAVA_LONG, SmallAllReduce.DATA, bits);
         open("allReduce", NO_ROOT, Long.BYTES, operator, Long.BYTES);
-        long result = roll.own.get(JAVA_LONG, Roll.DATA);
-        raiseBoardIfDue("allReduce");
+        long result = small.own.get(JAVA_LONG, SmallAllReduce.DATA);
+        shareCellsIfDue("allReduce");
         return result;
     }
 
@@ -137,11 +137,11 @@ public final class Collectives {
         long each = result(result, call);
         Arguments.requireWholeElements(context, each, combiner.elementBytes(), call);
         requireOneEach(source(source, call), each, call);
-        if (source.byteSize() <= Roll.MAX_DATA_BYTES) {
-            MemorySegment.copy(source, 0, roll.own, Roll.DATA, source.byteSize());
+        if (source.byteSize() <= SmallAllReduce.MAX_DATA_BYTES) {
+            MemorySegment.copy(source, 0, small.own, SmallAllReduce.DATA, source.byteSize());
             open(call, NO_ROOT, each, operator, source.byteSize());
-            MemorySegment.copy(roll.own, Roll.DATA + context.self() * each, result, 0, each);
-        } else if (each <= Roll.MAX_DATA_BYTES) {
+            MemorySegment.copy(small.own, SmallAllReduce.DATA + context.self() * each, result, 0, each);
+        } else if (each <= SmallAllReduce.MAX_DATA_BYTES) {
             open(call, NO_ROOT, each, operator, 0);
             MemorySegment all = sizes.atLeast(source.byteSize());
             reducers.allReduce(source, all, source.byteSize());
@@ -216,7 +216,7 @@ public final class Collectives {
                 context, "the source", source(source, call), "its given size", shares.bytes(context.self()), call);
         long all = 0;
         for (long bytes : byteSizes) {
-            all = Roll.mix(all, bytes);
+            all = SmallAllReduce.mix(all, bytes);
         }
         open(call, NO_ROOT, shares.total(), all, 0);
         movers.allGather(source, result, shares);
@@ -250,15 +250,15 @@ public final class Collectives {
 
     private void reduce(String call, int root, MemorySegment source, @Nullable MemorySegment result, long operator) {
         long bytes = operands(source, result, call);
-        if (bytes > Roll.MAX_DATA_BYTES) {
+        if (bytes > SmallAllReduce.MAX_DATA_BYTES) {
             open(call, root, bytes, operator, 0);
             reducers.allReduce(source, result, bytes);
             return;
         }
-        MemorySegment.copy(source, 0, roll.own, Roll.DATA, bytes);
+        MemorySegment.copy(source, 0, small.own, SmallAllReduce.DATA, bytes);
         open(call, root, bytes, operator, bytes);
         if (result != null) {
-            MemorySegment.copy(roll.own, Roll.DATA, result, 0, bytes);
+            MemorySegment.copy(small.own, SmallAllReduce.DATA, result, 0, bytes);
         }
     }
 
@@ -280,24 +280,25 @@ public final class Collectives {
     /** Each size is entered once by the member that sends and once, negated, by the one that receives. */
     private void openBalanced(String call, int root, long balance) {
         combiner.use(Op.SUM, Element.LONG);
-        roll.own.set(JAVA_LONG, Roll.DATA, balance);
+        small.own.set(JAVA_LONG, SmallAllReduce.DATA, balance);
         open(call, root, 0, 0, Long.BYTES);
-        if (roll.own.get(JAVA_LONG, Roll.DATA) != 0) {
+        if (small.own.get(JAVA_LONG, SmallAllReduce.DATA) != 0) {
             throw new OrielException(
                     context.cannot(call) + "the members disagree on how much one of them sends to another");
         }
     }
 
     private static long entry(int from, int to, long bytes) {
-        return Roll.mix(Roll.mix(Roll.mix(0, from), to), bytes);
+        return SmallAllReduce.mix(SmallAllReduce.mix(SmallAllReduce.mix(0, from), to), bytes);
     }
 
     private void open(String call, int root, long bytes, long detail, long carriedBytes) {
         context.requireAllAlive(call);
-        exchanges.begin(call);
-        long signature = Roll.mix(
-                Roll.mix((long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root), bytes), detail);
-        if (!roll.call(call, signature, carriedBytes)) {
+        messages.begin(call);
+        long signature = SmallAllReduce.mix(
+                SmallAllReduce.mix((long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root), bytes),
+                detail);
+        if (!small.call(call, signature, carriedBytes)) {
             throw new OrielException(
                     context.cannot(call) + "the members disagree in kind, root, size, type or operator."
                             + " Here it has " + (root == NO_ROOT ? "" : "root " + root + " and ") + bytes

@@ -4,7 +4,7 @@ import dev.oriel.Op;
 import dev.oriel.Reducer;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Reductions;
-import dev.oriel.engine.Engine;
+import dev.oriel.progress.Engine;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

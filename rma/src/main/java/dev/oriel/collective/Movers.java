@@ -1,7 +1,7 @@
 package dev.oriel.collective;
 
-import dev.oriel.engine.Context;
-import dev.oriel.message.Exchanges;
+import dev.oriel.group.Context;
+import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 
@@ -16,14 +16,14 @@ final class Movers {
     private static final long MAX_FORWARDED_BLOCK_BYTES = 256;
     private static final long CHAIN_PIECE_BYTES = 128 * 1024;
 
-    private final Exchanges exchanges;
+    private final CollectiveMessages messages;
     private final Scratch first;
     private final Scratch second;
     private final int self;
     private final int size;
 
-    Movers(Context context, Exchanges exchanges, Scratch first, Scratch second) {
-        this.exchanges = exchanges;
+    Movers(Context context, CollectiveMessages messages, Scratch first, Scratch second) {
+        this.messages = messages;
         this.first = first;
         this.second = second;
         self = context.self();
@@ -36,20 +36,20 @@ final class Movers {
             for (long at = 0; at < bytes; at += CHAIN_PIECE_BYTES) {
                 long piece = Math.min(CHAIN_PIECE_BYTES, bytes - at);
                 if (place > 0) {
-                    exchanges.receive(behind(1), data, at, piece);
+                    messages.receive(behind(1), data, at, piece);
                 }
                 if (place < size - 1) {
-                    exchanges.send(ahead(1), data, at, piece);
+                    messages.send(ahead(1), data, at, piece);
                 }
             }
             return;
         }
         if (place > 0) {
-            exchanges.receive(behind(reach(place)), data, 0, bytes);
+            messages.receive(behind(reach(place)), data, 0, bytes);
         }
         for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
             if (place + distance < size) {
-                exchanges.send(ahead(distance), data, 0, bytes);
+                messages.send(ahead(distance), data, 0, bytes);
             }
         }
     }
@@ -57,13 +57,12 @@ final class Movers {
     void gather(int root, MemorySegment source, MemorySegment result, Shares blocks) {
         if (blocks.total() > MAX_FORWARDED_BYTES) {
             if (self != root) {
-                exchanges.send(root, source, 0, blocks.bytes(self));
+                messages.send(root, source, 0, blocks.bytes(self));
                 return;
             }
             MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int distance = 1; distance < size; distance++) {
-                exchanges.receive(
-                        ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
+                messages.receive(ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
             return;
         }
@@ -71,24 +70,24 @@ final class Movers {
         MemorySegment subtree = first.atLeast(blocks.total());
         MemorySegment.copy(source, 0, subtree, 0, blocks.bytes(self));
         for (int distance = 1; distance < reach(place) && place + distance < size; distance *= 2) {
-            exchanges.receive(
+            messages.receive(
                     ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
         }
         if (place == 0) {
             unrotate(subtree, result, blocks);
         } else {
-            exchanges.send(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+            messages.send(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
         }
     }
 
     void scatter(int root, MemorySegment source, Shares blocks, MemorySegment result) {
         if (blocks.total() > MAX_FORWARDED_BYTES) {
             if (self != root) {
-                exchanges.receive(root, result, 0, blocks.bytes(self));
+                messages.receive(root, result, 0, blocks.bytes(self));
                 return;
             }
             for (int distance = 1; distance < size; distance++) {
-                exchanges.send(ahead(distance), source, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
+                messages.send(ahead(distance), source, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
             MemorySegment.copy(source, blocks.start(self), result, 0, blocks.bytes(self));
             return;
@@ -98,11 +97,11 @@ final class Movers {
         if (place == 0) {
             rotate(source, subtree, blocks);
         } else {
-            exchanges.receive(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+            messages.receive(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
         }
         for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
             if (place + distance < size) {
-                exchanges.send(
+                messages.send(
                         ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
             }
         }
@@ -116,7 +115,7 @@ final class Movers {
             for (int step = 0; step < size - 1; step++) {
                 int out = behind(step);
                 int in = behind(step + 1);
-                exchanges.exchange(
+                messages.exchange(
                         ahead(1),
                         result,
                         blocks.start(out),
@@ -132,7 +131,7 @@ final class Movers {
         MemorySegment.copy(source, 0, all, 0, blocks.bytes(self));
         for (int held = 1; held < size; held *= 2) {
             int count = Math.min(held, size - held);
-            exchanges.exchange(
+            messages.exchange(
                     behind(held),
                     all,
                     0,
@@ -161,7 +160,7 @@ final class Movers {
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
                 MemorySegment.copy(byDistance, distance * each, packed, bytes, each);
             }
-            exchanges.exchange(ahead(bit), packed, 0, bytes, behind(bit), packed, bytes, bytes);
+            messages.exchange(ahead(bit), packed, 0, bytes, behind(bit), packed, bytes, bytes);
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
                 MemorySegment.copy(packed, bytes, byDistance, distance * each, each);
             }
@@ -178,12 +177,12 @@ final class Movers {
             int to = ahead(distance);
             int from = behind(distance);
             if (out.bytes(to) > 0 && in.bytes(from) > 0) {
-                exchanges.exchange(
+                messages.exchange(
                         to, source, out.start(to), out.bytes(to), from, result, in.start(from), in.bytes(from));
             } else if (out.bytes(to) > 0) {
-                exchanges.send(to, source, out.start(to), out.bytes(to));
+                messages.send(to, source, out.start(to), out.bytes(to));
             } else if (in.bytes(from) > 0) {
-                exchanges.receive(from, result, in.start(from), in.bytes(from));
+                messages.receive(from, result, in.start(from), in.bytes(from));
             }
         }
     }

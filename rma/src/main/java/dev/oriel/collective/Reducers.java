@@ -1,15 +1,15 @@
 package dev.oriel.collective;
 
-import dev.oriel.engine.Context;
-import dev.oriel.message.Exchanges;
+import dev.oriel.group.Context;
+import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The algorithms that combine more data than a roll call carries, a bounded piece at a time. */
+/** The algorithms that combine more data than a small all-reduce carries, a bounded piece at a time. */
 final class Reducers {
     private static final long MAX_DOUBLING_SCAN_BYTES = 64 * 1024;
 
-    private final Exchanges exchanges;
+    private final CollectiveMessages messages;
     private final Combiner combiner;
     private final Scratch first;
     private final Scratch second;
@@ -17,8 +17,8 @@ final class Reducers {
     private final int size;
     private final Schedule.Step[] steps;
 
-    Reducers(Context context, Exchanges exchanges, Combiner combiner, Scratch first, Scratch second) {
-        this.exchanges = exchanges;
+    Reducers(Context context, CollectiveMessages messages, Combiner combiner, Scratch first, Scratch second) {
+        this.messages = messages;
         this.combiner = combiner;
         this.first = first;
         this.second = second;
@@ -56,7 +56,7 @@ final class Reducers {
             long piece = Math.min(pieceBytes, blockBytes - at);
             MemorySegment.copy(source, previous * blockBytes + at, out, 0, piece);
             for (int step = 1; step < size; step++) {
-                exchanges.exchange((self + 1) % size, out, 0, piece, previous, in, 0, piece);
+                messages.exchange((self + 1) % size, out, 0, piece, previous, in, 0, piece);
                 MemorySegment.copy(source, (previous + size - step) % size * blockBytes + at, out, 0, piece);
                 combiner.combine(out, 0, in, 0, piece, false);
             }
@@ -76,15 +76,15 @@ final class Reducers {
             MemorySegment.copy(source, at, own, 0, piece);
             for (int distance = 1; distance < (chain ? 2 : size); distance *= 2) {
                 if (!chain && self + distance < size) {
-                    exchanges.send(self + distance, own, 0, piece);
+                    messages.send(self + distance, own, 0, piece);
                 }
                 if (self >= distance) {
-                    exchanges.receive(self - distance, lower, 0, piece);
+                    messages.receive(self - distance, lower, 0, piece);
                     combiner.combine(own, 0, lower, 0, piece, true);
                 }
             }
             if (chain && self + 1 < size) {
-                exchanges.send(self + 1, own, 0, piece);
+                messages.send(self + 1, own, 0, piece);
             }
             MemorySegment.copy(own, 0, result, at, piece);
         }
@@ -98,14 +98,14 @@ final class Reducers {
         int member = steps[index].member();
         switch (steps[index].action()) {
             case SEND -> {
-                exchanges.send(member, own, 0, whole);
-                exchanges.receive(member, own, 0, whole);
+                messages.send(member, own, 0, whole);
+                messages.receive(member, own, 0, whole);
             }
             case COMBINE -> {
-                exchanges.receive(member, other, 0, whole);
+                messages.receive(member, other, 0, whole);
                 combiner.combine(own, 0, other, 0, whole, false);
                 takeSteps(index + 1, own, other, start, bytes, whole);
-                exchanges.send(member, own, 0, whole);
+                messages.send(member, own, 0, whole);
             }
             default -> {
                 long lowerBytes = bytes / combiner.elementBytes() / 2 * combiner.elementBytes();
@@ -113,12 +113,12 @@ final class Reducers {
                 long kept = upper ? start + lowerBytes : start;
                 long keptBytes = upper ? bytes - lowerBytes : lowerBytes;
                 long given = upper ? start : start + lowerBytes;
-                exchanges.exchange(member, own, given, bytes - keptBytes, member, other, kept, keptBytes);
+                messages.exchange(member, own, given, bytes - keptBytes, member, other, kept, keptBytes);
                 combiner.combine(own, kept, other, kept, keptBytes, upper);
                 if (index + 1 < steps.length && steps[index + 1].action() == Schedule.Action.SWAP_AND_COMBINE) {
                     takeSteps(index + 1, own, other, kept, keptBytes, whole);
                 }
-                exchanges.exchange(member, own, kept, keptBytes, member, own, given, bytes - keptBytes);
+                messages.exchange(member, own, kept, keptBytes, member, own, given, bytes - keptBytes);
             }
         }
     }

@@ -1,7 +1,7 @@
 package dev.oriel.collective;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Topology;
+import dev.oriel.group.Context;
+import dev.oriel.wire.Topology;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.oriel.collective;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
 import java.lang.foreign.MemorySegment;
 
 /** One block for each member, back to back. It is reused from call to call. */

@@ -10,7 +10,7 @@ final class Matcher {
     private static final long ANY = keyOf(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
 
     private final KeyedQueues<Receive> posted = new KeyedQueues<>();
-    private final KeyedQueues<Arrival> waiting = new KeyedQueues<>();
+    private final KeyedQueues<UnexpectedMessage> waiting = new KeyedQueues<>();
 
     /** A receive that was posted while no other waited. Most are, and it needs no hashing. */
     private @Nullable Receive eldest;
@@ -58,31 +58,31 @@ final class Matcher {
                 .toList();
     }
 
-    void add(Arrival arrival) {
-        waiting.add(keyOf(arrival.source, arrival.tag), arrival.exact);
-        waiting.add(keyOf(arrival.source, Communicator.ANY_TAG), arrival.bySource);
-        waiting.add(keyOf(Communicator.ANY_SOURCE, arrival.tag), arrival.byTag);
-        waiting.add(ANY, arrival.byAge);
+    void add(UnexpectedMessage unexpected) {
+        waiting.add(keyOf(unexpected.source, unexpected.tag), unexpected.exact);
+        waiting.add(keyOf(unexpected.source, Communicator.ANY_TAG), unexpected.bySource);
+        waiting.add(keyOf(Communicator.ANY_SOURCE, unexpected.tag), unexpected.byTag);
+        waiting.add(ANY, unexpected.byAge);
     }
 
-    void remove(Arrival arrival) {
-        waiting.remove(arrival.exact);
-        waiting.remove(arrival.bySource);
-        waiting.remove(arrival.byTag);
-        waiting.remove(arrival.byAge);
+    void remove(UnexpectedMessage unexpected) {
+        waiting.remove(unexpected.exact);
+        waiting.remove(unexpected.bySource);
+        waiting.remove(unexpected.byTag);
+        waiting.remove(unexpected.byAge);
     }
 
     /** Source and tag may be wildcards. */
     @Nullable
-    Arrival arrivalFor(int source, int tag) {
+    UnexpectedMessage unexpectedFor(int source, int tag) {
         return waiting.isEmpty() ? null : waiting.first(keyOf(source, tag));
     }
 
     /** Removes all that match, and returns them oldest first. */
-    List<Arrival> takeAll(int source, int tag) {
-        List<Arrival> arrivals = waiting.itemsOf(keyOf(source, tag));
-        arrivals.forEach(this::remove);
-        return arrivals;
+    List<UnexpectedMessage> takeAll(int source, int tag) {
+        List<UnexpectedMessage> arrived = waiting.itemsOf(keyOf(source, tag));
+        arrived.forEach(this::remove);
+        return arrived;
     }
 
     private static boolean hasWildcard(Receive receive) {

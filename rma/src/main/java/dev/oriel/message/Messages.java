@@ -1,13 +1,21 @@
 package dev.oriel.message;
 
-import static dev.oriel.engine.Contexts.RANK_BITS;
+import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.Communicator;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.group.Handler;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.Codec;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.MessageRecords.Accept;
+import dev.oriel.wire.MessageRecords.Chunk;
+import dev.oriel.wire.MessageRecords.Credit;
+import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.MessageRecords.MessageKey;
+import dev.oriel.wire.MessageRecords.MessageRead;
+import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,8 +28,8 @@ import org.agrona.collections.Long2ObjectHashMap;
 public final class Messages implements Handler {
 
     final Context context;
-    final Lane programLane;
-    final Lane collectiveLane;
+    final TagSpace programSpace;
+    final TagSpace collectiveSpace;
     final int eagerBytes;
     private final Long2ObjectHashMap<Send> sends = new Long2ObjectHashMap<>();
     private final Long2ObjectHashMap<Receive> filling = new Long2ObjectHashMap<>();
@@ -34,8 +42,8 @@ public final class Messages implements Handler {
     public Messages(Context context, int eagerBytes) {
         this.context = context;
         this.eagerBytes = eagerBytes;
-        programLane = new Lane(context, false);
-        collectiveLane = new Lane(context, true);
+        programSpace = new TagSpace(context, false);
+        collectiveSpace = new TagSpace(context, true);
     }
 
     static CancellationException cancellation(Context context) {
@@ -46,8 +54,9 @@ public final class Messages implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case MESSAGE, OFFER -> laneOf(record).onMessage(member, record, type == RecordType.MESSAGE);
-            case CREDIT -> laneOf(record).onCredit(member, record.detail());
+            case MESSAGE -> spaceOf(record, Eager.IS_COLLECTIVE).onMessage(member, record, true);
+            case OFFER -> spaceOf(record, Offer.IS_COLLECTIVE).onMessage(member, record, false);
+            case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).onCredit(member, record.getInt(Credit.BYTES));
             case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
             case DATA, MESSAGE_KEY -> toReceive(member, type, record);
             default -> record.require(false, "a type that is not for communicators");
@@ -57,7 +66,7 @@ public final class Messages implements Handler {
 
     @Override
     public void onDeath(int member) {
-        programLane.dropOffersFrom(member);
+        programSpace.dropOffersFrom(member);
         checkAll();
     }
 
@@ -118,7 +127,7 @@ public final class Messages implements Handler {
     // A transfer that is unknown has failed here, for a reason that reaches the other end too.
 
     private void toSend(int member, RecordType type, Incoming record) {
-        Send send = sends.get(record.first());
+        Send send = sends.get(record.getLong(type == RecordType.ACCEPT ? Accept.OFFER : MessageRead.OFFER));
         if (send != null) {
             record.require(send.peer == member, "another rank's offer");
             if (type == RecordType.ACCEPT) {
@@ -130,20 +139,23 @@ public final class Messages implements Handler {
     }
 
     private void toReceive(int member, RecordType type, Incoming record) {
-        Receive receive = filling.get(keyOf(member, record.first()));
+        long offer = record.getLong(type == RecordType.DATA ? Chunk.OFFER : MessageKey.OFFER);
+        Receive receive = filling.get(keyOf(member, offer));
         if (receive != null && type == RecordType.DATA) {
             receive.onData(record);
         } else if (receive != null) {
             receive.onKey(record);
         } else if (type == RecordType.MESSAGE_KEY) {
-            context.send(member, RecordType.MESSAGE_READ, 0, record.first(), 0);
+            context.newRecord(member, RecordType.MESSAGE_READ)
+                    .set(MessageRead.OFFER, offer)
+                    .send();
         }
     }
 
     private void dropUnmatched(Supplier<RuntimeException> cause) {
-        for (Lane lane : List.of(programLane, collectiveLane)) {
-            lane.matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
-            for (Receive receive : lane.matcher.receives()) {
+        for (TagSpace space : List.of(programSpace, collectiveSpace)) {
+            space.matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+            for (Receive receive : space.matcher.receives()) {
                 if (receive.subscriber != null) {
                     receive.subscriber.cancel();
                 } else {
@@ -160,8 +172,8 @@ public final class Messages implements Handler {
         all.forEach(Transfer::check);
     }
 
-    private Lane laneOf(Incoming record) {
-        return record.flags() == collectiveLane.code ? collectiveLane : programLane;
+    private TagSpace spaceOf(Incoming record, Codec.Field isCollective) {
+        return record.is(isCollective) ? collectiveSpace : programSpace;
     }
 
     private static long keyOf(int member, long offer) {

@@ -7,24 +7,20 @@ import dev.oriel.Status;
 import dev.oriel.TruncatedMessageException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.Inlet;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Task;
+import dev.oriel.progress.Task;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.wire.ExpectedPayload;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.MessageRecords.Accept;
+import dev.oriel.wire.MessageRecords.Chunk;
+import dev.oriel.wire.MessageRecords.MessageKey;
+import dev.oriel.wire.MessageRecords.MessageRead;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** The receiver's end of a message: posted, then matched, and for an offer filled by data or by its own card. */
-final class Receive extends Transfer implements Task, Inlet.PayloadListener {
-    // The flags of ACCEPT.
-    static final int WANTS_KEY = 1;
-    static final int TAKES_PAYLOADS = 2;
-
-    // The flags of DATA.
-    static final int PAYLOAD = 1;
-    static final int LOST = 2;
+final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
 
     private enum State {
         IDLE,
@@ -56,18 +52,18 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     private int key;
     private long readUntil;
 
-    Receive(Messages messages, Lane lane) {
-        super(messages, lane);
+    Receive(Messages messages, TagSpace space) {
+        super(messages, space);
     }
 
     void post() {
-        Arrival arrival = subscriber == null ? lane.matcher.arrivalFor(peer, tag) : null;
-        if (arrival != null) {
-            lane.matcher.remove(arrival);
-            lane.deliver(arrival, this);
+        UnexpectedMessage unexpected = subscriber == null ? space.matcher.unexpectedFor(peer, tag) : null;
+        if (unexpected != null) {
+            space.matcher.remove(unexpected);
+            space.deliver(unexpected, this);
         } else {
             state = State.POSTED;
-            lane.matcher.post(this);
+            space.matcher.post(this);
         }
     }
 
@@ -76,7 +72,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         if (state != State.POSTED) {
             return false;
         }
-        lane.matcher.withdraw(this);
+        space.matcher.withdraw(this);
         state = State.IDLE;
         fail(cause);
         finish();
@@ -89,7 +85,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
 
     void match(int source, int messageTag, long size, long offerNumber, MemorySegment eagerData, long at) {
         if (state == State.POSTED) {
-            lane.matcher.withdraw(this);
+            space.matcher.withdraw(this);
         }
         peer = source;
         tag = messageTag;
@@ -99,9 +95,9 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         if (staged) {
             tryToStage();
         }
-        if (offer == Arrival.EAGER) {
+        if (offer == UnexpectedMessage.EAGER) {
             store(eagerData, at, accepted);
-            lane.returnCredit(source, size);
+            space.returnCredit(source, size);
             conclude();
         } else {
             accept();
@@ -109,15 +105,15 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     }
 
     void onData(Incoming record) {
-        long chunk = record.second();
+        long chunk = record.getLong(Chunk.BYTES);
         record.require(state == State.FILLING && chunk >= 0 && chunk <= accepted - position, "data that does not fit");
-        if (record.flags() == LOST) {
+        if (record.is(Chunk.SOURCE_LOST)) {
             fail(senderLostIt());
             end();
-        } else if (record.flags() == PAYLOAD) {
+        } else if (record.is(Chunk.AS_PAYLOAD)) {
             record.require(isPlain(), "an unwanted payload");
             payloadBytes = chunk;
-            context.channelTo(peer).inlet().expectPayload(memory, base + position, chunk, this);
+            context.channelTo(peer).expectedPayload().expectPayload(memory, base + position, chunk, this);
         } else {
             record.require(record.dataBytes() == chunk, "data of the wrong size");
             store(record.buffer(), record.dataOffset(), chunk);
@@ -139,10 +135,10 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     void onKey(Incoming record) {
         record.require(state == State.FILLING && position == 0 && mayRead(), "an unwanted key");
         state = State.READING;
-        key = record.detail();
-        address = record.second();
+        key = record.getInt(MessageKey.KEY);
+        address = record.getLong(MessageKey.ADDRESS);
         readUntil = 0;
-        lane.streams.start(peer, this);
+        space.streams.start(peer, this);
     }
 
     /** Reads the message from its sender's memory. */
@@ -150,7 +146,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     public int advance() {
         DirectLink card = context.channelTo(peer).directLink();
         if (position < accepted || card == null) {
-            fail(lane.obstacleTo(peer, call));
+            fail(space.obstacleTo(peer, call));
         }
         if (position < accepted && !memory.scope().isAlive()) {
             onBufferLost();
@@ -164,8 +160,10 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
         if (card != null ? card.completed() < readUntil : failure == null) {
             return IDLE;
         }
-        context.send(peer, RecordType.MESSAGE_READ, 0, offer, 0);
-        lane.streams.onDone(peer);
+        context.newRecord(peer, RecordType.MESSAGE_READ)
+                .set(MessageRead.OFFER, offer)
+                .send();
+        space.streams.onDone(peer);
         end();
         return DONE;
     }
@@ -174,12 +172,12 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     void check() {
         if (state == State.POSTED && subscriber == null) {
             try {
-                lane.requirePresent(peer, call);
+                space.requirePresent(peer, call);
             } catch (RuntimeException e) {
                 withdraw(e);
             }
         } else if (state == State.FILLING) {
-            RuntimeException obstacle = lane.obstacleTo(peer, call);
+            RuntimeException obstacle = space.obstacleTo(peer, call);
             if (obstacle != null) {
                 fail(obstacle);
                 stopFilling();
@@ -212,10 +210,12 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     }
 
     private void accept() {
-        int flags = (isPlain() ? TAKES_PAYLOADS : 0) | (accepted > 0 && mayRead() ? WANTS_KEY : 0);
-        Channel channel = context.channelTo(peer);
-        channel.append(RecordType.ACCEPT, context.id(), flags, 0, offer, accepted);
-        channel.push();
+        context.newRecord(peer, RecordType.ACCEPT)
+                .set(Accept.OFFER, offer)
+                .set(Accept.BYTES, accepted)
+                .set(Accept.WANTS_KEY, accepted > 0 && mayRead())
+                .set(Accept.TAKES_PAYLOADS, isPlain())
+                .send();
         if (accepted == 0) {
             conclude();
         } else {
@@ -244,7 +244,7 @@ final class Receive extends Transfer implements Task, Inlet.PayloadListener {
     }
 
     private void stopFilling() {
-        context.channelTo(peer).inlet().dropPayload(this);
+        context.channelTo(peer).expectedPayload().dropPayload(this);
         end();
     }
 

@@ -1,12 +1,17 @@
 package dev.oriel.message;
 
 import dev.oriel.datatype.Packing;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Records;
-import dev.oriel.engine.Task;
+import dev.oriel.progress.Task;
 import dev.oriel.transport.Region;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.MessageRecords.Accept;
+import dev.oriel.wire.MessageRecords.Chunk;
+import dev.oriel.wire.MessageRecords.MessageKey;
+import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.Outgoing;
+import dev.oriel.wire.RecordFormat;
+import dev.oriel.wire.RecordType;
 import org.jspecify.annotations.Nullable;
 
 /** The sender's end of a message that did not go eagerly: offered, then streamed or read by the receiver's card. */
@@ -24,36 +29,41 @@ final class Send extends Transfer implements Task {
     private long lastPayload;
     private @Nullable Region lent;
 
-    Send(Messages messages, Lane lane) {
-        super(messages, lane);
+    Send(Messages messages, TagSpace space) {
+        super(messages, space);
     }
 
     void offer() {
         state = State.OFFERED;
         offer = messages.register(this);
-        lane.countOffers(peer, 1);
-        Channel channel = context.channelTo(peer);
-        channel.append(RecordType.OFFER, context.id(), lane.code, tag, offer, bytes);
-        channel.push();
+        space.countOffers(peer, 1);
+        context.newRecord(peer, RecordType.OFFER)
+                .set(Offer.IS_COLLECTIVE, space.collective)
+                .set(Offer.TAG, tag)
+                .set(Offer.NUMBER, offer)
+                .set(Offer.BYTES, bytes)
+                .send();
     }
 
     void onAccepted(Incoming record) {
-        accepted = record.second();
+        accepted = record.getLong(Accept.BYTES);
         record.require(state == State.OFFERED && accepted >= 0 && accepted <= bytes, "a wrong acceptance");
         Channel channel = context.channelTo(peer);
-        if ((record.flags() & Receive.WANTS_KEY) != 0
-                && isPlain()
-                && memory.scope().isAlive()) {
+        if (record.is(Accept.WANTS_KEY) && isPlain() && memory.scope().isAlive()) {
             lent = context.engine().registry().pin(memory, base, accepted);
         }
         if (lent != null) {
             state = State.LENT;
-            channel.append(RecordType.MESSAGE_KEY, context.id(), 0, lent.key(), offer, memory.address() + base);
+            context.newRecord(peer, RecordType.MESSAGE_KEY)
+                    .set(MessageKey.OFFER, offer)
+                    .set(MessageKey.ADDRESS, memory.address() + base)
+                    .set(MessageKey.KEY, lent.key())
+                    .append();
         } else {
             state = State.STREAMING;
-            asPayloads = (record.flags() & Receive.TAKES_PAYLOADS) != 0 && isPlain() && channel.takesPayloads();
+            asPayloads = record.is(Accept.TAKES_PAYLOADS) && isPlain() && channel.takesPayloads();
             lastPayload = 0;
-            lane.streams.start(peer, this);
+            space.streams.start(peer, this);
         }
     }
 
@@ -71,7 +81,7 @@ final class Send extends Transfer implements Task {
                 || (state == State.LENT && !context.isDead(peer) && !context.isReleased())) {
             return;
         }
-        fail(lane.obstacleTo(peer, call));
+        fail(space.obstacleTo(peer, call));
         if (failure == null && context.hasLeft(peer)) {
             fail(context.left(peer, call));
         }
@@ -89,7 +99,7 @@ final class Send extends Transfer implements Task {
         if (!channel.hasSentPayload(lastPayload)) {
             return IDLE;
         }
-        fail(position < accepted ? lane.obstacleTo(peer, call) : null);
+        fail(position < accepted ? space.obstacleTo(peer, call) : null);
         int sent = 0;
         for (; sent < FRAGMENTS_PER_STEP && position < accepted && failure == null && !channel.isBackedUp(); sent++) {
             if (sendNext(channel)) {
@@ -100,10 +110,10 @@ final class Send extends Transfer implements Task {
             return sent > 0 ? WORKED : IDLE;
         }
         if (position < accepted && failure instanceof IllegalStateException) {
-            channel.append(RecordType.DATA, context.id(), Receive.LOST, 0, offer, 0);
+            newChunk(0).set(Chunk.SOURCE_LOST, true).append();
         }
         fail(context.isDead(peer) && lastPayload != 0 ? context.failed(peer, call) : null);
-        lane.streams.onDone(peer);
+        space.streams.onDone(peer);
         end();
         return DONE;
     }
@@ -113,13 +123,13 @@ final class Send extends Transfer implements Task {
         long rest = accepted - position;
         if (asPayloads && channel.prefersPayload(rest)) {
             long chunk = Math.min(rest, Channel.MAX_PAYLOAD_BYTES);
-            channel.begin(RecordType.DATA, context.id(), Receive.PAYLOAD, 0, offer, chunk, 0);
+            newChunk(chunk).set(Chunk.AS_PAYLOAD, true).begin(0);
             lastPayload = channel.commitWithPayload(memory, base + position, chunk, this);
             position += chunk;
             return true;
         }
-        int chunk = (int) Math.min(rest, Records.MAX_DATA_BYTES);
-        long at = channel.begin(RecordType.DATA, context.id(), 0, 0, offer, chunk, chunk);
+        int chunk = (int) Math.min(rest, RecordFormat.MAX_DATA_BYTES);
+        long at = newChunk(chunk).begin(chunk);
         try {
             Packing.pack(memory, type, base + position, channel.buffer(), at, chunk);
         } catch (IllegalStateException arenaClosed) {
@@ -132,13 +142,17 @@ final class Send extends Transfer implements Task {
         return false;
     }
 
+    private Outgoing newChunk(long chunk) {
+        return context.newRecord(peer, RecordType.DATA).set(Chunk.OFFER, offer).set(Chunk.BYTES, chunk);
+    }
+
     private void end() {
         if (lent != null) {
             context.engine().registry().unpin(lent);
             lent = null;
         }
         messages.unregister(this);
-        lane.countOffers(peer, -1);
+        space.countOffers(peer, -1);
         release();
         finish();
     }

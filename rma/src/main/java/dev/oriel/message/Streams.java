@@ -2,9 +2,9 @@ package dev.oriel.message;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Task;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Task;
 import java.util.ArrayDeque;
 import org.agrona.collections.Int2ObjectHashMap;
 

@@ -3,8 +3,8 @@ package dev.oriel.message;
 import dev.oriel.Message;
 import dev.oriel.Status;
 import dev.oriel.Subscription;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Scheduler;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Scheduler;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -14,53 +14,53 @@ import java.util.function.Consumer;
 
 /** A standing receive, and the thread that runs its handler. Its queue holds the senders' credit, which bounds it. */
 final class Subscriber implements Subscription {
-    private final Mailbox mailbox;
-    private final Lane lane;
+    private final PointToPoint calls;
+    private final TagSpace space;
     private final Engine engine;
     private final Receive standing;
     private final Consumer<Message> handler;
-    private final ArrayDeque<Arrival> queue = new ArrayDeque<>();
+    private final ArrayDeque<UnexpectedMessage> queue = new ArrayDeque<>();
     private final Thread thread;
     private boolean cancelled;
 
-    private Subscriber(Mailbox mailbox, Messages messages, Consumer<Message> handler) {
-        this.mailbox = mailbox;
+    private Subscriber(PointToPoint calls, Messages messages, Consumer<Message> handler) {
+        this.calls = calls;
         this.handler = handler;
-        lane = messages.programLane;
-        engine = lane.context.engine();
-        standing = new Receive(messages, lane);
+        space = messages.programSpace;
+        engine = space.context.engine();
+        standing = new Receive(messages, space);
         thread = Thread.ofPlatform()
                 .daemon()
                 .name("oriel-subscriber-" + engine.rank())
                 .unstarted(this::run);
     }
 
-    static Subscriber start(Mailbox mailbox, Messages messages, int rank, int tag, Consumer<Message> handler) {
-        Lane lane = messages.programLane;
-        for (Receive other : lane.matcher.receives()) {
+    static Subscriber start(PointToPoint calls, Messages messages, int rank, int tag, Consumer<Message> handler) {
+        TagSpace space = messages.programSpace;
+        for (Receive other : space.matcher.receives()) {
             if (other.subscriber != null && overlap(other.peer, rank) && overlap(other.tag, tag)) {
-                throw new IllegalStateException(lane.context.cannot("subscribe")
+                throw new IllegalStateException(space.context.cannot("subscribe")
                         + "an open subscription could match the same messages. Close it, or use another tag");
             }
         }
-        Subscriber subscriber = new Subscriber(mailbox, messages, handler);
+        Subscriber subscriber = new Subscriber(calls, messages, handler);
         subscriber.standing.subscriber = subscriber;
         subscriber.standing.describe("subscribe", rank, tag, MemorySegment.NULL, 0, null, 0);
-        subscriber.queue.addAll(lane.matcher.takeAll(rank, tag));
+        subscriber.queue.addAll(space.matcher.takeAll(rank, tag));
         subscriber.standing.post();
         subscriber.thread.start();
         return subscriber;
     }
 
-    void add(Arrival arrival) {
-        queue.add(arrival);
+    void add(UnexpectedMessage unexpected) {
+        queue.add(unexpected);
         LockSupport.unpark(thread);
     }
 
     void cancel() {
         cancelled = true;
         standing.withdraw(null);
-        lane.restore(queue);
+        space.restore(queue);
         queue.clear();
         LockSupport.unpark(thread);
     }
@@ -83,13 +83,13 @@ final class Subscriber implements Subscription {
         engine.lock();
         try {
             while (!cancelled) {
-                Arrival arrival = queue.poll();
-                if (arrival == null) {
+                UnexpectedMessage unexpected = queue.poll();
+                if (unexpected == null) {
                     // A handler may have left the flag set, which would turn this into a spin.
                     var _ = Thread.interrupted();
                     engine.unlocked(LockSupport::park);
                 } else {
-                    handle(arrival);
+                    handle(unexpected);
                 }
             }
         } finally {
@@ -99,10 +99,10 @@ final class Subscriber implements Subscription {
         }
     }
 
-    private void handle(Arrival arrival) {
-        Status status = arrival.status();
+    private void handle(UnexpectedMessage unexpected) {
+        Status status = unexpected.status();
         try (Arena arena = Arena.ofConfined()) {
-            Message message = mailbox.receive(arrival, arena);
+            Message message = calls.receive(unexpected, arena);
             engine.unlocked(() -> handler.accept(message));
         } catch (OutOfMemoryError e) {
             // The message is back in the queue, and would fail again at once.

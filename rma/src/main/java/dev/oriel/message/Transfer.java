@@ -1,7 +1,7 @@
 package dev.oriel.message;
 
 import dev.oriel.datatype.CompiledType;
-import dev.oriel.engine.Context;
+import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** One end of one message. Blocking calls reuse theirs. */
 abstract class Transfer implements BufferOwner {
     final Messages messages;
-    final Lane lane;
+    final TagSpace space;
     final Context context;
 
     String call = "";
@@ -45,10 +45,10 @@ abstract class Transfer implements BufferOwner {
 
     private @Nullable Arena staging;
 
-    Transfer(Messages messages, Lane lane) {
+    Transfer(Messages messages, TagSpace space) {
         this.messages = messages;
-        this.lane = lane;
-        context = lane.context;
+        this.space = space;
+        context = space.context;
     }
 
     final void describe(

@@ -2,10 +2,10 @@ package dev.oriel.runtime;
 
 import dev.oriel.collective.Agreement;
 import dev.oriel.collective.Collectives;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
+import dev.oriel.group.Handler;
 import dev.oriel.message.Messages;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 
 /** Shares a communicator's records and events between its messages and its agreement. */
 record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave)
@@ -13,7 +13,7 @@ record CommunicatorHandler(Messages messages, Collectives collectives, Agreement
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         return switch (type) {
-            case CONTRIBUTION, DECISION, SUMMONS -> agreement.onRecord(member, type, record);
+            case BALLOT, BALLOT_WANTED -> agreement.onRecord(member, type, record);
             default -> messages.onRecord(member, type, record);
         };
     }

@@ -3,45 +3,60 @@ package dev.oriel.runtime;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
+import dev.oriel.Datatype;
 import dev.oriel.DynamicWindow;
+import dev.oriel.Message;
+import dev.oriel.Op;
+import dev.oriel.Reducer;
+import dev.oriel.Request;
 import dev.oriel.Route;
 import dev.oriel.Statistics;
+import dev.oriel.Status;
+import dev.oriel.Subscription;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
 import dev.oriel.collective.Agreement;
 import dev.oriel.collective.Ballot;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Contexts;
-import dev.oriel.engine.Counters;
-import dev.oriel.engine.Group;
-import dev.oriel.engine.Membership;
-import dev.oriel.engine.Wait;
+import dev.oriel.collective.Collectives;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Element;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.Group;
+import dev.oriel.message.Messages;
+import dev.oriel.message.PointToPoint;
+import dev.oriel.progress.Engine;
 import dev.oriel.window.WindowFactory;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.lang.foreign.SegmentAllocator;
 import java.util.BitSet;
-import java.util.Comparator;
-import java.util.function.Supplier;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** One rank's end of a communicator: its members, what is made from it, and its end. */
-final class GroupCommunicator extends CollectiveCalls {
-    private record Snapshot(long bytesCopied, long fragmentsSent, long fragmentsReceived, int links)
-            implements Statistics {}
-
-    private final Membership membership;
+/** One rank's end of a communicator. It only finds the floor that each call is for. */
+final class GroupCommunicator implements Communicator {
+    final Context context;
+    private final Engine engine;
     private final Rank rank;
+    private final Messages messages;
+    private final PointToPoint pointToPoint;
+    private final Collectives collectives;
+    private final CollectiveGuard guard;
     private final Agreement agreement;
 
     /** The caller holds the lock. */
     GroupCommunicator(Rank rank, long id, Group group) {
-        super(rank.engine().contexts().open(id, group), rank.eagerBytes());
         this.rank = rank;
-        membership = engine.membership();
+        context = rank.contexts().open(id, group);
+        engine = context.engine();
+        messages = new Messages(context, rank.eagerBytes());
+        pointToPoint = new PointToPoint(messages);
+        collectives = new Collectives(context, messages);
+        guard = new CollectiveGuard(context);
         agreement = new Agreement(context);
         context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
     }
@@ -72,30 +87,13 @@ final class GroupCommunicator extends CollectiveCalls {
 
     @Override
     public Route routeTo(int member) {
-        Arguments.requireMember(context, member, "find a route");
-        Route planned = engine.topology().routeTo(context.group().rankOf(member));
-        if (planned != Route.RDMA || !engine.topology().isAutomatic()) {
-            return planned;
-        }
-        // Only a real read tells whether RDMA works between two ranks.
-        return locked(() -> awaitConnection(member).route());
+
+        return Connections.routeTo(context, member);
     }
 
     @Override
     public void connect(int... members) {
-        int[] peers = Arrays.stream(members).filter(member -> member != NO_RANK).toArray();
-        Arrays.stream(peers).forEach(member -> Arguments.requireMember(context, member, "connect"));
-        engine.lock();
-        try {
-            context.requireUsable("connect");
-            Arrays.stream(peers).forEach(context::channelTo);
-            for (int member : peers) {
-                awaitConnection(member);
-                context.requireAlive(member, "connect");
-            }
-        } finally {
-            engine.unlock();
-        }
+        Connections.connect(context, members);
     }
 
     @Override
@@ -106,36 +104,207 @@ final class GroupCommunicator extends CollectiveCalls {
 
     @Override
     public Statistics statistics() {
-        return locked(() -> {
-            Counters counters = engine.counters();
-            return new Snapshot(
-                    counters.bytesCopied,
-                    counters.fragmentsSent,
-                    counters.fragmentsReceived,
-                    Stream.of(Route.SHARED_MEMORY, Route.RDMA, Route.TCP)
-                            .mapToInt(engine.channels()::connectedBy)
-                            .sum());
-        });
+        return engine.locked(() -> Connections.statistics(engine));
     }
 
     @Override
     public Window allocate(long bytes, WindowOption... options) {
-        try (var _ = turn.take()) {
+        try (var _ = guard.enter()) {
             return new WindowFactory(context, collectives, options).allocate(bytes);
         }
     }
 
     @Override
     public Window expose(MemorySegment memory, WindowOption... options) {
-        try (var _ = turn.take()) {
+        try (var _ = guard.enter()) {
             return new WindowFactory(context, collectives, options).expose(memory);
         }
     }
 
     @Override
     public DynamicWindow dynamic(WindowOption... options) {
-        try (var _ = turn.take()) {
+        try (var _ = guard.enter()) {
             return new WindowFactory(context, collectives, options).dynamic();
+        }
+    }
+
+    @Override
+    public void send(int rank, int tag, MemorySegment source) {
+        pointToPoint.send(rank, tag, source, null);
+    }
+
+    @Override
+    public void send(int rank, int tag, MemorySegment source, Datatype type) {
+        pointToPoint.send(rank, tag, source, CompiledType.of(type));
+    }
+
+    @Override
+    public Status receive(int rank, int tag, MemorySegment destination) {
+        return pointToPoint.receive(rank, tag, destination, null);
+    }
+
+    @Override
+    public Status receive(int rank, int tag, MemorySegment destination, Datatype type) {
+        return pointToPoint.receive(rank, tag, destination, CompiledType.of(type));
+    }
+
+    @Override
+    public Message receive(int rank, int tag, SegmentAllocator allocator) {
+        return pointToPoint.receive(rank, tag, allocator);
+    }
+
+    @Override
+    public Request sendAsync(int rank, int tag, MemorySegment source) {
+        return pointToPoint.sendAsync(rank, tag, source, null);
+    }
+
+    @Override
+    public Request sendAsync(int rank, int tag, MemorySegment source, Datatype type) {
+        return pointToPoint.sendAsync(rank, tag, source, CompiledType.of(type));
+    }
+
+    @Override
+    public Request receiveAsync(int rank, int tag, MemorySegment destination) {
+        return pointToPoint.receiveAsync(rank, tag, destination, null);
+    }
+
+    @Override
+    public Request receiveAsync(int rank, int tag, MemorySegment destination, Datatype type) {
+        return pointToPoint.receiveAsync(rank, tag, destination, CompiledType.of(type));
+    }
+
+    @Override
+    public Status probe(int rank, int tag) {
+        return pointToPoint.probe(rank, tag);
+    }
+
+    @Override
+    public Optional<Status> tryProbe(int rank, int tag) {
+        return pointToPoint.tryProbe(rank, tag);
+    }
+
+    @Override
+    public Subscription subscribe(int rank, int tag, Consumer<Message> handler) {
+        return pointToPoint.subscribe(rank, tag, handler);
+    }
+
+    @Override
+    public void barrier() {
+        try (var _ = guard.enter()) {
+            collectives.barrier("barrier");
+        }
+    }
+
+    @Override
+    public void broadcast(int root, MemorySegment data) {
+        try (var _ = guard.enter()) {
+            collectives.broadcast(root, data);
+        }
+    }
+
+    @Override
+    public void reduce(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        try (var _ = guard.enter()) {
+            collectives.reduce(root, source, result, element, op);
+        }
+    }
+
+    @Override
+    public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        try (var _ = guard.enter()) {
+            collectives.allReduce(source, result, element, op);
+        }
+    }
+
+    @Override
+    public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout element, Reducer reducer) {
+        try (var _ = guard.enter()) {
+            collectives.allReduce(source, result, element, reducer);
+        }
+    }
+
+    @Override
+    public long allReduce(long value, Op op) {
+        try (var _ = guard.enter()) {
+            return collectives.allReduce(value, Element.LONG, op);
+        }
+    }
+
+    @Override
+    public double allReduce(double value, Op op) {
+        try (var _ = guard.enter()) {
+            return Double.longBitsToDouble(
+                    collectives.allReduce(Double.doubleToRawLongBits(value), Element.DOUBLE, op));
+        }
+    }
+
+    @Override
+    public void reduceScatter(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        try (var _ = guard.enter()) {
+            collectives.reduceScatter(source, result, element, op);
+        }
+    }
+
+    @Override
+    public void scan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        try (var _ = guard.enter()) {
+            collectives.scan(source, result, element, op);
+        }
+    }
+
+    @Override
+    public void gather(int root, MemorySegment source, MemorySegment result) {
+        try (var _ = guard.enter()) {
+            collectives.gather(root, source, result);
+        }
+    }
+
+    @Override
+    public void gather(int root, MemorySegment source, MemorySegment result, long[] byteSizes) {
+        try (var _ = guard.enter()) {
+            collectives.gather(root, source, result, byteSizes);
+        }
+    }
+
+    @Override
+    public void scatter(int root, MemorySegment source, MemorySegment result) {
+        try (var _ = guard.enter()) {
+            collectives.scatter(root, source, result);
+        }
+    }
+
+    @Override
+    public void scatter(int root, MemorySegment source, long[] byteSizes, MemorySegment result) {
+        try (var _ = guard.enter()) {
+            collectives.scatter(root, source, byteSizes, result);
+        }
+    }
+
+    @Override
+    public void allGather(MemorySegment source, MemorySegment result) {
+        try (var _ = guard.enter()) {
+            collectives.allGather("allGather", source, result);
+        }
+    }
+
+    @Override
+    public void allGather(MemorySegment source, MemorySegment result, long[] byteSizes) {
+        try (var _ = guard.enter()) {
+            collectives.allGather(source, result, byteSizes);
+        }
+    }
+
+    @Override
+    public void allToAll(MemorySegment source, MemorySegment result) {
+        try (var _ = guard.enter()) {
+            collectives.allToAll(source, result);
+        }
+    }
+
+    @Override
+    public void allToAll(MemorySegment source, long[] sourceByteSizes, MemorySegment result, long[] resultByteSizes) {
+        try (var _ = guard.enter()) {
+            collectives.allToAll(source, sourceByteSizes, result, resultByteSizes);
         }
     }
 
@@ -156,19 +325,12 @@ final class GroupCommunicator extends CollectiveCalls {
 
     @Override
     public void revoke() {
-        engine.lock();
-        try {
-            if (!context.isClosed()) {
-                context.revoke();
-            }
-        } finally {
-            engine.unlock();
-        }
+        engine.runLocked(context::revoke);
     }
 
     @Override
     public boolean isRevoked() {
-        return locked(() -> {
+        return engine.locked(() -> {
             engine.poll();
             return context.isRevoked();
         });
@@ -176,7 +338,7 @@ final class GroupCommunicator extends CollectiveCalls {
 
     @Override
     public int[] acknowledgeFailures() {
-        return locked(() -> {
+        return engine.locked(() -> {
             context.requireOpen("acknowledge failures");
             engine.poll();
             return context.acknowledgeDeaths();
@@ -185,14 +347,14 @@ final class GroupCommunicator extends CollectiveCalls {
 
     @Override
     public boolean agree(boolean vote) {
-        try (var _ = turn.take()) {
+        try (var _ = guard.enter()) {
             return agreement.agree(vote, false, "agree").vote();
         }
     }
 
     @Override
     public Communicator shrink() {
-        try (var _ = turn.take()) {
+        try (var _ = guard.enter()) {
             Ballot outcome;
             do {
                 outcome = agreement.agree(false, true, "shrink");
@@ -212,13 +374,8 @@ final class GroupCommunicator extends CollectiveCalls {
     public void close() {
         if (context.id() == Contexts.WORLD_ID) {
             rank.leaveJob(false);
-            return;
-        }
-        engine.lock();
-        try {
-            leave();
-        } finally {
-            engine.unlock();
+        } else {
+            engine.runLocked(this::leave);
         }
     }
 
@@ -236,20 +393,9 @@ final class GroupCommunicator extends CollectiveCalls {
     }
 
     private Communicator split(String call, int color, int key) {
-        try (var _ = turn.take()) {
-            ByteBuffer own = ByteBuffer.allocate(2 * Long.BYTES)
-                    .putLong(engine.contexts().newId())
-                    .putInt(color)
-                    .putInt(key);
-            ByteBuffer all = collectives.allGather(call, own);
-            int each = own.capacity();
-            int[] members = IntStream.range(0, size())
-                    .filter(member -> all.getInt(member * each + Long.BYTES) == color)
-                    .boxed()
-                    .sorted(Comparator.comparingInt(member -> all.getInt(member * each + Long.BYTES + Integer.BYTES)))
-                    .mapToInt(Integer::intValue)
-                    .toArray();
-            return derive(all.getLong(members[0] * each), Arrays.stream(members), () -> {
+        try (var _ = guard.enter()) {
+            Split split = Split.of(context, collectives, call, color, key);
+            return derive(split.contextId(), split.members().stream().mapToInt(Integer::intValue), () -> {
                 collectives.barrier(call);
                 // A member that fails in the first may take one that has yet to open for gone, and drop its context.
                 // It would then answer no agreement, so no other member may succeed.
@@ -269,25 +415,6 @@ final class GroupCommunicator extends CollectiveCalls {
             derived.leave();
             derived.context.abandon();
             throw e;
-        }
-    }
-
-    private Channel awaitConnection(int member) {
-        Channel channel = context.channelTo(member);
-        try (Wait wait = context.await("a connection", member)) {
-            while (!channel.isConnected() && !membership.isDead(channel.rank()) && !engine.isStopped()) {
-                wait.pause();
-            }
-        }
-        return channel;
-    }
-
-    private <T> T locked(Supplier<T> action) {
-        engine.lock();
-        try {
-            return action.get();
-        } finally {
-            engine.unlock();
         }
     }
 }

@@ -9,7 +9,7 @@ import dev.oriel.RankLeftException;
 import dev.oriel.RevokedException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
-import dev.oriel.engine.Scheduler;
+import dev.oriel.progress.Scheduler;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.transport.TransportProvider;
 import java.time.Duration;

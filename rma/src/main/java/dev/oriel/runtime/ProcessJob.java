@@ -4,7 +4,7 @@ import dev.oriel.Communicator;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.bootstrap.Bootstraps;
-import dev.oriel.engine.Scheduler;
+import dev.oriel.progress.Scheduler;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.transport.TransportProvider;
 import java.util.ArrayList;

@@ -5,11 +5,11 @@ import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.check.Checker;
-import dev.oriel.engine.Contexts;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.FirstFailure;
-import dev.oriel.engine.Unwinding;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.FirstFailure;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Unwinding;
+import dev.oriel.progress.Wait;
 import dev.oriel.settings.Setting;
 import dev.oriel.shm.SharedMemory;
 import java.time.Duration;
@@ -21,6 +21,7 @@ final class Rank {
     /** Long enough for the rank whose exception began it all to print it, and for its launcher to notice. */
     private static final Duration YIELD_TO_FIRST_EXCEPTION = Duration.ofSeconds(2);
 
+    private final Contexts contexts;
     private final Engine engine;
     private final Bootstrap bootstrap;
     private final SharedMemory status;
@@ -32,30 +33,35 @@ final class Rank {
     private final AtomicBoolean stopped = new AtomicBoolean();
 
     Rank(
-            Engine engine,
+            Contexts contexts,
             Bootstrap bootstrap,
             SharedMemory status,
             SharedMemory.Handle jobIdentity,
             int eagerBytes,
             boolean ownsProcess) {
-        this.engine = engine;
+        this.contexts = contexts;
+        engine = contexts.engine();
         this.bootstrap = bootstrap;
         this.status = status;
         this.jobIdentity = jobIdentity;
         this.eagerBytes = eagerBytes;
         this.ownsProcess = ownsProcess;
         world = new GroupCommunicator(
-                this, Contexts.WORLD_ID, engine.membership().job());
-        engine.onTick(new StatusPublisher(engine, status.segment(), jobIdentity.pid()));
+                this, Contexts.WORLD_ID, contexts.membership().job());
+        engine.onTick(new StatusPublisher(contexts, status.segment(), jobIdentity.pid()));
     }
 
     /** The world, as the program gets it. */
     Communicator world(Settings settings) {
-        return Setting.CHECK.in(settings) ? Checker.wrap(world, engine) : world;
+        return Setting.CHECK.in(settings) ? Checker.wrap(world, contexts) : world;
     }
 
     Engine engine() {
         return engine;
+    }
+
+    Contexts contexts() {
+        return contexts;
     }
 
     int eagerBytes() {
@@ -80,9 +86,9 @@ final class Rank {
         boolean allLeft = false;
         engine.lock();
         try {
-            engine.membership().beginLeaving();
+            contexts.membership().beginLeaving();
             // The world has the lowest id, and goes last.
-            engine.contexts().all().reversed().forEach(context -> failures.attempt(context.handler()::close));
+            contexts.all().reversed().forEach(context -> failures.attempt(context.handler()::close));
             allLeft = awaitTheOthers(failing);
         } finally {
             engine.unlock();
@@ -91,7 +97,7 @@ final class Rank {
         if (allLeft) {
             failures.attempt(bootstrap::finish);
         }
-        if (ownsProcess && engine.threwDeparture() && Unwinding.isUnderWay()) {
+        if (ownsProcess && contexts.threwDeparture() && Unwinding.isUnderWay()) {
             LockSupport.parkNanos(YIELD_TO_FIRST_EXCEPTION.toNanos());
         }
         failures.rethrow();
@@ -101,13 +107,14 @@ final class Rank {
     void stop() {
         if (!stopped.getAndSet(true)) {
             engine.stop();
+            engine.runLocked(contexts::releaseAll);
             status.close();
         }
     }
 
     private boolean awaitTheOthers(boolean failing) {
         try (Wait wait = engine.await("all ranks to leave the job", -1)) {
-            while (!world.context.isReleased() && !engine.membership().allHaveLeft()) {
+            while (!world.context.isReleased() && !contexts.membership().allHaveLeft()) {
                 if (engine.isStopped()
                         || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
                     return false;
@@ -115,7 +122,7 @@ final class Rank {
                 wait.pause();
             }
         }
-        engine.membership().sayGoodbye();
+        contexts.membership().announceJobEnded();
         return true;
     }
 }

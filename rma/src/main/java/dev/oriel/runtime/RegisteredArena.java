@@ -1,10 +1,10 @@
 package dev.oriel.runtime;
 
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
+import dev.oriel.progress.Engine;
 import dev.oriel.transport.Region;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -52,14 +52,13 @@ final class RegisteredArena implements Arena {
         return arena.scope();
     }
 
-    /** Under the lock, since links use the memory only there. */
     @Override
     public synchronized void close() {
-        engine.lock();
         try {
             arena.close();
-        } finally {
-            engine.unlock();
+        } catch (IllegalStateException perhapsInASystemCall) {
+            // A link holds an arena open while a socket moves its bytes, which ends before the lock is free.
+            engine.runLocked(arena::close);
         }
     }
 
@@ -72,15 +71,11 @@ final class RegisteredArena implements Arena {
         } catch (OutOfResourcesException | OutOfMemoryError e) {
             throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
         }
-        engine.lock();
-        try {
-            Region region = engine.registry().register(memory);
-            if (region != null) {
-                Segments.onClose(scope(), () -> engine.registry().release(region));
-            }
-            return memory;
-        } finally {
-            engine.unlock();
+        Region region = engine.locked(() -> engine.registry().register(memory));
+        if (region != null) {
+            Segments.onClose(
+                    scope(), () -> engine.runLocked(() -> engine.registry().release(region)));
         }
+        return memory;
     }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
-import dev.oriel.engine.Engine;
+import dev.oriel.progress.Engine;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
 import dev.oriel.transport.Transport;
@@ -32,7 +32,7 @@ final class Routing {
     private final List<TransportProvider> providers;
     private final Map<Route, Transport> transports;
     private final Optional<Route> required;
-    private final List<Wiring> wirings = new ArrayList<>();
+    private final List<JobTransportContext> contexts = new ArrayList<>();
     private final int self;
 
     /** Each transport goes into the map as it opens, so that the caller can close it whatever happens. */
@@ -51,7 +51,7 @@ final class Routing {
         self = rounds.bootstrap().rank();
     }
 
-    Placement place() {
+    JobTopology place() {
         int[] virtualHosts = virtualHosts();
         boolean mayShare = required.orElse(Route.SHARED_MEMORY) == Route.SHARED_MEMORY;
         int[] hosts = mayShare
@@ -80,7 +80,7 @@ final class Routing {
                 cpus.or(machineOf(rank).cpus());
             }
         }
-        return new Placement(
+        return new JobTopology(
                 self,
                 hosts,
                 cards,
@@ -90,7 +90,7 @@ final class Routing {
     }
 
     void connectTo(Engine engine) {
-        wirings.forEach(wiring -> wiring.setEngine(engine));
+        contexts.forEach(context -> context.setEngine(engine));
     }
 
     private int[] virtualHosts() {
@@ -131,21 +131,21 @@ final class Routing {
     }
 
     private void open(Route route, boolean wanted) {
-        Wiring wiring = newWiring();
-        wiring.setAddresses(rounds.share(() -> !wanted
+        JobTransportContext context = newContext();
+        context.setAddresses(rounds.share(() -> !wanted
                 ? new byte[0]
-                : tryOpen(route, wiring)
+                : tryOpen(route, context)
                         .orElseThrow(() -> new OrielException(
                                 "the " + route + " transport is missing. Depend on dev.oriel:oriel"))));
     }
 
     /** Returns the ranks that have a working card. Of those whose card is unusable, the first warns. */
     private BitSet openCards(int virtualHost) {
-        Wiring wiring = newWiring();
+        JobTransportContext context = newContext();
         List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
-        List<byte[]> outcomes = rounds.share(
-                () -> openCard(wiring, hosts.isEmpty() || hosts.get(virtualHost).hasCard()));
-        wiring.setAddresses(outcomes.stream().map(Rounds::untagged).toList());
+        List<byte[]> outcomes = rounds.share(() ->
+                openCard(context, hosts.isEmpty() || hosts.get(virtualHost).hasCard()));
+        context.setAddresses(outcomes.stream().map(Rounds::untagged).toList());
         if (IntStream.range(0, outcomes.size())
                         .filter(rank -> outcomes.get(rank)[0] == UNUSABLE_CARD)
                         .findFirst()
@@ -155,7 +155,7 @@ final class Routing {
                     .log(
                             Level.WARNING,
                             "Rank " + self + " on " + machineOf(self).name() + " uses TCP, since RDMA is unusable: "
-                                    + new String(wiring.addressOf(self), UTF_8));
+                                    + new String(context.addressOf(self), UTF_8));
         }
         BitSet cards = new BitSet();
         IntStream.range(0, outcomes.size())
@@ -164,10 +164,10 @@ final class Routing {
         return cards;
     }
 
-    private byte[] openCard(Wiring wiring, boolean mayHaveOne) {
+    private byte[] openCard(JobTransportContext context, boolean mayHaveOne) {
         Optional<byte[]> address;
         try {
-            address = mayHaveOne ? tryOpen(Route.RDMA, wiring) : Optional.empty();
+            address = mayHaveOne ? tryOpen(Route.RDMA, context) : Optional.empty();
         } catch (OrielException e) {
             if (required.isPresent()) {
                 throw e;
@@ -181,18 +181,18 @@ final class Routing {
         return Rounds.tagged(address.isPresent() ? CARD : NO_CARD, address.orElse(new byte[0]));
     }
 
-    private Optional<byte[]> tryOpen(Route route, Wiring wiring) {
+    private Optional<byte[]> tryOpen(Route route, JobTransportContext context) {
         Optional<Transport> transport = providers.stream()
                 .filter(provider -> provider.route() == route)
                 .findFirst()
-                .flatMap(provider -> provider.open(wiring));
+                .flatMap(provider -> provider.open(context));
         transport.ifPresent(opened -> transports.put(route, opened));
         return transport.map(Transport::address);
     }
 
-    private Wiring newWiring() {
-        wirings.add(new Wiring(self, settings, ranks));
-        return wirings.getLast();
+    private JobTransportContext newContext() {
+        contexts.add(new JobTransportContext(self, settings, ranks));
+        return contexts.getLast();
     }
 
     private Machine machineOf(int rank) {

@@ -6,11 +6,12 @@ import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
-import dev.oriel.engine.Contexts;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Scheduler;
-import dev.oriel.engine.Wait;
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.group.Contexts;
+import dev.oriel.group.Membership;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Scheduler;
+import dev.oriel.progress.Wait;
 import dev.oriel.settings.Setting;
 import dev.oriel.shm.Processes;
 import dev.oriel.shm.SharedMemory;
@@ -55,21 +56,26 @@ final class Startup {
                     .toList();
             Settings settings = agreeOnSettings(ranks);
             Routing routing = new Routing(rounds, settings, ranks, providers, transports);
-            Placement placement = routing.place();
-            Engine created =
-                    new Engine(placement, transports, scheduler, Setting.FAILURE_TIMEOUT.in(settings), rank -> {
-                        if (placement.sharesMemoryWith(rank)) {
-                            Processes.end(ranks.get(rank).status());
-                        }
-                    });
+            JobTopology topology = routing.place();
+            Engine created = new Engine(topology, transports, scheduler);
+            Contexts contexts = new Contexts(created, Setting.FAILURE_TIMEOUT.in(settings), rank -> {
+                if (topology.sharesMemoryWith(rank)) {
+                    Processes.end(ranks.get(rank).status());
+                }
+            });
             engine = created;
             routing.connectTo(created);
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
             Rank rank = new Rank(
-                    created, bootstrap, requireNonNull(status), ranks.getFirst().status(), eagerBytes, ownsProcess);
-            created.start();
+                    contexts,
+                    bootstrap,
+                    requireNonNull(status),
+                    ranks.getFirst().status(),
+                    eagerBytes,
+                    ownsProcess);
+            created.runLocked(contexts::start);
             if (transports.containsKey(Route.TCP)) {
-                rounds.share(() -> awaitRing(created));
+                rounds.share(() -> created.locked(() -> awaitRing(created, contexts.membership())));
             }
             return rank;
         } catch (RuntimeException e) {
@@ -122,21 +128,19 @@ final class Startup {
     }
 
     /** A peer that cannot be reached now is a fault of the set-up, and no death. */
-    private byte[] awaitRing(Engine running) {
+    private byte[] awaitRing(Engine running, Membership membership) {
         int size = bootstrap.size();
-        running.lock();
+
         try (Wait wait = running.await("its neighbours to connect", -1)) {
             for (int rank : new int[] {(bootstrap.rank() + 1) % size, (bootstrap.rank() + size - 1) % size}) {
                 while (!running.channels().to(rank).isConnected()) {
-                    if (running.membership().isDead(rank)) {
-                        throw new OrielException(running.membership().causeOfDeath(rank));
+                    if (membership.isDead(rank)) {
+                        throw new OrielException(membership.causeOfDeath(rank));
                     }
                     wait.pause();
                 }
             }
             return new byte[0];
-        } finally {
-            running.unlock();
         }
     }
 

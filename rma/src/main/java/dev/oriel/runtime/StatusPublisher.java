@@ -4,22 +4,25 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.Route;
-import dev.oriel.engine.Activity;
-import dev.oriel.engine.Counters;
-import dev.oriel.engine.Engine;
+import dev.oriel.group.Activity;
+import dev.oriel.group.Contexts;
+import dev.oriel.progress.Engine;
 import dev.oriel.runtime.StatusPage.Figure;
+import dev.oriel.wire.Counters;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /** Rewrites a rank's {@link StatusPage} on the agent's tick, without allocating. */
 final class StatusPublisher implements Runnable {
+    private final Contexts contexts;
     private final Engine engine;
     private final MemorySegment page;
     private final Activity activity = new Activity();
     private final StringBuilder waits = new StringBuilder();
 
-    StatusPublisher(Engine engine, MemorySegment page, long job) {
-        this.engine = engine;
+    StatusPublisher(Contexts contexts, MemorySegment page, long job) {
+        this.contexts = contexts;
+        engine = contexts.engine();
         this.page = page;
         set(Figure.JOB, job);
         set(Figure.RANK, engine.rank());
@@ -28,7 +31,7 @@ final class StatusPublisher implements Runnable {
 
     @Override
     public void run() {
-        engine.contexts().report(activity);
+        contexts.report(activity);
         waits.setLength(0);
         engine.waits().describe(waits);
         Counters counters = engine.counters();

@@ -19,6 +19,7 @@ final class ShmLink implements Link {
     final int rank;
     private final int ownRank;
     private final SharedMemory.Handle address;
+    private final Mappings mappings;
     private final int slots;
     private final long patienceNanos;
     private final Runnable onBroken;
@@ -36,10 +37,18 @@ final class ShmLink implements Link {
     private @Nullable String breakage;
 
     /** @param patienceNanos how long this rank may lack the descriptors or the memory to connect */
-    ShmLink(int rank, int ownRank, SharedMemory.Handle address, int slots, long patienceNanos, Runnable onBroken) {
+    ShmLink(
+            int rank,
+            int ownRank,
+            SharedMemory.Handle address,
+            Mappings mappings,
+            int slots,
+            long patienceNanos,
+            Runnable onBroken) {
         this.rank = rank;
         this.ownRank = ownRank;
         this.address = address;
+        this.mappings = mappings;
         this.slots = slots;
         this.patienceNanos = patienceNanos;
         this.onBroken = onBroken;
@@ -172,9 +181,7 @@ final class ShmLink implements Link {
     void release() {
         closed = true;
         peer = null;
-        if (mapping != null) {
-            mapping.close();
-        }
+
         if (process != Processes.NONE) {
             Linux.close(process);
         }
@@ -188,7 +195,7 @@ final class ShmLink implements Link {
         try {
             if (mapping == null) {
                 mapping = SharedMemory.open(address);
-                peer = new Inbox(mapping.segment(), slots);
+                peer = new Inbox(mappings.add(mapping), slots);
             }
             if (process == Processes.NONE) {
                 process = Processes.open(address);

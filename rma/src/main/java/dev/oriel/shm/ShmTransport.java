@@ -16,6 +16,7 @@ import org.agrona.collections.Int2ObjectHashMap;
 /** Fragments between the ranks of one host, through each receiver's {@link Inbox}. */
 final class ShmTransport implements Transport {
     private final TransportContext context;
+    private final Mappings mappings = new Mappings();
     private final SharedMemory memory;
     private final Inbox inbox;
     private final Int2ObjectHashMap<ShmLink> byRank = new Int2ObjectHashMap<>();
@@ -30,7 +31,7 @@ final class ShmTransport implements Transport {
         this.context = context;
         int slots = Math.min(context.size(), Inbox.MAX_SLOTS);
         memory = SharedMemory.create("inbox", Inbox.ringOffset(slots), Inbox.HEADER_BYTES);
-        inbox = new Inbox(memory.segment(), slots);
+        inbox = new Inbox(mappings.add(memory), slots);
     }
 
     @Override
@@ -47,7 +48,7 @@ final class ShmTransport implements Transport {
             SharedMemory.Handle address = SharedMemory.Handle.readFrom(ByteBuffer.wrap(context.addressOf(rank)));
             long patienceNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
             link = new ShmLink(
-                    rank, context.rank(), address, inbox.slots(), patienceNanos, () -> hasBrokenLinks = true);
+                    rank, context.rank(), address, mappings, inbox.slots(), patienceNanos, () -> hasBrokenLinks = true);
             byRank.put(rank, link);
             links.add(link);
         }
@@ -97,7 +98,7 @@ final class ShmTransport implements Transport {
     public void close() {
         inbox.close();
         links.forEach(ShmLink::release);
-        memory.close();
+        mappings.close();
     }
 
     private void meetNewSenders() {

@@ -1,9 +1,9 @@
 package dev.oriel.window;
 
 import dev.oriel.EpochException;
-import dev.oriel.engine.Activity;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Activity;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
 import java.util.function.IntPredicate;
 
 /** Which access epoch is open, and so which operations are allowed. It opens and closes the targets' gates. */

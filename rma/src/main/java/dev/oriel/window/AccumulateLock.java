@@ -2,8 +2,8 @@ package dev.oriel.window;
 
 import static dev.oriel.window.ControlBlock.ACCUMULATE_LOCK;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
 
 /** Makes accumulates on one target atomic. It names its holder, so that it can be taken from a dead one. */
 record AccumulateLock(ControlBlock control, Context context, long holder) {

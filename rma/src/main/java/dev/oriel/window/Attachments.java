@@ -1,14 +1,14 @@
 package dev.oriel.window;
 
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
 import dev.oriel.transport.Region;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;

@@ -1,6 +1,6 @@
 package dev.oriel.window;
 
-import dev.oriel.engine.Context;
+import dev.oriel.group.Context;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
 import dev.oriel.OrielTimeoutException;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
 
 /** What the pieces of one rank's end of a window share. */
 record Core(

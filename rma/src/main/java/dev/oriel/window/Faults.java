@@ -3,7 +3,7 @@ package dev.oriel.window;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
-import dev.oriel.engine.Context;
+import dev.oriel.group.Context;
 import dev.oriel.transport.BufferOwner;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;

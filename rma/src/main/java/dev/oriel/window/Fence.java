@@ -1,10 +1,10 @@
 package dev.oriel.window;
 
-import static dev.oriel.engine.Contexts.RANK_BITS;
+import static dev.oriel.group.Contexts.RANK_BITS;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.RecordType;
 import java.util.stream.IntStream;
 
 /**

@@ -3,10 +3,10 @@ package dev.oriel.window;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
 import dev.oriel.datatype.Run;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.RecordType;
 import dev.oriel.memory.Buffers;
+import dev.oriel.progress.Engine;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.oriel.window;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.RecordType;
 import org.jspecify.annotations.Nullable;
 
 /** This rank's place in one target's {@link LockQueue}, and the line of its own threads behind that. */

@@ -1,10 +1,10 @@
 package dev.oriel.window;
 
 import dev.oriel.datatype.CompiledType;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Task;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Task;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import org.jspecify.annotations.Nullable;
 
 /**

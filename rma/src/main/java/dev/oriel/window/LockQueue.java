@@ -1,10 +1,10 @@
 package dev.oriel.window;
 
-import static dev.oriel.engine.Contexts.RANK_BITS;
+import static dev.oriel.group.Contexts.RANK_BITS;
 import static dev.oriel.window.ControlBlock.LOCK_TICKETS;
 import static dev.oriel.window.ControlBlock.lockRequest;
 
-import dev.oriel.engine.Context;
+import dev.oriel.group.Context;
 
 /**
  * The first-come, first-served lock on one target, after Lamport's bakery.

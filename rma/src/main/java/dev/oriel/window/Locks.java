@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Incoming;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.wire.Incoming;
 import org.jspecify.annotations.Nullable;
 
 /** Passive epochs, at the origin. The methods that begin and end one take the lock. */

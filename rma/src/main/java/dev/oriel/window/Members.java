@@ -1,8 +1,8 @@
 package dev.oriel.window;
 
 import dev.oriel.Communicator;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
 import java.util.BitSet;
 
 /** The group of an epoch, and how many such epochs each member has been in. It is reused from epoch to epoch. */

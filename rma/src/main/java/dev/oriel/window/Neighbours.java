@@ -1,11 +1,11 @@
 package dev.oriel.window;
 
 import dev.oriel.RankFailedException;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.FirstFailure;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.group.FirstFailure;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.RecordType;
 
 /**
  * Post, start, complete and wait. Each is a count in a control block. An epoch is named by a serial number, so that

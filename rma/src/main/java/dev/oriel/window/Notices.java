@@ -1,7 +1,7 @@
 package dev.oriel.window;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.RecordType;
+import dev.oriel.group.Context;
+import dev.oriel.wire.RecordType;
 
 /** Fences, posts and completes: each is a store into a member's control block, made here or by that member. */
 final class Notices {

@@ -1,11 +1,11 @@
 package dev.oriel.window;
 
 import dev.oriel.datatype.CompiledType;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +46,7 @@ final class Outstanding {
         this.card = card;
         this.touched = touched;
         channel = context.channelTo(target);
-        replies = new Replies(channel.inlet());
+        replies = new Replies(channel.expectedPayload());
         faults = new Faults(context, target, null);
     }
 

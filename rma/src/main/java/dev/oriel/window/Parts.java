@@ -1,7 +1,7 @@
 package dev.oriel.window;
 
-import dev.oriel.engine.Context;
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.group.Context;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.shm.UnreachableMemoryException;
 import java.lang.foreign.Arena;
@@ -98,7 +98,7 @@ final class Parts {
             memory = SharedMemory.open(descriptors[member].memory());
         } catch (UnreachableMemoryException e) {
             // An owner keeps its memory until every member has closed the window, or it dies.
-            context.engine().membership().declareDead(context.group().rankOf(member), "its memory is gone");
+            context.membership().declareDead(context.group().rankOf(member), "its memory is gone");
             throw context.failed(member, call);
         }
         peers.add(memory);

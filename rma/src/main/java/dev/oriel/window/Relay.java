@@ -5,8 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Op;
-import dev.oriel.engine.Incoming;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.wire.Incoming;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

@@ -2,15 +2,15 @@ package dev.oriel.window;
 
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.Inlet;
+import dev.oriel.wire.ExpectedPayload;
+import dev.oriel.wire.Incoming;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The answers that one target owes, in the order in which they come. Their limit bounds what the target must keep. */
-final class Replies implements Inlet.PayloadListener {
+final class Replies implements ExpectedPayload.Listener {
     private static final int MAX_COUNT = 2048;
     private static final int MAX_FRAGMENT_BYTES = 256 * 1024;
 
@@ -29,7 +29,7 @@ final class Replies implements Inlet.PayloadListener {
         long fragmentBytes;
     }
 
-    private final Inlet inlet;
+    private final ExpectedPayload inlet;
     private final ArrayDeque<Expected> expected = new ArrayDeque<>();
     private final ArrayDeque<Expected> idle = new ArrayDeque<>();
     private long fragmentBytesOwed;
@@ -38,7 +38,7 @@ final class Replies implements Inlet.PayloadListener {
     private long lastPayload;
     private boolean abandoned;
 
-    Replies(Inlet inlet) {
+    Replies(ExpectedPayload inlet) {
         this.inlet = inlet;
     }
 

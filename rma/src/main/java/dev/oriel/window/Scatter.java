@@ -6,10 +6,10 @@ import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.datatype.Reductions;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
 import dev.oriel.transport.Link;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

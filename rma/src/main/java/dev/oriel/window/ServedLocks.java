@@ -1,9 +1,9 @@
 package dev.oriel.window;
 
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Task;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Task;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import org.agrona.collections.IntArrayList;
 import org.agrona.collections.LongArrayList;
 

@@ -7,19 +7,19 @@ import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.datatype.Strided;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.Inlet;
-import dev.oriel.engine.RecordType;
+import dev.oriel.group.Context;
 import dev.oriel.transport.BufferOwner;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.ExpectedPayload;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the operations that reach this rank as records, and answers them. Each must lie within served memory. */
-final class Server implements Inlet.PayloadListener, BufferOwner {
+final class Server implements ExpectedPayload.Listener, BufferOwner {
     private final Core core;
     private final Context context;
     private final Attachments attachments;
@@ -130,7 +130,7 @@ final class Server implements Inlet.PayloadListener, BufferOwner {
         if (span.hasPayload) {
             target.borrowers.set(member);
             if (type == RecordType.PUT) {
-                channel.inlet().expectPayload(target.memory, at, span.bytes, this);
+                channel.expectedPayload().expectPayload(target.memory, at, span.bytes, this);
             } else {
                 channel.begin(RecordType.REPLY, context.id(), Span.PAYLOAD, Faults.NONE, 0, 0, 0);
                 channel.commitWithPayload(target.memory, at, span.bytes, this);

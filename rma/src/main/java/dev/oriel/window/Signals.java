@@ -3,10 +3,10 @@ package dev.oriel.window;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.oriel.window;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.engine.Context;
+import dev.oriel.group.Context;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;

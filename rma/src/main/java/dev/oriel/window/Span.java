@@ -4,10 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.Op;
 import dev.oriel.datatype.Run;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Records;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordFormat;
+import dev.oriel.wire.RecordType;
 
 /**
  * The bytes of a window that a record names: {@code second} of them, from offset {@code first}. If they are strided,
@@ -23,7 +23,7 @@ final class Span {
     private static final int PREFIX_BYTES = 2 * Long.BYTES;
 
     /** The most that one record can move without a payload. */
-    static final int MAX_BYTES = Records.MAX_DATA_BYTES - PREFIX_BYTES;
+    static final int MAX_BYTES = RecordFormat.MAX_DATA_BYTES - PREFIX_BYTES;
 
     long offset;
     long bytes;

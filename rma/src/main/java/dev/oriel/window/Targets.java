@@ -1,12 +1,12 @@
 package dev.oriel.window;
 
 import dev.oriel.Route;
-import dev.oriel.engine.Activity;
-import dev.oriel.engine.Channel;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.FirstFailure;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Activity;
+import dev.oriel.group.Context;
+import dev.oriel.group.FirstFailure;
+import dev.oriel.progress.Wait;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.wire.Channel;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

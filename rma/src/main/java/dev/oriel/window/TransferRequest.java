@@ -1,8 +1,8 @@
 package dev.oriel.window;
 
 import dev.oriel.Status;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.PendingRequest;
+import dev.oriel.group.Context;
+import dev.oriel.progress.PendingRequest;
 import org.jspecify.annotations.Nullable;
 
 /** An operation that is done with its buffers once its target's counts have passed those taken here. */

@@ -10,10 +10,10 @@ import dev.oriel.Status;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Packing;
-import dev.oriel.engine.Arguments;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
+import dev.oriel.progress.Engine;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Op;
 import dev.oriel.datatype.Element;
-import dev.oriel.engine.Arguments;
+import dev.oriel.group.Arguments;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;

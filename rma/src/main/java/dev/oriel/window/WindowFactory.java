@@ -9,17 +9,17 @@ import dev.oriel.Route;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
 import dev.oriel.collective.Collectives;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
-import dev.oriel.engine.Topology;
-import dev.oriel.engine.Wait;
+import dev.oriel.group.Context;
+import dev.oriel.group.Handler;
 import dev.oriel.memory.HostMemory;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.Region;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
+import dev.oriel.wire.Topology;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -70,10 +70,10 @@ public final class WindowFactory {
         String call = kind.factory + (longAtomics ? " with LONG_ATOMICS" : "");
         long allocated = kind == Kind.ALLOCATED ? Math.min(bytes, MAX_BYTES) : 0;
         ByteBuffer offer = ByteBuffer.allocate(2 * Long.BYTES)
-                .putLong(engine.contexts().newId())
+                .putLong(parent.contexts().newId())
                 .putLong(allocated);
         ByteBuffer offers = collectives.allGather(call, offer);
-        Context context = engine.contexts().open(offers.getLong(0), parent.group());
+        Context context = parent.contexts().open(offers.getLong(0), parent.group());
         context.dependOn(parent);
         context.setHandler(new Unfinished(this::release));
         try {

@@ -2,11 +2,11 @@ package dev.oriel.window;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.engine.Activity;
-import dev.oriel.engine.Context;
-import dev.oriel.engine.Handler;
-import dev.oriel.engine.Incoming;
-import dev.oriel.engine.RecordType;
+import dev.oriel.group.Activity;
+import dev.oriel.group.Context;
+import dev.oriel.group.Handler;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 
 /** Hands a window's records and events to the pieces that they concern. */
 final class WindowHandler implements Handler {

@@ -11,7 +11,7 @@ import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
-import dev.oriel.engine.FirstFailure;
+import dev.oriel.group.FirstFailure;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

@@ -35,7 +35,7 @@ class EventsTest {
                 }
                 world.barrier();
                 if (world.rank() == 1) {
-                    ((GroupCommunicator) world).engine.stop();
+                    ((GroupCommunicator) world).context.engine().stop();
                 } else {
                     assertThrows(RankFailedException.class, world::barrier);
                 }

@@ -4,8 +4,9 @@ import dev.oriel.Communicator;
 import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
-import dev.oriel.engine.Engine;
-import dev.oriel.engine.Scheduler;
+import dev.oriel.group.Contexts;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Scheduler;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import java.util.Arrays;
@@ -113,7 +114,7 @@ final class Simulation {
     private void runRank(int rank, Consumer<Communicator> program) {
         turns[rank].acquireUninterruptibly();
         try {
-            ranks[rank].engine().start();
+            ranks[rank].engine().runLocked(ranks[rank].contexts()::start);
             program.accept(ranks[rank].world(Settings.defaults()));
             ranks[rank].leaveJob(false);
             runnable.clear(rank);
@@ -156,11 +157,17 @@ final class Simulation {
 
     private Rank newRank(int rank) {
         Transport transport = network.transportOf(rank);
-        Placement placement = new Placement(rank, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
+        JobTopology placement = new JobTopology(rank, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
         Map<Route, Transport> transports = new EnumMap<>(Map.of(Route.SHARED_MEMORY, transport, Route.TCP, transport));
-        Engine engine = new Engine(placement, transports, new Turns(rank), Optional.empty(), _ -> {});
+        Engine engine = new Engine(placement, transports, new Turns(rank));
         SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
-        return new Rank(engine, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, 1024, false);
+        return new Rank(
+                new Contexts(engine, Optional.empty(), _ -> {}),
+                new NoLauncher(rank, size),
+                status,
+                SharedMemory.Handle.NONE,
+                1024,
+                false);
     }
 
     /** There are no agents: a simulated rank is always inside the library. */

@@ -62,6 +62,6 @@ class AftermathTest {
 
     private static boolean isWaitingForARank(Thread thread) {
         return Arrays.stream(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().equals("dev.oriel.engine.Wait"));
+                .anyMatch(frame -> frame.getClassName().equals("dev.oriel.progress.Wait"));
     }
 }

@@ -1,0 +1,17 @@
+package dev.oriel.group;
+
+/** What a rank's windows are doing, summed up for someone who watches the job. It is reused, and allocates nothing. */
+public final class Activity {
+    public long operations;
+    public long bytes;
+
+    /** Fragments that this rank has sent, and that it does not know to have been applied. */
+    public long unconfirmedFragments;
+
+    /** The open epochs, separated by spaces. */
+    public final StringBuilder epochs = new StringBuilder();
+
+    public void addEpoch(String kind) {
+        epochs.append(epochs.isEmpty() ? "" : " ").append(kind);
+    }
+}

@@ -1,0 +1,142 @@
+package dev.oriel.group;
+
+import dev.oriel.progress.Engine;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntConsumer;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A rank's contexts, from their creation until all their members have left. */
+public final class Contexts {
+    public static final long WORLD_ID = 0;
+    public static final long CHECK_ID = 1;
+
+    /** Enough for any rank, and for any count of ranks. */
+    public static final int RANK_BITS = 17;
+
+    /** The size of the largest job. */
+    public static final int MAX_RANKS = (1 << RANK_BITS) - 1;
+
+    private final Engine engine;
+    private final Membership membership;
+    private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
+    private @Nullable Context lastUsed;
+    private final Activity past = new Activity();
+    private long idsIssued;
+    private long recordsTaken;
+    volatile boolean threwDeparture;
+
+    /**
+     * @param failureTimeout how long a rank may be silent; empty to suspect no one
+     * @param processEnder ends a rank that was declared dead, if it runs on this machine
+     */
+    public Contexts(Engine engine, Optional<Duration> failureTimeout, IntConsumer processEnder) {
+        this.engine = engine;
+        membership = new Membership(engine, failureTimeout, processEnder, this::onDeath);
+    }
+
+    /** Opens the ring of heartbeats, and starts to take records. */
+    public void start() {
+        membership.repairRing();
+        engine.onTick(membership::tick);
+        engine.start(new Dispatcher(this));
+    }
+
+    public Engine engine() {
+        return engine;
+    }
+
+    public Membership membership() {
+        return membership;
+    }
+
+    /** Whether a call here has failed because another rank left. Needs no lock. */
+    public boolean threwDeparture() {
+        return threwDeparture;
+    }
+
+    /** A positive id that no rank will issue again. */
+    public long newId() {
+        return ++idsIssued << RANK_BITS | engine.rank();
+    }
+
+    /**
+     * Opens a context, whose handler must be set before the lock is released. The members agree on the id first, and
+     * synchronise afterwards: records for a context that is not open are dropped.
+     */
+    public Context open(long id, Group group) {
+        Context context = new Context(this, id, group);
+        Context clash = byId.put(id, context);
+        assert clash == null;
+        return context;
+    }
+
+    /** The contexts that some member has yet to leave, by id. */
+    public List<Context> all() {
+        List<Context> all = new ArrayList<>(byId.values());
+        all.sort(Comparator.comparingLong(Context::id));
+        return all;
+    }
+
+    /** How many records have come for any context. */
+    public long recordsTaken() {
+        return recordsTaken;
+    }
+
+    /** Sums up all contexts, those that are gone included. */
+    public void report(Activity activity) {
+        activity.operations = past.operations;
+        activity.bytes = past.bytes;
+        activity.unconfirmedFragments = 0;
+        activity.epochs.setLength(0);
+        for (Context context : byId.values()) {
+            context.handler().report(activity);
+        }
+    }
+
+    boolean dispatch(int rank, RecordType type, Incoming record) {
+        recordsTaken++;
+        long id = record.context();
+        Context context = lastUsed;
+        if (context == null || context.id() != id) {
+            context = byId.get(id);
+            lastUsed = context;
+        }
+        if (context == null) {
+            if (type == RecordType.NOTIFY_ON_LEAVING) {
+                engine.channels().to(rank).newRecord(RecordType.MEMBER_LEFT, id).append();
+            }
+            return true;
+        }
+        int member = context.group().memberOf(rank);
+        record.require(member != Group.ABSENT, "a context that its sender is not in");
+        return context.onRecord(member, type, record);
+    }
+
+    private void onDeath(int rank) {
+        for (Context context : all()) {
+            int member = context.group().memberOf(rank);
+            if (member != Group.ABSENT) {
+                context.onDeath(member);
+            }
+        }
+    }
+
+    void remove(Context context) {
+        context.handler().report(past);
+        past.epochs.setLength(0);
+        byId.remove(context.id());
+        lastUsed = null;
+    }
+
+    /** Called once the engine has stopped. */
+    public void releaseAll() {
+        all().forEach(Context::release);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.oriel.group;
+
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Task;
+import dev.oriel.transport.Landing;
+import dev.oriel.transport.Receiver;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
+import java.lang.System.Logger.Level;
+import java.lang.foreign.MemorySegment;
+
+/** Takes fragments apart and hands each record to its handler. A rank that sends a damaged one is cut off. */
+final class Dispatcher implements Receiver {
+    private final Engine engine;
+    private final Contexts contexts;
+    private final Membership membership;
+    private final Incoming record = new Incoming();
+    private boolean warnedOfFallback;
+
+    Dispatcher(Contexts contexts) {
+        this.contexts = contexts;
+        engine = contexts.engine();
+        membership = contexts.membership();
+    }
+
+    @Override
+    public int onFragment(int rank, MemorySegment buffer, long offset, int bytes) {
+
+        if (membership.isDead(rank)) {
+            return bytes;
+        }
+        Channel channel = engine.channels().to(rank);
+        channel.heard = true;
+        int consumed = 0;
+        try {
+            while (consumed < bytes && !membership.isDead(rank)) {
+                int recordBytes = record.wrap(buffer, offset + consumed, bytes - consumed);
+                record.require(!channel.expectedPayload().expectsPayload(), "a payload missing before it");
+                if (!dispatch(rank)) {
+                    return consumed;
+                }
+                consumed += recordBytes;
+            }
+        } catch (RuntimeException e) {
+            cutOff(rank, e);
+        } catch (OutOfMemoryError e) {
+            // The record is offered again. Throwing would repeat those before it too.
+            engine.log(Level.ERROR, "has no heap for what rank " + rank + " sent, and tries again");
+            return consumed;
+        }
+        engine.counters().fragmentsReceived++;
+        // Answers leave before the transport spends another system call on looking for more.
+        channel.tryPush();
+        return bytes;
+    }
+
+    private boolean dispatch(int rank) {
+        RecordType type = record.type();
+        switch (type) {
+            case HEARTBEAT -> {}
+            case DEATH -> membership.onDeathNotice(record);
+            case TRANSPORT_NOTE -> engine.channels().deliverNote(rank, record.dataArray());
+            case JOB_ENDED -> membership.onJobEnded();
+            default -> {
+                return contexts.dispatch(rank, type, record);
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public void onPayloadStart(int rank, long bytes, Landing landing) {
+        try {
+            engine.channels().to(rank).expectedPayload().startPayload(bytes, landing);
+        } catch (RuntimeException e) {
+            cutOff(rank, e);
+        }
+    }
+
+    @Override
+    public void onPayloadEnd(int rank, boolean intact) {
+        engine.channels().to(rank).expectedPayload().endPayload(rank, intact);
+    }
+
+    @Override
+    public void onUnusable(int rank, String cause) {
+        if (rank == engine.rank() || !engine.topology().isAutomatic()) {
+            giveUp(rank, cause);
+            return;
+        }
+        if (!warnedOfFallback && engine.rank() < rank) {
+            warnedOfFallback = true;
+            engine.log(Level.WARNING, "uses TCP to reach rank " + rank + ", since RDMA failed: " + cause);
+        }
+        engine.addTask(() -> engine.channels().tryFallBack(rank) ? Task.DONE : Task.IDLE);
+    }
+
+    @Override
+    public void onLinkLost(int rank, String cause) {
+        if (!engine.channels().hasSideChannel(rank)) {
+            giveUp(rank, cause);
+            return;
+        }
+        // The side channel's end may outrun what came by RDMA: the last fragments, or a better cause.
+        engine.addTask(() -> {
+            engine.channels().pollRdma(this);
+            giveUp(rank, cause);
+            return Task.DONE;
+        });
+    }
+
+    private void giveUp(int rank, String cause) {
+        if (rank == engine.rank()) {
+            engine.log(Level.ERROR, "lost the link to its own card: " + cause);
+        } else {
+            membership.declareDead(rank, cause);
+        }
+    }
+
+    private void cutOff(int rank, RuntimeException damage) {
+        engine.log(Level.ERROR, "could not take what rank " + rank + " sent", damage);
+        if (rank != engine.rank()) {
+            membership.declareDead(rank, "rank " + engine.rank() + " refused its traffic: " + damage);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package dev.oriel.message;
+
+import dev.oriel.OrielException;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Packing;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.RecordType;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Starts transfers in one space of tags and waits for them. Its callers have checked their arguments. */
+final class BlockingTransfers {
+    private final Messages messages;
+    private final TagSpace space;
+    private final Context context;
+    private final Engine engine;
+    private final List<Send> idleSends = new ArrayList<>();
+    private final List<Receive> idleReceives = new ArrayList<>();
+
+    BlockingTransfers(Messages messages, TagSpace space) {
+        this.messages = messages;
+        this.space = space;
+        context = space.context;
+        engine = context.engine();
+    }
+
+    /** Waits for room, and sends the message if it is small and there is credit. If not, it may be offered now. */
+    boolean trySendEagerly(
+            String call,
+            int member,
+            int tag,
+            MemorySegment source,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
+        space.requirePresent(member, call);
+        Channel channel = context.channelTo(member);
+        if (channel.isBackedUp() || !space.mayOffer(member)) {
+            try (Wait wait = context.await("room to send", member)) {
+                while (channel.isBackedUp() || !space.mayOffer(member)) {
+                    wait.pause();
+                    space.requirePresent(member, call);
+                }
+            }
+        }
+        if (bytes > messages.eagerBytes || !space.hasCredit(member, (int) bytes)) {
+            return false;
+        }
+        long at = channel.newRecord(RecordType.MESSAGE, context.id())
+                .set(Eager.IS_COLLECTIVE, space.collective)
+                .set(Eager.TAG, tag)
+                .begin((int) bytes);
+        Packing.pack(source, type, base, channel.buffer(), at, bytes);
+        channel.commitAndPush();
+        space.spendCredit(member, (int) bytes);
+        return true;
+    }
+
+    /** Returns null if the message has gone, and otherwise a send that the caller must {@link #await}. */
+    @Nullable
+    Send startSend(
+            String call,
+            int member,
+            int tag,
+            MemorySegment source,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
+        if (trySendEagerly(call, member, tag, source, base, type, bytes)) {
+            return null;
+        }
+        Send send = idleSends.isEmpty() ? new Send(messages, space) : idleSends.removeLast();
+        send.describe(call, member, tag, engine.loans().lendIfConfined(source), base, type, bytes);
+        send.offer();
+        return send;
+    }
+
+    /** Returns a receive that the caller must post or match, and then {@link #await}. */
+    Receive newReceive(
+            String call,
+            int member,
+            int tag,
+            MemorySegment destination,
+            long base,
+            @Nullable CompiledType type,
+            long bytes) {
+        Receive receive = idleReceives.isEmpty() ? new Receive(messages, space) : idleReceives.removeLast();
+        receive.describe(
+                call, member, tag, engine.loans().lendIfConfined(destination), base, Packing.simplified(type), bytes);
+        receive.elements = type;
+        return receive;
+    }
+
+    /** Returns once nothing uses the transfer's memory. Its fields stay as they are until the lock is released. */
+    void await(Transfer transfer, boolean interruptible) {
+        if (!transfer.done) {
+            String what = transfer instanceof Receive ? "a message" : "a message to be received";
+            try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
+                for (transfer.check(); !transfer.done; transfer.check()) {
+                    if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
+                        withdrawIfInterrupted(receive, wait);
+                    }
+                    if (!transfer.done) {
+                        wait.pause();
+                    }
+                }
+            } finally {
+                if (!transfer.done) {
+                    transfer.abandon();
+                }
+            }
+        }
+        transfer.release();
+        if (transfer instanceof Receive receive) {
+            idleReceives.add(receive);
+        } else {
+            idleSends.add((Send) transfer);
+        }
+        if (transfer.failure != null) {
+            throw transfer.failure;
+        }
+    }
+
+    private static void withdrawIfInterrupted(Receive receive, Wait wait) {
+        try {
+            wait.throwIfInterrupted();
+        } catch (OrielException e) {
+            receive.withdraw(e);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+package dev.oriel.message;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Communicator;
+import dev.oriel.Message;
+import dev.oriel.Request;
+import dev.oriel.Status;
+import dev.oriel.Subscription;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Packing;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The program's calls for messages. Each checks its arguments and takes the lock. */
+public final class PointToPoint {
+    private static final Status NOTHING = new Status(Communicator.NO_RANK, Communicator.ANY_TAG, 0);
+
+    private final Messages messages;
+    private final TagSpace space;
+    private final Context context;
+    private final Engine engine;
+    private final BlockingTransfers transfers;
+
+    /** Returned again where they fit, so that a loop of receives allocates nothing. */
+    private final @Nullable Status[] recentStatuses = new Status[256];
+
+    public PointToPoint(Messages messages) {
+        this.messages = messages;
+        space = messages.programSpace;
+        context = messages.context;
+        engine = context.engine();
+        transfers = new BlockingTransfers(messages, space);
+    }
+
+    public void send(int rank, int tag, MemorySegment source, @Nullable CompiledType type) {
+        long bytes = Arguments.requireSource(context, source, type, "send");
+        engine.lock();
+        try {
+            if (isPeer(rank, tag, false, "send")) {
+                Send send = transfers.startSend("send", rank, tag, source, 0, Packing.simplified(type), bytes);
+                if (send != null) {
+                    transfers.await(send, false);
+                }
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Request sendAsync(int rank, int tag, MemorySegment source, @Nullable CompiledType given) {
+        long bytes = Arguments.requireSource(context, source, given, "send");
+        CompiledType type = Packing.simplified(given);
+        Status status = rank == Communicator.NO_RANK ? NOTHING : new Status(context.self(), tag, bytes);
+        engine.lock();
+        try {
+            if (!isPeer(rank, tag, false, "send")
+                    || transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
+                return new MessageRequest(context, null, status);
+            }
+            Send send = new Send(messages, space);
+            send.describe("send", rank, tag, source, 0, type, bytes);
+            if (Buffers.isConfined(source)) {
+                engine.unlocked(() -> {
+                    send.stage(bytes);
+                    Packing.pack(source, type, 0, send.memory, 0, bytes);
+                });
+                engine.counters().bytesCopied += bytes;
+            }
+            Request request = new MessageRequest(context, send, status);
+            send.offer();
+            return request;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Status receive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
+        engine.lock();
+        try {
+            Receive receive = awaitReceive(rank, tag, destination, type);
+            return receive == null ? NOTHING : statusOf(receive);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Request receiveAsync(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
+        long bytes = Arguments.requireDestination(context, destination, type, "receive");
+        engine.lock();
+        try {
+            if (!isPeer(rank, tag, true, "receive")) {
+                return new MessageRequest(context, null, NOTHING);
+            }
+            Receive receive = new Receive(messages, space);
+            receive.staged = Buffers.isConfined(destination);
+            MemorySegment memory = receive.staged ? MemorySegment.NULL : destination;
+            receive.describe("receive", rank, tag, memory, 0, Packing.simplified(type), bytes);
+            receive.elements = type;
+            MessageRequest request = new MessageRequest(context, receive, NOTHING);
+            if (receive.staged) {
+                request.fillLater(destination, receive.type);
+            }
+            receive.post();
+            return request;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Message receive(int rank, int tag, SegmentAllocator allocator) {
+        requireNonNull(allocator);
+        engine.lock();
+        try {
+            if (!isPeer(rank, tag, true, "receive")) {
+                return new Message(NOTHING, MemorySegment.NULL);
+            }
+            UnexpectedMessage unexpected = awaitMessage(rank, tag, "receive");
+            space.matcher.remove(unexpected);
+            return receive(unexpected, allocator);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Status probe(int rank, int tag) {
+        engine.lock();
+        try {
+            return isPeer(rank, tag, true, "probe")
+                    ? awaitMessage(rank, tag, "probe").status()
+                    : NOTHING;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Optional<Status> tryProbe(int rank, int tag) {
+        engine.lock();
+        try {
+            if (!isPeer(rank, tag, true, "probe")) {
+                return Optional.of(NOTHING);
+            }
+            engine.poll();
+            UnexpectedMessage unexpected = space.matcher.unexpectedFor(rank, tag);
+            if (unexpected == null && rank == Communicator.ANY_SOURCE) {
+                context.requireDeathsAcknowledged("probe");
+            } else if (unexpected == null) {
+                context.requirePresent(rank, "probe");
+            }
+            return Optional.ofNullable(unexpected).map(UnexpectedMessage::status);
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    public Subscription subscribe(int rank, int tag, Consumer<Message> handler) {
+        requireNonNull(handler);
+        engine.lock();
+        try {
+            return isPeer(rank, tag, true, "subscribe")
+                    ? Subscriber.start(this, messages, rank, tag, handler)
+                    : () -> {};
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    /** Receives a message that is in no queue. The caller holds the lock. */
+    Message receive(UnexpectedMessage unexpected, SegmentAllocator allocator) {
+        MemorySegment memory;
+        try {
+            memory = engine.callUnlocked(
+                    () -> allocator.allocate(unexpected.bytes, Long.BYTES).asSlice(0, unexpected.bytes));
+            Arguments.requireDestination(context, memory, null, "receive");
+            context.requireUsable("receive");
+        } catch (RuntimeException | OutOfMemoryError e) {
+            space.restore(List.of(unexpected));
+            throw e;
+        }
+        Status status = unexpected.status();
+        Receive receive =
+                transfers.newReceive("receive", unexpected.source, unexpected.tag, memory, 0, null, unexpected.bytes);
+        space.deliver(unexpected, receive);
+        transfers.await(receive, false);
+        return new Message(status, memory);
+    }
+
+    private Status statusOf(Receive receive) {
+        int slot = (31 * receive.peer + receive.tag) & (recentStatuses.length - 1);
+        Status recent = recentStatuses[slot];
+        if (recent == null
+                || recent.source() != receive.peer
+                || recent.tag() != receive.tag
+                || recent.bytes() != receive.messageBytes) {
+            recent = receive.status();
+            recentStatuses[slot] = recent;
+        }
+        return recent;
+    }
+
+    private @Nullable Receive awaitReceive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
+        long bytes = Arguments.requireDestination(context, destination, type, "receive");
+        if (!isPeer(rank, tag, true, "receive")) {
+            return null;
+        }
+        Receive receive = transfers.newReceive("receive", rank, tag, destination, 0, type, bytes);
+        receive.post();
+        transfers.await(receive, true);
+        return receive;
+    }
+
+    private UnexpectedMessage awaitMessage(int rank, int tag, String call) {
+        try (Wait wait = context.await("a message", rank)) {
+            UnexpectedMessage unexpected;
+            while ((unexpected = space.matcher.unexpectedFor(rank, tag)) == null) {
+                space.requirePresent(rank, call);
+                wait.throwIfInterrupted();
+                wait.pause();
+            }
+            return unexpected;
+        }
+    }
+
+    private boolean isPeer(int rank, int tag, boolean wildcards, String call) {
+        if (tag < 0 && !(wildcards && tag == Communicator.ANY_TAG)) {
+            throw new IllegalArgumentException(context.cannot(call) + "the tag is " + tag + ", and tags start at 0");
+        }
+        if (rank != Communicator.NO_RANK && !(wildcards && rank == Communicator.ANY_SOURCE)) {
+            Arguments.requireMember(context, rank, call);
+        }
+        context.requireUsable(call);
+        return rank != Communicator.NO_RANK;
+    }
+}

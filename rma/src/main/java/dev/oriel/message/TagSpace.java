@@ -1,0 +1,186 @@
+package dev.oriel.message;
+
+import dev.oriel.Communicator;
+import dev.oriel.group.Context;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.MessageRecords.Credit;
+import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.RecordType;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One space of tags in a communicator, with its own matching and credit: the program's, or the collectives'. */
+final class TagSpace {
+    /** What a waiting message costs its receiver besides its data. */
+    private static final int OVERHEAD_BYTES = 128;
+
+    private static final int CREDIT_STEP_BYTES = 64 * 1024;
+
+    /** Per sender: a thousand messages of 4 KiB, and the credit that has yet to be handed back. */
+    private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
+
+    /** Per sender. A receiver keeps about 250 bytes for each. */
+    private static final int MAX_OPEN_OFFERS = 1 << 17;
+
+    private static final int MAX_IDLE_MESSAGES = 64;
+
+    final Context context;
+    final Matcher matcher = new Matcher();
+    final Streams streams;
+
+    final boolean collective;
+    private final int[] creditSpent;
+    private final int[] creditOwed;
+    private final int[] openOffers;
+    private final List<UnexpectedMessage> idle = new ArrayList<>();
+    private long arrived;
+    private long delivered;
+
+    TagSpace(Context context, boolean collective) {
+        this.context = context;
+        this.collective = collective;
+        streams = new Streams(context);
+
+        creditSpent = new int[context.size()];
+        creditOwed = new int[context.size()];
+        openOffers = new int[context.size()];
+    }
+
+    boolean hasCredit(int member, int bytes) {
+        if (creditSpent[member] + bytes + OVERHEAD_BYTES > CREDIT_BYTES) {
+            // A rank that only sends has not looked at what came back.
+            context.engine().poll();
+        }
+        return creditSpent[member] + bytes + OVERHEAD_BYTES <= CREDIT_BYTES;
+    }
+
+    void spendCredit(int member, int bytes) {
+        creditSpent[member] += bytes + OVERHEAD_BYTES;
+    }
+
+    void onCredit(int member, int bytes) {
+        creditSpent[member] -= bytes;
+    }
+
+    /** An eager message has been received or dropped. */
+    void returnCredit(int member, long bytes) {
+        creditOwed[member] += (int) bytes + OVERHEAD_BYTES;
+        if (creditOwed[member] >= CREDIT_STEP_BYTES) {
+            context.newRecord(member, RecordType.CREDIT)
+                    .set(Credit.IS_COLLECTIVE, collective)
+                    .set(Credit.BYTES, creditOwed[member])
+                    .send();
+            creditOwed[member] = 0;
+        }
+    }
+
+    boolean mayOffer(int member) {
+        return openOffers[member] < MAX_OPEN_OFFERS;
+    }
+
+    void countOffers(int member, int change) {
+        openOffers[member] += change;
+    }
+
+    /** Takes a MESSAGE or an OFFER. */
+    void onMessage(int member, Incoming record, boolean eager) {
+        int tag = record.getInt(eager ? Eager.TAG : Offer.TAG);
+        long bytes = eager ? record.dataBytes() : record.getLong(Offer.BYTES);
+        long offer = eager ? UnexpectedMessage.EAGER : record.getLong(Offer.NUMBER);
+        record.require(tag >= 0 && bytes >= 0 && (eager || offer > 0), "a negative tag or size");
+        if (context.isRevoked() || context.isClosed()) {
+            return;
+        }
+        Receive receive = matcher.receiveFor(member, tag);
+        if (receive != null && receive.subscriber == null) {
+            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset());
+            return;
+        }
+        UnexpectedMessage unexpected = idle.isEmpty() ? new UnexpectedMessage() : idle.removeLast();
+        unexpected.order = ++arrived;
+        unexpected.source = member;
+        unexpected.tag = tag;
+        unexpected.bytes = bytes;
+        unexpected.offer = offer;
+        int keptBytes = record.dataBytes();
+        long spareBytes = unexpected.data.byteSize() - keptBytes;
+        // Credit pays for a message's own size, so only a few may wait in the buffers of larger ones.
+        if (spareBytes < 0 || (spareBytes > OVERHEAD_BYTES && arrived - delivered > MAX_IDLE_MESSAGES)) {
+            unexpected.data = MemorySegment.ofArray(new byte[keptBytes]);
+        }
+        if (eager) {
+            MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, bytes);
+        }
+        route(unexpected, receive);
+    }
+
+    /** Gives a receive a message that is in no queue. */
+    void deliver(UnexpectedMessage unexpected, Receive receive) {
+        receive.match(unexpected.source, unexpected.tag, unexpected.bytes, unexpected.offer, unexpected.data, 0);
+        delivered++;
+        if (idle.size() < MAX_IDLE_MESSAGES) {
+            idle.add(unexpected);
+        }
+    }
+
+    /** Puts messages that were taken but not received back in their places. */
+    void restore(Collection<UnexpectedMessage> taken) {
+        if (!taken.isEmpty() && !context.isRevoked() && !context.isClosed()) {
+            List<UnexpectedMessage> all = matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+            all.addAll(taken);
+            all.sort(Comparator.comparingLong(unexpected -> unexpected.order));
+            all.forEach(unexpected -> route(unexpected, matcher.receiveFor(unexpected.source, unexpected.tag)));
+            context.engine().wakeSleepers();
+        }
+    }
+
+    /** A dead rank's eager messages are whole, and stay; its offers can never be filled. */
+    void dropOffersFrom(int member) {
+        List<UnexpectedMessage> all = matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+        all.stream()
+                .filter(unexpected -> unexpected.source != member || unexpected.offer == UnexpectedMessage.EAGER)
+                .forEach(matcher::add);
+    }
+
+    /** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
+    @Nullable
+    RuntimeException obstacleTo(int member, String call) {
+        if (context.isRevoked()) {
+            return context.revoked(call);
+        }
+        if (context.isDead(member)) {
+            return context.failed(member, call);
+        }
+        if (collective && context.hasDead()) {
+            return context.failed(context.deadMembers().nextSetBit(0), call);
+        }
+        return context.isReleased() ? context.left(member, call) : null;
+    }
+
+    /** Throws unless a message that has not been matched yet still could be. The member may be a wildcard. */
+    void requirePresent(int member, String call) {
+        if (member == Communicator.ANY_SOURCE) {
+            context.requireSomeoneElse(call);
+            return;
+        }
+        if (collective) {
+            context.requireAllAlive(call);
+        }
+        context.requirePresent(member, call);
+    }
+
+    private void route(UnexpectedMessage unexpected, @Nullable Receive receive) {
+        if (receive == null) {
+            matcher.add(unexpected);
+        } else if (receive.subscriber != null) {
+            receive.subscriber.add(unexpected);
+        } else {
+            deliver(unexpected, receive);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.oriel.progress;
+
+import dev.oriel.transport.Transport;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that drives progress while no caller does, blocked in one transport's kernel wait. While callers poll it
+ * only naps, unarmed, so that their traffic wakes no one.
+ */
+final class Agent {
+
+    private static final long NAP_NANOS = 1_000_000;
+    private static final int YIELDS_BEFORE_NAP = 100;
+
+    private final Engine engine;
+    private final Transport transport;
+    private final boolean keepsTime;
+    private final long tickNanos;
+    private volatile @Nullable Thread thread;
+    private volatile boolean blocked;
+    private long nextTickNanos;
+    private int fruitlessRounds;
+
+    Agent(Engine engine, Transport transport, boolean keepsTime) {
+        this.engine = engine;
+        this.transport = transport;
+        this.keepsTime = keepsTime;
+        tickNanos = engine.tickNanos();
+    }
+
+    void start() {
+        thread = engine.scheduler().startAgent("oriel-agent-" + engine.rank(), this::run);
+    }
+
+    void rouse() {
+        if (blocked) {
+            blocked = false;
+            transport.wake();
+        }
+    }
+
+    void endNap() {
+        Thread running = thread;
+        if (!blocked && running != null) {
+            engine.scheduler().unpark(running);
+        }
+    }
+
+    void stop() {
+        Thread running = thread;
+        if (running != null) {
+            transport.wake();
+            engine.scheduler().unpark(running);
+            engine.scheduler().join(running);
+        }
+    }
+
+    private void run() {
+        Scheduler scheduler = engine.scheduler();
+        nextTickNanos = scheduler.nanoTime() + tickNanos;
+        int seenPolls = 0;
+        while (!engine.isStopped()) {
+            // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
+            var _ = Thread.interrupted();
+            int polls = engine.waits().callerPolls();
+            boolean callersPoll = polls != seenPolls && !engine.waits().hasSleepers();
+            seenPolls = polls;
+            long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
+            try {
+                if (untilTick <= 0) {
+                    tick();
+                }
+                if (callersPoll) {
+                    scheduler.park(NAP_NANOS);
+                } else {
+                    serve(untilTick <= 0 ? tickNanos : untilTick);
+                }
+            } catch (RuntimeException | OutOfMemoryError e) {
+                // Without its agent, a rank that is merely short of heap would be declared dead.
+                engine.log(Level.ERROR, "failed to make progress, and tries again", e);
+                scheduler.park(tickNanos);
+            }
+        }
+    }
+
+    private void tick() {
+        nextTickNanos = engine.scheduler().nanoTime() + tickNanos;
+        engine.lock();
+        try {
+            if (!engine.isStopped()) {
+                engine.tick();
+                engine.advance();
+            }
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private void serve(long timeoutNanos) {
+        boolean armed;
+        engine.lock();
+        try {
+            if (engine.advance() > 0 || engine.isStopped()) {
+                fruitlessRounds = 0;
+                return;
+            }
+            armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
+            blocked = armed;
+        } finally {
+            engine.unlock();
+        }
+        if (armed) {
+            transport.await(timeoutNanos);
+            blocked = false;
+        } else if (fruitlessRounds++ < YIELDS_BEFORE_NAP) {
+            engine.scheduler().yieldNow();
+        } else {
+            engine.scheduler().park(NAP_NANOS);
+        }
+    }
+}

@@ -1,0 +1,310 @@
+package dev.oriel.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Route;
+import dev.oriel.transport.DirectTransport;
+import dev.oriel.transport.Receiver;
+import dev.oriel.transport.Transport;
+import dev.oriel.wire.Channels;
+import dev.oriel.wire.Counters;
+import dev.oriel.wire.Events;
+import dev.oriel.wire.Topology;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One rank's lock, and its step of progress. The getters need no lock; what they return mostly does. */
+public final class Engine {
+    private static final long DRAIN_NANOS = Duration.ofSeconds(2).toNanos();
+    private static final int POLLS_PER_SIDE_POLL = 64;
+    private static final long TICK_NANOS = 100_000_000;
+    private static final int RANKS_PER_CPU_PER_TICK = 32;
+
+    private final Topology topology;
+    private final Scheduler scheduler;
+    private final EngineLock lock;
+    private final Transport[] transports;
+    private final @Nullable Transport sideTransport;
+    private final Agent[] agents;
+    private final Channels channels;
+
+    private final Registry registry;
+    private final Waits waits;
+
+    private final Loans loans = new Loans();
+    private final List<Task> tasks = new ArrayList<>();
+    private final List<Runnable> tickListeners = new ArrayList<>();
+    private final AtomicBoolean stopping = new AtomicBoolean();
+    private @Nullable Receiver receiver;
+    private int polls;
+    private volatile boolean stopped;
+
+    /** Creates an engine that owns the transports. */
+    public Engine(Topology topology, Map<Route, Transport> transports, Scheduler scheduler) {
+        this.topology = topology;
+        this.scheduler = scheduler;
+        this.transports = transports.values().toArray(new Transport[0]);
+        sideTransport = transports.containsKey(Route.RDMA) ? transports.get(Route.TCP) : null;
+        lock = new EngineLock(scheduler);
+        channels = new Channels(topology, transports, this::rouseAgents);
+        registry = new Registry(this, (DirectTransport) transports.get(Route.RDMA));
+        waits = new Waits(this, lock, transports.get(Route.SHARED_MEMORY));
+        agents = new Agent[this.transports.length];
+        for (int i = 0; i < agents.length; i++) {
+            agents[i] = new Agent(this, this.transports[i], i == 0);
+        }
+    }
+
+    /** Starts the agents. */
+    public void start(Receiver dispatcher) {
+        receiver = dispatcher;
+        for (Agent agent : agents) {
+            agent.start();
+        }
+    }
+
+    public void lock() {
+        lock.lock();
+    }
+
+    public void unlock() {
+        lock.unlock();
+    }
+
+    /** Takes the lock around some work, for a call that may allocate. */
+    public void runLocked(Runnable work) {
+        var _ = locked(() -> {
+            work.run();
+            return null;
+        });
+    }
+
+    public <T extends @Nullable Object> T locked(Supplier<T> work) {
+        lock();
+        try {
+            return work.get();
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Takes one step of progress on a caller's thread, and returns 0 if there was nothing to do. */
+    public int poll() {
+        waits.noteCallerPolling();
+        // Polling TCP takes system calls, each as long as an RDMA write. Side channels alone are not worth that.
+        boolean skipsSide = !channels.routesByTcp() && ++polls % POLLS_PER_SIDE_POLL != 0;
+        return advanceExcept(skipsSide ? sideTransport : null);
+    }
+
+    int advance() {
+        return advanceExcept(null);
+    }
+
+    private int advanceExcept(@Nullable Transport skipped) {
+        Receiver dispatcher = receiver;
+        if (stopped || dispatcher == null) {
+            return 0;
+        }
+        int work = channels.pushAll();
+        for (Transport transport : transports) {
+            if (!transport.equals(skipped)) {
+                work += transport.poll(dispatcher);
+            }
+        }
+        work += channels.pollLoopback(dispatcher);
+        if (!tasks.isEmpty()) {
+            work += advanceTasks();
+        }
+        work += channels.pushAll();
+        if (work > 0) {
+            waits.wakeSleepers();
+        }
+        return work;
+    }
+
+    /**
+     * Tells whether a task had work after all. It may wait for a store by a rank on this host, and a store just before
+     * the doorbell was armed rang no one.
+     */
+    boolean retryTasks() {
+        boolean worked = advanceTasks() > 0;
+        if (worked) {
+            waits.wakeSleepers();
+        }
+        return worked;
+    }
+
+    private int advanceTasks() {
+        int work = 0;
+        int kept = 0;
+        // By index, since a task may add others.
+        for (int i = 0; i < tasks.size(); i++) {
+            Task task = tasks.get(i);
+            int result = task.advance();
+            work += Math.abs(result);
+            if (result != Task.DONE) {
+                tasks.set(kept++, task);
+            }
+        }
+        while (tasks.size() > kept) {
+            tasks.removeLast();
+        }
+        return work;
+    }
+
+    public void addTask(Task task) {
+        tasks.add(task);
+        rouseAgents();
+    }
+
+    /** Runs the listener ten times a second, under the lock. */
+    public void onTick(Runnable listener) {
+        tickListeners.add(listener);
+    }
+
+    /** Ticks are rarer where hundreds of ranks share a CPU, which they would otherwise fill. */
+    public long tickNanos() {
+        return TICK_NANOS * Math.ceilDiv(topology.ranksPerCpu(), RANKS_PER_CPU_PER_TICK);
+    }
+
+    void tick() {
+        for (Transport transport : transports) {
+            transport.tick(requireNonNull(receiver));
+        }
+
+        for (int i = 0; i < tickListeners.size(); i++) {
+            tickListeners.get(i).run();
+        }
+    }
+
+    /**
+     * Starts a wait, for try-with-resources around a loop that tests its condition, throws if that can no longer come
+     * true, and pauses.
+     *
+     * @param what a constant that ends the sentence "waits for ..."
+     * @param rank the rank in the job that it depends on, or a negative number
+     */
+    public Wait await(String what, int rank) {
+        return waits.begin(what, rank);
+    }
+
+    /** Lets a thread that wants the lock have it, in the course of a long call. */
+    public void letOthersIn() {
+        if (lock.isContended()) {
+            lock.yieldToOthers();
+        }
+    }
+
+    /** Runs something slow, or a user's code, without the lock, so that the rank goes on serving. */
+    public void unlocked(Runnable work) {
+        var _ = callUnlocked(() -> {
+            work.run();
+            return null;
+        });
+    }
+
+    public <T extends @Nullable Object> T callUnlocked(Supplier<T> work) {
+        int held = lock.suspend();
+        try {
+            return work.get();
+        } finally {
+            lock.resume(held);
+        }
+    }
+
+    /** Makes waiting threads test their conditions again, after a change that no poll has made. */
+    public void wakeSleepers() {
+        waits.wakeSleepers();
+    }
+
+    /** Makes sure that work which a caller leaves behind goes on: an agent blocked in the kernel would not see it. */
+    public void rouseAgents() {
+        for (Agent agent : agents) {
+            agent.rouse();
+        }
+    }
+
+    void endAgentsNaps() {
+        for (Agent agent : agents) {
+            agent.endNap();
+        }
+    }
+
+    /** Delivers what it can of the last records, stops the agents and closes the transports. Called without the lock. */
+    public void stop() {
+        if (stopping.getAndSet(true)) {
+            return;
+        }
+        runLocked(() -> {
+            try (Wait wait = await("its last records to leave", -1)) {
+                while (!channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
+                    wait.pauseBriefly();
+                }
+            }
+            stopped = true;
+            channels.forgetAll();
+            waits.wakeSleepers();
+        });
+        for (Agent agent : agents) {
+            agent.stop();
+        }
+        runLocked(() -> {
+            for (Transport transport : transports) {
+                transport.close();
+            }
+
+            registry.finishReleases();
+        });
+    }
+
+    /** Needs no lock. */
+    public boolean isStopped() {
+        return stopped;
+    }
+
+    public void log(Level level, String event) {
+        log(level, event, null);
+    }
+
+    public void log(Level level, String event, @Nullable Throwable cause) {
+        Events.log(rank(), level, event, cause);
+    }
+
+    public int rank() {
+        return topology.rank();
+    }
+
+    public Topology topology() {
+        return topology;
+    }
+
+    public Scheduler scheduler() {
+        return scheduler;
+    }
+
+    public Channels channels() {
+        return channels;
+    }
+
+    public Registry registry() {
+        return registry;
+    }
+
+    public Waits waits() {
+        return waits;
+    }
+
+    public Counters counters() {
+        return channels.counters();
+    }
+
+    public Loans loans() {
+        return loans;
+    }
+}

@@ -1,0 +1,157 @@
+package dev.oriel.progress;
+
+import dev.oriel.Request;
+import dev.oriel.Status;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** What all requests share: one outcome, set under the engine's lock. The methods of {@link Request} take the lock. */
+public abstract class PendingRequest implements Request {
+    private final Engine engine;
+    private final String what;
+    private final int rank;
+    private @Nullable Status status;
+    private @Nullable RuntimeException failure;
+    private @Nullable CompletableFuture<Status> future;
+
+    /** The last two say what a wait for this request is for, as in {@link Engine#await}. */
+    protected PendingRequest(Engine engine, String what, int rank) {
+        this.engine = engine;
+        this.what = what;
+        this.rank = rank;
+    }
+
+    /** Looks whether the request can end, and if so completes it or throws. Called while it is pending. */
+    protected abstract void check();
+
+    /** Called with the first future, while the request is pending. One that handlers complete may do less. */
+    protected void keepChecking() {
+        engine.addTask(() -> settle() ? Task.DONE : Task.IDLE);
+    }
+
+    public final boolean isDone() {
+        return status != null || failure != null;
+    }
+
+    public final void complete(Status outcome) {
+        if (!isDone()) {
+            status = outcome;
+            announce();
+        }
+    }
+
+    public final void fail(RuntimeException cause) {
+        if (!isDone()) {
+            failure = cause;
+            announce();
+        }
+    }
+
+    @Override
+    public final boolean test() {
+        engine.lock();
+        try {
+            if (!settle()) {
+                engine.poll();
+            }
+            if (!settle()) {
+                return false;
+            }
+            outcome();
+            return true;
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    @Override
+    public final Status await() {
+        return awaitAtMost(null);
+    }
+
+    @Override
+    public final Status await(Duration timeout) {
+        return awaitAtMost(Objects.requireNonNull(timeout));
+    }
+
+    @Override
+    public boolean cancel() {
+        return false;
+    }
+
+    @Override
+    public CompletableFuture<Status> toFuture() {
+        engine.lock();
+        try {
+            if (future == null) {
+                if (settle()) {
+                    return failure != null
+                            ? CompletableFuture.failedFuture(failure)
+                            : CompletableFuture.completedFuture(outcome());
+                }
+                future = new CompletableFuture<>();
+                keepChecking();
+            }
+            // A copy, so that one caller cannot complete what another is waiting on.
+            return future.copy();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    final Engine engine() {
+        return engine;
+    }
+
+    /** Checks if need be, and tells whether the request has ended. */
+    final boolean settle() {
+        if (!isDone()) {
+            try {
+                check();
+            } catch (WrongThreadException e) {
+                throw e;
+            } catch (RuntimeException e) {
+                fail(e);
+            }
+        }
+        return isDone();
+    }
+
+    private Status awaitAtMost(@Nullable Duration timeout) {
+        engine.lock();
+        try (Wait wait = engine.await(what, rank)) {
+            while (!settle()) {
+                wait.throwIfInterrupted();
+                wait.throwAfter(timeout);
+                wait.pause();
+            }
+            return outcome();
+        } finally {
+            engine.unlock();
+        }
+    }
+
+    private Status outcome() {
+        if (failure != null) {
+            throw failure;
+        }
+        return Objects.requireNonNull(status);
+    }
+
+    private void announce() {
+        engine.wakeSleepers();
+        CompletableFuture<Status> waiting = future;
+        if (waiting != null) {
+            // Its dependents are the user's code, which may block.
+            Thread.startVirtualThread(() -> {
+                if (failure != null) {
+                    waiting.completeExceptionally(failure);
+                } else {
+                    waiting.complete(outcome());
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package dev.oriel.progress;
+
+import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.DirectTransport;
+import dev.oriel.transport.Region;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.agrona.collections.Object2IntHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Memory registered with the rank's card, if it uses one. Nothing is deregistered while the card may touch it. */
+public final class Registry {
+    private final Engine engine;
+    private final @Nullable DirectTransport card;
+    private final Object2IntHashMap<Region> pins = new Object2IntHashMap<>(0);
+    private final List<Runnable> afterReleases = new ArrayList<>();
+    private @Nullable DirectLink loopback;
+
+    Registry(Engine engine, @Nullable DirectTransport card) {
+        this.engine = engine;
+        this.card = card;
+    }
+
+    /** Needs no lock. */
+    public boolean hasCard() {
+        return card != null;
+    }
+
+    public boolean hasAtomics() {
+        return card != null && card.hasAtomics();
+    }
+
+    /** Returns null if there is no card or nothing to register. Pinning is slow, so this lets go of the lock. */
+    public @Nullable Region register(MemorySegment memory) {
+        DirectTransport used = card;
+        return used == null || memory.byteSize() == 0 || engine.isStopped()
+                ? null
+                : engine.callUnlocked(() -> used.register(memory));
+    }
+
+    /** The link through the card to this rank's own memory. */
+    public DirectLink loopback() {
+        if (loopback == null) {
+            loopback = Objects.requireNonNull(card).connect(engine.rank());
+        }
+        return loopback;
+    }
+
+    /** Keeps the region of these bytes registered while a peer has its key. Null if they are not registered. */
+    public @Nullable Region pin(MemorySegment memory, long offset, long bytes) {
+        Region region = card == null ? null : card.regionOf(memory, offset, bytes);
+        if (region != null) {
+            pins.put(region, pins.getValue(region) + 1);
+        }
+        return region;
+    }
+
+    public void unpin(Region region) {
+        int remaining = pins.removeKey(region) - 1;
+        if (remaining > 0) {
+            pins.put(region, remaining);
+        }
+    }
+
+    /** Waits until the card is done with the region, and deregisters it without the lock. */
+    public void release(Region region) {
+        if (engine.isStopped()) {
+            return;
+        }
+        BooleanSupplier isUnused = retire(region);
+        try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
+            while (!engine.isStopped() && !isUnused.getAsBoolean()) {
+                wait.pauseBriefly();
+            }
+        }
+        engine.unlocked(region::close);
+    }
+
+    /** Deregisters in the background, and then runs the action. */
+    public void releaseThen(@Nullable Region region, Runnable action) {
+        if (region == null || engine.isStopped()) {
+            action.run();
+            return;
+        }
+        BooleanSupplier isUnused = retire(region);
+        afterReleases.add(action);
+        engine.addTask(() -> {
+            if (!isUnused.getAsBoolean()) {
+                return Task.IDLE;
+            }
+            region.close();
+            afterReleases.remove(action);
+            action.run();
+            return Task.DONE;
+        });
+    }
+
+    /** Called once the card is closed, which has deregistered everything. */
+    void finishReleases() {
+        afterReleases.forEach(Runnable::run);
+        afterReleases.clear();
+    }
+
+    private BooleanSupplier retire(Region region) {
+        region.retire();
+        long relayedAtomics = loopback == null ? 0 : loopback.busyUntil();
+        return () -> {
+            boolean relaying = loopback != null && loopback.isConnected() && loopback.completed() < relayedAtomics;
+            return !relaying && !pins.containsKey(region) && region.isIdle();
+        };
+    }
+}

@@ -1,0 +1,264 @@
+package dev.oriel.progress;
+
+import dev.oriel.OrielException;
+import dev.oriel.OrielTimeoutException;
+import dev.oriel.wire.Events;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. */
+public final class Wait implements AutoCloseable {
+    /** How long a wait may keep an exception from being seen. */
+    public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** The longest sleep. No wait relies on its end, which tests show by putting that off for good. */
+    static final long SLEEP_NANOS =
+            Boolean.getBoolean("dev.oriel.test.endlessSleep") ? Long.MAX_VALUE / 4 : 250_000_000;
+
+    private static final int SPINS_PER_CLOCK_READING = 64;
+    private static final long SPIN_NANOS = 100_000;
+    private static final long YIELD_NANOS = 2_000_000;
+    private static final long BRIEF_SLEEP_NANOS = 200_000;
+
+    private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    private final Engine engine;
+    private final EngineLock lock;
+    private final Scheduler scheduler;
+    private final boolean maySpin;
+    int index;
+
+    private String what = "";
+    private int rank;
+    private boolean timed;
+    private long startNanos;
+    private long deadlineNanos;
+    private boolean hasDeadline;
+    private long idleSinceNanos;
+    private long idleRounds;
+    private boolean spinning;
+    private boolean armed;
+    private boolean interrupted;
+    private boolean slept;
+    private boolean logged;
+    private boolean lookedAtStack;
+    private boolean unwinding;
+    private boolean brokenOff;
+    private String causeOfBreak = "";
+    private @Nullable Thread sleeper;
+    private @Nullable Thread lastSleeper;
+
+    Wait(Engine engine, EngineLock lock, int index) {
+        this.engine = engine;
+        this.lock = lock;
+        this.index = index;
+        scheduler = engine.scheduler();
+        maySpin = engine.topology().ranksPerCpu() == 1;
+    }
+
+    Wait begin(String what, int rank) {
+        this.what = what;
+        this.rank = rank;
+        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
+        restart();
+        return this;
+    }
+
+    /** Makes progress or passes some time, in which other threads may take the lock. */
+    public void pause() {
+        pause(SLEEP_NANOS);
+    }
+
+    /** Like {@link #pause}, for a condition that can come true without anyone being woken. */
+    public void pauseBriefly() {
+        pause(BRIEF_SLEEP_NANOS);
+    }
+
+    /** Names the rank that the wait now depends on. */
+    public void dependOn(int rank) {
+        this.rank = rank;
+    }
+
+    public boolean hasLasted(long nanos) {
+        return lastedNanos() >= nanos;
+    }
+
+    /** Throws once the wait has lasted this long; null means never. */
+    public void throwAfter(@Nullable Duration timeout) {
+        if (timeout != null) {
+            long leftNanos = TimeUnit.NANOSECONDS.convert(timeout) - lastedNanos();
+            // One poll first, so that a timeout of zero still sees what has arrived.
+            if (leftNanos <= 0 && hasDeadline) {
+                throw new OrielTimeoutException("Rank " + engine.rank() + " waited " + timeout + " for " + this);
+            }
+            hasDeadline = true;
+            deadlineNanos = scheduler.nanoTime() + Math.min(leftNanos, SLEEP_NANOS);
+        }
+    }
+
+    /** Throws if the thread is interrupted, and keeps its flag. A wait that does not call this ignores interrupts. */
+    public void throwIfInterrupted() {
+        if (interrupted || Thread.currentThread().isInterrupted()) {
+            throw new OrielException("Rank " + engine.rank() + " was interrupted while it waited for " + this);
+        }
+    }
+
+    /** Whether this is a long wait in a {@code close()} that hides an exception on its way out. */
+    public boolean hidesAnException() {
+        if (!lookedAtStack && timed && hasLasted(UNWINDING_PATIENCE_NANOS)) {
+            lookedAtStack = true;
+            engine.waits().stopPolling(this);
+            engine.unlocked(() -> unwinding = Unwinding.isUnderWay());
+        }
+        return unwinding;
+    }
+
+    /** Makes the waiting thread throw instead of going to sleep again. */
+    public void breakOff(String cause) {
+        brokenOff = true;
+        causeOfBreak = cause;
+    }
+
+    public boolean hasDeadline() {
+        return hasDeadline;
+    }
+
+    /** The waiting thread, once the wait has lasted long enough to sleep. */
+    public @Nullable Thread thread() {
+        return lastSleeper;
+    }
+
+    /** Tells this wait from earlier ones of the same object, once {@link #lastedNanos} has been asked. */
+    public long startNanos() {
+        return startNanos;
+    }
+
+    public String what() {
+        return what;
+    }
+
+    /** The rank in the job that the wait depends on, or a negative number. */
+    public int rank() {
+        return rank;
+    }
+
+    /** Counts from the first time that anyone looked at the clock, which is at most microseconds late. */
+    public long lastedNanos() {
+        return now() - startNanos;
+    }
+
+    @Override
+    public void close() {
+        if (slept && hasLasted(Events.LONG_WAIT_NANOS)) {
+            Events.longWait(engine.rank(), rank, what, lastedNanos(), true);
+        }
+        engine.waits().end(this);
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return rank < 0 ? what : what + " (rank " + rank + " of the job)";
+    }
+
+    void wake() {
+        if (sleeper != null) {
+            scheduler.unpark(sleeper);
+            sleeper = null;
+        }
+    }
+
+    private void pause(long sleepNanos) {
+        if (engine.isStopped()) {
+            throw new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
+        }
+        if (!engine.waits().tryToPoll(this)) {
+            // The poller is inside a call too, and makes this thread's progress with its own.
+            spinning = false;
+            idle(sleepNanos);
+            return;
+        }
+        if (engine.poll() > 0) {
+            restart();
+        } else if (spinning && ++idleRounds % SPINS_PER_CLOCK_READING != 0) {
+            // The hint takes longer than a poll, so a wait that is about to end goes without it.
+            if (idleRounds > SPINS_PER_CLOCK_READING) {
+                Thread.onSpinWait();
+            }
+        } else {
+            idle(sleepNanos);
+            return;
+        }
+        engine.letOthersIn();
+    }
+
+    private void restart() {
+        idleRounds = 0;
+        idleSinceNanos = Long.MIN_VALUE;
+        spinning = maySpin;
+        armed = false;
+    }
+
+    private void idle(long sleepNanos) {
+        long now = now();
+        if (idleSinceNanos == Long.MIN_VALUE) {
+            idleSinceNanos = now;
+        }
+        long idleNanos = now - idleSinceNanos;
+        if (spinning) {
+            spinning = idleNanos < SPIN_NANOS;
+        } else if (idleNanos < YIELD_NANOS) {
+            engine.waits().stopPolling(this);
+            lock.yieldToOthers();
+        } else if (armed) {
+            armed = false;
+            sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos);
+        } else {
+            armed = engine.waits().armDoorbell();
+            if (!armed) {
+                sleep(BRIEF_SLEEP_NANOS);
+            }
+        }
+    }
+
+    private void sleep(long nanos) {
+        if (brokenOff) {
+            throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
+        }
+        lastSleeper = Thread.currentThread();
+        if (!logged && hasLasted(LOG_AFTER_NANOS)) {
+            logged = true;
+            Events.longWait(engine.rank(), rank, what, lastedNanos(), false);
+            engine.log(Level.WARNING, "has waited a minute for " + this);
+        }
+        // A set flag would turn every sleep into a spin, so it is put aside until the wait ends.
+        if (Thread.interrupted()) {
+            interrupted = true;
+            return;
+        }
+        slept = true;
+        sleeper = Thread.currentThread();
+        engine.waits().stopPolling(this);
+        engine.waits().handOverToAgents();
+        int held = lock.suspend();
+        try {
+            scheduler.park(nanos);
+        } finally {
+            lock.resume(held);
+            sleeper = null;
+        }
+    }
+
+    private long now() {
+        long now = scheduler.nanoTime();
+        if (!timed) {
+            timed = true;
+            startNanos = now;
+        }
+        return now;
+    }
+}

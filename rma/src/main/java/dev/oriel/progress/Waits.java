@@ -1,0 +1,120 @@
+package dev.oriel.progress;
+
+import dev.oriel.transport.Transport;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** The threads that wait inside a rank, and which of them has the right to poll. */
+public final class Waits {
+    private static final int NO_ONE = -1;
+
+    private final Engine engine;
+    private final EngineLock lock;
+    private final @Nullable Transport doorbell;
+
+    /** The waits under way come first; the rest are kept for reuse. */
+    private final List<Wait> pool = new ArrayList<>();
+
+    private final AtomicInteger callerPolls = new AtomicInteger();
+    private int active;
+    /** The index of the wait that polls, until it yields, sleeps or ends. The agents poll when no caller does. */
+    private int poller = NO_ONE;
+
+    private volatile boolean hasSleepers;
+
+    Waits(Engine engine, EngineLock lock, @Nullable Transport doorbell) {
+        this.engine = engine;
+        this.lock = lock;
+        this.doorbell = doorbell;
+    }
+
+    /** The waits under way. */
+    public List<Wait> current() {
+        return List.copyOf(pool.subList(0, active));
+    }
+
+    /** Names the waits under way, without allocating. */
+    public void describe(StringBuilder text) {
+        for (int i = 0; i < active; i++) {
+            Wait wait = pool.get(i);
+            text.append(i > 0 ? "; " : "").append(wait.what());
+            if (wait.rank() >= 0) {
+                text.append(" (rank ").append(wait.rank()).append(')');
+            }
+            text.append(", ")
+                    .append(TimeUnit.NANOSECONDS.toSeconds(wait.lastedNanos()))
+                    .append(" s");
+        }
+    }
+
+    Wait begin(String what, int rank) {
+        if (active == pool.size()) {
+            pool.add(new Wait(engine, lock, active));
+        }
+        return pool.get(active++).begin(what, rank);
+    }
+
+    void end(Wait wait) {
+        stopPolling(wait);
+        Wait last = pool.get(--active);
+        if (last != wait) {
+            poller = poller == last.index ? wait.index : poller;
+            last.index = wait.index;
+            wait.index = active;
+            pool.set(last.index, last);
+            pool.set(active, wait);
+        }
+    }
+
+    boolean tryToPoll(Wait wait) {
+        if (poller == NO_ONE) {
+            poller = wait.index;
+        }
+        return poller == wait.index;
+    }
+
+    void stopPolling(Wait wait) {
+        if (poller == wait.index) {
+            poller = NO_ONE;
+        }
+    }
+
+    void noteCallerPolling() {
+        callerPolls.setOpaque(callerPolls.getPlain() + 1);
+    }
+
+    /** Needs no lock. */
+    int callerPolls() {
+        return callerPolls.getOpaque();
+    }
+
+    /** Needs no lock. */
+    boolean hasSleepers() {
+        return hasSleepers;
+    }
+
+    /** Asks ranks on this host to ring after their next store. The caller must then test its condition once more. */
+    boolean armDoorbell() {
+        boolean armed = doorbell == null || doorbell.arm();
+        VarHandle.fullFence();
+        return armed;
+    }
+
+    void handOverToAgents() {
+        hasSleepers = true;
+        engine.endAgentsNaps();
+    }
+
+    void wakeSleepers() {
+        if (hasSleepers) {
+            hasSleepers = false;
+            for (int i = 0; i < active; i++) {
+                pool.get(i).wake();
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.oriel.wire;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import java.lang.foreign.MemorySegment;
+
+/** The record being written to a channel. Fields start as 0, and {@link #begin}, {@link #append} or {@link #send} follows. */
+public final class Outgoing {
+    private final Channel channel;
+    long context;
+    long head;
+    long low;
+    long high;
+
+    Outgoing(Channel channel) {
+        this.channel = channel;
+    }
+
+    Outgoing start(RecordType type, long contextId) {
+        context = contextId;
+        head = type.code();
+        low = 0;
+        high = 0;
+        return this;
+    }
+
+    public Outgoing set(Codec.Field field, long value) {
+        assert field.type().code() == (byte) head;
+        long bits = (value & -1L >>> -field.bits()) << field.shift();
+        switch (field.word()) {
+            case 0 -> head |= bits;
+            case 1 -> low |= bits;
+            default -> high |= bits;
+        }
+        return this;
+    }
+
+    public Outgoing set(Codec.Field flag, boolean value) {
+        return set(flag, value ? 1 : 0);
+    }
+
+    /**
+     * Returns the offset in {@link Channel#buffer} for the data. The record counts only after {@link Channel#commit},
+     * which must come before any other call that writes or polls; so a copy that throws leaves no trace.
+     */
+    public long begin(int dataBytes) {
+        return channel.begin(this, dataBytes);
+    }
+
+    /** Commits the record without data. It leaves with the next push or poll. */
+    public void append() {
+        begin(0);
+        channel.commit();
+    }
+
+    /** Commits the record without data, and pushes. */
+    public void send() {
+        begin(0);
+        channel.commitAndPush();
+    }
+
+    public void send(byte[] data) {
+        long at = begin(data.length);
+        MemorySegment.copy(data, 0, channel.buffer(), JAVA_BYTE, at, data.length);
+        channel.commitAndPush();
+    }
+}

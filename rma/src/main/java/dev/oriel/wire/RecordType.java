@@ -1,0 +1,70 @@
+package dev.oriel.wire;
+
+/** The kinds of record. A type's ordinal is its code on the wire. */
+public enum RecordType {
+    // Between ranks, in no context.
+    HEARTBEAT,
+    DEATH,
+    TRANSPORT_NOTE,
+    JOB_ENDED,
+
+    // The life of a context.
+    REVOKE,
+    NOTIFY_ON_LEAVING,
+    MEMBER_LEFT,
+    LEAVING_ROUND,
+
+    // From an origin to a window's target.
+    PUT,
+    GET,
+    ACCUMULATE,
+    GET_ACCUMULATE,
+    COMPARE_EXCHANGE,
+    SCATTER,
+    EXTENT,
+    SIGNAL,
+    FLUSH,
+    LOCK,
+    UNLOCK,
+    COMPLETE,
+    KEY_WANTED,
+    KEY_RETURNED,
+
+    // From a window's target to an origin.
+    REPLY,
+    FAULT,
+    LOCKED,
+    POST,
+    KEY_LENT,
+    KEY_RECALLED,
+
+    // Between a window's members.
+    FENCE,
+
+    // Messages: an eager one; or an offer, its acceptance, and then the data or a key to read it by.
+    MESSAGE,
+    OFFER,
+    ACCEPT,
+    DATA,
+    MESSAGE_KEY,
+    MESSAGE_READ,
+    CREDIT,
+
+    // Agreement.
+    BALLOT,
+    BALLOT_WANTED,
+
+    // Between the ranks' checkers.
+    CHECK;
+
+    private static final RecordType[] BY_CODE = values();
+
+    @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
+    int code() {
+        return ordinal();
+    }
+
+    static RecordType of(int code) {
+        return BY_CODE[code];
+    }
+}
