@@ -234,6 +234,35 @@
 
   <profiles>
     <profile>
+      <id>old-jdk</id>
+      <activation>
+        <jdk>(,25)</jdk>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.7.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireJavaVersion>
+                      <version>[25,)</version>
+                      <message>Oriel needs JDK 25, and Maven is running on ${java.version}. Set JAVA_HOME to a JDK 25, or run ". scripts/java-home" in bash to find one.</message>
+                    </requireJavaVersion>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>lint</id>
       <build>
         <plugins>

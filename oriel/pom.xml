@@ -29,4 +29,49 @@
       <artifactId>oriel-tcp-fallback</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <!-- All of the API in one place, for this artifact and for the release archive. -->
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <legacyMode>true</legacyMode>
+          <doctitle>Oriel ${project.version}</doctitle>
+          <sourcepath>${project.basedir}/../rma/src/main/java:${project.build.sourceDirectory}</sourcepath>
+          <sourceFileIncludes>
+            <include>dev/oriel/*.java</include>
+            <include>dev/oriel/data/*.java</include>
+          </sourceFileIncludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>archive</id>
+      <activation>
+        <property>
+          <name>!assembly.skipAssembly</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>for-the-archive</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>javadoc-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

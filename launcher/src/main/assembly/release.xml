@@ -13,6 +13,10 @@
       </includes>
     </fileSet>
     <fileSet>
+      <directory>${project.basedir}/../oriel/target/reports/apidocs</directory>
+      <outputDirectory>docs/api</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${project.basedir}/../bin</directory>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>

@@ -1,12 +1,17 @@
 package dev.oriel.conformance;
 
+import static dev.oriel.conformance.Checks.assertMentions;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.Oriel;
+import dev.oriel.OrielException;
 import java.io.IOException;
 import java.util.Arrays;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -29,6 +34,18 @@ class ProcessTest {
                 "collective.ModelTest",
                 "resources.LifetimeTest");
         Launch.on(fabric, 3).withinSeconds(180).run(SuiteMethods.class, classes);
+    }
+
+    @Test
+    void aSecondJoinIsRefusedWithTheCure() throws IOException {
+        Launch.on(Fabric.SHM, 1).run(JoinsAgain.class);
+    }
+
+    record JoinsAgain() implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            assertMentions(assertThrows(OrielException.class, Oriel::join), "only once", "duplicate()");
+        }
     }
 
     /** Compiled code finds a null by a segmentation fault, whose handler a native library may have replaced. */

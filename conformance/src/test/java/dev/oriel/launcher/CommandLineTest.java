@@ -33,6 +33,9 @@ class CommandLineTest {
                 "run -n 0 A | expected 1 to 1024 ranks",
                 "run -n 2 --transport pigeon A | expected auto, shm, rdma or tcp",
                 "run -n 4 --virtual-hosts 2,1 A | places 3 ranks, but the job has 4",
+                "run A | oriel run -n 4",
+                "run -n 2 -Xmx1g A | as in -J-Xmx1g",
+                "run -n 2 --grace soon A | --grace is 'soon': expected a time",
                 "bench --nonsense | Unknown option",
             })
     void aMistakeIsRefusedBeforeAnyRankStarts(String arguments, String expected) throws Exception {

@@ -1,5 +1,6 @@
 package dev.oriel.launcher;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -70,6 +71,14 @@ class ProgramTest {
         assertEquals(2, run.status());
         assertEquals(
                 1, run.err().lines().filter(line -> line.contains("Bad.java:1")).count(), run.err());
+    }
+
+    @Test
+    void aSourceFileThatIsNotUtf8RunsAfterOneWarningWithTheCure() throws Exception {
+        Files.writeString(folder.resolve("Old.java"), "// Caf\u00e9\n// Th\u00e9\nvoid main() {}", ISO_8859_1);
+        Result run = Command.oriel("run", "-n", "1", "Old.java").in(folder).run();
+        assertEquals(0, run.status());
+        assertTrue(run.err().matches("oriel: Old.java is not UTF-8.*iconv -f latin1 -t utf-8"), run.err());
     }
 
     @Test

@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(120)
@@ -86,11 +87,10 @@ class RunTest {
 
     @Test
     void survivorsGiveTheJobItsStatus() throws Exception {
-        assertEquals(
-                0,
-                Command.oriel("run", "-n", "2", "--survive", SCENARIO, "outlive")
-                        .run()
-                        .status());
+        Result run = Command.oriel("run", "-n", "2", "--survive", SCENARIO, "outlive")
+                .run();
+        assertEquals(0, run.status());
+        assertTrue(run.err().startsWith("oriel: rank 1 ended with status 137"), run.err());
     }
 
     @Test
@@ -129,9 +129,34 @@ class RunTest {
             assertEquals(
                     Long.toString(launch.process().pid()),
                     launch.awaitLines("", 1).getFirst());
-            assertEquals(0, launch.process().descendants().count());
             launch.process().destroy();
+            // The watchdog shares the rank's output, which ends only once that has gone too.
             assertEquals("", launch.awaitResult().err());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"run -n 1 --grace 1min, TERM, 143", "exec --survive, TERM, 143", "exec --survive, INT, 130"})
+    void aSignalReachesTheRankWhichHasTimeToSave(String command, String signal, int status) {
+        // A shell starts a background job with SIGINT ignored, and this JVM may be one.
+        try (LaunchedJob launch = Command.oriel(command.split(" "))
+                .arguments(SCENARIO, "save")
+                .under("env", "--default-signal=INT")
+                .start()) {
+            launch.awaitLines("working", 1);
+            Command.signal(signal, launch.process().pid());
+            assertEquals(new Result(status, List.of("working", "saved"), ""), launch.awaitResult());
+        }
+    }
+
+    @Test
+    void aRankThatOutlastsTheGraceIsKilledAndNamed() {
+        try (LaunchedJob launch = Command.oriel("run", "-n", "2", "--grace", "1500 ms", SCENARIO, "save")
+                .start()) {
+            launch.awaitLines("working", 2);
+            launch.process().destroy();
+            String complaint = "oriel: killed rank 0, still running 1.5 s after SIGTERM; --grace allows more time";
+            assertEquals(new Result(143, List.of("working", "working", "saved"), complaint), launch.awaitResult());
         }
     }
 

@@ -48,12 +48,27 @@ final class Scenario {
                 System.out.println(ProcessHandle.current().pid());
                 Thread.sleep(Long.MAX_VALUE);
             }
+            case "save" -> {
+                Runtime.getRuntime().addShutdownHook(new Thread(this::saveSlowly));
+                System.out.println("working");
+                Thread.sleep(Long.MAX_VALUE);
+            }
             case "spawn" ->
                 System.out.println(
                         new ProcessBuilder("sleep", "100").inheritIO().start().pid());
             default -> throw new IllegalArgumentException(arguments[0]);
         }
         job.finish();
+    }
+
+    /** Takes longer than the default grace. */
+    private void saveSlowly() {
+        try {
+            Thread.sleep(rank == 0 ? 2500 : 0);
+            System.out.println("saved");
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
     }
 
     private void chatter() {

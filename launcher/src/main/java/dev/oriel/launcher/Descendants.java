@@ -1,29 +1,31 @@
 package dev.oriel.launcher;
 
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Ends the ranks and whatever they started. */
 final class Descendants {
-    /** For shutdown hooks, and for the trace of a rank that failed at the same moment as the first. */
-    private static final Duration GRACE = Duration.ofSeconds(2);
-
     private static final Duration KILL_TIME = Duration.ofSeconds(10);
     private static final Duration POLL = Duration.ofMillis(10);
 
     private Descendants() {}
 
-    static void endAll() throws InterruptedException {
+    /** Sends SIGTERM, and after the grace SIGKILL. Returns the ids of the processes that it had to kill. */
+    static Set<Long> endAll(Duration grace) throws InterruptedException {
+        Set<Long> killed = new HashSet<>();
         List<ProcessHandle> running = running();
         running.forEach(ProcessHandle::destroy);
-        long graceEnd = System.nanoTime() + GRACE.toNanos();
+        long graceEnd = System.nanoTime() + grace.toNanos();
         while (!running.isEmpty() && System.nanoTime() - graceEnd < KILL_TIME.toNanos()) {
             if (System.nanoTime() - graceEnd > 0) {
-                running.forEach(ProcessHandle::destroyForcibly);
+                running.stream().filter(ProcessHandle::destroyForcibly).forEach(process -> killed.add(process.pid()));
             }
             Thread.sleep(POLL);
             running = running();
         }
+        return killed;
     }
 
     /** An adopted orphan stays a zombie until the launcher exits, and a zombie has no command. */

@@ -20,15 +20,16 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class HostJob {
     private static final int MOST_RANKS = 1024;
     private static final int SIGPIPE = 13;
-    private static final Duration LAST_WORDS = Duration.ofMillis(500);
 
     private final int ranks;
     private final boolean bind;
     private final List<String> jvmFlags;
     private final Outcome outcome;
     private final PmiStore store;
-    private final List<Process> processes = new ArrayList<>();
+    private final Supervisor supervisor;
+    private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final List<Thread> pumps = new CopyOnWriteArrayList<>();
+    private volatile boolean isShuttingDown;
 
     HostJob(int ranks, HostOptions options, List<String> userFlags) {
         if (ranks < 1 || ranks > MOST_RANKS) {
@@ -41,6 +42,7 @@ final class HostJob {
                 "-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
         outcome = new Outcome(ranks, options.survive);
         store = new PmiStore(ranks);
+        supervisor = new Supervisor(processes, outcome, store, options.grace());
     }
 
     /** Returns the job's exit status. The kernel kills the ranks if the calling thread ends first. */
@@ -51,18 +53,23 @@ final class HostJob {
                 ranks,
                 store,
                 (rank, status) ->
-                        outcome.end(new Verdict(status, "rank " + rank + " aborted the job with status " + status)));
+                        outcome.end(new Verdict(status, "rank " + rank + " aborted the job with status " + status)),
+                supervisor::onLoss);
         startRanks(program, server.socketName());
         Map<Long, Integer> rankByProcess = new HashMap<>();
         for (int rank = 0; rank < ranks; rank++) {
             rankByProcess.put(processes.get(rank).pid(), rank);
-            watch(rank, processes.get(rank));
+            pump(processes.get(rank).getInputStream(), System.out);
+            supervisor.watch(rank, pump(processes.get(rank).getErrorStream(), System.err));
         }
         server.start(rankByProcess, e -> outcome.end(new Verdict(1, "cannot serve the ranks: " + e.getMessage())));
         Verdict verdict = outcome.await();
-        Descendants.endAll();
+        supervisor.endAll();
         for (Thread pump : pumps) {
             pump.join();
+        }
+        if (!isShuttingDown) {
+            supervisor.sumUp(false);
         }
         if (!verdict.reason().isEmpty()) {
             Console.say(verdict.reason());
@@ -86,26 +93,6 @@ final class HostJob {
         ThisProcess.allowCpus(ownCpus);
     }
 
-    private void watch(int rank, Process process) {
-        pump(process.getInputStream(), System.out);
-        Thread errors = pump(process.getErrorStream(), System.err);
-        Thread.ofPlatform().name("exit-" + rank).daemon().start(() -> {
-            try {
-                int status = process.waitFor();
-                if (outcome.onExit(rank, status, store.hasFinished(rank))) {
-                    errors.join(LAST_WORDS);
-                    Console.say(Outcome.describe(rank, status) + "; the others go on");
-                }
-                // Ranks that are about to be ended need not complain of this one first.
-                if (!outcome.isOver()) {
-                    store.onEnd(rank);
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        });
-    }
-
     private Thread pump(InputStream source, PrintStream sink) {
         Runnable onSinkClosed = () -> outcome.end(new Verdict(Outcome.SIGNALLED + SIGPIPE, ""));
         Thread pump = Thread.ofPlatform().name("output").daemon().start(new LinePump(source, sink, onSinkClosed));
@@ -115,13 +102,15 @@ final class HostJob {
 
     /** After a signal or an error. Whoever reads our output may have stopped, so the wait for it is short. */
     private void onShutdown() {
+        isShuttingDown = true;
         outcome.end(new Verdict(0, ""));
         try {
-            Descendants.endAll();
-            long deadline = System.nanoTime() + LAST_WORDS.toNanos();
+            supervisor.endAll();
+            long deadline = System.nanoTime() + Supervisor.LAST_WORDS.toNanos();
             for (Thread pump : pumps) {
                 pump.join(Duration.ofNanos(deadline - System.nanoTime()));
             }
+            Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

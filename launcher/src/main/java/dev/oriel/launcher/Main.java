@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,6 +30,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         scope = ScopeType.INHERIT)
 public final class Main {
     static final Map<String, Supplier<Object>> COMMANDS = commands();
+
+    private static final String JVM_FLAG =
+            "-([XD].+|[ed]s?a(:.*)?|verbose.*|(java)?agent.*|-(add-|enable-|module-path).*)";
 
     private Main() {}
 
@@ -66,10 +70,24 @@ public final class Main {
             command.usage(command.getErr());
         } else {
             Console.say(String.valueOf(refusal.getMessage()));
-            UnmatchedArgumentException.printSuggestions(refusal, command.getErr());
+            Optional<String> jvmFlag = jvmFlagIn(refusal);
+            if (jvmFlag.isPresent()) {
+                command.getErr().println("A flag for the ranks' JVMs follows -J, as in -J" + jvmFlag.get());
+            } else {
+                UnmatchedArgumentException.printSuggestions(refusal, command.getErr());
+            }
             command.getErr().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         }
         return CommandLine.ExitCode.USAGE;
+    }
+
+    private static Optional<String> jvmFlagIn(ParameterException refusal) {
+        return refusal instanceof UnmatchedArgumentException unmatched
+                ? unmatched.getUnmatched().stream()
+                        .limit(1)
+                        .filter(word -> word.matches(JVM_FLAG))
+                        .findFirst()
+                : Optional.empty();
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) throws Exception {

@@ -32,19 +32,18 @@ final class Outcome {
                 : "rank " + rank + " exited with status " + status;
     }
 
-    private static boolean isSignal(int status) {
+    static boolean isSignal(int status) {
         return status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL;
     }
 
     /**
      * Takes note of a rank's exit.
      *
-     * @param hasFinished whether the rank had closed its world
-     * @return whether this is a death that the job outlives
+     * @param hasFinished whether the rank had closed its world, and was not lost before
      */
-    synchronized boolean onExit(int rank, int status, boolean hasFinished) {
+    synchronized void onExit(int status, boolean hasFinished) {
         boolean isDeath = survive && status != 0 && (!hasFinished || isSignal(status));
-        Verdict own = new Verdict(status, status == 0 ? "" : describe(rank, status));
+        Verdict own = new Verdict(status, "");
         anySurvivor |= !isDeath;
         if (isDeath && firstDeath == null) {
             firstDeath = own;
@@ -57,7 +56,6 @@ final class Outcome {
         } else if (running == 0) {
             end(anySurvivor ? new Verdict(0, "") : requireNonNull(firstDeath));
         }
-        return isDeath && !isOver();
     }
 
     /** The first verdict stands. */

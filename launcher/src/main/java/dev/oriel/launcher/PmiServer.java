@@ -1,5 +1,6 @@
 package dev.oriel.launcher;
 
+import dev.oriel.bootstrap.Loss;
 import dev.oriel.bootstrap.PmiChannel;
 import dev.oriel.bootstrap.PmiLine;
 import dev.oriel.ffm.libc.Errno;
@@ -20,13 +21,21 @@ final class PmiServer {
         void onAbort(int rank, int exitStatus);
     }
 
+    interface LossListener {
+        void onLoss(int reporter, Loss loss);
+    }
+
     private final String name = "oriel-" + ProcessHandle.current().pid() + "-"
             + ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
     private final UnixSocket listener;
     private final PmiStore store;
     private final AbortListener abortListener;
+    private final LossListener lossListener;
+    private final int ranks;
 
-    PmiServer(int ranks, PmiStore store, AbortListener abortListener) {
+    PmiServer(int ranks, PmiStore store, AbortListener abortListener, LossListener lossListener) {
+        this.ranks = ranks;
+        this.lossListener = lossListener;
         this.store = store;
         this.abortListener = abortListener;
         listener = UnixSocket.listen(name, ranks);
@@ -61,7 +70,11 @@ final class PmiServer {
             PmiChannel channel = PmiChannel.over(socket);
             PmiLine request = channel.read();
             for (; !request.command().equals("abort"); request = channel.read()) {
-                channel.write(store.answer(rank, request));
+                if (request.command().equals(Loss.COMMAND)) {
+                    passOn(rank, Loss.parse(request));
+                } else {
+                    channel.write(store.answer(rank, request));
+                }
             }
             abortListener.onAbort(rank, request.number("exitcode"));
         } catch (ProtocolException e) {
@@ -69,5 +82,12 @@ final class PmiServer {
         } catch (IOException | InterruptedException rankEnded) {
             // Its exit status tells the rest.
         }
+    }
+
+    private void passOn(int reporter, Loss loss) throws ProtocolException {
+        if (loss.rank() < 0 || loss.rank() >= ranks) {
+            throw new ProtocolException("the job has no rank " + loss.rank());
+        }
+        lossListener.onLoss(reporter, loss);
     }
 }

@@ -2,6 +2,7 @@ package dev.oriel.launcher;
 
 import java.io.IOException;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -11,9 +12,8 @@ final class RunCommand implements Callable<Integer> {
     @Option(
             names = {"-n", "-np"},
             paramLabel = "N",
-            required = true,
-            description = "The number of ranks.")
-    private int ranks;
+            description = "The number of ranks. Required.")
+    private @Nullable Integer ranks;
 
     @Mixin
     private RankOptions rank = new RankOptions();
@@ -26,6 +26,9 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        if (ranks == null) {
+            throw new IllegalArgumentException("say how many ranks to start, as in: oriel run -n 4 PROGRAM");
+        }
         return new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program.resolve());
     }
 }

@@ -1,5 +1,7 @@
 package dev.oriel.launcher;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.MethodTree;
@@ -11,11 +13,14 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import javax.tools.DiagnosticListener;
 import javax.tools.FileObject;
 import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
@@ -36,7 +41,7 @@ final class SourceCompiler {
         if (compiler == null) {
             throw new IllegalArgumentException("running " + source + " needs a JDK; set JAVA_HOME to one");
         }
-        try (StandardJavaFileManager files = compiler.getStandardFileManager(null, null, null)) {
+        try (StandardJavaFileManager files = compiler.getStandardFileManager(encodingWarner(), null, UTF_8)) {
             var sources = files.getJavaFileObjects(source);
             List<String> options = List.of(
                     "-g",
@@ -58,6 +63,20 @@ final class SourceCompiler {
             output.writeTo(jar);
             return packagePrefix + mainClassOf(unit, source);
         }
+    }
+
+    /** The compiler calls bytes that it cannot decode an error, and then compiles the file all the same. */
+    private static DiagnosticListener<JavaFileObject> encodingWarner() {
+        Set<String> warned = new HashSet<>();
+        return diagnostic -> {
+            if (!"compiler.err.illegal.char.for.encoding".equals(diagnostic.getCode())) {
+                System.err.println(diagnostic);
+            } else if (warned.add(diagnostic.getSource().getName())) {
+                Console.say(diagnostic.getSource().getName()
+                        + " is not UTF-8, so some of its characters are lost. Save it as UTF-8, or convert it"
+                        + " with iconv -f latin1 -t utf-8");
+            }
+        };
     }
 
     private static Path rootOf(Path source, String packagePrefix) {

@@ -25,7 +25,6 @@ class OutcomeTest {
         Outcome outcome = new Outcome(each.size(), survive);
         for (int rank = 0; rank < each.size(); rank++) {
             outcome.onExit(
-                    rank,
                     Integer.parseInt(each.get(rank).replace("f", "")),
                     each.get(rank).endsWith("f"));
         }

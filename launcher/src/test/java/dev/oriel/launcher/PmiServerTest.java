@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class PmiServerTest {
     private static PmiServer serverOfOneRank(long process) {
-        PmiServer server = new PmiServer(1, new PmiStore(1), (_, _) -> {});
+        PmiServer server = new PmiServer(1, new PmiStore(1), (_, _) -> {}, (_, _) -> {});
         server.start(Map.of(process, 0), _ -> {});
         return server;
     }

@@ -14,6 +14,11 @@ public interface Bootstrap {
     /** Tells the launcher that this rank is done. Waits for no other rank. */
     void finish();
 
+    /** Tells the launcher of a lost rank, without waiting. Returns false if this launcher takes no such reports. */
+    default boolean reportLoss(Loss loss) {
+        return false;
+    }
+
     /** Ends the whole job. In a process of its own, it does not return. */
     void abort(int exitStatus);
 }

@@ -67,7 +67,10 @@ public final class Bootstraps {
         String value = environment.getOrDefault(variable, "");
         try {
             return switch (launcher.get()) {
-                case ORIEL_RUN -> overPmi(UnixSocket.connect(value), environment);
+                case ORIEL_RUN -> {
+                    UnixSocket socket = UnixSocket.connect(value);
+                    yield overPmi(socket, environment).reportingLossesTo(socket);
+                }
                 case PMI_ON_DESCRIPTOR -> {
                     // MPICH's mpiexec tells survivors of a death by this signal, which would end a JVM.
                     ThisProcess.ignoreUserSignal1();
@@ -85,7 +88,7 @@ public final class Bootstraps {
         }
     }
 
-    private static Bootstrap overPmi(UnixSocket socket, Map<String, String> environment) {
+    private static PmiBootstrap overPmi(UnixSocket socket, Map<String, String> environment) {
         int rank = number(environment, RANK_VARIABLE);
         int size = number(environment, SIZE_VARIABLE);
         if (rank >= size) {

@@ -1,12 +1,14 @@
 package dev.oriel.bootstrap;
 
 import dev.oriel.OrielException;
+import dev.oriel.ffm.libc.UnixSocket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The PMI-1 client, for {@code oriel run}, {@code srun --mpi=pmi2} and MPICH's {@code mpiexec}. */
 final class PmiBootstrap implements Bootstrap {
@@ -27,6 +29,7 @@ final class PmiBootstrap implements Bootstrap {
     private final String store;
     private final int maxValueChars;
     private int round;
+    private @Nullable UnixSocket lossReports;
 
     PmiBootstrap(PmiChannel channel, int rank, int size) {
         this.channel = channel;
@@ -137,6 +140,20 @@ final class PmiBootstrap implements Bootstrap {
         } catch (IOException launcherGone) {
             // The program's work is done, and there is no one left to tell.
         }
+    }
+
+    /** Only {@code oriel run} takes them, on the socket that carries the channel. */
+    PmiBootstrap reportingLossesTo(UnixSocket launcher) {
+        lossReports = launcher;
+        return this;
+    }
+
+    @Override
+    public boolean reportLoss(Loss loss) {
+        if (lossReports != null) {
+            lossReports.offer(loss.toPmiLine());
+        }
+        return lossReports != null;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.oriel.runtime;
 
 import dev.oriel.Communicator;
+import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.bootstrap.Bootstraps;
@@ -13,10 +14,17 @@ import java.util.ServiceLoader;
 
 /** A job whose ranks are processes, which some launcher has started. */
 public final class ProcessJob {
+    private static boolean hasJoined;
+
     private ProcessJob() {}
 
-    public static Communicator join(Settings settings) {
+    public static synchronized Communicator join(Settings settings) {
+        if (Bootstraps.isLaunched() && hasJoined) {
+            throw new OrielException("This process has called Oriel.join() before, and a rank joins its job only once."
+                    + " Pass that world on, and use world.duplicate() where a part of the program needs its own");
+        }
         Bootstrap bootstrap = Bootstraps.fromEnvironment(settings);
+        hasJoined = true;
         return new Startup(bootstrap, settings, installedProviders())
                 .start(Scheduler.SYSTEM, true)
                 .world(settings);

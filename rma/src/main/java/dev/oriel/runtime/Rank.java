@@ -31,6 +31,7 @@ final class Rank {
     private final GroupCommunicator world;
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean stopped = new AtomicBoolean();
+    private Runnable onStop = () -> {};
 
     Rank(
             Contexts contexts,
@@ -109,7 +110,12 @@ final class Rank {
             engine.stop();
             engine.runLocked(contexts::releaseAll);
             status.close();
+            onStop.run();
         }
+    }
+
+    void onStop(Runnable action) {
+        onStop = action;
     }
 
     private boolean awaitTheOthers(boolean failing) {

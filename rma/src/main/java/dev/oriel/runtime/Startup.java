@@ -13,7 +13,6 @@ import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
 import dev.oriel.progress.Wait;
 import dev.oriel.settings.Setting;
-import dev.oriel.shm.Processes;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
@@ -23,6 +22,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +38,7 @@ final class Startup {
     private final Map<Route, Transport> transports = new EnumMap<>(Route.class);
     private @Nullable SharedMemory status;
     private @Nullable Engine engine;
+    private Watchdog watchdog = new Watchdog(Optional.empty());
 
     Startup(Bootstrap bootstrap, Settings settings, List<TransportProvider> providers) {
         this.bootstrap = bootstrap;
@@ -57,12 +58,20 @@ final class Startup {
             Settings settings = agreeOnSettings(ranks);
             Routing routing = new Routing(rounds, settings, ranks, providers, transports);
             JobTopology topology = routing.place();
+            Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
+            watchdog = new Watchdog(ranks.size() > 1 ? failureTimeout : Optional.empty());
+            List<SharedMemory.Handle> processes =
+                    ranks.stream().map(Introduction::status).toList();
+            LossReporter losses =
+                    new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
-            Contexts contexts = new Contexts(created, Setting.FAILURE_TIMEOUT.in(settings), rank -> {
-                if (topology.sharesMemoryWith(rank)) {
-                    Processes.end(ranks.get(rank).status());
-                }
-            });
+            AtomicReference<Membership> membership = new AtomicReference<>();
+            Contexts contexts = new Contexts(
+                    created,
+                    failureTimeout,
+                    rank -> losses.onLoss(rank, requireNonNull(membership.get()).causeOfDeath(rank), true));
+            membership.set(contexts.membership());
+            created.onTick(watchdog::feed);
             engine = created;
             routing.connectTo(created);
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
@@ -73,6 +82,7 @@ final class Startup {
                     ranks.getFirst().status(),
                     eagerBytes,
                     ownsProcess);
+            rank.onStop(losses::close);
             created.runLocked(contexts::start);
             if (transports.containsKey(Route.TCP)) {
                 rounds.share(() -> created.locked(() -> awaitRing(created, contexts.membership())));
@@ -145,6 +155,7 @@ final class Startup {
     }
 
     private void release() {
+        watchdog.close();
         if (engine != null) {
             engine.stop();
         } else {

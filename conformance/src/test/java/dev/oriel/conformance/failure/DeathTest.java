@@ -219,7 +219,6 @@ class DeathTest {
             long stopped = System.nanoTime();
             job.awaitLines("lost rank 1", 2);
             assertTrue(System.nanoTime() - stopped > timeout.toNanos() / 2, job::output);
-            ProcessHandle.of(job.pidOf(1)).ifPresent(ProcessHandle::destroyForcibly);
             job.assertSucceeds();
         }
     }

@@ -1,7 +1,10 @@
 package dev.oriel.ffm.libc;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -11,11 +14,13 @@ import java.util.List;
 
 /** What starting ranks asks of the calling process. Every call throws {@link Errno} when it fails. */
 public final class ThisProcess {
+    public static final int STANDARD_ERROR = 2;
+
     private static final int SIGUSR1 = 10;
     private static final int SIG_IGN = 1;
     private static final int PR_SET_PDEATHSIG = 1;
     private static final int PR_SET_CHILD_SUBREAPER = 36;
-    private static final int STANDARD_ERROR = 2;
+    private static final int POLLOUT = 4;
     private static final int CPU_MASK_WORDS = 128;
     private static final int SC_NPROCESSORS_ONLN = 84;
 
@@ -71,6 +76,19 @@ public final class ThisProcess {
         Linux.close(saved);
         // It may have been collected already.
         Libc.callUnchecked(Libc.function("waitpid"), reader, 0, 0, 0, 0);
+    }
+
+    /** Writes up to 4 KiB in one piece, or drops them if the reader is behind or gone. This one never throws. */
+    public static void offer(int descriptor, byte[] bytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment request = arena.allocate(JAVA_LONG);
+            request.set(JAVA_INT, 0, descriptor);
+            request.set(JAVA_SHORT, Integer.BYTES, (short) POLLOUT);
+            if ((int) Libc.callUnchecked(Libc.function("poll"), request.address(), 1, 0, 0, 0) == 1) {
+                long address = arena.allocateFrom(JAVA_BYTE, bytes).address();
+                Libc.callUnchecked(Libc.function("write"), descriptor, address, bytes.length, 0, 0);
+            }
+        }
     }
 
     /** Counts all of the host's CPUs, whichever of them this process is bound to. */

@@ -88,6 +88,11 @@ public final class UnixSocket implements AutoCloseable {
         }
     }
 
+    /** See {@link ThisProcess#offer}. */
+    public void offer(byte[] bytes) {
+        ThisProcess.offer(descriptor, bytes);
+    }
+
     @Override
     public void close() {
         Linux.close(descriptor);

@@ -1,0 +1,95 @@
+package dev.oriel.runtime;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.bootstrap.Loss;
+import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.shm.Processes;
+import dev.oriel.shm.SharedMemory;
+import java.util.List;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has each lost rank named on standard error, and ended if it was declared dead. {@code oriel run} does both. Under
+ * another launcher, the next living rank names it and its {@link Watchdog} ends it.
+ *
+ * <p>Call it under the engine's lock. It waits for no one, and a report needs no descriptor.
+ */
+final class LossReporter {
+    private final Bootstrap bootstrap;
+    private final List<SharedMemory.Handle> processes;
+    private final IntPredicate sharesMemory;
+    private final Watchdog watchdog;
+    private final boolean ownsProcess;
+    private final @Nullable Loss[] losses;
+    private int predecessor;
+
+    /** @param processes for each rank, some memory that it keeps open until it stops */
+    LossReporter(
+            Bootstrap bootstrap,
+            List<SharedMemory.Handle> processes,
+            IntPredicate sharesMemory,
+            Watchdog watchdog,
+            boolean ownsProcess) {
+        this.bootstrap = bootstrap;
+        this.processes = processes;
+        this.sharesMemory = sharesMemory;
+        this.watchdog = watchdog;
+        this.ownsProcess = ownsProcess;
+        losses = new Loss[processes.size()];
+        predecessor = before(bootstrap.rank());
+    }
+
+    /**
+     * Takes the news of a loss, once for each rank, which may be this one.
+     *
+     * @param mustEnd whether others declared the rank dead. One that left by itself may go on to show its exception
+     */
+    void onLoss(int rank, String cause, boolean mustEnd) {
+        if (!ownsProcess) {
+            return;
+        }
+        try {
+            report(new Loss(rank, cause, mustEnd && processes.get(rank).isReachable()));
+        } catch (OutOfMemoryError | StackOverflowError e) {
+            // The calls that need the rank still name it, and a missing line is no reason to lose this rank too.
+        }
+        if (mustEnd && rank == bootstrap.rank()) {
+            watchdog.expire();
+        } else if (mustEnd && sharesMemory.test(rank)) {
+            // At once, since it could still write to our mappings.
+            Processes.end(processes.get(rank));
+        }
+    }
+
+    /** From here on, this rank's silence means nothing. */
+    void close() {
+        watchdog.close();
+    }
+
+    private void report(Loss loss) {
+        int self = bootstrap.rank();
+        losses[loss.rank()] = loss;
+        if (bootstrap.reportLoss(loss)) {
+            return;
+        }
+        if (loss.rank() == self && predecessor == self) {
+            print(loss);
+        }
+        // Neighbours often go together, with their host. So this rank also names those that its predecessor had to.
+        for (Loss next; losses[self] == null && (next = losses[predecessor]) != null; ) {
+            print(next);
+            predecessor = before(predecessor);
+        }
+    }
+
+    private int before(int rank) {
+        return Math.floorMod(rank - 1, losses.length);
+    }
+
+    private static void print(Loss loss) {
+        ThisProcess.offer(ThisProcess.STANDARD_ERROR, ("oriel: " + loss.sentence() + "\n").getBytes(UTF_8));
+    }
+}
