@@ -34,7 +34,7 @@ public class BlocksBenchmark extends Brief {
 
     @Setup
     public void start() {
-        rig = new Rig(new RdmaProvider(new InstantVerbs()), 2, Settings.defaults());
+        rig = new Rig(new RdmaProvider(new InstantVerbs(), HostFiles.OF_THIS_HOST), 2, Settings.defaults());
         link = rig.link(0, 1);
         long strideBytes = 2L * blockBytes;
         source = rig.expose(0, BLOCKS * strideBytes);

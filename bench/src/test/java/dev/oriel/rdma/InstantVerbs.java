@@ -80,7 +80,7 @@ final class InstantVerbs implements Verbs {
         private volatile boolean isArmed;
 
         @Override
-        public Registration register(long address, long bytes, Access remote) {
+        public Registration register(long address, long bytes, Access remote, boolean relaxed) {
             return new Unchecked(1, 1);
         }
 
@@ -212,13 +212,13 @@ final class InstantVerbs implements Verbs {
             }
         }
 
-        /** A read of a word, or a send. Neither has more than one entry. */
+        /** A read, or a send. Neither has more than one entry. */
         private void move(long request, int opcode) {
             long entry = HOST.get(JAVA_LONG, request + ibv_send_wr.sg_list$offset());
             long local = HOST.get(JAVA_LONG, entry + ibv_sge.addr$offset());
             if (opcode == WorkRequests.READ) {
                 long remote = HOST.get(JAVA_LONG, request + ibv_send_wr.wr$offset());
-                HOST.set(JAVA_LONG, local, HOST.get(JAVA_LONG, remote));
+                MemorySegment.copy(HOST, remote, HOST, local, HOST.get(JAVA_INT, entry + ibv_sge.length$offset()));
                 return;
             }
             int entries = HOST.get(JAVA_INT, request + ibv_send_wr.num_sge$offset());

@@ -29,7 +29,8 @@ public class PostBenchmark extends Brief {
     public void start() {
         CompletableFuture<Void> ready = new CompletableFuture<>();
         Settings settings = Settings.defaults().with("transport", "rdma");
-        List<TransportProvider> providers = List.of(new TcpProvider(), new RdmaProvider(new InstantVerbs()));
+        List<TransportProvider> providers =
+                List.of(new TcpProvider(), new RdmaProvider(new InstantVerbs(), HostFiles.OF_THIS_HOST));
         job = CompletableFuture.runAsync(() -> LocalJob.run(2, settings, providers, world -> {
             try (Arena arena = world.newArena();
                     Window opened = world.allocate(Long.BYTES);

@@ -3,6 +3,7 @@ package dev.oriel.launcher;
 import dev.oriel.Settings;
 import dev.oriel.rdma.RdmaReport;
 import dev.oriel.settings.Setting;
+import dev.oriel.shm.ShmProvider;
 import java.io.IOException;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
@@ -10,18 +11,35 @@ import java.net.SocketException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(name = "info", description = "Shows this host's RDMA devices, interfaces and limits, and every setting.")
 final class InfoCommand implements Callable<Integer> {
     private static final List<String> LIMITS = List.of("Max locked memory", "Max open files");
 
+    @Option(
+            names = "-n",
+            paramLabel = "N",
+            description = "Shows which RDMA port each of so many ranks on this host would take.")
+    private @Nullable Integer ranks;
+
+    @Option(names = "--bind", description = "Supposes that each rank has its own share of the CPUs.")
+    private boolean bind;
+
     @Override
     public Integer call() throws IOException {
+        if (ranks != null && (ranks < 1 || ranks > ShmProvider.MAX_RANKS_PER_HOST)) {
+            throw new IllegalArgumentException("-n is " + ranks + "; expected 1 to " + ShmProvider.MAX_RANKS_PER_HOST);
+        }
         Settings settings = Settings.fromEnvironment();
         System.out.printf(
                 "%s on Java %s (%s), %d CPUs%n",
@@ -29,11 +47,21 @@ final class InfoCommand implements Callable<Integer> {
                 Runtime.version(),
                 System.getProperty("java.home"),
                 Runtime.getRuntime().availableProcessors());
-        section("RDMA", RdmaReport.describe(settings));
+        section(
+                "RDMA",
+                RdmaReport.describe(
+                        settings, this::cpusOfRanks, ranks == null ? OptionalInt.empty() : OptionalInt.of(ranks)));
         section("Interfaces", interfaces());
         section("Limits", limits());
         section("Settings", settings(settings));
         return 0;
+    }
+
+    private List<BitSet> cpusOfRanks(int count) {
+        List<Integer> cpus = Cpus.allowedInTopologyOrder();
+        return IntStream.range(0, count)
+                .mapToObj(rank -> bind ? Cpus.shareOf(rank, count, cpus) : Cpus.shareOf(0, 1, cpus))
+                .toList();
     }
 
     private static void section(String title, List<String> lines) {

@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 
-/** The pinned buffers, each the size of a fragment: two thirds in the shared receive queue, the rest for staging. */
+/** The pinned buffers, each the size of a fragment: the first for staging, the rest in the shared receive queue. */
 final class BufferPool {
     final MemorySegment memory;
     final int localKey;
@@ -16,12 +16,12 @@ final class BufferPool {
     private final int[] users;
     private int freeCount;
 
-    BufferPool(Card card, MemoryRegions regions, MemorySegment memory) {
+    BufferPool(Card card, MemoryRegions regions, MemorySegment memory, int stagingBuffers) {
         this.card = card;
         this.memory = memory;
         localKey = regions.pinForGood(memory, Card.Access.NONE).localKey();
         int count = (int) (memory.byteSize() / Link.FRAGMENT_BYTES);
-        freeCount = count / 3;
+        freeCount = stagingBuffers;
         free = IntStream.range(0, freeCount).toArray();
         users = new int[freeCount];
         IntStream.range(freeCount, count).forEach(this::postReceive);

@@ -2,10 +2,12 @@ package dev.oriel.rdma;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.Settings;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Port;
+import dev.oriel.settings.Setting;
 import dev.oriel.transport.Receiver;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 final class CardHealth {
     private static final System.Logger LOG = System.getLogger("dev.oriel.rdma");
 
-    /** A request that was first sent before an outage ended may still run out of retries this long after. */
-    private static final long AFTERMATH_NANOS = 5_000_000_000L;
+    /** A request's last retry may fall into an outage and time out this long after it. Cards take up to four timeouts. */
+    private final long aftermathNanos;
 
     private final Card card;
     private final LocalPort local;
@@ -24,7 +26,8 @@ final class CardHealth {
     private boolean wasDown;
     private long lastOutageNanos;
 
-    CardHealth(Adapter adapter, LinkTable links) {
+    CardHealth(Adapter adapter, LinkTable links, Settings settings) {
+        aftermathNanos = 5 * Setting.RDMA_TIMEOUT.in(settings).toNanos();
         card = adapter.card;
         local = adapter.port;
         this.links = links;
@@ -74,7 +77,7 @@ final class CardHealth {
                 fail("the port is in state " + now.state());
             } else if (now.lid() != local.port().lid() || !now.gids().contains(local.gid())) {
                 fail("the port's address has changed");
-            } else if (wasDown && System.nanoTime() - lastOutageNanos < AFTERMATH_NANOS) {
+            } else if (wasDown && System.nanoTime() - lastOutageNanos < aftermathNanos) {
                 fail("the port was down for too long");
             }
         } catch (Errno e) {

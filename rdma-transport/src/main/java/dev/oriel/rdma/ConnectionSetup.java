@@ -1,16 +1,18 @@
 package dev.oriel.rdma;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.settings.Setting;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>{@code HELLO} carries a new queue pair's endpoint.
  *   <li>{@code READY} says that it is connected to the other's, and may be sent to.
- *   <li>{@code PROVEN} says that a read of the other's probe word came back right; {@code FAILED}, that it will not.
+ *   <li>{@code PROVEN} says that a read of the other's probe region came back right; {@code FAILED}, that it will not.
  * </ol>
  *
  * <p>An end that has said {@code PROVEN} leaves the verdict to the other, so the two cannot disagree. A silent peer is
@@ -38,14 +40,15 @@ final class ConnectionSetup {
     private final TransportContext context;
     private final int rank;
     private final RdmaLink link;
-    private final MemorySegment probed = MemorySegment.ofArray(new long[1]);
+    private MemorySegment probed = MemorySegment.NULL;
+    private @Nullable CompletableFuture<Void> attempt;
     private @Nullable SendQueue queue;
     private @Nullable Endpoint own;
     private @Nullable Endpoint peer;
     private @Nullable OneSidedOperations operations;
     private boolean isPeerReady;
     private boolean isProbing;
-    private long probeStartNanos;
+    private long stepStartNanos;
     private boolean isProven;
     private boolean isProvenByPeer;
     private @Nullable String failureAfterProof;
@@ -59,7 +62,7 @@ final class ConnectionSetup {
 
     void begin(SendQueue newQueue) {
         queue = newQueue;
-        own = Endpoint.of(adapter, newQueue.pair);
+        own = Endpoint.of(adapter.port, adapter.probe, newQueue.pair);
         say(HELLO, own.toBytes());
     }
 
@@ -83,31 +86,56 @@ final class ConnectionSetup {
 
     /** Takes the next step, if a note or a completion has made it possible. */
     void advance() {
+        if (link.isConnecting() && attempt != null && attempt.isDone()) {
+            onAttemptEnded(attempt);
+        }
         if (!link.isConnecting() || !isPeerReady || isProven || operations == null || peer == null) {
             return;
         }
         if (!isProbing) {
-            probeStartNanos = System.nanoTime();
+            stepStartNanos = System.nanoTime();
             isProbing = operations.probe(probed);
-        } else if (requireNonNull(queue).completed() > 0) {
-            if (probed.get(JAVA_LONG, 0) != peer.probeValue()) {
+        } else if (requireNonNull(queue).completed() == queue.posted()) {
+            if (probed.mismatch(ProbeRegion.contentsOf(peer.probeSeed())) >= 0) {
                 fail("a read returned what the peer had not written");
                 return;
             }
+            probed = MemorySegment.NULL;
             isProven = true;
             say(PROVEN, new byte[0]);
             concludeIfAgreed();
         }
     }
 
+    /** Whether another thread is using the queue pair. */
+    boolean isAttempting() {
+        return attempt != null && !attempt.isDone();
+    }
+
     void checkDeadline() {
-        long timeoutNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
-        if (isProbing && !isProven && System.nanoTime() - probeStartNanos > timeoutNanos) {
-            fail("a read got no answer within connect-timeout");
+        if (isProbing && !isProven && isOverdue()) {
+            onFailure("a read got no answer within connect-timeout");
         }
     }
 
-    void fail(String cause) {
+    private boolean isOverdue() {
+        return System.nanoTime() - stepStartNanos
+                > Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
+    }
+
+    /** Takes a failure of the queue pair. */
+    void onFailure(String cause) {
+        if (isProbing && !isProven && requireNonNull(queue).completed() == 1) {
+            int mtuBytes = 128
+                    << Math.min(requireNonNull(own).mtu(), requireNonNull(peer).mtu());
+            fail("small packets pass, but those of %d bytes do not (%s); raise the switches' MTU, or lower rdma-mtu"
+                    .formatted(mtuBytes, cause));
+        } else {
+            fail(cause);
+        }
+    }
+
+    private void fail(String cause) {
         if (isProven) {
             failureAfterProof = Objects.requireNonNullElse(failureAfterProof, cause);
             return;
@@ -139,17 +167,34 @@ final class ConnectionSetup {
 
     private void onHello(Endpoint other) {
         peer = other;
-        if (!requireNonNull(own).speaksSameProtocolAs(other)) {
-            fail("the addresses are of different kinds; choose alike with rdma-device and rdma-gid-index");
+        Optional<String> mismatch = requireNonNull(own).mismatchWith(other);
+        if (mismatch.isPresent()) {
+            fail(mismatch.get());
             return;
         }
-        try {
-            requireNonNull(queue).pair.connect(own.pathTo(other, context.settings()));
-        } catch (Errno e) {
-            fail(e.getMessage() + "; check the route between them, or set rdma-gid-index");
+        probed = MemorySegment.ofArray(new byte[ProbeRegion.BYTES]);
+        stepStartNanos = System.nanoTime();
+        attemptToConnect();
+    }
+
+    private void attemptToConnect() {
+        QueuePair.Path path = requireNonNull(own).pathTo(requireNonNull(peer), adapter.port, context.settings());
+        attempt = adapter.connector.connect(requireNonNull(queue).pair, path);
+    }
+
+    private void onAttemptEnded(CompletableFuture<Void> ended) {
+        if (ended.isCompletedExceptionally()) {
+            Throwable cause = ended.exceptionNow();
+            // The kernel gives ARP a second, which is not enough while a large job starts.
+            if (cause instanceof Errno errno && errno.code() == Errno.ETIMEDOUT && !isOverdue()) {
+                attemptToConnect();
+            } else {
+                fail(cause.getMessage() + "; check the route between them, or set rdma-gid-index");
+            }
             return;
         }
-        operations = new OneSidedOperations(adapter, context, queue, other);
+        operations = new OneSidedOperations(adapter, context, requireNonNull(queue), requireNonNull(peer));
+        attempt = null;
         say(READY, new byte[0]);
     }
 

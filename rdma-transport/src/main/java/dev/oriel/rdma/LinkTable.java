@@ -130,7 +130,7 @@ final class LinkTable {
     void destroyDrained() {
         draining.replaceAll((_, ticksLeft) -> ticksLeft - 1);
         for (RdmaLink link : List.copyOf(draining.keySet())) {
-            if (draining.getOrDefault(link, 0) <= 0) {
+            if (draining.getOrDefault(link, 0) <= 0 && link.mayBeDestroyed()) {
                 draining.remove(link);
                 link.destroy();
             }
@@ -139,6 +139,7 @@ final class LinkTable {
 
     void destroyAll() {
         closeAll();
+        adapter.connector.close();
         draining.keySet().forEach(RdmaLink::destroy);
         draining.clear();
     }

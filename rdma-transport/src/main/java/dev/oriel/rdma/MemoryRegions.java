@@ -1,5 +1,6 @@
 package dev.oriel.rdma;
 
+import dev.oriel.OrielException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.transport.Region;
@@ -27,9 +28,11 @@ final class MemoryRegions {
     private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
 
     private boolean closed;
+    private volatile KeyOrdering ordering;
     private volatile Index usable = new Index(new Pinned[0]);
 
-    MemoryRegions(Card card, MemlockLimit memlock) {
+    MemoryRegions(Card card, MemlockLimit memlock, KeyOrdering ordering) {
+        this.ordering = ordering;
         this.card = card;
         this.memlock = memlock;
     }
@@ -37,7 +40,7 @@ final class MemoryRegions {
     /** Registers the transport's own memory, until {@link #close}. */
     Card.Registration pinForGood(MemorySegment memory, Card.Access remote) {
         try {
-            Card.Registration registration = card.register(memory.address(), memory.byteSize(), remote);
+            Card.Registration registration = pin(memory, remote);
             registrations.add(registration);
             return registration;
         } catch (Errno e) {
@@ -48,12 +51,36 @@ final class MemoryRegions {
         }
     }
 
+    private Card.Registration pin(MemorySegment memory, Card.Access remote) {
+        boolean relaxed = ordering.relaxes(remote);
+        try {
+            return card.register(memory.address(), memory.byteSize(), remote, relaxed);
+        } catch (Errno e) {
+            if (relaxed || MemlockLimit.isShortage(e) || e.code() == Errno.EFAULT) {
+                throw e;
+            }
+            if (ordering == KeyOrdering.STRICT) {
+                throw new OrielException(
+                        "%s refuses a strictly ordered key (%s); set rdma-relaxed-ordering to auto"
+                                .formatted(memlock.port(), e.getMessage()),
+                        e);
+            }
+            Card.Registration registration = card.register(memory.address(), memory.byteSize(), remote, true);
+            ordering = KeyOrdering.RELAXED;
+            return registration;
+        }
+    }
+
+    boolean hasRelaxedOrdering() {
+        return ordering.relaxes(Card.Access.READ_WRITE);
+    }
+
     /** Returns null once the card is closed. */
     @Nullable
-    Region register(MemorySegment memory) {
+    Region register(MemorySegment memory, Card.Access remote) {
         lifetime.readLock().lock();
         try {
-            return closed ? null : publish(memory, pinForGood(memory, Card.Access.ALL));
+            return closed ? null : publish(memory, pinForGood(memory, remote));
         } finally {
             lifetime.readLock().unlock();
         }

@@ -145,21 +145,23 @@ final class OneSidedOperations {
         return postAtomic(result);
     }
 
-    /** Reads the peer's probe word. */
+    /** Reads one word of the peer's probe region and then all of it, so that a failure shows which size is lost. */
     boolean probe(MemorySegment result) {
+        long staged = queue.staging.find(ProbeRegion.BYTES);
+        if (staged == BufferPool.Share.NONE || queue.room() < 2) {
+            return false;
+        }
+        queue.staging.take(staged, ProbeRegion.BYTES);
+        adapter.probe.describeDiscardedRead(requests, peer);
+        queue.post(0);
         requests.begin();
         requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
-        return postForWord(result);
+        requests.gather(buffers.memory.address() + staged, ProbeRegion.BYTES, buffers.localKey);
+        queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, ProbeRegion.BYTES, 1, null);
+        return true;
     }
 
     private boolean postAtomic(MemorySegment result) {
-        boolean posted = postForWord(result);
-        // The card may answer while the new value is still on its way to memory.
-        needsFlush |= posted;
-        return posted;
-    }
-
-    private boolean postForWord(MemorySegment result) {
         long staged = queue.staging.find(Long.BYTES);
         if (staged == BufferPool.Share.NONE || queue.room() <= 0) {
             return false;
@@ -168,6 +170,8 @@ final class OneSidedOperations {
         requests.gather(buffers.memory.address() + staged, Long.BYTES, buffers.localKey);
         queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, Long.BYTES, 1, null);
         queue.markBusy();
+        // The card may answer while the new value is still on its way to memory.
+        needsFlush = true;
         return true;
     }
 
@@ -178,9 +182,7 @@ final class OneSidedOperations {
         if (queue.room() <= 0) {
             return false;
         }
-        requests.begin();
-        requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
-        adapter.probe.discard(requests);
+        adapter.probe.describeDiscardedRead(requests, peer);
         queue.post(0);
         needsFlush = false;
         return true;

@@ -16,7 +16,8 @@ import java.util.stream.IntStream;
 
 /** Which of a host's ports the settings and their own state allow, best first, and what is wrong with the rest. */
 final class PortSurvey {
-    private static final int FULL_MEMBER = 0x8000;
+    /** UCX's choice, for which many sites make their switches lossless: DSCP 26, and able to take congestion marks. */
+    private static final int USUAL_ROCE_TRAFFIC_CLASS = 106;
 
     /** RoCE v2 is routable and v1 is not; a link-local address reaches only its own segment. */
     private static final Comparator<Gid> BEST_GID_FIRST = Comparator.comparing(
@@ -24,17 +25,21 @@ final class PortSurvey {
             .thenComparing(gid -> !gid.isIpv4())
             .thenComparing(Gid::isLinkLocal);
 
-    /** An Ethernet port beside InfiniBand is usually for management. */
-    private static final Comparator<LocalPort> BEST_PORT_FIRST = Comparator.comparing(
-                    (LocalPort local) -> local.port().isEthernet())
+    /** Ports that are equal by this are equally good. An Ethernet port beside InfiniBand is usually for other traffic. */
+    static final Comparator<LocalPort> BEST_PORT_FIRST = Comparator.comparing(
+                    (LocalPort local) -> !local.isConfigured())
+            .thenComparingDouble(local -> -local.gigabitsPerSecond())
+            .thenComparing(local -> local.port().isEthernet())
             .thenComparing(LocalPort::gid, BEST_GID_FIRST);
 
+    private final HostFiles files;
     private final Settings settings;
     private final List<Device> devices = new ArrayList<>();
     private final List<LocalPort> candidates = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
 
-    PortSurvey(Verbs verbs, Settings settings) {
+    PortSurvey(Verbs verbs, HostFiles files, Settings settings) {
+        this.files = files;
         this.settings = settings;
         List<String> names;
         try {
@@ -44,13 +49,19 @@ final class PortSurvey {
                     "the verbs devices cannot be listed (%s); load the ib_uverbs module".formatted(e.getMessage()));
             return;
         }
-        Optional<String> wanted = Setting.RDMA_DEVICE.in(settings);
+        List<String> hidden = names.isEmpty() ? files.devicesWithoutNode() : List.of();
+        if (!hidden.isEmpty()) {
+            problems.add(
+                    "this host has %s, but no /dev/infiniband/uverbs*; pass /dev/infiniband into the container, or load the ib_uverbs module"
+                            .formatted(String.join(", ", hidden)));
+        }
+        List<String> wanted = Setting.RDMA_DEVICE.in(settings);
         List<String> allowed = names.stream()
-                .filter(name -> wanted.map(name::equalsIgnoreCase).orElse(true))
+                .filter(name -> wanted.isEmpty() || wanted.stream().anyMatch(name::equalsIgnoreCase))
                 .toList();
         if (allowed.isEmpty() && !names.isEmpty()) {
             problems.add("rdma-device is %s, but this host has %s"
-                    .formatted(wanted.orElseThrow(), String.join(", ", names)));
+                    .formatted(String.join(",", wanted), String.join(", ", names)));
         }
         for (String name : allowed) {
             try {
@@ -109,8 +120,29 @@ final class PortSurvey {
             problems.add("%s is in no usable partition with rdma-pkey-index %s; set it to an entry of its P_Key table"
                     .formatted(name, settings.get(Setting.RDMA_PKEY_INDEX.name())));
         } else {
-            candidates.add(new LocalPort(device, port, gid.get(), partition.getAsInt()));
+            candidates.add(new LocalPort(
+                    device,
+                    port,
+                    gid.get(),
+                    partition.getAsInt(),
+                    mtuOf(port),
+                    trafficClassOf(device, port, gid.get()),
+                    files.gigabitsPerSecond(device.name(), port.number()),
+                    files.nearCpus(device.name())));
         }
+    }
+
+    private int mtuOf(Port port) {
+        int bytes = Math.min(port.mtuBytes(), Setting.RDMA_MTU.in(settings).orElse(Integer.MAX_VALUE));
+        return Integer.numberOfTrailingZeros(bytes / 128);
+    }
+
+    private int trafficClassOf(Device device, Port port, Gid gid) {
+        return Setting.RDMA_TRAFFIC_CLASS
+                .in(settings)
+                .orElseGet(() -> gid.type() == Gid.Type.ROCE_V2
+                        ? files.trafficClass(device.name(), port.number()).orElse(USUAL_ROCE_TRAFFIC_CLASS)
+                        : 0);
     }
 
     private Optional<Gid> gidOf(Port port) {
@@ -128,8 +160,9 @@ final class PortSurvey {
         List<Integer> keys = port.partitionKeys();
         // Two limited members of a partition cannot talk to each other.
         return IntStream.range(0, keys.size())
-                .filter(index -> (keys.get(index) & ~FULL_MEMBER) != 0)
-                .filter(index -> wanted.isPresent() ? wanted.getAsInt() == index : keys.get(index) > FULL_MEMBER)
+                .filter(index -> (keys.get(index) & ~LocalPort.FULL_MEMBER) != 0)
+                .filter(index ->
+                        wanted.isPresent() ? wanted.getAsInt() == index : keys.get(index) > LocalPort.FULL_MEMBER)
                 .findFirst();
     }
 }

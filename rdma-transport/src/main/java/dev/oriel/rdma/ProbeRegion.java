@@ -1,39 +1,47 @@
 package dev.oriel.rdma;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.WorkRequests;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 
-/** A random word that peers read: once to prove a connection, and then to flush their writes. */
+/** Random bytes that peers read: all of them to prove a connection, and then one word to flush their writes. */
 final class ProbeRegion {
-    private final MemorySegment words;
+    /** Several packets of the largest size. A switch with a smaller MTU than the ports' passes a single word. */
+    static final int BYTES = 3 * 4096;
+
+    private final MemorySegment memory;
     private final Card.Registration registration;
-    private final long value = new SplittableRandom().nextLong() | 1;
+    private final long seed = new SplittableRandom().nextLong();
 
     ProbeRegion(MemoryRegions regions, Arena arena) {
-        words = arena.allocate(JAVA_LONG, 2);
-        words.set(JAVA_LONG, 0, value);
-        registration = regions.pinForGood(words, Card.Access.READ);
+        memory = arena.allocate(BYTES + Long.BYTES, Long.BYTES).copyFrom(contentsOf(seed));
+        registration = regions.pinForGood(memory, Card.Access.READ);
+    }
+
+    static MemorySegment contentsOf(long seed) {
+        byte[] bytes = new byte[BYTES];
+        new SplittableRandom(seed).nextBytes(bytes);
+        return MemorySegment.ofArray(bytes);
     }
 
     long address() {
-        return words.address();
+        return memory.address();
     }
 
     int remoteKey() {
         return registration.remoteKey();
     }
 
-    long value() {
-        return value;
+    long seed() {
+        return seed;
     }
 
-    /** Directs a read to a word that no one looks at. */
-    void discard(WorkRequests requests) {
-        requests.gather(words.address() + Long.BYTES, Long.BYTES, registration.localKey());
+    /** Begins a request that reads a word of the peer's into one that no one looks at. */
+    void describeDiscardedRead(WorkRequests requests, Endpoint peer) {
+        requests.begin();
+        requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
+        requests.gather(memory.address() + BYTES, Long.BYTES, registration.localKey());
     }
 }

@@ -175,7 +175,7 @@ final class RdmaLink implements DirectLink {
     /** Only the first failure is a cause; the rest follow from it. */
     void fail(String reason) {
         if (isConnecting()) {
-            setup.fail(reason);
+            setup.onFailure(reason);
         } else if (state == State.OPEN) {
             end(State.LOST, setup.describe(reason));
         }
@@ -253,6 +253,10 @@ final class RdmaLink implements DirectLink {
         return work;
     }
 
+    boolean mayBeDestroyed() {
+        return !setup.isAttempting();
+    }
+
     /** Frees the queue pair of a closed link. */
     void destroy() {
         if (queue != null && fragments != null) {
@@ -273,7 +277,8 @@ final class RdmaLink implements DirectLink {
     }
 
     private void stop(State next) {
-        if (queue != null && (state == State.OPEN || isConnecting())) {
+        // During an attempt the peer has not been told that it may send, so there is nothing to stop.
+        if (queue != null && (state == State.OPEN || isConnecting()) && !setup.isAttempting()) {
             queue.stop();
         }
         state = next;

@@ -12,15 +12,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Opens RDMA on the best port that can read its own memory. */
+/** Opens RDMA on the port that falls to a rank, or else on the best one that can read its own memory. */
 public final class RdmaProvider implements TransportProvider {
     private final Verbs verbs;
+    private final HostFiles files;
 
     public RdmaProvider() {
-        this(new NativeVerbs());
+        this(new NativeVerbs(), HostFiles.OF_THIS_HOST);
     }
 
-    RdmaProvider(Verbs verbs) {
+    RdmaProvider(Verbs verbs, HostFiles files) {
+        this.files = files;
         this.verbs = verbs;
     }
 
@@ -31,11 +33,16 @@ public final class RdmaProvider implements TransportProvider {
 
     @Override
     public Optional<Transport> open(TransportContext context) {
-        PortSurvey survey = new PortSurvey(verbs, context.settings());
+        PortSurvey survey = new PortSurvey(verbs, files, context.settings());
         List<String> problems = new ArrayList<>(survey.problems());
-        for (LocalPort port : survey.candidates()) {
+        List<LocalPort> ports = survey.candidates();
+        if (ports.size() > 1) {
+            PortTrial trial = new PortTrial(verbs, files, context.settings());
+            ports = new PortChoice(ports, trial::obstacleBetween).preferences(context.cpusOfLocalRanksUpToThis());
+        }
+        for (LocalPort port : ports) {
             try {
-                return Optional.of(RdmaTransport.open(new Adapter(verbs, port, context), context));
+                return Optional.of(RdmaTransport.open(new Adapter(verbs, files, port, context), context));
             } catch (OutOfResourcesException e) {
                 throw e;
             } catch (OrielException e) {

@@ -3,6 +3,7 @@ package dev.oriel.rdma;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
+import dev.oriel.transport.CardFacts;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
@@ -52,7 +53,7 @@ final class RdmaTransport implements DirectTransport {
         card = adapter.card;
         completions = adapter.completions;
         links = new LinkTable(adapter, context);
-        health = new CardHealth(adapter, links);
+        health = new CardHealth(adapter, links, context.settings());
         ownRank = context.rank();
     }
 
@@ -74,7 +75,13 @@ final class RdmaTransport implements DirectTransport {
 
     @Override
     public @Nullable Region register(MemorySegment memory) {
-        return adapter.regions.register(memory);
+        return adapter.regions.register(
+                memory, adapter.port.device().hasAtomics() ? Card.Access.ALL : Card.Access.READ_WRITE);
+    }
+
+    @Override
+    public @Nullable Region registerWithoutAtomics(MemorySegment memory) {
+        return adapter.regions.register(memory, Card.Access.READ_WRITE);
     }
 
     @Override
@@ -85,6 +92,23 @@ final class RdmaTransport implements DirectTransport {
     @Override
     public boolean hasAtomics() {
         return hasAtomics;
+    }
+
+    @Override
+    public CardFacts facts() {
+        LocalPort local = adapter.port;
+        return new CardFacts(
+                local.toString(),
+                adapter.files.model(local.device().name()),
+                adapter.files.firmware(local.device().name()),
+                local.gigabitsPerSecond(),
+                local.port().isEthernet()
+                        ? local.gid().toString()
+                        : "LID " + local.port().lid(),
+                local.mtuBytes(),
+                hasAtomics,
+                adapter.regions.hasRelaxedOrdering(),
+                adapter.memlock.lockableBytes());
     }
 
     @Override
@@ -114,7 +138,10 @@ final class RdmaTransport implements DirectTransport {
             long id = completions.id(i);
             if (link != null) {
                 if (!completions.isSuccess(i)) {
-                    link.fail(card.describeStatus(completions.status(i)));
+                    // A flushed receive may come before the failed request or the event that says why.
+                    if (!BufferPool.isReceive(id) || !completions.isFlushed(i)) {
+                        link.fail(card.describeStatus(completions.status(i)));
+                    }
                 } else if (BufferPool.isReceive(id)) {
                     long offset = BufferPool.offsetOf(BufferPool.bufferOf(id));
                     link.onReceived(receiver, offset, completions.receivedBytes(i), completions.immediate(i));

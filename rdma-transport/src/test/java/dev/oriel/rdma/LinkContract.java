@@ -1,5 +1,6 @@
 package dev.oriel.rdma;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -182,6 +183,38 @@ abstract class LinkContract {
             assertEquals(400, olds[0]);
         }
         assertEquals(-1, word.memory().get(JAVA_LONG, 0));
+    }
+
+    @Test
+    void flushedWritesAndAtomicsAreInTheTargetsMemory() {
+        Rig.Exposed local = rig.expose(0, 1_024);
+        Rig.Exposed target = rig.expose(1, 1_024);
+        MemorySegment heap = MemorySegment.ofArray(new long[128]);
+        List<Runnable> ways = List.of(
+                () -> rig.write(link, heap.asSlice(0, 8), target.address(), target.key()),
+                () -> rig.write(link, heap, target.address(), target.key()),
+                () -> rig.write(link, local.memory(), target.address(), target.key()),
+                () -> rig.until(() -> link.tryFetchAdd(target.address(), target.key(), 1, heap)));
+        for (int round = 1; round <= 40; round++) {
+            heap.set(JAVA_LONG, 0, round);
+            local.memory().set(JAVA_LONG, 0, round);
+            ways.get(round % ways.size()).run();
+            rig.flush(link);
+            assertEquals(round, target.memory().get(JAVA_LONG, 0));
+        }
+    }
+
+    @Test
+    void aRegisteredSourceMayChangeOnceTheLinkIsDoneWithIt() {
+        Rig.Exposed local = rig.expose(0, 1_024);
+        Rig.Exposed target = rig.expose(1, 1_024);
+        for (byte round = 1; round <= 20; round++) {
+            rig.write(link, local.memory().fill(round), target.address(), target.key());
+            rig.until(() -> link.completed() >= link.busyUntil());
+            local.memory().fill((byte) 0);
+            rig.flush(link);
+            assertEquals(round, target.memory().get(JAVA_BYTE, 0));
+        }
     }
 
     @Test

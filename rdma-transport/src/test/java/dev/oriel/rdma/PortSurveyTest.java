@@ -1,6 +1,7 @@
 package dev.oriel.rdma;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
@@ -9,8 +10,14 @@ import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.Gid;
 import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.Verbs;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -33,6 +40,8 @@ class PortSurveyTest {
                     false,
                     List.of(new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, 9)),
                     List.of(0x7FFF, 0x8000, 0x8002, 0)));
+
+    private static final HostFiles NO_FILES = new HostFiles(Path.of("/dev/null"));
 
     private record Host(List<Device> devices) implements Verbs {
         @Override
@@ -65,13 +74,15 @@ class PortSurveyTest {
     }
 
     private static LocalPort best(Settings settings, Device... devices) {
-        return new PortSurvey(new Host(List.of(devices)), settings).candidates().getFirst();
+        return new PortSurvey(new Host(List.of(devices)), NO_FILES, settings)
+                .candidates()
+                .getFirst();
     }
 
     @Test
     void aHostWithoutADeviceHasNothingToSay() {
-        PortSurvey survey =
-                new PortSurvey(new Host(List.of()), Settings.defaults().with("rdma-device", "mlx5_0"));
+        PortSurvey survey = new PortSurvey(
+                new Host(List.of()), NO_FILES, Settings.defaults().with("rdma-device", "mlx5_0"));
         assertEquals(List.of(), survey.candidates());
         assertEquals(List.of(), survey.problems());
     }
@@ -113,17 +124,48 @@ class PortSurveyTest {
             """)
     void aSettingThatFitsNothingSaysWhatThereIs(String name, String value, String hint) {
         PortSurvey survey = new PortSurvey(
-                new Host(List.of(INFINIBAND)), Settings.defaults().with(name, value));
+                new Host(List.of(INFINIBAND)), NO_FILES, Settings.defaults().with(name, value));
         assertEquals(List.of(), survey.candidates());
         assertTrue(survey.problems().getLast().contains(hint), survey.problems()::toString);
     }
 
     @Test
     void theReportNamesPortsGidsTheLimitAndTheChoice() {
-        String report = String.join("\n", RdmaReport.describe(new Host(List.of(roce(IPV4))), Settings.defaults()));
+        String report = String.join(
+                "\n",
+                RdmaReport.describe(
+                        new Host(List.of(roce(IPV4))),
+                        NO_FILES,
+                        Settings.defaults(),
+                        _ -> List.of(new BitSet()),
+                        OptionalInt.empty()));
         for (String fact : List.of(
                 "port 1: active, Ethernet, MTU 1024", "GID 7: 10.0.0.1 (RoCE v2)", "8 MiB", "mlx5_0 port 1, GID 7")) {
             assertTrue(report.contains(fact), report);
         }
+    }
+
+    @Test
+    void theTrafficClassIsTheSettingsOrTheSitesOrTheUsualOne(@TempDir Path root) throws IOException {
+        assertEquals(0, best(Settings.defaults(), INFINIBAND).trafficClass());
+        assertEquals(0, best(Settings.defaults(), roce(V1)).trafficClass());
+        assertEquals(106, best(Settings.defaults(), roce(IPV4)).trafficClass());
+        assertEquals(
+                0,
+                best(Settings.defaults().with("rdma-traffic-class", "0"), roce(IPV4))
+                        .trafficClass());
+        PortChoiceTest.write(root, "mlx5_0/tc/1/traffic_class", "Global tclass=160");
+        PortSurvey survey = new PortSurvey(new Host(List.of(roce(IPV4))), new HostFiles(root), Settings.defaults());
+        assertEquals(160, survey.candidates().getFirst().trafficClass());
+    }
+
+    @Test
+    void anActiveCardWithoutADeviceNodeIsAProblem(@TempDir Path root) throws IOException {
+        Supplier<List<String>> problems =
+                () -> new PortSurvey(new Host(List.of()), new HostFiles(root), Settings.defaults()).problems();
+        PortChoiceTest.write(root, "mlx5_0/ports/1/state", "1: DOWN");
+        assertEquals(List.of(), problems.get());
+        PortChoiceTest.write(root, "mlx5_1/ports/1/state", "4: ACTIVE");
+        assertLinesMatch(List.of("this host has mlx5_1, but no /dev/infiniband.*container.*"), problems.get());
     }
 }

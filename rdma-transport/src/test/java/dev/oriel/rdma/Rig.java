@@ -17,6 +17,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -207,6 +209,11 @@ final class Rig implements AutoCloseable {
         @Override
         public boolean isOnOneMachine() {
             return true;
+        }
+
+        @Override
+        public List<BitSet> cpusOfLocalRanksUpToThis() {
+            return Collections.nCopies(rank + 1, new BitSet());
         }
 
         @Override

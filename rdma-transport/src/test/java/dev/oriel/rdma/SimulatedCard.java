@@ -2,6 +2,7 @@ package dev.oriel.rdma;
 
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 
+import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Completions;
@@ -16,12 +17,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Condition;
 
-/** A simulated card's shared queues. It works on its own requests whenever it is polled or awaited. */
+/** A simulated card's shared queues. */
 final class SimulatedCard implements Card {
-    static final int MAX_GATHER_ENTRIES = 30;
-    static final int MAX_READS_IN_FLIGHT = 16;
     private static final int MAX_DEPTH = 32_768;
-    private static final int MAX_INLINE_BYTES = 828;
     private static final int STEPS_BEFORE_NAP = 64;
     private static final long NAP_NANOS = 500_000;
 
@@ -31,6 +29,7 @@ final class SimulatedCard implements Card {
     record Completion(int queuePair, long id, int status, int bytes, int immediate, Runnable onPoll) {}
 
     final int lid;
+    final CardModel model;
     final SimulatedMemory memory;
     final ArrayDeque<Receive> receives = new ArrayDeque<>();
     final Queue<CardEvent> events = new ConcurrentLinkedQueue<>();
@@ -46,31 +45,33 @@ final class SimulatedCard implements Card {
     private boolean isArmed;
     private boolean isWoken;
 
-    SimulatedCard(SimulatedFabric fabric, int lid, int maxCompletions, int maxReceives) {
+    SimulatedCard(SimulatedFabric fabric, int lid, CardModel model, int maxCompletions, int maxReceives) {
         this.fabric = fabric;
         this.lid = lid;
+        this.model = model;
         this.maxCompletions = maxCompletions;
         this.maxReceives = maxReceives;
         activity = fabric.lock.newCondition();
-        memory = new SimulatedMemory(
-                fabric, () -> fabric.cards.forEach(card -> card.pairs.forEach(pair -> pair.landWritesAt(this))));
+        memory = new SimulatedMemory(fabric, model);
     }
 
     @Override
-    public Registration register(long address, long bytes, Access remote) {
-        return fabric.locked(() -> memory.register(address, bytes, remote));
+    public Registration register(long address, long bytes, Access remote, boolean relaxed) {
+        return fabric.locked(() -> memory.register(address, bytes, remote, relaxed));
     }
 
     @Override
     public QueuePair createQueuePair(int port, int partitionIndex, int depth, int gatherEntries, int inlineBytes) {
         fabric.require(port == 2, "a port that is down");
-        fabric.require(partitionIndex == 1, "a partition of limited members");
-        fabric.require(depth <= MAX_DEPTH && gatherEntries <= MAX_GATHER_ENTRIES, "a queue pair past the limits");
+        fabric.require(partitionIndex == (model.isEthernet ? 0 : 1), "a partition of limited members");
+        fabric.require(depth <= MAX_DEPTH && gatherEntries <= model.gatherEntries, "a queue pair past the limits");
         return fabric.locked(() -> {
-            SimulatedQueuePair pair =
-                    new SimulatedQueuePair(fabric, this, depth, gatherEntries, Math.min(inlineBytes, MAX_INLINE_BYTES));
-            pairs.add(pair);
-            return pair;
+            if (pairs.size() == model.maxQueuePairs) {
+                throw new Errno("ibv_create_qp", Errno.ENOMEM);
+            }
+            pairs.add(new SimulatedQueuePair(
+                    fabric, this, depth, gatherEntries, Math.min(inlineBytes, model.inlineBytes)));
+            return pairs.getLast();
         });
     }
 
@@ -86,6 +87,9 @@ final class SimulatedCard implements Card {
     public int poll(Completions into) {
         return fabric.locked(() -> {
             step();
+            if (fabric.oneIn(4)) {
+                fabric.stepAnyCard();
+            }
             int count = Math.min(completions.size(), Completions.CAPACITY);
             for (int i = 0; i < count; i++) {
                 Completion completion = completions.remove();
@@ -105,7 +109,7 @@ final class SimulatedCard implements Card {
 
     @Override
     public Port queryPort(int number) {
-        return fabric.port(number, lid, !isDown);
+        return fabric.port(number, lid, model, !isDown);
     }
 
     @Override
@@ -155,13 +159,14 @@ final class SimulatedCard implements Card {
     public void close() {
         fabric.runLocked(() -> {
             fabric.require(pairs.isEmpty() && memory.count() == 0, "a card closed with queue pairs or regions");
-            fabric.cards.remove(this);
+            fabric.forget(this);
         });
     }
 
     void onPost(SimulatedRequest request) {
         writesAndReads += request.isWrite() || request.isRead() ? 1 : 0;
         activity.signal();
+        fabric.onPost();
     }
 
     void complete(Completion completion) {
@@ -171,6 +176,11 @@ final class SimulatedCard implements Card {
             isArmed = false;
             wake();
         }
+    }
+
+    /** A store has been left on its way to this card's memory. */
+    void onLateStore() {
+        activity.signal();
     }
 
     /** As mlx5 does, this discards the pair's completions, and with them the receive buffers that they name. */
@@ -189,8 +199,8 @@ final class SimulatedCard implements Card {
     }
 
     /** Returns whether there is more to do. */
-    private boolean step() {
-        boolean busy = false;
+    boolean step() {
+        boolean busy = memory.landSome();
         for (int i = 0; i < pairs.size(); i++) {
             busy |= pairs.get(i).step();
         }

@@ -14,7 +14,7 @@ class SimulatedCardTest extends LinkContract {
     private final SimulatedFabric fabric;
 
     SimulatedCardTest(long seed, boolean tight) {
-        fabric = new SimulatedFabric(seed);
+        fabric = SimulatedFabric.replayable(seed);
         if (tight) {
             fabric.maxMessageBytes = 64 * 1024;
             fabric.maxCompletions = 256;

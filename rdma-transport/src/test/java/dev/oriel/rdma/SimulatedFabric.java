@@ -5,52 +5,93 @@ import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.Gid;
 import dev.oriel.ffm.verbs.Port;
+import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
 import dev.oriel.transport.TransportProvider;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
- * An InfiniBand subnet of strict cards in one JVM, beneath the real RDMA transport. It does what mlx5 may do and
- * Soft-RoCE never does: see {@link SimulatedQueuePair}. A seed drives all delays; with a single thread, it replays.
+ * A network of strict cards in one JVM, beneath the real RDMA transport. It does what a real card may do and Soft-RoCE
+ * never does: see {@link SimulatedQueuePair}. The cards differ, see {@link CardModel}. A seed drives all of it.
  *
- * <p>Every card's state is guarded by one lock, which also makes the cards' atomics atomic among themselves.
+ * <p>Every card's state is guarded by one lock.
  */
 public final class SimulatedFabric {
-    final ReentrantLock lock = new ReentrantLock();
-    final SplittableRandom random;
+    private static final long MAX_PAUSE_NANOS = 400_000;
 
-    // What a test may change before it opens a transport.
+    /** Holds for every card. A test may change it before it opens a transport, like the fields that follow. */
+    public long lockableBytes = Long.MAX_VALUE;
+
+    /** Longer packets between different cards are lost. */
+    public int switchMtuBytes = 4096;
+
+    /** Whether all packets between different cards are lost. */
+    public volatile boolean isPartitioned;
+
     long maxMessageBytes = 1 << 30;
     int maxCompletions = 4_194_303;
-    long lockableBytes = Long.MAX_VALUE;
-    boolean swapsAtomicBytes;
+    int cardsPerHost = 1;
+    HostFiles files = new HostFiles(Path.of("/dev/null"));
 
-    /** A mutation: an 8-byte read behind a write completes without reaching the peer, as if it were not there. */
-    boolean skipsReadsAfterWrites;
-
-    /** Whether packets between different cards are lost. */
-    volatile boolean isPartitioned;
-
+    final ReentrantLock lock = new ReentrantLock();
+    final SplittableRandom random;
     final List<SimulatedCard> cards = new CopyOnWriteArrayList<>();
 
     private final long seed;
+    private final boolean hasOwnThread;
+    private final Condition hasWork = lock.newCondition();
     private final List<String> violations = new CopyOnWriteArrayList<>();
+    private final List<MemorySegment> unpinnable = new CopyOnWriteArrayList<>();
+    private final Map<Integer, CardModel> models = new ConcurrentHashMap<>();
     private final AtomicInteger numbers = new AtomicInteger();
+    private boolean isRunning;
+    private boolean isIdle;
 
+    /** The cards work at any time, on a thread of their own as well as inside calls. */
     public SimulatedFabric(long seed) {
+        this(seed, true);
+    }
+
+    private SimulatedFabric(long seed, boolean hasOwnThread) {
         this.seed = seed;
+        this.hasOwnThread = hasOwnThread;
         random = new SplittableRandom(seed);
     }
 
-    /** Gives each transport that it opens a card of its own. */
+    /** The cards work only inside calls, anyone's, so that a test with a single thread replays. */
+    public static SimulatedFabric replayable(long seed) {
+        return new SimulatedFabric(seed, false);
+    }
+
+    /** The card of a rank. */
+    public CardModel cardOf(int rank) {
+        return cardOf(rank, 0);
+    }
+
+    CardModel cardOf(int rank, int index) {
+        return models.computeIfAbsent(lidOf(rank, index), lid -> new CardModel(new SplittableRandom(seed << 16 | lid)));
+    }
+
+    /** Makes registering any part of some memory fail with EFAULT, as a writable mapping of a file does. */
+    public void refuseToPin(MemorySegment memory) {
+        unpinnable.add(memory);
+    }
+
+    /** Gives each rank a host with cards of its own. */
     public TransportProvider provider() {
         return new TransportProvider() {
             @Override
@@ -60,7 +101,7 @@ public final class SimulatedFabric {
 
             @Override
             public Optional<Transport> open(TransportContext context) {
-                return new RdmaProvider(new Host(nextNumber())).open(context);
+                return new RdmaProvider(hostOf(context.rank()), files).open(context);
             }
         };
     }
@@ -83,6 +124,10 @@ public final class SimulatedFabric {
                 () -> cards.stream().mapToLong(card -> card.writesAndReads).sum());
     }
 
+    Verbs hostOf(int rank) {
+        return new Host(rank);
+    }
+
     boolean require(boolean rule, String violation) {
         if (!rule && violations.size() < 10) {
             violations.add(violation);
@@ -90,7 +135,18 @@ public final class SimulatedFabric {
         return rule;
     }
 
-    /** A number for a LID, a queue pair or a key. All differ, so that one cannot pass for another. */
+    boolean mayPin(long address, long bytes) {
+        return unpinnable.stream()
+                .noneMatch(memory -> memory.scope().isAlive()
+                        && address < memory.address() + memory.byteSize()
+                        && memory.address() < address + bytes);
+    }
+
+    boolean oneIn(int chances) {
+        return random.nextInt(chances) == 0;
+    }
+
+    /** A number for a queue pair or a key. All differ, so that one cannot pass for another. */
     int nextNumber() {
         return numbers.incrementAndGet();
     }
@@ -113,50 +169,108 @@ public final class SimulatedFabric {
         }
     }
 
-    SimulatedQueuePair find(int lid, int queuePair) {
+    SimulatedQueuePair find(QueuePair.Path path) {
+        long lid = path.isGlobal() ? path.gid().interfaceId() & 0xFFFF : path.lid();
         for (SimulatedCard card : cards) {
-            if (card.lid == lid) {
-                return card.queuePair(queuePair);
+            SimulatedQueuePair pair = card.lid == lid ? card.queuePair(path.queuePair()) : null;
+            if (pair != null) {
+                return pair;
             }
         }
         return null;
     }
 
-    Port port(int number, int lid, boolean isActive) {
-        List<Gid> gids = List.of(new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid));
-        String state = isActive ? "active" : "down";
-        return new Port(number, state, isActive, false, lid, 5, maxMessageBytes, false, gids, List.of(0x7FFF, 0xFFFF));
+    /** Lets some card work, whoever's call this is. */
+    void stepAnyCard() {
+        cards.get(random.nextInt(cards.size())).step();
     }
 
-    private final class Host implements Verbs {
-        private final int lid;
+    void onPost() {
+        if (hasOwnThread && !isRunning) {
+            isRunning = true;
+            Thread.ofPlatform().name("simulated cards").daemon().start(() -> runLocked(this::runCards));
+        }
+        if (isIdle) {
+            hasWork.signal();
+        }
+    }
 
-        /** LIDs with the top bit set catch a missing mask. */
-        Host(int number) {
-            lid = 0x8000 + number % 0x4000;
+    void forget(SimulatedCard card) {
+        cards.remove(card);
+        hasWork.signal();
+    }
+
+    private void runCards() {
+        try {
+            while (!cards.isEmpty()) {
+                isIdle = true;
+                for (SimulatedCard card : cards) {
+                    isIdle &= !card.step();
+                }
+                if (isIdle) {
+                    hasWork.await();
+                    isIdle = false;
+                }
+                hasWork.awaitNanos(random.nextLong(MAX_PAUSE_NANOS));
+            }
+        } catch (InterruptedException jobGivenUp) {
+            // The next post starts another thread.
+        }
+        isRunning = false;
+    }
+
+    Port port(int number, int lid, CardModel model, boolean isActive) {
+        Gid gid = model.isEthernet
+                ? new Gid(0, Gid.Type.ROCE_V2, 0, 0xFFFF_0A00_0000L | lid)
+                : new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid);
+        return new Port(
+                number,
+                isActive ? "active" : "down",
+                isActive,
+                model.isEthernet,
+                model.isEthernet ? 0 : lid,
+                model.mtu,
+                Math.min(maxMessageBytes, model.maxMessageBytes),
+                false,
+                List.of(gid),
+                model.isEthernet ? List.of() : List.of(0x7FFF, model.partitionKey));
+    }
+
+    /** LIDs with the top bit set catch a missing mask. */
+    private static int lidOf(int rank, int index) {
+        return 0x8000 + rank * 8 + index;
+    }
+
+    /** Its cards are sim_0, sim_1 and so on. Only the second port of each is up. */
+    private final class Host implements Verbs {
+        private final int rank;
+
+        Host(int rank) {
+            this.rank = rank;
         }
 
         @Override
         public List<String> deviceNames() {
-            return List.of("sim_0");
+            return IntStream.range(0, cardsPerHost)
+                    .mapToObj(index -> "sim_" + index)
+                    .toList();
         }
 
         @Override
         public Device describe(String name) {
-            return new Device(
-                    name,
-                    maxCompletions,
-                    SimulatedCard.MAX_GATHER_ENTRIES,
-                    SimulatedCard.MAX_READS_IN_FLIGHT,
-                    true,
-                    List.of(port(1, 0, false), port(2, lid, true)));
+            int index = deviceNames().indexOf(name);
+            CardModel model = cardOf(rank, index);
+            List<Port> ports = List.of(port(1, 0, model, false), port(2, lidOf(rank, index), model, true));
+            return new Device(name, maxCompletions, model.gatherEntries, model.readsInFlight, model.hasAtomics, ports);
         }
 
         @Override
         public Card open(String name, int completions, int receives) {
             require(completions <= maxCompletions, "a completion queue larger than the device allows");
-            SimulatedCard card = new SimulatedCard(SimulatedFabric.this, lid, completions, receives);
-            cards.add(card);
+            int index = deviceNames().indexOf(name);
+            SimulatedCard card = new SimulatedCard(
+                    SimulatedFabric.this, lidOf(rank, index), cardOf(rank, index), completions, receives);
+            runLocked(() -> cards.add(card));
             return card;
         }
 

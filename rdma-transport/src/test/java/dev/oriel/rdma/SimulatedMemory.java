@@ -1,13 +1,21 @@
 package dev.oriel.rdma;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.ffm.verbs.Card;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
 import org.agrona.collections.Int2ObjectHashMap;
 
-/** A simulated card's registrations. The card touches nothing else. */
+/** A simulated card's registrations, and the stores that are on their way to them. The card touches nothing else. */
 final class SimulatedMemory {
     /** All of the address space; a range is checked against its key before it is used. */
     static final MemorySegment HOST = Segments.view(0, Long.MAX_VALUE, Arena.global());
@@ -18,23 +26,39 @@ final class SimulatedMemory {
         }
     }
 
+    /** Part of a write, or the new value of an atomic. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record LateStore(SimulatedQueuePair origin, boolean isAtomic, long address, byte[] data) {}
+
+    private static final int EINVAL = 22;
+    private static final int MEAN_STEPS_TO_LAND = 40;
+    private static final int MAX_LATE_STORES = 256;
+
     private final SimulatedFabric fabric;
-    private final Runnable landWrites;
+    private final CardModel model;
+    private final List<LateStore> late = new ArrayList<>();
     private final Int2ObjectHashMap<Range> byLocalKey = new Int2ObjectHashMap<>();
     private final Int2ObjectHashMap<Range> byRemoteKey = new Int2ObjectHashMap<>();
     private long pinnedBytes;
 
-    SimulatedMemory(SimulatedFabric fabric, Runnable landWrites) {
+    SimulatedMemory(SimulatedFabric fabric, CardModel model) {
         this.fabric = fabric;
-        this.landWrites = landWrites;
+        this.model = model;
     }
 
     int count() {
         return byLocalKey.size();
     }
 
-    Card.Registration register(long address, long bytes, Card.Access remote) {
+    Card.Registration register(long address, long bytes, Card.Access remote, boolean relaxed) {
         fabric.require(bytes > 0, "an empty registration");
+        fabric.require(!relaxed || remote != Card.Access.ALL || model.refusesStrictKeys, "a relaxed key for atomics");
+        if (!relaxed && model.refusesStrictKeys) {
+            throw new Errno("ibv_reg_mr", EINVAL);
+        }
+        if (!fabric.mayPin(address, bytes)) {
+            throw new Errno("ibv_reg_mr", Errno.EFAULT);
+        }
         if (bytes > fabric.lockableBytes - pinnedBytes) {
             throw new Errno("ibv_reg_mr", Errno.ENOMEM);
         }
@@ -58,12 +82,46 @@ final class SimulatedMemory {
                 "a bad remote key or range");
     }
 
+    void storeLate(LateStore store) {
+        if (late.size() == MAX_LATE_STORES) {
+            land(_ -> fabric.oneIn(2));
+        }
+        late.add(store);
+    }
+
+    /** Now and then lands a few stores. Returns whether any are left. */
+    boolean landSome() {
+        if (!late.isEmpty() && fabric.oneIn(MEAN_STEPS_TO_LAND)) {
+            land(_ -> fabric.oneIn(2));
+        }
+        return !late.isEmpty();
+    }
+
+    /** Lands these stores, in any order. */
+    void land(Predicate<LateStore> chosen) {
+        if (late.isEmpty()) {
+            return;
+        }
+        List<LateStore> landing = new ArrayList<>();
+        late.removeIf(store -> chosen.test(store) && landing.add(store));
+        Collections.shuffle(landing, fabric.random);
+        for (LateStore store : landing) {
+            MemorySegment data = MemorySegment.ofArray(store.data);
+            if (store.data.length == Long.BYTES && store.address % Long.BYTES == 0) {
+                HOST.set(JAVA_LONG, store.address, data.get(JAVA_LONG_UNALIGNED, 0));
+            } else {
+                MemorySegment.copy(data, 0, HOST, store.address, store.data.length);
+            }
+        }
+        VarHandle.fullFence();
+    }
+
     private record Keys(SimulatedMemory memory, int localKey, int remoteKey) implements Card.Registration {
         @Override
         public void close() {
             memory.fabric.runLocked(() -> {
                 // Deregistering waits for what is on its way to memory.
-                memory.landWrites.run();
+                memory.land(_ -> true);
                 memory.byRemoteKey.remove(remoteKey);
                 Range range = memory.byLocalKey.remove(localKey);
                 if (memory.fabric.require(range != null, "a region deregistered twice")) {

@@ -2,7 +2,6 @@ package dev.oriel.rdma;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
@@ -10,8 +9,10 @@ import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
+import dev.oriel.rdma.CardModel.Defect;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -19,18 +20,24 @@ import java.util.List;
  *
  * <ul>
  *   <li>A send slot is free only once a later signalled completion has been polled.
- *   <li>A source is read late, and a write completes before it is visible. It lands with the next read, send or atomic
- *       on this pair, or long after.
- *   <li>Writes and sends overtake reads and atomics.
+ *   <li>A source is read late. An acknowledgement may be lost, and then it is read again after the peer has the data.
+ *   <li>A write completes before it is visible. It lands with the next read, send or atomic on this pair, or long
+ *       after. Until then writes, and the parts of one, land in any order.
+ *   <li>Writes, sends and atomics overtake reads and atomics. A read overtakes nothing.
  *   <li>Small results reach memory only when their completion is polled.
- *   <li>Atomics are plain loads and stores, and a failed compare-and-swap stores too.
+ *   <li>An atomic is a plain load, and a plain store that lands after its answer. A failed compare-and-swap stores too.
+ *   <li>A bad key fails both ends, and a pair that fails may flush a receive that it had taken.
  * </ul>
  */
 final class SimulatedQueuePair implements QueuePair {
+    /** The first six have the codes of {@code enum ibv_wc_status}. */
     enum Status {
         SUCCESS,
-        FLUSHED,
+        LOCAL_LENGTH_ERROR,
+        LOCAL_OPERATION_ERROR,
+        LOCAL_CONTEXT_ERROR,
         LOCAL_PROTECTION_ERROR,
+        FLUSHED,
         REMOTE_ACCESS_ERROR,
         RETRIES_EXCEEDED
     }
@@ -41,20 +48,17 @@ final class SimulatedQueuePair implements QueuePair {
         ERROR
     }
 
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record LateWrite(long address, byte[] data) {}
-
     /** A status's code is its index. */
     static final List<Status> STATUSES = List.of(Status.values());
 
     private static final int SMALL_RESULT_BYTES = 32;
     private static final int STEPS_UNTIL_RETRIES_END = 300;
-    private static final int MEAN_STEPS_TO_LAND = 40;
+    private static final int MAX_STEPS_TO_RETRY = 8;
+    private static final long SLOW_NANOS = 5_000_000;
+    private static final int EOPNOTSUPP = 95;
 
-    /** Of a longer write only the end is late, so that the card's memory stays bounded. */
+    /** Of a longer write only a part is late, so that the card's memory stays bounded. */
     private static final int MAX_LATE_BYTES = 64 * 1024;
-
-    private static final int MAX_LATE_WRITES = 256;
 
     private final SimulatedFabric fabric;
     private final SimulatedCard card;
@@ -63,16 +67,14 @@ final class SimulatedQueuePair implements QueuePair {
     private final int gatherEntries;
     private final int inlineBytes;
     private final ArrayDeque<SimulatedRequest> unsent = new ArrayDeque<>();
-    private final ArrayDeque<SimulatedRequest> unanswered = new ArrayDeque<>();
+    private final List<SimulatedRequest> unanswered = new ArrayList<>();
     private final ArrayDeque<SimulatedRequest> uncompleted = new ArrayDeque<>();
-    private final ArrayDeque<LateWrite> lateWrites = new ArrayDeque<>();
     private State state = State.INIT;
     private QueuePair.Path path;
     private long slotsTaken;
     private long slotsCompleted;
     private long slotsFreed;
     private int unacknowledgedSteps;
-    private boolean lastWasWrite;
 
     SimulatedQueuePair(SimulatedFabric fabric, SimulatedCard card, int depth, int gatherEntries, int inlineBytes) {
         this.fabric = fabric;
@@ -95,10 +97,21 @@ final class SimulatedQueuePair implements QueuePair {
 
     @Override
     public void connect(QueuePair.Path newPath) {
+        boolean isLoopback = (newPath.gid().interfaceId() & 0xFFFF) == card.lid;
+        if (!isLoopback) {
+            card.model.whileConnecting.run();
+        }
         fabric.runLocked(() -> {
-            fabric.require(state == State.INIT, "a queue pair connected twice");
-            fabric.require(newPath.readsInFlight() <= SimulatedCard.MAX_READS_IN_FLIGHT, "too many reads in flight");
-            fabric.require(!newPath.isGlobal(), "a global route inside the subnet");
+            fabric.require(
+                    state == State.INIT && card.pairs.contains(this), "a queue pair connected twice or too late");
+            fabric.require(newPath.readsInFlight() <= card.model.readsInFlight, "too many reads in flight");
+            fabric.require(newPath.mtu() <= card.model.mtu, "an MTU above the port's");
+            fabric.require(
+                    newPath.isGlobal() == card.model.isEthernet, "a global route inside the subnet, or none on RoCE");
+            if (!isLoopback && card.model.slowAddressLookups > 0) {
+                card.model.slowAddressLookups--;
+                throw new Errno("ibv_modify_qp to RTR", Errno.ETIMEDOUT);
+            }
             path = newPath;
             state = State.READY;
         });
@@ -112,6 +125,8 @@ final class SimulatedQueuePair implements QueuePair {
             }
             if (state == State.ERROR) {
                 flush(Status.FLUSHED);
+            } else if (fabric.oneIn(8)) {
+                step();
             }
         });
     }
@@ -121,9 +136,14 @@ final class SimulatedQueuePair implements QueuePair {
                 || !fabric.require(slotsTaken - slotsFreed < depth, "an overrun of a send queue")) {
             throw new Errno("ibv_post_send", Errno.ENOMEM);
         }
+        if (!fabric.require(!request.isAtomic() || card.model.hasAtomics, "an atomic from a card that has none")) {
+            throw new Errno("ibv_post_send", EOPNOTSUPP);
+        }
         fabric.require(request.entries.size() <= gatherEntries, "too many gather entries");
         fabric.require(request.entries.stream().allMatch(entry -> entry.bytes() > 0), "an empty gather entry");
-        fabric.require(request.bytes <= fabric.maxMessageBytes, "a message longer than the port allows");
+        fabric.require(
+                request.bytes <= Math.min(fabric.maxMessageBytes, card.model.maxMessageBytes),
+                "a message longer than the port allows");
         fabric.require(request.bytes > 0 || !request.isRead(), "an empty read");
         fabric.require(
                 request.inlineData == null || (request.bytes <= inlineBytes && !request.awaitsAnswer()),
@@ -131,9 +151,6 @@ final class SimulatedQueuePair implements QueuePair {
         fabric.require(
                 !request.isAtomic() || (request.bytes == Long.BYTES && request.remoteAddress % Long.BYTES == 0),
                 "a misaligned atomic");
-        request.isSkipped =
-                fabric.skipsReadsAfterWrites && lastWasWrite && request.isRead() && request.bytes == Long.BYTES;
-        lastWasWrite = request.isWrite();
         slotsTaken++;
         unsent.add(request);
         uncompleted.add(request);
@@ -147,133 +164,212 @@ final class SimulatedQueuePair implements QueuePair {
 
     @Override
     public void destroy() {
-        fabric.runLocked(() -> {
-            landWrites();
-            card.forget(this);
-        });
+        fabric.runLocked(() -> card.forget(this));
+    }
+
+    QueuePair.Path path() {
+        return path;
     }
 
     /** Does a random amount of work, and returns whether any is left. */
     boolean step() {
-        if (!lateWrites.isEmpty() && fabric.random.nextInt(MEAN_STEPS_TO_LAND) == 0) {
-            landWrites();
+        if (uncompleted.isEmpty()) {
+            return false;
         }
-        if (!uncompleted.isEmpty()) {
-            SimulatedQueuePair peer = reachablePeer();
-            if (peer != null) {
-                for (int turns = fabric.random.nextInt(8); turns > 0 && state == State.READY; turns--) {
-                    takeTurn(peer);
-                }
-            } else if (++unacknowledgedSteps > STEPS_UNTIL_RETRIES_END) {
+        SimulatedQueuePair peer = reachablePeer();
+        if (peer == null || isLostInTheSwitch(uncompleted.peek(), peer)) {
+            if (++unacknowledgedSteps > STEPS_UNTIL_RETRIES_END) {
                 flush(Status.RETRIES_EXCEEDED);
             }
+        } else {
+            for (int turns = fabric.random.nextInt(8); turns > 0 && state == State.READY; turns--) {
+                takeTurn(peer);
+            }
         }
-        return !uncompleted.isEmpty() || !lateWrites.isEmpty();
-    }
-
-    void landWritesAt(SimulatedCard target) {
-        if (path != null && path.lid() == target.lid) {
-            landWrites();
-        }
+        return !uncompleted.isEmpty();
     }
 
     private SimulatedQueuePair reachablePeer() {
-        SimulatedQueuePair peer = fabric.find(path.lid(), path.queuePair());
-        if (peer == null
-                || peer.state == State.ERROR
-                || ((fabric.isPartitioned || card.isDown || peer.card.isDown) && peer.card != card)) {
+        SimulatedQueuePair peer = fabric.find(path);
+        if (peer == null || peer.state == State.ERROR) {
+            return null;
+        }
+        if (peer.card.lid != card.lid
+                && (fabric.isPartitioned
+                        || card.isDown
+                        || peer.card.isDown
+                        || card.model.network != peer.card.model.network
+                        || card.model.partitionKey != peer.card.model.partitionKey)) {
             return null;
         }
         boolean matches = fabric.require(peer.state == State.READY, "a post before the peer's RTR")
                 && fabric.require(
-                        peer.path.queuePair() == number && peer.path.firstReceivedPacket() == path.firstSentPacket(),
+                        peer.path.queuePair() == number
+                                && peer.path.firstReceivedPacket() == path.firstSentPacket()
+                                && peer.path.mtu() == path.mtu()
+                                && peer.path.readsInFlight() >= path.readsInFlight(),
                         "two ends that disagree");
         return matches ? peer : null;
     }
 
+    private boolean isLostInTheSwitch(SimulatedRequest request, SimulatedQueuePair peer) {
+        return peer.card.lid != card.lid && Math.min(request.bytes, 128 << path.mtu()) > fabric.switchMtuBytes;
+    }
+
     private void takeTurn(SimulatedQueuePair peer) {
         SimulatedRequest next = unsent.peek();
-        boolean answers = !unanswered.isEmpty() && (next == null || fabric.random.nextInt(3) == 0);
-        if (answers) {
-            answer(unanswered.remove(), peer.card);
+        if (!unanswered.isEmpty() && (next == null || fabric.oneIn(3))) {
+            int any = fabric.random.nextInt(unanswered.size());
+            answer(unanswered.remove(unanswered.get(any).isAtomic() ? any : 0), peer);
         } else if (next != null && transmit(next, peer)) {
             unsent.poll();
         }
-        while (!uncompleted.isEmpty() && uncompleted.peek().isExecuted) {
+        while (!uncompleted.isEmpty() && isAcknowledged(uncompleted.peek())) {
             complete(uncompleted.remove(), Status.SUCCESS);
         }
     }
 
+    private boolean isAcknowledged(SimulatedRequest request) {
+        if (request.stepsToRetry == 0) {
+            return request.isExecuted;
+        }
+        // The peer ignores the duplicate, but the source is read for it.
+        if (--request.stepsToRetry == 0 && !request.hasValidKeys(card.memory)) {
+            flush(Status.LOCAL_PROTECTION_ERROR);
+        }
+        return false;
+    }
+
     /** Returns false if the request has to wait. */
     private boolean transmit(SimulatedRequest request, SimulatedQueuePair peer) {
+        boolean isSlow = peer.card != card && (card.model.has(Defect.SLOW) || peer.card.model.has(Defect.SLOW));
+        if (isLostInTheSwitch(request, peer) || (isSlow && System.nanoTime() - request.postedNanos < SLOW_NANOS)) {
+            return false;
+        }
         if (request.awaitsAnswer()) {
             if (unanswered.size() == path.readsInFlight()) {
                 return false;
             }
-            if (!request.isSkipped) {
-                landWrites();
-            }
+            landWritesUnless(request.isRead() ? Defect.READ_PASSES_WRITE : Defect.ATOMIC_PASSES_WRITE, peer);
             return unanswered.add(request);
         }
         if (!request.isWrite() && peer.card.receives.isEmpty()) {
             return false;
         }
-        if (mayExecute(request, peer.card)) {
+        if (mayExecute(request, peer)) {
             if (request.isWrite()) {
-                write(request);
+                write(request, peer);
             } else {
                 deliver(request, peer);
             }
+            request.stepsToRetry = fabric.oneIn(8) ? 1 + fabric.random.nextInt(MAX_STEPS_TO_RETRY) : 0;
         }
         return true;
     }
 
-    private void write(SimulatedRequest request) {
-        if (request.bytes > MAX_LATE_BYTES || lateWrites.size() == MAX_LATE_WRITES) {
-            landWrites();
+    /** Leaves a few parts late, which are cut between words. */
+    private void write(SimulatedRequest request, SimulatedQueuePair peer) {
+        int start = 0;
+        int end = request.bytes;
+        if (request.bytes > MAX_LATE_BYTES) {
+            start = wordAfter(request, fabric.random.nextBoolean() ? 0 : request.bytes - MAX_LATE_BYTES);
+            end = wordAfter(request, start + MAX_LATE_BYTES);
+            request.gather(0, SimulatedMemory.HOST.asSlice(request.remoteAddress, start));
+            request.gather(end, SimulatedMemory.HOST.asSlice(request.remoteAddress + end, request.bytes - end));
         }
-        int earlyBytes = Math.max(0, request.bytes - MAX_LATE_BYTES);
-        request.gather(0, SimulatedMemory.HOST.asSlice(request.remoteAddress, earlyBytes));
-        lateWrites.add(new LateWrite(request.remoteAddress + earlyBytes, request.dataFrom(earlyBytes)));
+        for (int partsLeft = 3; start < end; partsLeft--) {
+            int cut = partsLeft == 1 ? end : wordAfter(request, start + 1 + fabric.random.nextInt(end - start));
+            byte[] data = request.data(start, cut);
+            if (request.bytes > 128 << path.mtu() && isBroken(Defect.DAMAGES_WRITES, peer)) {
+                data[0] ^= 1;
+            }
+            storeLate(false, request.remoteAddress + start, data, peer);
+            start = cut;
+        }
+    }
+
+    private static int wordAfter(SimulatedRequest request, int offset) {
+        return (int) Math.min(request.bytes, offset + (-(request.remoteAddress + offset) & 7));
     }
 
     private void deliver(SimulatedRequest request, SimulatedQueuePair peer) {
-        landWrites();
+        landWritesUnless(Defect.SEND_PASSES_WRITE, peer);
+        peer.card.memory.land(
+                store -> store.origin() == this && store.isAtomic() && !isBroken(Defect.READ_PASSES_ATOMIC, peer));
         SimulatedCard.Receive receive = peer.card.receives.remove();
         if (fabric.require(request.bytes <= receive.bytes(), "a send longer than its receive")
                 && peer.card.memory.allowsLocal(receive.localKey(), receive.address(), receive.bytes())) {
-            store(receive.address(), request.dataFrom(0));
+            SimulatedMemory.HOST
+                    .asSlice(receive.address())
+                    .copyFrom(MemorySegment.ofArray(request.data(0, request.bytes)));
             peer.card.complete(new SimulatedCard.Completion(
                     peer.number, receive.id(), 0, request.bytes, request.immediate, () -> {}));
         }
     }
 
-    private void answer(SimulatedRequest request, SimulatedCard target) {
-        if (!mayExecute(request, target)) {
+    private void answer(SimulatedRequest request, SimulatedQueuePair peer) {
+        if (!mayExecute(request, peer)) {
             return;
         }
         MemorySegment remote = SimulatedMemory.HOST.asSlice(request.remoteAddress, request.bytes);
-        if (request.bytes > SMALL_RESULT_BYTES) {
-            request.scatter(remote, 0);
+        if (request.isAtomic()) {
+            request.resultInCompletion = applyAtomic(request, remote, peer);
             return;
         }
-        request.resultInCompletion = remote.toArray(JAVA_BYTE);
-        if (request.isAtomic()) {
-            MemorySegment result = MemorySegment.ofArray(request.resultInCompletion);
-            long old = result.get(JAVA_LONG_UNALIGNED, 0);
-            remote.set(JAVA_LONG, 0, request.applyTo(old));
-            result.set(JAVA_LONG_UNALIGNED, 0, fabric.swapsAtomicBytes ? Long.reverseBytes(old) : old);
+        if (!isBroken(Defect.READ_PASSES_ATOMIC, peer)) {
+            peer.card.memory.land(store -> store.origin() == this && store.isAtomic());
+        }
+        if (request.bytes <= SMALL_RESULT_BYTES) {
+            request.resultInCompletion = remote.toArray(JAVA_BYTE);
+        } else if (request.bytes > ProbeRegion.BYTES && isBroken(Defect.DAMAGES_READS, peer)) {
+            byte[] data = remote.toArray(JAVA_BYTE);
+            data[fabric.random.nextInt(data.length)] ^= 1;
+            request.scatter(MemorySegment.ofArray(data), 0);
+        } else {
+            request.scatter(remote, 0);
         }
     }
 
+    private byte[] applyAtomic(SimulatedRequest request, MemorySegment word, SimulatedQueuePair peer) {
+        boolean isAtomic = !isBroken(Defect.ATOMICS_INTERLEAVE, peer);
+        peer.card.memory.land(
+                store -> store.isAtomic() && store.address() == word.address() && (isAtomic || store.origin() == this));
+        long old = word.get(JAVA_LONG, 0);
+        storeLate(true, word.address(), bytesOf(request.applyTo(old)), peer);
+        return bytesOf(card.model.has(Defect.SWAPS_ATOMIC_BYTES) ? Long.reverseBytes(old) : old);
+    }
+
+    private static byte[] bytesOf(long word) {
+        return MemorySegment.ofArray(new long[] {word}).toArray(JAVA_BYTE);
+    }
+
+    private void storeLate(boolean isAtomic, long address, byte[] data, SimulatedQueuePair peer) {
+        peer.card.memory.storeLate(new SimulatedMemory.LateStore(this, isAtomic, address, data));
+        peer.card.onLateStore();
+    }
+
+    private void landWritesUnless(Defect defect, SimulatedQueuePair peer) {
+        if (!isBroken(defect, peer)) {
+            peer.card.memory.land(store -> store.origin() == this && !store.isAtomic());
+        }
+    }
+
+    /** A card's traffic with itself is spared, so that its self-test does not find the defect first. */
+    private boolean isBroken(Defect defect, SimulatedQueuePair peer) {
+        return peer.card != card && peer.card.model.has(defect);
+    }
+
     /** Checks the keys at the moment of use, and marks the request as done or fails the pair. */
-    private boolean mayExecute(SimulatedRequest request, SimulatedCard target) {
-        Card.Access needed = request.isRead() ? Card.Access.READ : Card.Access.ALL;
+    private boolean mayExecute(SimulatedRequest request, SimulatedQueuePair peer) {
+        Card.Access needed =
+                request.isRead() ? Card.Access.READ : request.isWrite() ? Card.Access.READ_WRITE : Card.Access.ALL;
         if (!request.hasValidKeys(card.memory)) {
             flush(Status.LOCAL_PROTECTION_ERROR);
         } else if ((request.isWrite() || request.awaitsAnswer())
-                && !target.memory.allowsRemote(request.remoteKey, request.remoteAddress, request.bytes, needed)) {
+                && !peer.card.memory.allowsRemote(request.remoteKey, request.remoteAddress, request.bytes, needed)) {
             flush(Status.REMOTE_ACCESS_ERROR);
+            peer.card.events.add(new CardEvent(CardEvent.Kind.QUEUE_PAIR_FAILED, peer.number, "access violation"));
+            peer.flush(Status.FLUSHED);
         } else {
             request.isExecuted = true;
         }
@@ -300,25 +396,20 @@ final class SimulatedQueuePair implements QueuePair {
 
     /** Enters the error state. The oldest request gets the status; unsignalled ones complete too. */
     private void flush(Status first) {
-        if (state != State.ERROR) {
-            card.events.add(new CardEvent(CardEvent.Kind.QUEUE_PAIR_DRAINED, number, "last WQE reached"));
-        }
+        State before = state;
         state = State.ERROR;
         unsent.clear();
         unanswered.clear();
+        if (before == State.READY && !card.receives.isEmpty() && fabric.oneIn(2)) {
+            long taken = card.receives.remove().id();
+            card.complete(
+                    new SimulatedCard.Completion(number, taken, STATUSES.indexOf(Status.FLUSHED), 0, 0, () -> {}));
+        }
+        if (before != State.ERROR) {
+            card.events.add(new CardEvent(CardEvent.Kind.QUEUE_PAIR_DRAINED, number, "last WQE reached"));
+        }
         for (Status status = first; !uncompleted.isEmpty(); status = Status.FLUSHED) {
             complete(uncompleted.remove(), status);
         }
-    }
-
-    private void landWrites() {
-        while (!lateWrites.isEmpty()) {
-            LateWrite write = lateWrites.remove();
-            store(write.address, write.data);
-        }
-    }
-
-    private static void store(long address, byte[] data) {
-        MemorySegment.copy(data, 0, SimulatedMemory.HOST, JAVA_BYTE, address, data.length);
     }
 }

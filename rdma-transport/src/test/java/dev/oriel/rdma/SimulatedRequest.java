@@ -11,6 +11,7 @@ import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A work request, decoded from the struct that a real card would read. */
@@ -32,7 +33,11 @@ final class SimulatedRequest {
     final byte[] inlineData;
 
     boolean isExecuted;
-    boolean isSkipped;
+
+    /** The steps until it is sent again, since its acknowledgement was lost; or 0. */
+    int stepsToRetry;
+
+    final long postedNanos = System.nanoTime();
 
     /** A small result, which only the poll of its completion copies to memory. */
     byte[] resultInCompletion;
@@ -55,7 +60,7 @@ final class SimulatedRequest {
             total += ibv_sge.length(entry);
         }
         bytes = total;
-        inlineData = (ibv_send_wr.send_flags(struct) & IBV_SEND_INLINE()) != 0 ? dataFrom(0) : null;
+        inlineData = (ibv_send_wr.send_flags(struct) & IBV_SEND_INLINE()) != 0 ? data(0, bytes) : null;
     }
 
     boolean isWrite() {
@@ -86,12 +91,12 @@ final class SimulatedRequest {
                 || entries.stream().allMatch(entry -> memory.allowsLocal(entry.key, entry.address, entry.bytes));
     }
 
-    /** The bytes to send, from an offset to their end. */
-    byte[] dataFrom(int start) {
+    /** Some of the bytes to send. */
+    byte[] data(int start, int end) {
         if (inlineData != null) {
-            return inlineData;
+            return Arrays.copyOfRange(inlineData, start, end);
         }
-        byte[] data = new byte[bytes - start];
+        byte[] data = new byte[end - start];
         gather(start, MemorySegment.ofArray(data));
         return data;
     }

@@ -3,6 +3,7 @@ package dev.oriel.rdma;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
@@ -11,11 +12,14 @@ import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.transport.DirectLink;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The simulated card catches the mistakes that Soft-RoCE forgives. */
 class StrictnessTest {
-    private final SimulatedFabric fabric = new SimulatedFabric(1);
+    private final SimulatedFabric fabric = SimulatedFabric.replayable(1);
 
     private void flushedWritesAreVisible() {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
@@ -30,37 +34,115 @@ class StrictnessTest {
     }
 
     @Test
-    void removingTheReadAfterAWriteMakesATestFail() {
+    void aWriteIsLateUnlessAReadFollowsIt() {
         flushedWritesAreVisible();
-        fabric.skipsReadsAfterWrites = true;
+        fabric.cardOf(1).defects.add(CardModel.Defect.READ_PASSES_WRITE);
         assertTrue(assertThrows(AssertionError.class, this::flushedWritesAreVisible)
                 .getMessage()
                 .startsWith("stale"));
     }
 
-    @Test
-    void aWriteOvertakesARead() {
+    /** Repeats a round on two words of a target until it returns true. */
+    private void happens(Round round) {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
             DirectLink link = rig.link(0, 1);
-            Rig.Exposed target = rig.expose(1, 8);
-            long[] read = new long[1];
-            long round = 0;
-            do {
-                assertTrue(++round < 2_000, "no write overtook");
-                link.tryRead(MemorySegment.ofArray(read), 0, 8, target.address(), target.key(), Rig.NO_OWNER);
-                rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.key());
+            Rig.Exposed target = rig.expose(1, 16);
+            for (long number = 1; !round.shows(rig, link, target, number); number++) {
+                assertTrue(number < 2_000, "it never happened");
                 rig.flush(link);
-            } while (read[0] != round);
+            }
+            rig.flush(link);
+        }
+        fabric.assertHealthy();
+    }
+
+    private interface Round {
+        boolean shows(Rig rig, DirectLink link, Rig.Exposed target, long number);
+    }
+
+    private static MemorySegment words(long... values) {
+        return MemorySegment.ofArray(values);
+    }
+
+    @Test
+    void aWriteOvertakesARead() {
+        happens((rig, link, target, number) -> {
+            long[] read = new long[1];
+            link.tryRead(words(read), 0, 8, target.address(), target.key(), Rig.NO_OWNER);
+            rig.write(link, words(number), target.address(), target.key());
+            rig.flush(link);
+            return read[0] == number;
+        });
+    }
+
+    @Test
+    void anAtomicOvertakesARead() {
+        happens((rig, link, target, number) -> {
+            long[] read = new long[1];
+            link.tryRead(words(read), 0, 8, target.address(), target.key(), Rig.NO_OWNER);
+            link.tryFetchAdd(target.address(), target.key(), 1, words(0));
+            rig.flush(link);
+            return read[0] == number;
+        });
+    }
+
+    @Test
+    void anAtomicAnswersBeforeItsStoreLandsOverTheProcessors() {
+        happens((rig, link, target, number) -> {
+            link.tryCompareSwap(target.address(), target.key(), -1, -1, words(0));
+            rig.until(() -> link.completed() == link.posted());
+            target.memory().set(JAVA_LONG, 0, number);
+            rig.flush(link);
+            return target.memory().get(JAVA_LONG, 0) != number;
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 16})
+    void aFlagLandsBeforeItsData(int bytesPerWrite) {
+        happens((rig, link, target, number) -> {
+            for (long at = 0; at < 16; at += bytesPerWrite) {
+                rig.write(link, words(number, number).asSlice(at, bytesPerWrite), target.address() + at, target.key());
+            }
+            rig.until(() -> target.memory().get(JAVA_LONG, 8) == number);
+            return target.memory().get(JAVA_LONG, 0) != number;
+        });
+    }
+
+    @Test
+    void aSendIsDeliveredLongBeforeItCompletes() {
+        happens((rig, link, _, number) -> {
+            rig.until(() -> Rig.trySend(link, number, 512));
+            rig.until(() -> rig.end(1).wordsFrom(0).size() == number * 512);
+            rig.end(0).transport.poll(rig.end(0));
+            return !link.isDrained();
+        });
+    }
+
+    @Test
+    void aCardWorksWhileNoOneCalls() {
+        SimulatedFabric running = new SimulatedFabric(1);
+        try (Rig rig = new Rig(running.provider(), 2, Settings.defaults())) {
+            Rig.Exposed target = rig.expose(1, 8);
+            assertEquals(8, rig.link(0, 1).tryWrite(words(7), 0, 8, target.address(), target.key()));
+            assertTimeoutPreemptively(Duration.ofSeconds(30), () -> {
+                while (running.locked(() -> target.memory().get(JAVA_LONG, 0)) != 7) {
+                    Thread.sleep(1);
+                }
+            });
         }
     }
 
     @Test
-    void aBadKeyBreaksTheLinkAndIsAViolation() {
+    void aBadKeyBreaksBothEndsAndIsAViolation() {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
             Rig.Exposed target = rig.expose(1, 8);
             rig.write(rig.link(0, 1), LinkContract.noise(8), target.address() + 1, target.key());
             rig.until(() -> !rig.end(0).reports.isEmpty());
             assertTrue(rig.end(0).reports.getFirst().endsWith("REMOTE_ACCESS_ERROR"));
+            rig.end(1).transport.tick(rig.end(1));
+            rig.until(() -> !rig.end(1).reports.isEmpty());
+            assertTrue(rig.end(1).reports.getFirst().endsWith("access violation"));
         }
         assertThrows(AssertionError.class, fabric::assertHealthy);
     }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 /** Limits, cut cables and broken cards. */
 class TroubleTest {
-    private final SimulatedFabric fabric = new SimulatedFabric(1);
+    private final SimulatedFabric fabric = SimulatedFabric.replayable(1);
 
     @AfterEach
     void nothingIsLeft() {
@@ -119,24 +119,28 @@ class TroubleTest {
 
     @Test
     void closingALinkUnderTrafficLosesNoReceiveBuffer() {
-        try (Rig rig = rig(2)) {
-            DirectLink link = rig.link(0, 1);
-            SimulatedCard card = fabric.cards.getLast();
+        int peers = 8;
+        try (Rig rig = rig(peers + 1)) {
+            SimulatedCard card = fabric.cards.getFirst();
             int receives = card.receives.size();
-            rig.end(1).isStopped = true;
-            rig.until(() -> Rig.trySend(link, 1, 1));
-            rig.until(link::isDrained);
-            rig.end(1).transport.connect(0).close();
-            rig.end(1).transport.tick(rig.end(1));
-            assertEquals(1, card.pairs.size());
-            assertEquals(receives, card.receives.size());
-            assertEquals(List.of(), rig.end(1).wordsFrom(0));
+            for (int peer = 1; peer <= peers; peer++) {
+                DirectLink link = rig.link(peer, 0);
+                rig.end(0).isStopped = true;
+                rig.until(() -> Rig.trySend(link, 1, 1));
+                rig.until(link::isDrained);
+                rig.end(0).transport.connect(peer).close();
+                rig.end(0).transport.tick(rig.end(0));
+                rig.end(0).isStopped = false;
+                assertEquals(1, card.pairs.size());
+                assertEquals(receives, card.receives.size());
+                assertEquals(List.of(), rig.end(0).wordsFrom(peer));
+            }
         }
     }
 
     @Test
     void atomicsThatAnswerInTheWrongByteOrderAreNotUsed() {
-        fabric.swapsAtomicBytes = true;
+        fabric.cardOf(0).defects.add(CardModel.Defect.SWAPS_ATOMIC_BYTES);
         try (Rig rig = rig(1)) {
             assertFalse(rig.end(0).transport.hasAtomics());
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.Settings;
 import dev.oriel.progress.Engine;
 import dev.oriel.transport.TransportContext;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +58,16 @@ final class JobTransportContext implements TransportContext {
     @Override
     public boolean isOnOneMachine() {
         return oneMachine;
+    }
+
+    @Override
+    public List<BitSet> cpusOfLocalRanksUpToThis() {
+        return ranks.subList(0, rank + 1).stream()
+                .map(Introduction::machine)
+                .filter(machine ->
+                        machine.kernel().equals(ranks.get(rank).machine().kernel()))
+                .map(Machine::cpus)
+                .toList();
     }
 
     @Override

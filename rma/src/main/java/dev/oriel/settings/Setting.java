@@ -36,8 +36,8 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
             "128KiB",
             text -> Syntax.bytes(text, 4 << 20),
             "The smallest block that TCP moves without a copy, up to 4MiB");
-    public static final Setting<Optional<String>> RDMA_DEVICE =
-            new Setting<>("rdma-device", "auto", Syntax::nameOrAuto, "The verbs device, as in mlx5_0");
+    public static final Setting<List<String>> RDMA_DEVICE = new Setting<>(
+            "rdma-device", "auto", Syntax::names, "The verbs devices to choose from, as in mlx5_0,mlx5_2");
     public static final Setting<OptionalInt> RDMA_PORT =
             new Setting<>("rdma-port", "auto", text -> Syntax.numberOrAuto(text, 1, 255), "The device's port, from 1");
     public static final Setting<OptionalInt> RDMA_GID_INDEX = new Setting<>(
@@ -46,8 +46,22 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
             "rdma-pkey-index", "auto", text -> Syntax.numberOrAuto(text, 0, 65535), "The InfiniBand partition's index");
     public static final Setting<Integer> RDMA_SERVICE_LEVEL =
             new Setting<>("rdma-service-level", "0", text -> Syntax.number(text, 0, 15), "The service level");
-    public static final Setting<Integer> RDMA_TRAFFIC_CLASS =
-            new Setting<>("rdma-traffic-class", "0", text -> Syntax.number(text, 0, 255), "The RoCE traffic class");
+    public static final Setting<OptionalInt> RDMA_TRAFFIC_CLASS = new Setting<>(
+            "rdma-traffic-class", "auto", text -> Syntax.numberOrAuto(text, 0, 255), "The RoCE traffic class");
+    public static final Setting<OptionalInt> RDMA_MTU = new Setting<>(
+            "rdma-mtu", "auto", Syntax::mtuOrAuto, "The largest packet, if the switches allow less than the port");
+    public static final Setting<Duration> RDMA_TIMEOUT = new Setting<>(
+            "rdma-timeout", "1s", Syntax::duration, "How long the card waits before it sends a packet again");
+    public static final Setting<Integer> RDMA_RETRIES = new Setting<>(
+            "rdma-retries",
+            "6",
+            text -> Syntax.number(text, 0, 7),
+            "How often it does so before the link is lost, up to 7");
+    public static final Setting<Optional<Boolean>> RDMA_RELAXED_ORDERING = new Setting<>(
+            "rdma-relaxed-ordering",
+            "auto",
+            Syntax::flagOrAuto,
+            "Lets the card's writes cross the PCIe bus in any order");
     public static final Setting<Optional<String>> PMIX_LIBRARY =
             new Setting<>("pmix-library", "auto", Syntax::nameOrAuto, "The path of the site's libpmix");
 
@@ -66,6 +80,10 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
             RDMA_PKEY_INDEX,
             RDMA_SERVICE_LEVEL,
             RDMA_TRAFFIC_CLASS,
+            RDMA_MTU,
+            RDMA_TIMEOUT,
+            RDMA_RETRIES,
+            RDMA_RELAXED_ORDERING,
             PMIX_LIBRARY);
 
     /** Finds a setting by any spelling of its name: {@code ORIEL_RDMA_PORT}, {@code oriel.rdma.port}, and so on. */

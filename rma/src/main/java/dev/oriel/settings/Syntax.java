@@ -64,6 +64,22 @@ public final class Syntax {
         return isOneOf(text, "true", "yes", "on", "1");
     }
 
+    static Optional<Boolean> flagOrAuto(String text) {
+        return isOneOf(text, "auto") ? Optional.empty() : Optional.of(flag(text));
+    }
+
+    static OptionalInt mtuOrAuto(String text) {
+        if (isOneOf(text, "auto")) {
+            return OptionalInt.empty();
+        }
+        long bytes = bytes(text, Long.MAX_VALUE);
+        if (bytes < 256 || bytes > 4096 || Long.bitCount(bytes) != 1) {
+            throw wanted(
+                    "256, 512, 1024, 2048 or 4096; an Ethernet MTU of 1500 holds 1024, and one of 9000 holds 4096");
+        }
+        return OptionalInt.of((int) bytes);
+    }
+
     static Optional<Route> route(String text) {
         return switch (plain(text)) {
             case "auto" -> Optional.empty();

@@ -20,9 +20,17 @@ public interface DirectTransport extends Transport {
     @Nullable
     Region register(MemorySegment memory);
 
+    /** As {@link #register}, for memory that no atomic of a card will touch. Some hosts then move its data faster. */
+    @Nullable
+    Region registerWithoutAtomics(MemorySegment memory);
+
     /** A region, not retired, that holds all these bytes. */
     @Nullable
     Region regionOf(MemorySegment memory, long offset, long bytes);
 
+    /** Whether this rank's card has atomics that work. An atomic needs them at both ends. */
     boolean hasAtomics();
+
+    /** Needs no lock. */
+    CardFacts facts();
 }

@@ -1,6 +1,8 @@
 package dev.oriel.transport;
 
 import dev.oriel.Settings;
+import java.util.BitSet;
+import java.util.List;
 
 /** What a transport may know of its job. Only the methods that name another rank need the addresses exchanged. */
 public interface TransportContext {
@@ -15,6 +17,11 @@ public interface TransportContext {
 
     /** Whether every rank shares this rank's kernel and network namespace, so that loopback reaches them all. */
     boolean isOnOneMachine();
+
+    /** The processors that each rank of this machine may use, in the order of ranks and ending with this one's. */
+    default List<BitSet> cpusOfLocalRanksUpToThis() {
+        return List.of(new BitSet());
+    }
 
     /** The host name of a rank, for messages. */
     String hostNameOf(int rank);

@@ -59,7 +59,8 @@ final class Relay {
             }
             results.set(JAVA_LONG, position, atomic.result());
         }
-        return forget(member);
+        // The card answers before its store lands, and what follows the record may tell this rank to look.
+        return owner == member && loopback.tryFlush() && loopback.completed() == loopback.posted() && forget(member);
     }
 
     /** Drops a member's operation, and tells whether there was one. */

@@ -7,6 +7,7 @@ public final class Errno extends RuntimeException {
     public static final int EFAULT = 14;
     public static final int ENFILE = 23;
     public static final int EMFILE = 24;
+    public static final int ETIMEDOUT = 110;
 
     private static final long serialVersionUID = 1;
 

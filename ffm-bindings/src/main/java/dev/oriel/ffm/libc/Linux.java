@@ -29,11 +29,7 @@ public final class Linux {
     private static final int FUTEX_WAKE = 1;
 
     // glibc has no wrapper for futex, and those for pidfds only since 2.36.
-    private static final int SYS_FUTEX = switch (System.getProperty("os.arch")) {
-        case "amd64" -> 202;
-        case "ppc64le" -> 221;
-        default -> 98;
-    };
+    private static final int SYS_FUTEX = Processor.current().futexCall;
     private static final int SYS_PIDFD_SEND_SIGNAL = 424;
     private static final int SYS_PIDFD_OPEN = 434;
     private static final MemorySegment SYSCALL = Libc.function("syscall");

@@ -8,6 +8,8 @@ public interface Card extends AutoCloseable {
     enum Access {
         NONE,
         READ,
+        READ_WRITE,
+        /** Atomics too. */
         ALL
     }
 
@@ -20,8 +22,12 @@ public interface Card extends AutoCloseable {
         void close();
     }
 
-    /** Any thread may call this and {@link Registration#close} during any other call but {@link #close}. */
-    Registration register(long address, long bytes, Access remote);
+    /**
+     * Any thread may call this and {@link Registration#close} during any other call but {@link #close}.
+     *
+     * @param relaxed whether writes to the memory may cross the PCIe bus in any order
+     */
+    Registration register(long address, long bytes, Access remote, boolean relaxed);
 
     /** Creates a reliable queue pair in state INIT. It may get less inline space than it asks for. */
     QueuePair createQueuePair(int port, int partitionIndex, int depth, int gatherEntries, int inlineBytes);

@@ -1,6 +1,7 @@
 package dev.oriel.ffm.verbs;
 
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_WR_FLUSH_ERR;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.oriel.ffm.libc.Segments;
@@ -39,6 +40,11 @@ public final class Completions {
 
     public boolean isSuccess(int index) {
         return status(index) == IBV_WC_SUCCESS();
+    }
+
+    /** Whether it failed only because its queue pair had. */
+    public boolean isFlushed(int index) {
+        return status(index) == IBV_WC_WR_FLUSH_ERR();
     }
 
     public int status(int index) {

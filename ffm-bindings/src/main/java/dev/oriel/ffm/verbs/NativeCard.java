@@ -12,11 +12,13 @@ import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_create_qp$descriptor;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_create_srq$address;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_create_srq$descriptor;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_dereg_mr;
-import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_reg_mr$address;
-import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_reg_mr$descriptor;
+import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_reg_mr_iova2$address;
+import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_reg_mr_iova2$descriptor;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_wc_status_str;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_LOCAL_WRITE;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_RELAXED_ORDERING;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_READ;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPT_RC;
 
 import dev.oriel.ffm.libc.Errno;
@@ -110,16 +112,26 @@ final class NativeCard implements Card {
     }
 
     @Override
-    public Registration register(long address, long bytes, Access remote) {
+    public Registration register(long address, long bytes, Access remote, boolean relaxed) {
         int flags = IBV_ACCESS_LOCAL_WRITE()
+                | (relaxed ? IBV_ACCESS_RELAXED_ORDERING() : 0)
                 | switch (remote) {
                     case NONE -> 0;
                     case READ -> IBV_ACCESS_REMOTE_READ();
+                    case READ_WRITE -> IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE();
                     case ALL -> NativeQueuePair.REMOTE_ACCESS;
                 };
         MemorySegment start = MemorySegment.ofAddress(address);
-        return new MemoryRegion(
-                Calls.create("ibv_reg_mr", ibv_reg_mr$address(), ibv_reg_mr$descriptor(), domain, start, bytes, flags));
+        // This entry point drops the optional flags that the kernel does not know.
+        return new MemoryRegion(Calls.create(
+                "ibv_reg_mr",
+                ibv_reg_mr_iova2$address(),
+                ibv_reg_mr_iova2$descriptor(),
+                domain,
+                start,
+                bytes,
+                address,
+                flags));
     }
 
     private record MemoryRegion(MemorySegment region) implements Registration {

@@ -39,12 +39,6 @@ record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int n
         implements QueuePair {
     static final int REMOTE_ACCESS = IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE() | IBV_ACCESS_REMOTE_ATOMIC();
 
-    /** 4.096 µs × 2^18, about a second. */
-    private static final byte ACK_TIMEOUT = 18;
-
-    /** Not 7, which Soft-RoCE takes to mean for ever. */
-    private static final byte RETRIES = 6;
-
     /** For ever: a receiver without buffers is slow, and a dead one is noticed by other means. */
     private static final byte RECEIVER_NOT_READY_RETRIES = 7;
 
@@ -94,9 +88,9 @@ record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int n
         moveTo("RTS", IBV_QPS_RTS(), toSend, to -> {
             ibv_qp_attr.sq_psn(to, path.firstSentPacket());
             ibv_qp_attr.max_rd_atomic(to, (byte) path.readsInFlight());
-            ibv_qp_attr.retry_cnt(to, RETRIES);
+            ibv_qp_attr.retry_cnt(to, (byte) path.retries());
             ibv_qp_attr.rnr_retry(to, RECEIVER_NOT_READY_RETRIES);
-            ibv_qp_attr.timeout(to, ACK_TIMEOUT);
+            ibv_qp_attr.timeout(to, (byte) path.ackTimeout());
         });
     }
 

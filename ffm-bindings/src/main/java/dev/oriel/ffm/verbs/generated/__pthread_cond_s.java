@@ -17,11 +17,12 @@ import static java.lang.foreign.MemoryLayout.PathElement.*;
  * struct __pthread_cond_s {
  *     __atomic_wide_counter __wseq;
  *     __atomic_wide_counter __g1_start;
- *     unsigned int __g_refs[2];
  *     unsigned int __g_size[2];
  *     unsigned int __g1_orig_size;
  *     unsigned int __wrefs;
  *     unsigned int __g_signals[2];
+ *     unsigned int __unused_initialized_1;
+ *     unsigned int __unused_initialized_2;
  * }
  * }
  */
@@ -34,11 +35,12 @@ public class __pthread_cond_s {
     private static final GroupLayout $LAYOUT = MemoryLayout.structLayout(
         __atomic_wide_counter.layout().withName("__wseq"),
         __atomic_wide_counter.layout().withName("__g1_start"),
-        MemoryLayout.sequenceLayout(2, verbs_h.C_INT).withName("__g_refs"),
         MemoryLayout.sequenceLayout(2, verbs_h.C_INT).withName("__g_size"),
         verbs_h.C_INT.withName("__g1_orig_size"),
         verbs_h.C_INT.withName("__wrefs"),
-        MemoryLayout.sequenceLayout(2, verbs_h.C_INT).withName("__g_signals")
+        MemoryLayout.sequenceLayout(2, verbs_h.C_INT).withName("__g_signals"),
+        verbs_h.C_INT.withName("__unused_initialized_1"),
+        verbs_h.C_INT.withName("__unused_initialized_2")
     ).withName("__pthread_cond_s");
 
     /**
@@ -134,83 +136,6 @@ public class __pthread_cond_s {
      */
     public static void __g1_start(MemorySegment struct, MemorySegment fieldValue) {
         MemorySegment.copy(fieldValue, 0L, struct, __g1_start$OFFSET, __g1_start$LAYOUT.byteSize());
-    }
-
-    private static final SequenceLayout __g_refs$LAYOUT = (SequenceLayout)$LAYOUT.select(groupElement("__g_refs"));
-
-    /**
-     * Layout for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static final SequenceLayout __g_refs$layout() {
-        return __g_refs$LAYOUT;
-    }
-
-    private static final long __g_refs$OFFSET = $LAYOUT.byteOffset(groupElement("__g_refs"));
-
-    /**
-     * Offset for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static final long __g_refs$offset() {
-        return __g_refs$OFFSET;
-    }
-
-    /**
-     * Getter for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static MemorySegment __g_refs(MemorySegment struct) {
-        return struct.asSlice(__g_refs$OFFSET, __g_refs$LAYOUT.byteSize());
-    }
-
-    /**
-     * Setter for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static void __g_refs(MemorySegment struct, MemorySegment fieldValue) {
-        MemorySegment.copy(fieldValue, 0L, struct, __g_refs$OFFSET, __g_refs$LAYOUT.byteSize());
-    }
-
-    private static long[] __g_refs$DIMS = { 2 };
-
-    /**
-     * Dimensions for array field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static long[] __g_refs$dimensions() {
-        return __g_refs$DIMS;
-    }
-    private static final VarHandle __g_refs$ELEM_HANDLE = __g_refs$LAYOUT.varHandle(sequenceElement());
-
-    /**
-     * Indexed getter for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static int __g_refs(MemorySegment struct, long index0) {
-        return (int)__g_refs$ELEM_HANDLE.get(struct, __g_refs$OFFSET, index0);
-    }
-
-    /**
-     * Indexed setter for field:
-     * {@snippet lang=c :
-     * unsigned int __g_refs[2]
-     * }
-     */
-    public static void __g_refs(MemorySegment struct, long index0, int fieldValue) {
-        __g_refs$ELEM_HANDLE.set(struct, __g_refs$OFFSET, index0, fieldValue);
     }
 
     private static final SequenceLayout __g_size$LAYOUT = (SequenceLayout)$LAYOUT.select(groupElement("__g_size"));
@@ -453,6 +378,94 @@ public class __pthread_cond_s {
      */
     public static void __g_signals(MemorySegment struct, long index0, int fieldValue) {
         __g_signals$ELEM_HANDLE.set(struct, __g_signals$OFFSET, index0, fieldValue);
+    }
+
+    private static final OfInt __unused_initialized_1$LAYOUT = (OfInt)$LAYOUT.select(groupElement("__unused_initialized_1"));
+
+    /**
+     * Layout for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_1
+     * }
+     */
+    public static final OfInt __unused_initialized_1$layout() {
+        return __unused_initialized_1$LAYOUT;
+    }
+
+    private static final long __unused_initialized_1$OFFSET = $LAYOUT.byteOffset(groupElement("__unused_initialized_1"));
+
+    /**
+     * Offset for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_1
+     * }
+     */
+    public static final long __unused_initialized_1$offset() {
+        return __unused_initialized_1$OFFSET;
+    }
+
+    /**
+     * Getter for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_1
+     * }
+     */
+    public static int __unused_initialized_1(MemorySegment struct) {
+        return struct.get(__unused_initialized_1$LAYOUT, __unused_initialized_1$OFFSET);
+    }
+
+    /**
+     * Setter for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_1
+     * }
+     */
+    public static void __unused_initialized_1(MemorySegment struct, int fieldValue) {
+        struct.set(__unused_initialized_1$LAYOUT, __unused_initialized_1$OFFSET, fieldValue);
+    }
+
+    private static final OfInt __unused_initialized_2$LAYOUT = (OfInt)$LAYOUT.select(groupElement("__unused_initialized_2"));
+
+    /**
+     * Layout for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_2
+     * }
+     */
+    public static final OfInt __unused_initialized_2$layout() {
+        return __unused_initialized_2$LAYOUT;
+    }
+
+    private static final long __unused_initialized_2$OFFSET = $LAYOUT.byteOffset(groupElement("__unused_initialized_2"));
+
+    /**
+     * Offset for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_2
+     * }
+     */
+    public static final long __unused_initialized_2$offset() {
+        return __unused_initialized_2$OFFSET;
+    }
+
+    /**
+     * Getter for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_2
+     * }
+     */
+    public static int __unused_initialized_2(MemorySegment struct) {
+        return struct.get(__unused_initialized_2$LAYOUT, __unused_initialized_2$OFFSET);
+    }
+
+    /**
+     * Setter for field:
+     * {@snippet lang=c :
+     * unsigned int __unused_initialized_2
+     * }
+     */
+    public static void __unused_initialized_2(MemorySegment struct, int fieldValue) {
+        struct.set(__unused_initialized_2$LAYOUT, __unused_initialized_2$OFFSET, fieldValue);
     }
 
     /**

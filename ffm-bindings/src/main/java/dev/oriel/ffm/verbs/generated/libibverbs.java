@@ -875,16 +875,17 @@ public class libibverbs extends libibverbs$shared {
         }
     }
 
-    private static class ibv_reg_mr {
+    private static class ibv_reg_mr_iova2 {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             libibverbs.C_POINTER,
             libibverbs.C_POINTER,
             libibverbs.C_POINTER,
             libibverbs.C_LONG,
+            libibverbs.C_LONG,
             libibverbs.C_INT
         );
 
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ibv_reg_mr");
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ibv_reg_mr_iova2");
 
         public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
     }
@@ -892,45 +893,45 @@ public class libibverbs extends libibverbs$shared {
     /**
      * Function descriptor for:
      * {@snippet lang=c :
-     * struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+     * struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
      * }
      */
-    public static FunctionDescriptor ibv_reg_mr$descriptor() {
-        return ibv_reg_mr.DESC;
+    public static FunctionDescriptor ibv_reg_mr_iova2$descriptor() {
+        return ibv_reg_mr_iova2.DESC;
     }
 
     /**
      * Downcall method handle for:
      * {@snippet lang=c :
-     * struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+     * struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
      * }
      */
-    public static MethodHandle ibv_reg_mr$handle() {
-        return ibv_reg_mr.HANDLE;
+    public static MethodHandle ibv_reg_mr_iova2$handle() {
+        return ibv_reg_mr_iova2.HANDLE;
     }
 
     /**
      * Address for:
      * {@snippet lang=c :
-     * struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+     * struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
      * }
      */
-    public static MemorySegment ibv_reg_mr$address() {
-        return ibv_reg_mr.ADDR;
+    public static MemorySegment ibv_reg_mr_iova2$address() {
+        return ibv_reg_mr_iova2.ADDR;
     }
 
     /**
      * {@snippet lang=c :
-     * struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+     * struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
      * }
      */
-    public static MemorySegment ibv_reg_mr(MemorySegment pd, MemorySegment addr, long length, int access) {
-        var mh$ = ibv_reg_mr.HANDLE;
+    public static MemorySegment ibv_reg_mr_iova2(MemorySegment pd, MemorySegment addr, long length, long iova, int access) {
+        var mh$ = ibv_reg_mr_iova2.HANDLE;
         try {
             if (TRACE_DOWNCALLS) {
-                traceDowncall("ibv_reg_mr", pd, addr, length, access);
+                traceDowncall("ibv_reg_mr_iova2", pd, addr, length, iova, access);
             }
-            return (MemorySegment)mh$.invokeExact(pd, addr, length, access);
+            return (MemorySegment)mh$.invokeExact(pd, addr, length, iova, access);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

@@ -185,6 +185,15 @@ public class verbs_h extends verbs_h$shared {
     public static int IBV_WC_SUCCESS() {
         return IBV_WC_SUCCESS;
     }
+    private static final int IBV_WC_WR_FLUSH_ERR = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wc_status.IBV_WC_WR_FLUSH_ERR = 5
+     * }
+     */
+    public static int IBV_WC_WR_FLUSH_ERR() {
+        return IBV_WC_WR_FLUSH_ERR;
+    }
     private static final int IBV_ACCESS_LOCAL_WRITE = (int)1L;
     /**
      * {@snippet lang=c :
@@ -220,6 +229,15 @@ public class verbs_h extends verbs_h$shared {
      */
     public static int IBV_ACCESS_REMOTE_ATOMIC() {
         return IBV_ACCESS_REMOTE_ATOMIC;
+    }
+    private static final int IBV_ACCESS_RELAXED_ORDERING = (int)1048576L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_RELAXED_ORDERING = 1048576
+     * }
+     */
+    public static int IBV_ACCESS_RELAXED_ORDERING() {
+        return IBV_ACCESS_RELAXED_ORDERING;
     }
     private static final int IBV_QPT_RC = (int)2L;
     /**

@@ -1,0 +1,93 @@
+package dev.oriel.rdma;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.OrielException;
+import dev.oriel.Settings;
+import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Completions;
+import dev.oriel.ffm.verbs.QueuePair;
+import dev.oriel.ffm.verbs.Verbs;
+import dev.oriel.ffm.verbs.WorkRequests;
+import dev.oriel.settings.Setting;
+import java.lang.foreign.Arena;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out whether two ports of this host are on one fabric, by reading through one from the other. */
+record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
+    /** The two are a switch or two apart, so silence means much sooner than usual that there is no way. */
+    private static final String TIMEOUT = "50ms";
+
+    private static final long PATIENCE_NANOS = 2_000_000_000L;
+
+    /** Returns why they do not connect, if so. */
+    Optional<String> obstacleBetween(LocalPort from, LocalPort to) {
+        try (Arena arena = Arena.ofConfined();
+                End reader = new End(from);
+                End target = new End(to)) {
+            Endpoint own = reader.prepare(arena);
+            Endpoint peer = target.prepare(arena);
+            Optional<String> mismatch = own.mismatchWith(peer);
+            if (mismatch.isPresent()) {
+                return mismatch;
+            }
+            Settings hasty = settings.with(Setting.RDMA_TIMEOUT.name(), TIMEOUT).with(Setting.RDMA_RETRIES.name(), "6");
+            requireNonNull(reader.pair).connect(own.pathTo(peer, from, hasty));
+            requireNonNull(target.pair).connect(peer.pathTo(own, to, hasty));
+            return reader.read(peer, arena);
+        } catch (Errno | OrielException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private final class End implements AutoCloseable {
+        private final LocalPort port;
+        private final Card card;
+        private final MemoryRegions regions;
+        private @Nullable ProbeRegion probe;
+        private @Nullable QueuePair pair;
+
+        End(LocalPort port) {
+            this.port = port;
+            card = verbs.open(port.device().name(), 3, 1);
+            regions = new MemoryRegions(
+                    card, new MemlockLimit(port, verbs.lockableBytes()), KeyOrdering.of(settings, files));
+        }
+
+        Endpoint prepare(Arena arena) {
+            probe = new ProbeRegion(regions, arena);
+            pair = card.createQueuePair(port.port().number(), port.partitionIndex(), 1, 1, 0);
+            return Endpoint.of(port, probe, pair);
+        }
+
+        Optional<String> read(Endpoint peer, Arena arena) {
+            WorkRequests requests = new WorkRequests(arena);
+            requireNonNull(probe).describeDiscardedRead(requests, peer);
+            requests.end(1, WorkRequests.SIGNALLED);
+            requireNonNull(pair).post(requests);
+            Completions completions = new Completions(arena);
+            for (long start = System.nanoTime();
+                    card.poll(completions) == 0;
+                    LockSupport.parkNanos(RdmaTransport.PAUSE_NANOS)) {
+                if (System.nanoTime() - start > PATIENCE_NANOS) {
+                    return Optional.of("a read got no answer");
+                }
+            }
+            return completions.isSuccess(0)
+                    ? Optional.empty()
+                    : Optional.of(card.describeStatus(completions.status(0)));
+        }
+
+        @Override
+        public void close() {
+            if (pair != null) {
+                pair.destroy();
+            }
+            regions.close();
+            card.close();
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.oriel.rdma;
+
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.SplittableRandom;
+
+/** One simulated card. What a seed may vary is drawn from it; a test may change anything before the card opens. */
+public final class CardModel {
+    /** Ways in which a card may be broken. Unless it says otherwise, each concerns the traffic that arrives. */
+    public enum Defect {
+        READ_PASSES_WRITE,
+        SEND_PASSES_WRITE,
+        ATOMIC_PASSES_WRITE,
+        /** The store of an atomic is not in memory even after a later read. */
+        READ_PASSES_ATOMIC,
+        /** An atomic does not see the store of one that came by another queue pair. */
+        ATOMICS_INTERLEAVE,
+        /** As the origin, it returns the old value in the network's byte order. */
+        SWAPS_ATOMIC_BYTES,
+        /** A bit of a write of more than one packet is flipped. */
+        DAMAGES_WRITES,
+        /** Likewise for a read of more than the bytes that prove a link. */
+        DAMAGES_READS,
+        /** Each of its requests, in both directions, takes milliseconds. */
+        SLOW
+    }
+
+    public final Set<Defect> defects = EnumSet.noneOf(Defect.class);
+    public boolean hasAtomics = true;
+
+    /** As an {@code enum ibv_mtu}. */
+    public int mtu;
+
+    public int readsInFlight;
+    public int gatherEntries;
+    public int inlineBytes;
+    public long maxMessageBytes;
+    public int partitionKey = 0xFFFF;
+    public boolean isEthernet;
+
+    /** Packets pass only between cards with the same number. */
+    public int network;
+
+    public boolean refusesStrictKeys;
+    public int maxQueuePairs = Integer.MAX_VALUE;
+
+    /** How many attempts to connect to another card end in ETIMEDOUT. */
+    public int slowAddressLookups;
+
+    /** Runs inside each attempt to connect to another card, and may block. */
+    public Runnable whileConnecting = () -> {};
+
+    CardModel(SplittableRandom random) {
+        mtu = 3 + random.nextInt(3);
+        readsInFlight = oneOf(random, 2, 16, 16, 128);
+        gatherEntries = oneOf(random, 3, 30, 30);
+        inlineBytes = oneOf(random, 32, 96, 828, 828);
+        maxMessageBytes = oneOf(random, 1 << 20, 8 << 20, 1 << 30);
+    }
+
+    boolean has(Defect defect) {
+        return defects.contains(defect);
+    }
+
+    private static int oneOf(SplittableRandom random, int... choices) {
+        return choices[random.nextInt(choices.length)];
+    }
+}
