@@ -1,10 +1,13 @@
 package dev.oriel;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.oriel.transport.DirectLink;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -14,6 +17,10 @@ class ArchitectureTest {
             List.of("runtime"),
             List.of("check"),
             List.of("window"),
+            List.of("window.epoch"),
+            List.of("window.server"),
+            List.of("window.path.."),
+            List.of("window.memory"),
             List.of("collective"),
             List.of("message"),
             List.of("group"),
@@ -49,6 +56,22 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(packagesOf(0, FLOORS.size() - 1))
+                .check(LIBRARY);
+    }
+
+    @Test
+    void nothingAboveAPathAsksForItsRoute() {
+        var above = noClasses()
+                .that()
+                .resideInAnyPackage("dev.oriel.window", "dev.oriel.window.epoch", "dev.oriel.window.server");
+        above.should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.oriel.window.path.*")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(Route.class, DirectLink.class)
+                .orShould()
+                .callMethodWhere(target(nameMatching("route|routeTo|sharesMemoryWith|canMap|hasCard|directLink")))
                 .check(LIBRARY);
     }
 

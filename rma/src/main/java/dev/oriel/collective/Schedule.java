@@ -12,17 +12,44 @@ import java.util.stream.IntStream;
  * One member's steps in an all-reduce that keeps rank order. Consecutive members on one host combine up a binomial
  * tree, the trees' roots by recursive doubling, and the outcome goes back down; so each host uses the network once.
  */
-final class Schedule {
-    enum Action {
+public final class Schedule {
+    /** Up to this many members on one host all tell each other at once in a barrier, which beats several rounds. */
+    private static final int MAX_FLAT_MEMBERS = 8;
+
+    /** What a member does with one partner. */
+    public enum Action {
         SEND,
         COMBINE,
         SWAP_AND_COMBINE,
         REPLACE
     }
 
-    record Step(Action action, int member) {}
+    /** In one schedule, a member sends to each partner at most once. */
+    public record Step(Action action, int member) {
+        public boolean sends() {
+            return action == Action.SEND || action == Action.SWAP_AND_COMBINE;
+        }
+
+        public boolean receives() {
+            return action != Action.SEND;
+        }
+    }
 
     private Schedule() {}
+
+    /** The steps of a barrier, which carries no data whose order would matter. */
+    public static Step[] ofBarrier(Context context) {
+        int size = context.size();
+        Topology topology = context.engine().topology();
+        if (size > MAX_FLAT_MEMBERS
+                || !IntStream.range(0, size).map(context.group()::rankOf).allMatch(topology::sharesMemoryWith)) {
+            return byHosts(context);
+        }
+        return IntStream.range(1, 2 * size)
+                .filter(i -> i != size)
+                .mapToObj(i -> new Step(i < size ? Action.SEND : Action.COMBINE, (context.self() + i) % size))
+                .toArray(Step[]::new);
+    }
 
     static Step[] byHosts(Context context) {
         Topology topology = context.engine().topology();

@@ -95,8 +95,8 @@ final class SmallAllReduce {
 
     private void take(Schedule.Step step, SharedCells.@Nullable Cells shared, String call, long dataBytes) {
         int member = step.member();
-        boolean receives = step.action() != Schedule.Action.SEND;
-        boolean sends = !receives || step.action() == Schedule.Action.SWAP_AND_COMBINE;
+        boolean receives = step.receives();
+        boolean sends = step.sends();
         if (shared != null) {
             shared.trade(number, sends ? own : null, receives ? other : null, DATA + dataBytes, call);
         } else if (sends && receives) {

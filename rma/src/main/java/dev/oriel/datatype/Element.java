@@ -110,7 +110,7 @@ public record Element(int code) {
         return (isPair() ? "pair of " + value() + " and " + index() : value().name()).toLowerCase(Locale.ROOT);
     }
 
-    boolean isPair() {
+    public boolean isPair() {
         return indexOffset() != 0;
     }
 

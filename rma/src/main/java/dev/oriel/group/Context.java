@@ -100,12 +100,6 @@ public final class Context {
         return channelTo(member).newRecord(type, id);
     }
 
-    public void send(int member, RecordType type, int detail, long first, long second) {
-        Channel channel = channelTo(member);
-        channel.append(type, id, 0, detail, first, second);
-        channel.push();
-    }
-
     /** Starts a wait that depends on a member, or on none if that is negative. */
     public Wait await(String what, int member) {
         return engine.await(what, member < 0 ? member : group.rankOf(member));

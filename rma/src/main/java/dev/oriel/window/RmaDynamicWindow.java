@@ -1,33 +1,23 @@
 package dev.oriel.window;
 
 import dev.oriel.DynamicWindow;
+import dev.oriel.window.memory.Attachments;
 import java.lang.foreign.MemorySegment;
 
 /** A window whose memory comes and goes. */
 final class RmaDynamicWindow extends RmaWindow implements DynamicWindow {
-    RmaDynamicWindow(Core core, Attachments attachments, MemorySegment empty) {
-        super(core, attachments, empty);
+    RmaDynamicWindow(WindowHandler handler, MemorySegment empty) {
+        super(handler, empty);
     }
 
     @Override
     public long attach(MemorySegment memory) {
-        Attachments.requireServable(context, memory, core.longAtomics(), "attach");
-        engine.lock();
-        try {
-            return attachments.attach(memory);
-        } finally {
-            engine.unlock();
-        }
+        Attachments.requireServable(context, memory, parts.longAtomics, "attach");
+        return context.engine().locked(() -> attachments.attach(memory));
     }
 
     @Override
     public void detach(long offset) {
-        engine.lock();
-        try {
-            context.requireOpen("detach");
-            attachments.detach(offset);
-        } finally {
-            engine.unlock();
-        }
+        context.engine().runLocked(() -> attachments.detach(offset));
     }
 }

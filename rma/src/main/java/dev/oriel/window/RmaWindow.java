@@ -1,304 +1,537 @@
 package dev.oriel.window;
 
+import static dev.oriel.window.path.Opcode.ACCUMULATE;
+import static dev.oriel.window.path.Opcode.COMPARE_AND_EXCHANGE;
+import static dev.oriel.window.path.Opcode.FETCH_AND_OP;
+import static dev.oriel.window.path.Opcode.GET;
+import static dev.oriel.window.path.Opcode.PUT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
+import dev.oriel.Datatype;
 import dev.oriel.Epoch;
 import dev.oriel.Exposure;
-import dev.oriel.RankFailedException;
-import dev.oriel.RevokedException;
-import dev.oriel.group.FirstFailure;
-import dev.oriel.progress.Engine;
+import dev.oriel.Op;
+import dev.oriel.Request;
+import dev.oriel.Window;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Element;
+import dev.oriel.group.Context;
+import dev.oriel.window.epoch.EpochState;
+import dev.oriel.window.epoch.Locks;
+import dev.oriel.window.epoch.Signals;
+import dev.oriel.window.memory.Attachments;
+import dev.oriel.window.memory.Parts;
+import dev.oriel.window.memory.Words;
+import dev.oriel.window.path.Opcode;
+import dev.oriel.window.path.Path.Flush;
+import dev.oriel.window.path.Target;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** One rank's end of a window: its epochs, flushes and closing. */
-class RmaWindow extends ValueCalls {
-    private static final OutOfLine<RmaWindow> FENCE = new OutOfLine<>((window, _, last, _) -> {
-        window.fence(last != 0);
-        return 0;
-    });
-
-    final Engine engine;
+/** One rank's end of a window. It copies what is nothing but a copy, and hands every other call on. */
+class RmaWindow implements Window {
+    final Context context;
+    final Parts parts;
     final Attachments attachments;
-    final Locks locks;
-    private final MemorySegment local;
-    private final Fence fence;
-    private final Neighbours neighbours;
-    private final Signals signals;
-    private boolean closing;
+    final WindowHandler handler;
 
-    RmaWindow(Core core, Attachments attachments, MemorySegment local) {
-        super(core);
-        this.attachments = attachments;
+    private final MemorySegment local;
+    private final @Nullable Target[] table;
+    private final Operations operations;
+    private final Signals signals;
+
+    RmaWindow(WindowHandler handler, MemorySegment local) {
+        this.handler = handler;
         this.local = local;
-        engine = core.engine();
-        fence = new Fence(core);
-        neighbours = new Neighbours(core, access);
-        locks = new Locks(core, access);
-        signals = new Signals(core, access, transfers);
+        parts = handler.parts;
+        context = parts.context;
+        attachments = handler.attachments;
+        table = handler.targets.table;
+        operations = new Operations(parts, handler.epochs);
+        signals = new Signals(context, handler.epochs);
     }
 
     @Override
-    public final MemorySegment local() {
+    public MemorySegment local() {
         context.requireOpen("reach local()");
         return local;
     }
 
     @Override
-    public final Optional<MemorySegment> segmentOf(int rank) {
-        if (!transfers.isTarget(rank, "segmentOf")) {
-            return Optional.empty();
-        }
-        engine.lock();
-        try {
+    public Optional<MemorySegment> segmentOf(int rank) {
+        return context.engine().locked(() -> {
             context.requireOpen("segmentOf");
-            if (rank == context.self() || core.kind() != Kind.ALLOCATED) {
-                return rank == context.self() ? Optional.of(local) : Optional.empty();
-            }
-            return Optional.ofNullable(core.parts().mapped(rank, "segmentOf")).map(Parts.Part::data);
-        } finally {
-            engine.unlock();
+            boolean isTarget = operations.isTarget(rank, "segmentOf");
+            return Optional.ofNullable(isTarget ? handler.targets.mappingOf(rank, "segmentOf") : null);
+        });
+    }
+
+    @Override
+    public long sizeOf(int rank) {
+        return operations.isTarget(rank, "sizeOf") ? parts.descriptorOf(rank).bytes() : 0;
+    }
+
+    // Segments
+
+    @Override
+    public void put(int rank, long offset, MemorySegment source) {
+        Target target = known(rank);
+        if (target == null || !target.admitsAtOnce(offset, source.byteSize())) {
+            operations.move(PUT, rank, offset, null, source, null, false);
+        } else if (source.byteSize() == Long.BYTES) {
+            target.mapping().set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
+        } else {
+            MemorySegment.copy(source, 0, target.mapping(), offset, source.byteSize());
         }
     }
 
     @Override
-    public final long sizeOf(int rank) {
-        return transfers.isTarget(rank, "sizeOf")
-                ? core.parts().descriptorOf(rank).bytes()
-                : 0;
+    public void put(int rank, long offset, Datatype targetType, MemorySegment source) {
+        operations.move(PUT, rank, offset, of(targetType), source, null, false);
     }
 
     @Override
-    public final void putAndSignal(int rank, long offset, MemorySegment source, int signal) {
-        signals.signal(rank, offset, requireNonNull(source), signal, "putAndSignal");
+    public void put(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
+        operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), false);
     }
 
     @Override
-    public final void signal(int rank, int signal) {
-        signals.signal(rank, 0, null, signal, "signal");
+    public void get(int rank, long offset, MemorySegment destination) {
+        Target target = known(rank);
+        if (target == null || destination.isReadOnly() || !target.admitsAtOnce(offset, destination.byteSize())) {
+            operations.move(GET, rank, offset, null, destination, null, false);
+        } else if (destination.byteSize() == Long.BYTES) {
+            destination.set(JAVA_LONG_UNALIGNED, 0, target.mapping().get(JAVA_LONG_UNALIGNED, offset));
+        } else {
+            MemorySegment.copy(target.mapping(), offset, destination, 0, destination.byteSize());
+        }
     }
 
     @Override
-    public final void awaitSignal(int signal, long atLeast, int... senders) {
+    public void get(int rank, long offset, Datatype targetType, MemorySegment destination) {
+        operations.move(GET, rank, offset, of(targetType), destination, null, false);
+    }
+
+    @Override
+    public void get(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
+        operations.move(GET, rank, offset, of(targetType), destination, of(destinationType), false);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, MemorySegment source, MemoryLayout element, Op op) {
+        plain(rank, offset, source, null, element, op, false);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, Datatype targetType, MemorySegment source, Op op) {
+        operations.accumulate(rank, offset, of(targetType), source, null, null, null, null, op, false);
+    }
+
+    @Override
+    public void accumulate(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
+        operations.accumulate(rank, offset, of(targetType), source, of(sourceType), null, null, null, op, false);
+    }
+
+    @Override
+    public void getAccumulate(
+            int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        plain(rank, offset, source, requireNonNull(result), element, op, false);
+    }
+
+    @Override
+    public void getAccumulate(
+            int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
+        requireNonNull(result);
+        operations.accumulate(rank, offset, of(targetType), source, null, result, null, null, op, false);
+    }
+
+    @Override
+    public void getAccumulate(
+            int rank,
+            long offset,
+            Datatype type,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op) {
+        requireNonNull(result);
+        operations.accumulate(rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, false);
+    }
+
+    @Override
+    public Request putAsync(int rank, long offset, MemorySegment source) {
+        return requireNonNull(operations.move(PUT, rank, offset, null, source, null, true));
+    }
+
+    @Override
+    public Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source) {
+        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, null, true));
+    }
+
+    @Override
+    public Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
+        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), true));
+    }
+
+    @Override
+    public Request getAsync(int rank, long offset, MemorySegment destination) {
+        return requireNonNull(operations.move(GET, rank, offset, null, destination, null, true));
+    }
+
+    @Override
+    public Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination) {
+        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, null, true));
+    }
+
+    @Override
+    public Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype type) {
+        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, of(type), true));
+    }
+
+    @Override
+    public Request accumulateAsync(int rank, long offset, MemorySegment source, MemoryLayout element, Op op) {
+        return requireNonNull(plain(rank, offset, source, null, element, op, true));
+    }
+
+    @Override
+    public Request accumulateAsync(int rank, long offset, Datatype type, MemorySegment source, Op op) {
+        return requireNonNull(operations.accumulate(rank, offset, of(type), source, null, null, null, null, op, true));
+    }
+
+    @Override
+    public Request accumulateAsync(
+            int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
+        return requireNonNull(operations.accumulate(
+                rank, offset, of(targetType), source, of(sourceType), null, null, null, op, true));
+    }
+
+    @Override
+    public Request getAccumulateAsync(
+            int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        return requireNonNull(plain(rank, offset, source, requireNonNull(result), element, op, true));
+    }
+
+    @Override
+    public Request getAccumulateAsync(
+            int rank, long offset, Datatype type, MemorySegment source, MemorySegment result, Op op) {
+        requireNonNull(result);
+        return requireNonNull(
+                operations.accumulate(rank, offset, of(type), source, null, result, null, null, op, true));
+    }
+
+    @Override
+    public Request getAccumulateAsync(
+            int rank,
+            long offset,
+            Datatype type,
+            MemorySegment source,
+            Datatype sourceType,
+            MemorySegment result,
+            Datatype resultType,
+            Op op) {
+        requireNonNull(result);
+        return requireNonNull(operations.accumulate(
+                rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, true));
+    }
+
+    // Single values, which travel as the bits of a long
+
+    @Override
+    public void put(int rank, long offset, ValueLayout.OfLong layout, long value) {
+        store(rank, offset, layout, Element.LONG, ordered(layout, value));
+    }
+
+    @Override
+    public void put(int rank, long offset, ValueLayout.OfInt layout, int value) {
+        store(rank, offset, layout, Element.INT, ordered(layout, value));
+    }
+
+    @Override
+    public void put(int rank, long offset, ValueLayout.OfDouble layout, double value) {
+        store(rank, offset, layout, Element.LONG, ordered(layout, Double.doubleToRawLongBits(value)));
+    }
+
+    @Override
+    public long get(int rank, long offset, ValueLayout.OfLong layout) {
+        return ordered(layout, load(rank, offset, layout, Element.LONG));
+    }
+
+    @Override
+    public int get(int rank, long offset, ValueLayout.OfInt layout) {
+        return ordered(layout, (int) load(rank, offset, layout, Element.INT));
+    }
+
+    @Override
+    public double get(int rank, long offset, ValueLayout.OfDouble layout) {
+        return Double.longBitsToDouble(ordered(layout, load(rank, offset, layout, Element.LONG)));
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
+        update(ACCUMULATE, rank, offset, layout, Element.LONG, op, value, 0);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
+        update(ACCUMULATE, rank, offset, layout, Element.INT, op, value, 0);
+    }
+
+    @Override
+    public void accumulate(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
+        update(ACCUMULATE, rank, offset, layout, Element.DOUBLE, op, Double.doubleToRawLongBits(value), 0);
+    }
+
+    @Override
+    public long fetchAndOp(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
+        return update(FETCH_AND_OP, rank, offset, layout, Element.LONG, op, value, 0);
+    }
+
+    @Override
+    public int fetchAndOp(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
+        return (int) update(FETCH_AND_OP, rank, offset, layout, Element.INT, op, value, 0);
+    }
+
+    @Override
+    public double fetchAndOp(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
+        long bits = Double.doubleToRawLongBits(value);
+        return Double.longBitsToDouble(update(FETCH_AND_OP, rank, offset, layout, Element.DOUBLE, op, bits, 0));
+    }
+
+    @Override
+    public long compareAndExchange(int rank, long offset, ValueLayout.OfLong layout, long expected, long value) {
+        return update(COMPARE_AND_EXCHANGE, rank, offset, layout, Element.LONG, Op.SUM, value, expected);
+    }
+
+    @Override
+    public int compareAndExchange(int rank, long offset, ValueLayout.OfInt layout, int expected, int value) {
+        return (int) update(COMPARE_AND_EXCHANGE, rank, offset, layout, Element.INT, Op.SUM, value, expected);
+    }
+
+    // Signals
+
+    @Override
+    public void putAndSignal(int rank, long offset, MemorySegment source, int signal) {
+        requireNonNull(source);
+        signals.requireSignal(signal, "putAndSignal");
+        if (operations.isTarget(rank, "putAndSignal")) {
+            handler.epochs.admit(rank, true, "putAndSignal");
+            operations.move(PUT, rank, offset, null, source, null, false);
+            signals.raise(rank, signal, "putAndSignal");
+        }
+    }
+
+    @Override
+    public void signal(int rank, int signal) {
+        signals.requireSignal(signal, "signal");
+        if (operations.isTarget(rank, "signal")) {
+            signals.raise(rank, signal, "signal");
+        }
+    }
+
+    @Override
+    public void awaitSignal(int signal, long atLeast, int... senders) {
         signals.await(signal, atLeast, null, senders);
     }
 
     @Override
-    public final void awaitSignal(int signal, long atLeast, Duration timeout, int... senders) {
+    public void awaitSignal(int signal, long atLeast, Duration timeout, int... senders) {
         signals.await(signal, atLeast, requireNonNull(timeout), senders);
     }
 
     @Override
-    public final long signalCount(int signal) {
+    public long signalCount(int signal) {
         return signals.count(signal);
     }
 
-    @Override
-    public final void fence(Assertion... assertions) {
-        boolean last = core.asserts(assertions, Assertion.NO_SUCCEED, Assertion.NO_PRECEDE, "fence");
-        FENCE.call(this, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
-    }
+    // Epochs
 
-    private void fence(boolean last) {
-        engine.lock();
-        try {
-            context.requireUsable("fence");
-            access.requireOnlyFence("fence");
-            neighbours.requireNoExposure("fence");
-            try {
-                fence.run("fence");
-            } finally {
-                access.endFence(!last);
-            }
-        } finally {
-            engine.unlock();
-        }
+    @Override
+    public void fence(Assertion... assertions) {
+        handler.fence.run(asserts(assertions, Assertion.NO_SUCCEED, Assertion.NO_PRECEDE, "fence"));
     }
 
     @Override
-    public final Exposure post(int... origins) {
-        return new Epochs.Posted(neighbours, neighbours.begin(origins, Neighbours.POST));
+    public Exposure post(int... origins) {
+        return handler.postStart.post(origins);
     }
 
     @Override
-    public final Exposure post(int[] origins, Assertion... assertions) {
-        requireOnlyNoCheck(assertions, "post");
+    public Exposure post(int[] origins, Assertion... assertions) {
+        checkFlags(assertions, "post");
         return post(origins);
     }
 
     @Override
-    public final Epoch start(int... targets) {
-        return new Epochs.Started(neighbours, neighbours.begin(targets, Neighbours.START));
+    public Epoch start(int... targets) {
+        return handler.postStart.start(targets, false);
     }
 
     @Override
-    public final Epoch start(int[] targets, Assertion... assertions) {
-        requireOnlyNoCheck(assertions, "start");
+    public Epoch start(int[] targets, Assertion... assertions) {
+        checkFlags(assertions, "start");
         return start(targets);
     }
 
     @Override
-    public final Epoch exchange(int... ranks) {
-        return new Epochs.Started(neighbours, neighbours.begin(ranks, Neighbours.POST | Neighbours.START));
+    public Epoch exchange(int... neighbours) {
+        return handler.postStart.start(neighbours, true);
     }
 
     @Override
-    public final Epoch lockExclusive(int rank, Assertion... assertions) {
-        return locks.lock(rank, Locks.EXCLUSIVE | lockFlags(assertions, "lockExclusive"));
+    public Epoch lockExclusive(int rank, Assertion... assertions) {
+        return handler.locks.lock(rank, Locks.EXCLUSIVE | checkFlags(assertions, "lockExclusive"));
     }
 
     @Override
-    public final Epoch lockShared(int rank, Assertion... assertions) {
-        return locks.lock(rank, lockFlags(assertions, "lockShared"));
+    public Epoch lockShared(int rank, Assertion... assertions) {
+        return handler.locks.lock(rank, Locks.SHARED | checkFlags(assertions, "lockShared"));
     }
 
     @Override
-    public final Epoch lockAll(Assertion... assertions) {
-        return locks.lock(context.self(), Locks.ALL | lockFlags(assertions, "lockAll"));
+    public Epoch lockAll(Assertion... assertions) {
+        return handler.locks.lock(context.self(), Locks.ALL | checkFlags(assertions, "lockAll"));
     }
 
     @Override
-    public final void flush(int rank) {
-        if (!isLockedAndMapped(rank)) {
-            flushSlowly(rank, false, "flush");
-        }
+    public void flush(int rank) {
+        flush(rank, Flush.REMOTE, "flush");
         VarHandle.fullFence();
     }
 
     @Override
-    public final void flushLocal(int rank) {
-        if (!isLockedAndMapped(rank)) {
-            flushSlowly(rank, true, "flushLocal");
-        }
+    public void flushLocal(int rank) {
+        flush(rank, Flush.LOCAL, "flushLocal");
     }
 
     @Override
-    public final void flushAll() {
-        flushAll(false, "flushAll");
+    public void flushAll() {
+        handler.epochs.flush(EpochState.ALL, Flush.REMOTE, "flushAll");
         VarHandle.fullFence();
     }
 
     @Override
-    public final void flushLocalAll() {
-        flushAll(true, "flushLocalAll");
+    public void flushLocalAll() {
+        handler.epochs.flush(EpochState.ALL, Flush.LOCAL, "flushLocalAll");
     }
 
     @Override
-    public final void sync() {
-        engine.lock();
+    public void sync() {
+        context.engine().lock();
         try {
             context.requireOpen("sync");
             // A loop that syncs is waiting for a put, which may be waiting for a poll.
-            engine.poll();
-            engine.letOthersIn();
+            context.engine().poll();
+            context.engine().letOthersIn();
         } finally {
-            engine.unlock();
+            context.engine().unlock();
         }
         VarHandle.fullFence();
     }
 
     @Override
-    public final void free() {
-        engine.lock();
-        try {
-            context.requireOpen("free");
-            FirstFailure failures = new FirstFailure();
-            failures.attempt(this::finishEpochs);
-            failures.attempt(() -> fence.run("free"));
-            failures.attempt(this::close);
-            failures.rethrow();
-        } finally {
-            engine.unlock();
-        }
+    public void free() {
+        context.engine().runLocked(handler::free);
     }
 
     @Override
-    public final void close() {
-        engine.lock();
-        try {
-            if (closing) {
-                return;
-            }
-            closing = true;
-            access.shut();
-            FirstFailure failures = new FirstFailure();
-            if (!engine.isStopped()) {
-                failures.attempt(this::finishEpochs);
-                failures.attempt(core.targets()::settleAll);
-            }
-            if (core.kind() != Kind.ALLOCATED) {
-                failures.attempt(attachments::withdrawAll);
-            }
-            // Nothing pauses from here on, so no other thread starts anything new.
-            failures.attempt(locks::withdrawAll);
-            access.end();
-            failures.attempt(core.parts()::close);
-            context.close();
-            engine.poll();
-            failures.rethrow();
-        } finally {
-            engine.unlock();
-        }
+    public void close() {
+        context.engine().runLocked(handler::close);
     }
 
-    final boolean isExposed() {
-        return neighbours.isExposed();
+    /** The target, if there is such a rank and it has been used before. */
+    private @Nullable Target known(int rank) {
+        return rank >= 0 && rank < table.length ? table[rank] : null;
     }
 
-    /** Completes what can be completed. A dead target or a revocation is no error of closing. */
-    private void finishEpochs() {
-        try {
-            core.targets().flushAll(false, "close a window");
-        } catch (RankFailedException | RevokedException nothingToComplete) {
-            // The calls that needed them have thrown, or will never be made.
-        } finally {
-            locks.withdrawAll();
-        }
+    private @Nullable Request plain(
+            int rank,
+            long offset,
+            MemorySegment source,
+            @Nullable MemorySegment result,
+            MemoryLayout layout,
+            Op op,
+            boolean async) {
+        Element element = operations.elementOf(layout, op);
+        return operations.accumulate(rank, offset, null, source, null, result, null, element, op, async);
     }
 
-    private boolean isLockedAndMapped(int rank) {
+    private void store(int rank, long offset, ValueLayout layout, Element element, long bits) {
+        operations.requireAligned(layout, offset, "put");
         Target target = known(rank);
-        return target != null && target.gate() == Target.PASSIVE && target.remote == null;
+        if (target != null && target.admitsAtOnce(offset, element.bytes())) {
+            Words.store(target.mapping(), offset, element.bytes(), bits);
+        } else {
+            operations.word(PUT, rank, offset, element, Op.REPLACE, bits, 0);
+        }
     }
 
-    private void flushSlowly(int rank, boolean onlyLocally, String call) {
-        if (!transfers.isTarget(rank, call)) {
-            return;
+    private long load(int rank, long offset, ValueLayout layout, Element element) {
+        operations.requireAligned(layout, offset, "get");
+        Target target = known(rank);
+        return target != null && target.admitsAtOnce(offset, element.bytes())
+                ? Words.load(target.mapping(), offset, element.bytes())
+                : operations.word(GET, rank, offset, element, Op.NO_OP, 0, 0);
+    }
+
+    private long update(
+            Opcode opcode,
+            int rank,
+            long offset,
+            ValueLayout layout,
+            Element element,
+            Op op,
+            long bits,
+            long expected) {
+        operations.requireAtomic(layout, element, op, offset, opcode.call);
+        Target target = known(rank);
+        return target != null && target.admitsAtOnce(offset, element.bytes())
+                ? target.path.word(opcode, offset, element, op, bits, expected)
+                : operations.word(opcode, rank, offset, element, op, bits, expected);
+    }
+
+    private void flush(int rank, Flush depth, String call) {
+        Target target = known(rank);
+        if ((target == null || !target.isFlushed()) && operations.isTarget(rank, call)) {
+            handler.epochs.flush(rank, depth, call);
         }
-        engine.lock();
-        try {
-            access.requireLocked(rank, call);
-            Outstanding outstanding = core.targets().outstandingAt(rank);
-            if (outstanding != null && onlyLocally) {
-                outstanding.flushLocally(call);
-            } else if (outstanding != null) {
-                outstanding.flush(call);
+    }
+
+    /** Refuses any assertion but {@link Assertion#NO_CHECK}, and returns that as a flag of a lock. */
+    private int checkFlags(Assertion[] assertions, String call) {
+        return asserts(assertions, Assertion.NO_CHECK, Assertion.NO_CHECK, call) ? Locks.UNCHECKED : 0;
+    }
+
+    /** Refuses assertions that do not apply to a call, and tells whether the first of those that do was given. */
+    private boolean asserts(Assertion[] given, Assertion wanted, Assertion alsoAllowed, String call) {
+        boolean found = false;
+        for (Assertion assertion : given) {
+            if (requireNonNull(assertion) != wanted && assertion != alsoAllowed) {
+                throw new IllegalArgumentException(context.cannot(call) + assertion + " does not apply to this call");
             }
-        } finally {
-            engine.unlock();
+            found |= assertion == wanted;
         }
+        return found;
     }
 
-    private void flushAll(boolean onlyLocally, String call) {
-        engine.lock();
-        try {
-            access.requirePassive(call);
-            core.targets().flushAll(onlyLocally, call);
-            context.requireDeathsAcknowledged(call);
-        } finally {
-            engine.unlock();
-        }
+    private static long ordered(ValueLayout layout, long bits) {
+        return layout.order() == ByteOrder.nativeOrder() ? bits : Long.reverseBytes(bits);
     }
 
-    private int lockFlags(Assertion[] assertions, String call) {
-        return requireOnlyNoCheck(assertions, call) ? Locks.UNCHECKED : 0;
+    private static int ordered(ValueLayout layout, int bits) {
+        return layout.order() == ByteOrder.nativeOrder() ? bits : Integer.reverseBytes(bits);
     }
 
-    /** Tells whether it is among them. */
-    private boolean requireOnlyNoCheck(Assertion[] assertions, String call) {
-        return core.asserts(assertions, Assertion.NO_CHECK, Assertion.NO_CHECK, call);
+    private static CompiledType of(Datatype type) {
+        return CompiledType.of(type);
     }
 }

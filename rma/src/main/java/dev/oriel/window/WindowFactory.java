@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.DynamicWindow;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.Route;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
 import dev.oriel.collective.Collectives;
@@ -13,24 +12,25 @@ import dev.oriel.group.Context;
 import dev.oriel.group.Handler;
 import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Engine;
-import dev.oriel.progress.Wait;
 import dev.oriel.shm.SharedMemory;
-import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.Region;
+import dev.oriel.window.memory.Attachments;
+import dev.oriel.window.memory.CardAtomic;
+import dev.oriel.window.memory.ControlBlock;
+import dev.oriel.window.memory.Descriptor;
+import dev.oriel.window.memory.Flavor;
+import dev.oriel.window.memory.Parts;
+import dev.oriel.window.server.Server;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
-import dev.oriel.wire.Topology;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Creates one window, on all members or on none. It runs under the lock, inside a collective. */
+/** Creates one window, on all members or on none. It runs inside a collective. */
 public final class WindowFactory {
-    private static final long LOOPBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
-
     /** More than any host has, and small enough that a sum over all ranks cannot overflow. */
     private static final long MAX_BYTES = 1L << 45;
 
@@ -38,7 +38,7 @@ public final class WindowFactory {
     private final Engine engine;
     private final Collectives collectives;
     private final boolean longAtomics;
-    private @Nullable SharedMemory memory;
+
     private @Nullable Parts parts;
     private @Nullable Region region;
     private @Nullable RmaWindow window;
@@ -54,25 +54,23 @@ public final class WindowFactory {
         if (bytes < 0) {
             throw new IllegalArgumentException(parent.cannot("allocate") + "the size is negative: " + bytes);
         }
-        return create(Kind.ALLOCATED, bytes, MemorySegment.NULL);
+        return create("allocate", Flavor.ALLOCATED, Math.min(bytes, MAX_BYTES), MemorySegment.NULL);
     }
 
     public Window expose(MemorySegment exposed) {
         Attachments.requireServable(parent, exposed, longAtomics, "expose");
-        return create(Kind.EXPOSED, exposed.byteSize(), exposed);
+        return create("expose", Flavor.EXPOSED, 0, exposed);
     }
 
     public DynamicWindow dynamic() {
-        return (DynamicWindow) create(Kind.DYNAMIC, 0, MemorySegment.NULL);
+        return (DynamicWindow) create("dynamic", Flavor.DYNAMIC, 0, MemorySegment.NULL);
     }
 
-    private RmaWindow create(Kind kind, long bytes, MemorySegment exposed) {
-        String call = kind.factory + (longAtomics ? " with LONG_ATOMICS" : "");
-        long allocated = kind == Kind.ALLOCATED ? Math.min(bytes, MAX_BYTES) : 0;
-        ByteBuffer offer = ByteBuffer.allocate(2 * Long.BYTES)
-                .putLong(parent.contexts().newId())
-                .putLong(allocated);
-        ByteBuffer offers = collectives.allGather(call, offer);
+    private RmaWindow create(String factory, Flavor flavor, long allocated, MemorySegment exposed) {
+        String call = factory + (longAtomics ? " with LONG_ATOMICS" : "");
+        ByteBuffer offer =
+                ByteBuffer.allocate(2 * Long.BYTES).putLong(parent.contexts().newId());
+        ByteBuffer offers = collectives.allGather(call, offer.putLong(allocated));
         Context context = parent.contexts().open(offers.getLong(0), parent.group());
         context.dependOn(parent);
         context.setHandler(new Unfinished(this::release));
@@ -80,16 +78,14 @@ public final class WindowFactory {
             Descriptor own = new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, false);
             RuntimeException failure = null;
             try {
-                long hostBytes = bytesOnThisHost(offers);
-                engine.unlocked(() -> {
-                    HostMemory.requireAvailable(hostBytes, allocated);
-                    memory = SharedMemory.create("window", ControlBlock.bytesFor(context.size()) + allocated);
+                SharedMemory memory = engine.callUnlocked(() -> {
+                    HostMemory.requireAvailable(bytesOnThisHost(offers), allocated);
+                    return SharedMemory.create("window", ControlBlock.bytesFor(context.size()) + allocated);
                 });
-                own = build(context, kind, bytes, exposed, requireNonNull(memory));
+                own = build(new Parts(context, flavor, longAtomics, memory), exposed, memory.handle());
             } catch (OrielException | IllegalStateException e) {
                 failure = e;
             }
-
             return finish(call, own, failure);
         } catch (RuntimeException e) {
             if (window != null) {
@@ -101,34 +97,30 @@ public final class WindowFactory {
     }
 
     private long bytesOnThisHost(ByteBuffer offers) {
-        Topology topology = engine.topology();
         return IntStream.range(0, parent.size())
-                .filter(member -> topology.sharesMachineWith(parent.group().rankOf(member)))
+                .filter(member ->
+                        engine.topology().sharesMachineWith(parent.group().rankOf(member)))
                 .mapToLong(member -> offers.getLong((2 * member + 1) * Long.BYTES))
                 .sum();
     }
 
-    private Descriptor build(Context context, Kind kind, long bytes, MemorySegment exposed, SharedMemory own) {
-        Parts newParts = new Parts(context, own, kind == Kind.ALLOCATED ? bytes : 0);
-        parts = newParts;
-        MemorySegment served = newParts.served().data();
+    private Descriptor build(Parts built, MemorySegment exposed, SharedMemory.Handle handle) {
+        parts = built;
+        Context context = built.context;
+        MemorySegment served = built.own.data();
         region = engine.registry().register(served);
-        Relay relay = usesCardAtomics() ? new Relay(awaitLoopback(context)) : null;
+        CardAtomic card = longAtomics ? CardAtomic.onOwnPart(context) : null;
         Attachments attachments = new Attachments(context);
-        if (kind == Kind.ALLOCATED) {
+        if (built.flavor == Flavor.ALLOCATED) {
             attachments.addPermanent(served, region);
         }
-        MemorySegment local = kind == Kind.EXPOSED
-                ? attachments.expose(exposed)
-                : requireNonNull(newParts.mapped(context.self(), kind.factory)).data();
-        Targets targets = new Targets(context, newParts, kind, longAtomics, local);
-        Core core = new Core(context, engine, kind, longAtomics, newParts, targets, new Notices(context, newParts));
-        window = kind == Kind.DYNAMIC
-                ? new RmaDynamicWindow(core, attachments, local)
-                : new RmaWindow(core, attachments, local);
-        Server server = new Server(core, attachments, relay);
-        context.setHandler(new WindowHandler(core, server, attachments, window, this::release));
-        return new Descriptor(bytes, own.handle(), served.address(), region == null ? 0 : region.key(), relay != null);
+        MemorySegment local = built.flavor == Flavor.EXPOSED ? attachments.expose(exposed) : built.local();
+        Server server = new Server(built, attachments, card);
+        WindowHandler handler = new WindowHandler(built, attachments, local, server, this::release);
+        window = built.flavor == Flavor.DYNAMIC ? new RmaDynamicWindow(handler, local) : new RmaWindow(handler, local);
+        context.setHandler(handler);
+        return new Descriptor(
+                local.byteSize(), handle, served.address(), region == null ? 0 : region.key(), card != null);
     }
 
     private RmaWindow finish(String call, Descriptor own, @Nullable RuntimeException failure) {
@@ -138,8 +130,7 @@ public final class WindowFactory {
         Descriptor[] descriptors = new Descriptor[parent.size()];
         for (int member = 0; member < descriptors.length; member++) {
             if (all.get() != 0) {
-                String cause =
-                        collectives.broadcast(member, failure == null ? "" : String.valueOf(failure.getMessage()));
+                String cause = collectives.broadcast(member, failure == null ? "" : "" + failure.getMessage());
                 throw new OutOfResourcesException(parent.cannot(call) + "on rank " + member + ", " + cause, failure);
             }
             descriptors[member] = Descriptor.readFrom(all);
@@ -148,36 +139,12 @@ public final class WindowFactory {
         return requireNonNull(window);
     }
 
-    /** A card's atomics are not atomic against a CPU's, so if anyone uses this rank's card, everyone must. */
-    private boolean usesCardAtomics() {
-        return longAtomics
-                && engine.registry().hasAtomics()
-                && IntStream.range(0, parent.size())
-                        .anyMatch(member ->
-                                engine.topology().routeTo(parent.group().rankOf(member)) == Route.RDMA);
-    }
-
-    private DirectLink awaitLoopback(Context context) {
-        DirectLink loopback = engine.registry().loopback();
-        try (Wait wait = context.await("its card to connect to itself", -1)) {
-            while (!loopback.isConnected()) {
-                if (wait.hasLasted(LOOPBACK_PATIENCE_NANOS)) {
-                    throw new OrielException("the card cannot reach itself. Create the window without LONG_ATOMICS");
-                }
-                wait.pauseBriefly();
-            }
-        }
-        return loopback;
-    }
-
     private void release() {
-        Parts built = parts;
-        SharedMemory created = memory;
-        if (built != null && window == null) {
-            built.close();
-        }
-        if (created != null) {
-            engine.registry().releaseThen(region, built != null ? built::release : created::close);
+        if (parts != null) {
+            if (window == null) {
+                parts.close();
+            }
+            engine.registry().releaseThen(region, parts::release);
         }
     }
 

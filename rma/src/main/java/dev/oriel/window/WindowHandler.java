@@ -1,53 +1,72 @@
 package dev.oriel.window;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.oriel.RankFailedException;
+import dev.oriel.RevokedException;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
+import dev.oriel.group.FirstFailure;
 import dev.oriel.group.Handler;
+import dev.oriel.window.epoch.EpochState;
+import dev.oriel.window.epoch.Fence;
+import dev.oriel.window.epoch.Locks;
+import dev.oriel.window.epoch.PostStart;
+import dev.oriel.window.memory.Attachments;
+import dev.oriel.window.memory.Flavor;
+import dev.oriel.window.memory.Notice;
+import dev.oriel.window.memory.Parts;
+import dev.oriel.window.path.Path.Flush;
+import dev.oriel.window.path.Targets;
+import dev.oriel.window.server.Server;
+import dev.oriel.window.server.TargetLock;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
+import dev.oriel.wire.WindowRecords.Count;
+import dev.oriel.wire.WindowRecords.KeyReturned;
+import java.lang.foreign.MemorySegment;
 
-/** Hands a window's records and events to the pieces that they concern. */
+/** Holds the pieces of one rank's end of a window, hands them its records and events, and closes them. */
 final class WindowHandler implements Handler {
-    private final Core core;
+    private static final Notice[] NOTICES = Notice.values();
+
+    final Parts parts;
+    final Attachments attachments;
+    final Targets targets;
+    final EpochState epochs;
+    final PostStart postStart;
+    final Fence fence;
+    final Locks locks;
+
     private final Context context;
     private final Server server;
-    private final Attachments attachments;
-    private final RmaWindow window;
-    private final ServedLocks servedLocks;
+    private final TargetLock targetLock;
     private final Runnable release;
 
-    WindowHandler(Core core, Server server, Attachments attachments, RmaWindow window, Runnable release) {
-        this.core = core;
-        this.server = server;
+    WindowHandler(Parts parts, Attachments attachments, MemorySegment local, Server server, Runnable release) {
+        this.parts = parts;
         this.attachments = attachments;
-        this.window = window;
+        this.server = server;
         this.release = release;
-        context = core.context();
-        servedLocks = new ServedLocks(core);
+        context = parts.context;
+        targets = new Targets(parts, local);
+        epochs = new EpochState(parts, targets);
+        postStart = new PostStart(epochs);
+        fence = new Fence(epochs, postStart);
+        locks = new Locks(epochs);
+        targetLock = new TargetLock(parts);
     }
 
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case PUT, GET, ACCUMULATE, GET_ACCUMULATE, COMPARE_EXCHANGE, SCATTER, EXTENT, SIGNAL, FLUSH, KEY_WANTED -> {
+            case OPERATION, WORD_RUN, WHOLE, SIGNAL, FLUSH, KEY_WANTED -> {
                 return context.isRevoked() || server.serve(member, type, record);
             }
-            case REPLY -> remoteAt(member, record).outstanding().replies.onReply(record);
-            case FAULT ->
-                remoteAt(member, record).outstanding().faults.add(record.detail(), record.first(), record.second());
-            case FENCE, POST, COMPLETE -> {
-                int slot = record.detail();
-                record.require(slot >= 0 && slot < ControlBlock.FENCE_SLOTS, "no such round");
-                Notices.store(core.parts().control(), member, type, slot, record.first(), record.second());
-            }
-            case LOCK -> servedLocks.onLock(member, record);
-            case UNLOCK -> servedLocks.onUnlock(member);
-            case LOCKED -> window.locks.onAnswer(member, record);
-            case KEY_LENT -> requireNonNull(remoteAt(member, record).keys()).onLent(record);
-            case KEY_RECALLED -> onRecalled(member, record);
-            case KEY_RETURNED -> attachments.onReturned(member, record.first());
+            case REPLY, FAULT, LOCK_ANSWER, KEY_LENT, KEY_RECALLED -> targets.onAnswer(member, type, record);
+            case COUNT ->
+                parts.own.control().set(NOTICES[record.getInt(Count.NOTICE)].from(member), record.getLong(Count.VALUE));
+            case LOCK_REQUEST -> targetLock.onRequest(member, record);
+            case UNLOCK -> targetLock.onUnlock(member);
+            case KEY_RETURNED -> attachments.onReturned(member, record.getLong(KeyReturned.START));
             default -> record.require(false, "a type that is not for windows");
         }
         return true;
@@ -55,68 +74,77 @@ final class WindowHandler implements Handler {
 
     @Override
     public void onDeath(int member) {
-        core.targets().closeGate(member);
-        Outstanding outstanding = core.targets().outstandingAt(member);
-        if (outstanding != null) {
-            outstanding.replies.abandon();
-        }
-        server.forgetRelayed(member);
-        servedLocks.onDeath(member);
+        targets.abandon(member);
+        server.onDeath(member);
+        targetLock.onDeath(member);
     }
 
     @Override
     public void onDeparture(int member) {
-        if (core.kind() != Kind.ALLOCATED) {
-            core.targets().closeGate(member);
+        if (parts.flavor != Flavor.ALLOCATED) {
+            targets.shutGate(member);
         }
     }
 
     @Override
     public void onRevoked() {
-        core.targets().closeGates();
-        core.targets().abandonReplies();
+        targets.onRevoked();
     }
 
     @Override
     public void onReleased() {
-        core.targets().closeGates();
-        // A request that was answered stays good, however late it is awaited.
-        for (Outstanding outstanding : core.targets().touched()) {
-            if (outstanding.replies.answered() < outstanding.replies.asked()) {
-                outstanding.replies.abandon();
-            }
-        }
+        targets.onReleased();
         release.run();
     }
 
     @Override
-    public void close() {
-        window.close();
-    }
-
-    @Override
     public void report(Activity activity) {
-        core.targets().report(activity);
-        window.access.report(activity);
-        if (window.isExposed() && !context.isClosed()) {
+        targets.report(activity);
+        epochs.report(activity);
+        if (postStart.isExposed() && !context.isClosed()) {
             activity.addEpoch("post");
         }
     }
 
-    private void onRecalled(int member, Incoming record) {
-        Keys keys = remoteAt(member, record).keys();
-        if (keys != null) {
-            keys.onRecalled(record.first());
-        } else {
-            // This goes behind our payloads, and answers a record that came behind theirs.
-            context.channelTo(member).append(RecordType.KEY_RETURNED, context.id(), 0, 0, record.first(), 0);
-        }
+    void free() {
+        context.requireOpen("free");
+        FirstFailure failures = new FirstFailure();
+        failures.attempt(this::finishEpochs);
+        failures.attempt(() -> fence.flushAndMeet("free"));
+        failures.attempt(this::close);
+        failures.rethrow();
     }
 
-    private Target.Remote remoteAt(int member, Incoming record) {
-        Target target = core.targets().existing(member);
-        Target.Remote remote = target == null ? null : target.remote;
-        record.require(remote != null, "an answer that no one asked for");
-        return requireNonNull(remote);
+    @Override
+    public void close() {
+        if (!epochs.beginClosing()) {
+            return;
+        }
+        FirstFailure failures = new FirstFailure();
+        if (!context.engine().isStopped()) {
+            failures.attempt(this::finishEpochs);
+            failures.attempt(targets::settleAll);
+        }
+        if (parts.flavor != Flavor.ALLOCATED) {
+            failures.attempt(attachments::withdrawAll);
+        }
+        // Nothing pauses from here on, so no other thread starts anything new.
+        failures.attempt(locks::withdrawAll);
+        epochs.end();
+        failures.attempt(parts::close);
+        context.close();
+        context.engine().poll();
+        failures.rethrow();
+    }
+
+    /** Completes what can be completed. A dead target or a revocation is no error of closing. */
+    private void finishEpochs() {
+        try {
+            targets.flushAll(Flush.REMOTE, "close a window");
+        } catch (RankFailedException | RevokedException nothingToComplete) {
+            // The calls that needed them have thrown, or will never be made.
+        } finally {
+            locks.withdrawAll();
+        }
     }
 }

@@ -1,9 +1,8 @@
 /**
- * Windows: operations and epochs at the origin, and serving them at the target.
+ * The API's windows, which check the arguments and find the path or the epoch that a call belongs to.
  *
- * <p>Operations on mapped memory take no lock. Everything else runs under the engine's, which the methods that {@link
- * dev.oriel.window.RmaWindow} calls take themselves. A parameter {@code call} names what the user asked for, for
- * messages; a null datatype stands for contiguous bytes.
+ * <p>In this package and those below it, a method needs the engine's lock unless it says otherwise or belongs to the
+ * API. A parameter {@code call} names what the user asked for, for messages.
  */
 @NullMarked
 package dev.oriel.window;

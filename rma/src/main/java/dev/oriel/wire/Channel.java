@@ -89,18 +89,6 @@ public final class Channel {
         return record.start(type, context);
     }
 
-    public void append(RecordType type, long context, int flags, int detail, long first, long second) {
-        begin(type, context, flags, detail, first, second, 0);
-        commit();
-    }
-
-    public long begin(RecordType type, long context, int flags, int detail, long first, long second, int dataBytes) {
-        record.start(type, context).head |= (flags & 0xffL) << RecordFormat.FLAGS_SHIFT | (long) detail << Integer.SIZE;
-        record.low = first;
-        record.high = second;
-        return begin(record, dataBytes);
-    }
-
     long begin(Outgoing begun, int dataBytes) {
         assert dataBytes >= 0 && dataBytes <= RecordFormat.MAX_DATA_BYTES;
         begunBytes = RecordFormat.sizeOf(dataBytes);

@@ -53,22 +53,6 @@ public final class Incoming {
         return getLong(flag) != 0;
     }
 
-    public int flags() {
-        return (int) (head >> RecordFormat.FLAGS_SHIFT) & 0xff;
-    }
-
-    public int detail() {
-        return (int) (head >> Integer.SIZE);
-    }
-
-    public long first() {
-        return low;
-    }
-
-    public long second() {
-        return high;
-    }
-
     /** Holds the record's data at {@link #dataOffset}. */
     public MemorySegment buffer() {
         return buffer;

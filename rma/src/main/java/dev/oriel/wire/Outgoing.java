@@ -35,6 +35,11 @@ public final class Outgoing {
         return this;
     }
 
+    @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
+    public Outgoing set(Codec.Field field, Enum<?> constant) {
+        return set(field, constant.ordinal());
+    }
+
     public Outgoing set(Codec.Field flag, boolean value) {
         return set(flag, value ? 1 : 0);
     }

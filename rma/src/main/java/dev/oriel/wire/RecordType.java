@@ -15,32 +15,23 @@ public enum RecordType {
     LEAVING_ROUND,
 
     // From an origin to a window's target.
-    PUT,
-    GET,
-    ACCUMULATE,
-    GET_ACCUMULATE,
-    COMPARE_EXCHANGE,
-    SCATTER,
-    EXTENT,
+    OPERATION,
+    WORD_RUN,
+    WHOLE,
     SIGNAL,
     FLUSH,
-    LOCK,
+    LOCK_REQUEST,
     UNLOCK,
-    COMPLETE,
     KEY_WANTED,
     KEY_RETURNED,
-
     // From a window's target to an origin.
     REPLY,
     FAULT,
-    LOCKED,
-    POST,
+    LOCK_ANSWER,
     KEY_LENT,
     KEY_RECALLED,
-
-    // Between a window's members.
-    FENCE,
-
+    // A fence, a post or a completion.
+    COUNT,
     // Messages: an eager one; or an offer, its acceptance, and then the data or a key to read it by.
     MESSAGE,
     OFFER,

@@ -1,0 +1,83 @@
+package dev.oriel.window.epoch;
+
+import dev.oriel.Communicator;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Wait;
+import dev.oriel.window.memory.ControlBlock;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Counters that an origin raises behind its data, on that data's path. The last three methods take the lock. */
+public record Signals(Context context, EpochState state) {
+    public void requireSignal(int signal, String call) {
+        if (signal < 0 || signal >= ControlBlock.SIGNALS) {
+            throw new IndexOutOfBoundsException(context.cannot(call) + "there is no signal " + signal
+                    + "; the signals are 0 to " + (ControlBlock.SIGNALS - 1));
+        }
+    }
+
+    /** The member and the signal have been checked. */
+    public void raise(int member, int signal, String call) {
+        context.engine().lock();
+        try {
+            state.admit(member, true, call).path.signal(signal, call);
+        } finally {
+            context.engine().unlock();
+        }
+    }
+
+    public long count(int signal) {
+        requireSignal(signal, "signalCount");
+        context.engine().lock();
+        try {
+            context.requireOpen("signalCount");
+            context.engine().poll();
+            return state.parts.own.control().get(ControlBlock.signal(signal));
+        } finally {
+            context.engine().unlock();
+        }
+    }
+
+    public void await(int signal, long atLeast, @Nullable Duration timeout, int[] senders) {
+        String call = "awaitSignal";
+        requireSignal(signal, call);
+        EpochGroup.check(context, senders, call);
+        context.engine().lock();
+        try (Wait wait = context.await("a signal", senders.length == 1 ? senders[0] : -1)) {
+            context.requireUsable(call);
+            while (state.parts.own.control().get(ControlBlock.signal(signal)) < atLeast) {
+                requireSenders(senders, call);
+                wait.throwIfInterrupted();
+                wait.throwAfter(timeout);
+                wait.pause();
+                context.requireUsable(call);
+            }
+        } finally {
+            context.engine().unlock();
+        }
+        VarHandle.fullFence();
+    }
+
+    /** One sender's departure proves nothing, since it may have signalled first. */
+    private void requireSenders(int[] senders, String call) {
+        int gone = -1;
+        boolean anyPresent = false;
+        for (int sender : senders) {
+            if (sender != Communicator.NO_RANK) {
+                context.requireAlive(sender, call);
+                if (context.hasLeft(sender)) {
+                    gone = sender;
+                } else {
+                    anyPresent = true;
+                }
+            }
+        }
+        if (gone >= 0 && !anyPresent) {
+            throw context.left(gone, call);
+        }
+        if (!anyPresent) {
+            context.requireSomeoneElse(call);
+        }
+    }
+}

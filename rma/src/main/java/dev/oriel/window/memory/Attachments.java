@@ -1,0 +1,220 @@
+package dev.oriel.window.memory;
+
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.ffm.libc.Segments;
+import dev.oriel.group.Arguments;
+import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
+import dev.oriel.transport.Region;
+import dev.oriel.transport.UnpinnableMemoryException;
+import dev.oriel.wire.RecordType;
+import dev.oriel.wire.WindowRecords.KeyRecalled;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The memory that this rank serves. Memory that can be withdrawn is kept until no card or link can touch it. */
+public final class Attachments {
+    /** Every offset in a dynamic window is below this. */
+    public static final long OFFSET_LIMIT = 1L << 40;
+
+    private static final int PAGE_BYTES = 4096;
+
+    /** One segment, at its place in the window. */
+    public static final class Attachment extends Extents.Extent {
+        public final MemorySegment memory;
+        public final @Nullable Region region;
+        /** The members that have its key, or a payload that may still be on its way. */
+        public final BitSet borrowers = new BitSet(0);
+
+        /** The lifetime of the program's view, if it has one. */
+        private @Nullable Arena view;
+        /** Kept here, since the arena holds it only weakly. */
+        private @Nullable Runnable onArenaClose;
+
+        private boolean withdrawing;
+        private volatile boolean withdrawn;
+
+        Attachment(long start, MemorySegment memory, @Nullable Region region) {
+            super(start, memory.byteSize());
+            this.memory = memory;
+            this.region = region;
+        }
+    }
+
+    private final Context context;
+    private final Engine engine;
+    private final Extents<Attachment> served = new Extents<>();
+    private final List<Attachment> recalling = new ArrayList<>(0);
+    private long nextOffset = PAGE_BYTES;
+    private boolean closing;
+
+    public Attachments(Context context) {
+        this.context = context;
+        engine = context.engine();
+    }
+
+    /** Needs no lock. */
+    public static void requireServable(Context context, MemorySegment memory, boolean longAtomics, String call) {
+        String fault = !memory.isNative()
+                ? "is on the heap"
+                : memory.isReadOnly() ? "is read-only" : Buffers.isConfined(memory) ? "is confined to a thread" : null;
+        if (fault != null) {
+            throw new IllegalArgumentException(
+                    context.cannot(call) + "the memory " + fault + ". Allocate it from newArena() or Arena.ofShared()");
+        }
+        Arguments.requireAlive(context, memory, call);
+        if (longAtomics && memory.address() % Long.BYTES != 0) {
+            throw new IllegalArgumentException(
+                    context.cannot(call) + "LONG_ATOMICS needs memory that is aligned to 8 bytes");
+        }
+    }
+
+    /** Serves the window's own memory, which stays until all members have left. */
+    public void addPermanent(MemorySegment memory, @Nullable Region region) {
+        served.add(new Attachment(0, memory, region));
+    }
+
+    /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
+    @SuppressWarnings("MustBeClosedChecker") // By withdraw().
+    public MemorySegment expose(MemorySegment memory) {
+        Attachment attachment = add(0, memory, "expose");
+        attachment.view = Arena.ofShared();
+        return Segments.view(memory.address(), memory.byteSize(), attachment.view);
+    }
+
+    public long attach(MemorySegment memory) {
+        if (memory.byteSize() >= OFFSET_LIMIT - nextOffset) {
+            throw new OutOfResourcesException(
+                    context.cannot("attach") + "this window has used up its 2^40 offsets. Create a new one");
+        }
+        long start = nextOffset;
+        // The gap makes an access that runs off one segment miss the next.
+        nextOffset = BitUtil.align(start + memory.byteSize() + 1, PAGE_BYTES);
+        return add(start, memory, "attach").start;
+    }
+
+    public void detach(long offset) {
+        context.requireOpen("detach");
+        Attachment attachment = served.startingAt(offset);
+        if (attachment == null) {
+            throw new IllegalArgumentException(context.cannot("detach") + "nothing is attached at offset " + offset
+                    + ". Use what attach() returned, once");
+        }
+        withdraw(attachment);
+    }
+
+    public boolean isClosing() {
+        return closing;
+    }
+
+    public void withdrawAll() {
+        closing = true;
+        // From the back, where removing one moves no others.
+        served.all().reversed().forEach(this::withdraw);
+        // Other threads have begun on these, and would hear no answer once the window is released.
+        List.copyOf(recalling).forEach(this::withdraw);
+    }
+
+    public @Nullable Attachment covering(long offset, long bytes) {
+        return served.covering(offset, bytes);
+    }
+
+    public void onReturned(int member, long start) {
+        for (Attachment attachment : recalling) {
+            if (attachment.start == start) {
+                attachment.borrowers.clear(member);
+            }
+        }
+    }
+
+    private Attachment add(long start, MemorySegment memory, String call) {
+        Attachment attachment = new Attachment(start, memory, register(memory));
+        served.add(attachment);
+        // Weak, or the hook would keep an automatic arena's memory alive for ever.
+        attachment.onArenaClose = () -> {
+            if (!attachment.withdrawn) {
+                engine.runLocked(() -> withdraw(attachment));
+            }
+        };
+        WeakReference<Runnable> weak = new WeakReference<>(attachment.onArenaClose);
+        try {
+            // Only now, since registering lets other threads in.
+            if (closing) {
+                throw new IllegalStateException(context.cannot(call) + "the window is closed");
+            }
+            Segments.onClose(
+                    memory.scope(), () -> Optional.ofNullable(weak.get()).ifPresent(Runnable::run));
+        } catch (IllegalStateException closedMeanwhile) {
+            withdraw(attachment);
+            throw closedMeanwhile;
+        }
+        return attachment;
+    }
+
+    private @Nullable Region register(MemorySegment memory) {
+        try {
+            return engine.registry().register(memory);
+        } catch (UnpinnableMemoryException servedByRecords) {
+            return null;
+        }
+    }
+
+    private void withdraw(Attachment attachment) {
+        try (Wait wait = context.await("other ranks to finish with withdrawn memory", -1)) {
+            if (attachment.withdrawing) {
+                while (!attachment.withdrawn && !engine.isStopped()) {
+                    wait.pauseBriefly();
+                }
+                return;
+            }
+            attachment.withdrawing = true;
+            served.remove(attachment);
+            recall(attachment, wait);
+            while (!tryClose(attachment.view)) {
+                wait.pauseBriefly();
+            }
+            if (attachment.region != null) {
+                engine.registry().release(attachment.region);
+            }
+            attachment.withdrawn = true;
+        }
+    }
+
+    private void recall(Attachment attachment, Wait wait) {
+        recalling.add(attachment);
+        BitSet borrowers = attachment.borrowers;
+        for (int member : borrowers.stream().toArray()) {
+            context.newRecord(member, RecordType.KEY_RECALLED)
+                    .set(KeyRecalled.START, attachment.start)
+                    .send();
+        }
+        for (int member; !engine.isStopped() && (member = borrowers.nextSetBit(0)) >= 0; ) {
+            if (context.isDead(member)) {
+                borrowers.clear(member);
+            } else {
+                wait.pause();
+            }
+        }
+        recalling.remove(attachment);
+    }
+
+    private static boolean tryClose(@Nullable Arena view) {
+        try {
+            if (view != null) {
+                view.close();
+            }
+            return true;
+        } catch (IllegalStateException nativeCallUsesIt) {
+            return false;
+        }
+    }
+}

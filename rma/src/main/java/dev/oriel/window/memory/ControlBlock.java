@@ -1,0 +1,92 @@
+package dev.oriel.window.memory;
+
+import static dev.oriel.memory.Buffers.asNative;
+import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import org.agrona.BitUtil;
+
+/**
+ * The shared memory ahead of each rank's part of a window. Ranks on its host write to it themselves; for the others,
+ * its owner does. The counts only grow and have one writer each, so an early notice for a later epoch is just kept.
+ */
+public record ControlBlock(MemorySegment memory) {
+    public static final int SIGNALS = 256;
+    private static final int PAGE_BYTES = 4096;
+    private static final MemoryLayout HEADER = MemoryLayout.structLayout(
+            JAVA_LONG.withName("accumulateLock"),
+            MemoryLayout.paddingLayout(120),
+            JAVA_LONG.withName("lockTickets"),
+            JAVA_LONG.withName("uncontendedHolder"),
+            MemoryLayout.paddingLayout(112),
+            MemoryLayout.sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
+    private static final long FIRST_SIGNAL = HEADER.byteOffset(groupElement("signals"));
+    private static final long FIRST_MEMBER = HEADER.byteSize();
+    private static final long MEMBER_BYTES = 64;
+    private static final VarHandle WORD = JAVA_LONG.varHandle();
+
+    static final long ACCUMULATE_LOCK = HEADER.byteOffset(groupElement("accumulateLock"));
+    static final long LOCK_TICKETS = HEADER.byteOffset(groupElement("lockTickets"));
+    static final long UNCONTENDED_HOLDER = HEADER.byteOffset(groupElement("uncontendedHolder"));
+
+    /** The words of the cache line that each member has behind the header. */
+    public enum Slot {
+        /** Its place in the {@link LockQueue}. */
+        LOCK_REQUEST,
+        /** The last fence that it has reached. */
+        FENCES,
+        /** How often it has posted to the owner. */
+        POSTS,
+        /** How many access epochs on the owner it has completed. */
+        COMPLETES,
+        /** How many records it had sent here when it last completed, if that notice could pass them. */
+        RECORDS_ANNOUNCED,
+        /** How many of its records the owner has applied. */
+        RECORDS_APPLIED;
+
+        @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
+        public long of(int member) {
+            return FIRST_MEMBER + member * MEMBER_BYTES + (long) ordinal() * Long.BYTES;
+        }
+    }
+
+    /** Whole pages, so that the data behind it is aligned for anything. */
+    public static long bytesFor(int members) {
+        return BitUtil.align(FIRST_MEMBER + members * MEMBER_BYTES, PAGE_BYTES);
+    }
+
+    public static long signal(int signal) {
+        return FIRST_SIGNAL + (long) signal * Long.BYTES;
+    }
+
+    public long get(long word) {
+        return (long) WORD.getVolatile(asNative(memory), word);
+    }
+
+    /** Release: whoever sees the value also sees what was written before. */
+    public void set(long word, long value) {
+        WORD.setRelease(asNative(memory), word, value);
+    }
+
+    /** Adds one to a word that has no other writer. */
+    public void count(long word) {
+        set(word, asNative(memory).get(JAVA_LONG, word) + 1);
+    }
+
+    public long getAndAdd(long word, long addend) {
+        return (long) WORD.getAndAdd(asNative(memory), word, addend);
+    }
+
+    boolean compareAndSet(long word, long expected, long value) {
+        return WORD.compareAndSet(asNative(memory), word, expected, value);
+    }
+
+    /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */
+    void freeLocksOf(int member) {
+        compareAndSet(ACCUMULATE_LOCK, member + 1L, 0);
+        compareAndSet(UNCONTENDED_HOLDER, member + 1L, 0);
+    }
+}

@@ -1,0 +1,122 @@
+package dev.oriel.window.memory;
+
+import dev.oriel.ffm.libc.Segments;
+import dev.oriel.group.Context;
+import dev.oriel.shm.SharedMemory;
+import dev.oriel.shm.UnreachableMemoryException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The members' parts of a window, mapped on first use.
+ *
+ * <p>What guards against unmapping is no lock: all access is through views that die before the memory is unmapped, so a
+ * race with closing throws and never crashes. The program's views die when it closes the window; the view that serves
+ * others dies when all have.
+ */
+public final class Parts {
+    /** The data is empty unless the window is allocated. */
+    public record Part(ControlBlock control, MemorySegment data) {}
+
+    public final Context context;
+    public final Flavor flavor;
+    public final boolean longAtomics;
+    /** This rank's part, as it serves others. */
+    public final Part own;
+
+    private final SharedMemory memory;
+    private final Arena programViews = Arena.ofShared();
+    private final Arena serviceViews = Arena.ofShared();
+    private final @Nullable Part[] mapped;
+    private final List<SharedMemory> peers = new ArrayList<>();
+    private Descriptor[] descriptors = {};
+
+    public Parts(Context context, Flavor flavor, boolean longAtomics, SharedMemory memory) {
+        this.context = context;
+        this.flavor = flavor;
+        this.longAtomics = longAtomics;
+        this.memory = memory;
+        own = view(memory, serviceViews);
+        mapped = new Part[context.size()];
+        mapped[context.self()] = view(memory, programViews);
+    }
+
+    public void describe(Descriptor[] all) {
+        descriptors = all;
+    }
+
+    /** Needs no lock. */
+    public Descriptor descriptorOf(int member) {
+        return descriptors[member];
+    }
+
+    /** The program's view of this rank's allocated memory. */
+    public MemorySegment local() {
+        return map(context.self(), "").data();
+    }
+
+    public boolean canMap(int member) {
+        return context.engine().topology().sharesMemoryWith(context.group().rankOf(member));
+    }
+
+    /** The program's view of a part that can be mapped. The window must be open. */
+    public Part map(int member, String call) {
+        Part part = mapped[member];
+        if (part == null) {
+            try {
+                peers.add(SharedMemory.open(descriptors[member].memory()));
+            } catch (UnreachableMemoryException e) {
+                // An owner keeps its memory until every member has closed the window, or it dies.
+                context.membership().declareDead(context.group().rankOf(member), "its memory is gone");
+                throw context.failed(member, call);
+            }
+            part = view(peers.getLast(), programViews);
+            mapped[member] = part;
+        }
+        return part;
+    }
+
+    /** Wakes a member whose part can be mapped, after a store that it may be waiting on. */
+    public void wake(int member) {
+        if (member == context.self()) {
+            context.engine().wakeSleepers();
+        } else {
+            context.channelTo(member).nudge();
+        }
+    }
+
+    /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
+    public void close() {
+        programViews.close();
+        // A thread that had just taken a lock has lost its view, and with it the means to unlock.
+        new ControlBlock(memory.segment()).freeLocksOf(context.self());
+        for (SharedMemory peer : peers) {
+            new ControlBlock(peer.segment()).freeLocksOf(context.self());
+            peer.close();
+        }
+        peers.clear();
+        unmapIfUnused();
+    }
+
+    /** Ends the service to others. */
+    public void release() {
+        serviceViews.close();
+        unmapIfUnused();
+    }
+
+    private void unmapIfUnused() {
+        if (!programViews.scope().isAlive() && !serviceViews.scope().isAlive()) {
+            memory.close();
+        }
+    }
+
+    private Part view(SharedMemory shared, Arena lifetime) {
+        MemorySegment all =
+                Segments.view(shared.segment().address(), shared.segment().byteSize(), lifetime);
+        long controlBytes = ControlBlock.bytesFor(context.size());
+        return new Part(new ControlBlock(all.asSlice(0, controlBytes)), all.asSlice(controlBytes));
+    }
+}

@@ -1,0 +1,176 @@
+package dev.oriel.window.path.mapped;
+
+import dev.oriel.Op;
+import dev.oriel.Request;
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Element;
+import dev.oriel.datatype.Packing;
+import dev.oriel.datatype.Run;
+import dev.oriel.window.memory.ControlBlock;
+import dev.oriel.window.memory.CpuAtomics;
+import dev.oriel.window.memory.LockQueue;
+import dev.oriel.window.memory.Notice;
+import dev.oriel.window.memory.Words;
+import dev.oriel.window.path.Opcode;
+import dev.oriel.window.path.Path;
+import dev.oriel.window.path.PathLock;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Everything as loads and stores, complete on return. Operations take no engine lock. */
+public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool, CpuAtomics atomics)
+        implements Path, PathLock {
+    public MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool) {
+        this(queue, data, pool, new CpuAtomics(queue.control(), queue.parts().context, queue.parts().longAtomics));
+    }
+
+    @Override
+    public @Nullable Request move(
+            Opcode opcode,
+            long offset,
+            @Nullable CompiledType targetType,
+            MemorySegment local,
+            @Nullable CompiledType localType,
+            long bytes,
+            boolean wantsRequest) {
+        boolean gets = opcode.fetches;
+        MemorySegment from = gets ? data : local;
+        MemorySegment to = gets ? local : data;
+        long fromBase = gets ? offset : 0;
+        long toBase = gets ? 0 : offset;
+        CompiledType fromType = gets ? targetType : localType;
+        CompiledType toType = gets ? localType : targetType;
+        if (fromType != null && toType != null) {
+            Staging staging = pool.take();
+            staging.repack(from, fromBase, fromType, to, toBase, toType);
+            pool.give(staging);
+        } else if (fromType != null) {
+            fromType.pack(from, fromBase, 0, to, toBase, bytes);
+        } else if (toType != null) {
+            toType.unpack(from, fromBase, to, toBase, 0, bytes);
+        } else {
+            MemorySegment.copy(from, fromBase, to, toBase, bytes);
+        }
+        return null;
+    }
+
+    @Override
+    public @Nullable Request accumulate(
+            long offset,
+            @Nullable CompiledType targetType,
+            MemorySegment source,
+            @Nullable CompiledType sourceType,
+            @Nullable MemorySegment result,
+            @Nullable CompiledType resultType,
+            long bytes,
+            Element element,
+            Op op,
+            boolean wantsRequest) {
+        Staging staging = targetType == null && sourceType == null && resultType == null ? null : pool.take();
+        int maxBytes = staging == null ? CpuAtomics.MAX_CHUNK_BYTES : Staging.BYTES;
+        long limit = bytes <= maxBytes ? bytes : Packing.wholeElements(maxBytes, element.bytes());
+        for (long position = 0; position < bytes; position += limit) {
+            long chunk = Math.min(limit, bytes - position);
+            if (staging != null && op != Op.NO_OP) {
+                Packing.pack(source, sourceType, position, staging.operands, 0, chunk);
+            }
+            atomics.lock(queue.target());
+            try {
+                if (staging == null) {
+                    atomics.accumulate(data, offset + position, chunk, element, op, source, position, result, position);
+                    continue;
+                }
+                MemorySegment results = result == null ? null : staging.results;
+                Run run = staging.run;
+                for (long at = 0; at < chunk; ) {
+                    Packing.runAt(targetType, position + at, chunk - at, run);
+                    for (long block = 0; block < run.count; block++, at += run.blockBytes) {
+                        long start = offset + run.offset + block * run.strideBytes;
+                        atomics.accumulate(data, start, run.blockBytes, element, op, staging.operands, at, results, at);
+                    }
+                }
+            } finally {
+                atomics.unlock();
+            }
+            if (result != null) {
+                Packing.unpack(staging.results, 0, result, resultType, position, chunk);
+            }
+        }
+        if (staging != null) {
+            pool.give(staging);
+        }
+        return null;
+    }
+
+    @Override
+    public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
+        if (opcode == Opcode.GET) {
+            return Words.load(data, offset, element.bytes());
+        }
+        if (opcode == Opcode.PUT) {
+            Words.store(data, offset, element.bytes(), operand);
+            return 0;
+        }
+        atomics.lock(queue.target());
+        try {
+            return opcode == Opcode.COMPARE_AND_EXCHANGE
+                    ? atomics.compareAndExchange(data, offset, element, expected, operand)
+                    : atomics.fetchAndOp(data, offset, element, op, operand);
+        } finally {
+            atomics.unlock();
+        }
+    }
+
+    @Override
+    public void flush(Flush depth, String call) {}
+
+    @Override
+    public void tell(Notice notice, long count) {
+        queue.control().set(notice.from(self()), count);
+        queue.parts().wake(queue.target());
+    }
+
+    @Override
+    public void signal(int signal, String call) {
+        queue.control().getAndAdd(ControlBlock.signal(signal), 1);
+        queue.parts().wake(queue.target());
+    }
+
+    @Override
+    public PathLock lock() {
+        return this;
+    }
+
+    @Override
+    public boolean request(boolean exclusive) {
+        boolean held = queue.enqueue(self(), exclusive);
+        if (!held) {
+            wakeWaiters();
+        }
+        return held;
+    }
+
+    @Override
+    public int tryTake() {
+        return queue.tryTake(self());
+    }
+
+    @Override
+    public void release() {
+        if (queue.leave(self())) {
+            wakeWaiters();
+        }
+    }
+
+    private void wakeWaiters() {
+        queue.wakeWaiters();
+        if (queue.target() == self()) {
+            // Members elsewhere get their turn in a poll.
+            atomics.context().engine().poll();
+        }
+    }
+
+    private int self() {
+        return atomics.context().self();
+    }
+}

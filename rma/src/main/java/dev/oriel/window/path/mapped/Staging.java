@@ -1,0 +1,64 @@
+package dev.oriel.window.path.mapped;
+
+import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Run;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** Bounded room for repacking between two datatypes in mapped memory. */
+public final class Staging {
+    static final int BYTES = 8 * 1024;
+    /** Blocks this long are worth finding one by one, and packing straight into. */
+    private static final long MIN_UNSTAGED_BLOCK_BYTES = 1024;
+
+    final MemorySegment operands = Arena.ofAuto().allocate(BYTES, Long.BYTES);
+    final MemorySegment results = Arena.ofAuto().allocate(BYTES, Long.BYTES);
+    final Run run = new Run();
+
+    /** Keeps one for reuse. A thread that finds it taken makes its own. */
+    public static final class Pool {
+        private final AtomicReference<@Nullable Staging> idle = new AtomicReference<>();
+
+        Staging take() {
+            Staging staging = idle.getAndSet(null);
+            return staging != null ? staging : new Staging();
+        }
+
+        void give(Staging staging) {
+            idle.setRelease(staging);
+        }
+    }
+
+    /** Copies between two datatypes, by the fastest way that their shapes allow. */
+    void repack(
+            MemorySegment from,
+            long fromBase,
+            CompiledType fromType,
+            MemorySegment to,
+            long toBase,
+            CompiledType toType) {
+        long bytes = toType.byteSize();
+        toType.runAt(0, bytes, run);
+        if (fromType.tryTranspose(true, from, fromBase, to, toBase, run)) {
+            return;
+        }
+        fromType.runAt(0, bytes, run);
+        if (toType.tryTranspose(false, to, toBase, from, fromBase, run)) {
+            return;
+        }
+        if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
+            for (long position = 0; position < bytes; position += run.blockBytes) {
+                toType.runAt(position, bytes - position, run);
+                fromType.pack(from, fromBase, position, to, toBase + run.offset, run.blockBytes);
+            }
+            return;
+        }
+        for (long position = 0; position < bytes; position += BYTES) {
+            long chunk = Math.min(BYTES, bytes - position);
+            fromType.pack(from, fromBase, position, operands, 0, chunk);
+            toType.unpack(operands, 0, to, toBase, position, chunk);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.oriel.window.path.records;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.OrielException;
+import dev.oriel.group.Context;
+import dev.oriel.transport.BufferOwner;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.WindowRecords.Fault;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the first error of operations that failed after their call had returned, until someone can be told. */
+public final class Faults implements BufferOwner {
+    private final Context context;
+    private final int target;
+    private final @Nullable Faults fallback;
+    private @Nullable RuntimeException first;
+    /** The errors of the operations that fall back on this. Each may yet be thrown by its own request. */
+    private @Nullable SequencedSet<RuntimeException> ofRequests;
+
+    /** An error also goes to the fallback, if any, and stays there unless it is thrown here first. */
+    Faults(Context context, int target, @Nullable Faults fallback) {
+        this.context = context;
+        this.target = target;
+        this.fallback = fallback;
+    }
+
+    void add(Incoming fault) {
+        add(fault.getInt(Fault.CAUSE), fault.getLong(Fault.OFFSET), fault.getLong(Fault.BYTES));
+    }
+
+    /** The cause is one of those in {@link Fault}. */
+    public void add(int cause, long offset, long bytes) {
+        if (first == null) {
+            add(exceptionFor(cause, "reach " + bytes + " bytes at offset " + offset + " of rank " + target));
+        }
+    }
+
+    @Override
+    public void onBufferLost() {
+        add(new IllegalStateException(context.cannot("finish an operation on rank " + target)
+                + "its buffer's arena was closed. A buffer is busy until a flush or the end of the epoch"));
+    }
+
+    boolean isEmpty() {
+        return first == null && (ofRequests == null || ofRequests.isEmpty());
+    }
+
+    public void throwFirst() {
+        if (!isEmpty()) {
+            RuntimeException fault =
+                    first != null ? first : requireNonNull(ofRequests).getFirst();
+            first = null;
+            ofRequests = null;
+            if (fallback != null && fallback.ofRequests != null) {
+                fallback.ofRequests.remove(fault);
+            }
+            throw fault;
+        }
+    }
+
+    private void add(RuntimeException fault) {
+        if (first == null) {
+            first = fault;
+            if (fallback != null) {
+                fallback.ofRequests = Objects.requireNonNullElseGet(fallback.ofRequests, LinkedHashSet::new);
+                fallback.ofRequests.add(fault);
+            }
+        }
+    }
+
+    private RuntimeException exceptionFor(int cause, String call) {
+        return switch (cause) {
+            case Fault.OUT_OF_BOUNDS ->
+                new IndexOutOfBoundsException(context.cannot(call)
+                        + "they are not within one attached segment. Use an offset that attach() returned there,"
+                        + " and finish before detach()");
+            case Fault.WITHDRAWN -> context.left(target, call);
+            default -> new OrielException(context.cannot(call) + "its RDMA card has failed");
+        };
+    }
+}

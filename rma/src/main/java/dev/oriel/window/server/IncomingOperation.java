@@ -1,0 +1,54 @@
+package dev.oriel.window.server;
+
+import dev.oriel.Op;
+import dev.oriel.window.path.Opcode;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.WindowRecords.Operation;
+
+/** An {@link Operation} record, taken apart and checked. It is reused. */
+final class IncomingOperation {
+    static final Op[] OPERATORS = Op.values();
+    private static final Opcode[] OPCODES = Opcode.values();
+
+    Opcode opcode = Opcode.PUT;
+    boolean hasPayload;
+    long offset;
+    long bytes;
+    long blockBytes;
+    long strideBytes;
+    long count;
+    /** Where the packed data is in the record's buffer. */
+    long dataOffset;
+
+    int dataBytes;
+    /** The blocks lie within {@link #extentBytes} from here. */
+    long lowest;
+
+    long extentBytes;
+
+    /** Refuses any span that overflows or is too large. */
+    void decode(Incoming record) {
+        boolean strided = record.is(Operation.IS_STRIDED);
+        opcode = OPCODES[record.getInt(Operation.OPCODE)];
+        hasPayload = record.is(Operation.AS_PAYLOAD);
+        offset = record.getLong(Operation.OFFSET);
+        bytes = record.getLong(Operation.BYTES);
+        blockBytes = strided ? record.dataLong(0) : bytes;
+        strideBytes = strided ? record.dataLong(1) : bytes;
+        long maxBytes = hasPayload ? Channel.MAX_PAYLOAD_BYTES : Operation.MAX_BYTES;
+        record.require(bytes > 0 && bytes <= maxBytes, "a wrong size");
+        record.require(!strided || (!hasPayload && blockBytes > 0 && bytes % blockBytes == 0), "a wrong block size");
+        count = strided ? bytes / blockBytes : 1;
+        dataOffset = record.dataOffset() + (strided ? Operation.STRIDE_PREFIX_BYTES : 0);
+        dataBytes = record.dataBytes() - (strided ? Operation.STRIDE_PREFIX_BYTES : 0);
+        long lastBlock = Math.multiplyExact(count - 1, strideBytes);
+        lowest = Math.addExact(offset, Math.min(0, lastBlock));
+        extentBytes = Math.addExact(Math.absExact(lastBlock), blockBytes);
+    }
+
+    /** The offset of the byte at a position in the packed data. */
+    long offsetAt(long position) {
+        return offset + position / blockBytes * strideBytes + position % blockBytes;
+    }
+}

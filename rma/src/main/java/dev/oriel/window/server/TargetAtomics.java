@@ -1,0 +1,195 @@
+package dev.oriel.window.server;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Op;
+import dev.oriel.datatype.Element;
+import dev.oriel.datatype.Elements;
+import dev.oriel.group.Context;
+import dev.oriel.window.memory.Attachments.Attachment;
+import dev.oriel.window.memory.CardAtomic;
+import dev.oriel.window.memory.CpuAtomics;
+import dev.oriel.window.memory.Parts;
+import dev.oriel.window.memory.Words;
+import dev.oriel.window.path.Opcode;
+import dev.oriel.wire.Channel;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
+import dev.oriel.wire.WindowRecords.Operation;
+import dev.oriel.wire.WindowRecords.WordRun;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the atomic operations that come as records, in the one atomic domain of their memory: by the CPU, or by
+ * relaying them through this rank's own card. Where a method returns false, the record must be offered again.
+ */
+final class TargetAtomics {
+    private static final int NO_ONE = -1;
+
+    private final Context context;
+    private final MemorySegment allocated;
+    private final IncomingOperation operation;
+    private final CpuAtomics cpu;
+    private final Elements elements = new Elements();
+
+    // The relay does one member's record at a time, a long at a time, and keeps the old values until it is done.
+    private final @Nullable CardAtomic card;
+    private final MemorySegment relayed;
+    private int relayedFor = NO_ONE;
+    private long position;
+    private boolean started;
+
+    TargetAtomics(Parts parts, IncomingOperation operation, @Nullable CardAtomic card) {
+        this.operation = operation;
+        this.card = card;
+        context = parts.context;
+        allocated = parts.own.data();
+        cpu = new CpuAtomics(parts.own.control(), context, parts.longAtomics);
+        relayed = card == null ? MemorySegment.NULL : Arena.ofAuto().allocate(Operation.MAX_BYTES, Long.BYTES);
+    }
+
+    boolean isBroken() {
+        return card != null && card.isBroken();
+    }
+
+    /** Applies the current operation, and replies if it fetches. */
+    boolean tryApply(int member, Incoming record, Attachment target) {
+        Element element = elements.fromCode(record.getInt(Operation.ELEMENT));
+        Op op = operation.opcode == Opcode.COMPARE_AND_EXCHANGE
+                ? null
+                : IncomingOperation.OPERATORS[record.getInt(Operation.OPERATOR)];
+        requireWellFormed(record, element, op);
+        // Memory that is not registered is out of every card's reach.
+        boolean byCard = card != null && target.region != null;
+        if (byCard ? !tryRelay(member, record, target, op) : !cpu.tryLock()) {
+            return false;
+        }
+        try {
+            Channel channel = operation.opcode.fetches ? context.channelTo(member) : null;
+            long to = channel == null
+                    ? 0
+                    : context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
+            if (!byCard) {
+                applyByCpu(record, target, element, op, channel == null ? null : channel.buffer(), to);
+            } else if (channel != null) {
+                MemorySegment.copy(relayed, 0, channel.buffer(), to, operation.bytes);
+            }
+            if (channel != null) {
+                channel.commit();
+            }
+            return true;
+        } finally {
+            cpu.unlock();
+        }
+    }
+
+    /** Applies a {@link WordRun}, which may also be of puts. The window's own bounds refuse a damaged offset. */
+    boolean tryApplyRun(Incoming record) {
+        record.require(record.dataBytes() % WordRun.PAIR_BYTES == 0, "half a pair");
+        if (!record.is(WordRun.IS_ATOMIC)) {
+            applyRun(record, Element.LONG, null);
+            return true;
+        }
+        Op op = IncomingOperation.OPERATORS[record.getInt(WordRun.OPERATOR)];
+        Element element = elements.fromCode(record.getInt(WordRun.ELEMENT));
+        boolean fits = element.isLong() || (!cpu.lockFree() && element.equals(Element.DOUBLE));
+        record.require(card == null && fits && element.supports(op), "operands that do not fit");
+        if (!cpu.tryLock()) {
+            return false;
+        }
+        try {
+            applyRun(record, element, op);
+            return true;
+        } finally {
+            cpu.unlock();
+        }
+    }
+
+    /** Drops a member's relayed operation, and tells whether there was one. */
+    boolean forget(int member) {
+        boolean owned = relayedFor == member;
+        if (owned) {
+            relayedFor = NO_ONE;
+        }
+        return owned;
+    }
+
+    private void applyRun(Incoming record, Element element, @Nullable Op op) {
+        applyWord(record.getLong(WordRun.OFFSET), element, op, record.getLong(WordRun.VALUE));
+        MemorySegment pairs = record.buffer();
+        for (long at = record.dataOffset(), end = at + record.dataBytes(); at < end; at += WordRun.PAIR_BYTES) {
+            applyWord(pairs.get(JAVA_LONG_UNALIGNED, at), element, op, pairs.get(JAVA_LONG_UNALIGNED, at + Long.BYTES));
+        }
+    }
+
+    private void applyWord(long offset, Element element, @Nullable Op op, long value) {
+        if (op == null) {
+            allocated.set(JAVA_LONG_UNALIGNED, offset, value);
+        } else {
+            cpu.fetchAndOp(allocated, offset, element, op, value);
+        }
+    }
+
+    private void requireWellFormed(Incoming record, Element element, @Nullable Op op) {
+        long bytes = operation.bytes;
+        boolean fits = op == null
+                ? bytes == element.bytes() && (bytes == Long.BYTES || bytes == Integer.BYTES)
+                : element.supports(op) && (op == Op.NO_OP || operation.dataBytes == bytes);
+        record.require(fits, "operands that do not fit");
+        long block = operation.blockBytes;
+        record.require(block == element.bytes() || block % element.bytes() == 0, "part of an element");
+        boolean aligned = (operation.offset | operation.strideBytes) % Long.BYTES == 0;
+        record.require(!cpu.lockFree() || (element.isLong() && aligned), "no aligned long");
+    }
+
+    private void applyByCpu(
+            Incoming record,
+            Attachment target,
+            Element element,
+            @Nullable Op op,
+            @Nullable MemorySegment old,
+            long to) {
+        long at = operation.offset - target.start;
+        if (op == null) {
+            long value = cpu.compareAndExchange(target.memory, at, element, record.dataLong(0), record.dataLong(1));
+            Words.store(requireNonNull(old), to, element.bytes(), value);
+            return;
+        }
+        long block = operation.blockBytes;
+        for (long done = 0; done < operation.bytes; done += block, at += operation.strideBytes) {
+            long from = operation.dataOffset + done;
+            cpu.accumulate(target.memory, at, block, element, op, record.buffer(), from, old, to + done);
+        }
+    }
+
+    private boolean tryRelay(int member, Incoming record, Attachment target, @Nullable Op op) {
+        CardAtomic atomic = requireNonNull(card);
+        if (relayedFor == NO_ONE) {
+            relayedFor = member;
+            position = 0;
+            started = false;
+        }
+        for (; relayedFor == member && position < operation.bytes; position += Long.BYTES, started = false) {
+            if (!started) {
+                started = true;
+                long address = target.memory.address() + operation.offsetAt(position) - target.start;
+                long operand = op == null ? record.dataLong(1) : op == Op.NO_OP ? 0 : operandOf(record);
+                int key = requireNonNull(target.region).key();
+                atomic.start(address, key, op, operand, op == null ? record.dataLong(0) : 0);
+            }
+            if (!atomic.advance()) {
+                return false;
+            }
+            relayed.set(JAVA_LONG, position, atomic.result());
+        }
+        return forget(member);
+    }
+
+    private long operandOf(Incoming record) {
+        return record.buffer().get(JAVA_LONG_UNALIGNED, operation.dataOffset + position);
+    }
+}

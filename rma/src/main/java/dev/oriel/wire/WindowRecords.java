@@ -1,0 +1,102 @@
+package dev.oriel.wire;
+
+/** A window's records. {@code FLUSH} and {@code UNLOCK} have no fields. */
+public interface WindowRecords {
+    /**
+     * A put, a get, an atomic operation, or a chunk of one. If its bytes are strided, the data starts with the block
+     * size and the stride, so a target needs no datatype. A comparison's data is the expected value and the new one.
+     */
+    interface Operation {
+        Codec CODEC = new Codec(RecordType.OPERATION);
+        Codec.Field OPCODE = CODEC.addBits(3);
+        Codec.Field AS_PAYLOAD = CODEC.addFlag();
+        Codec.Field IS_STRIDED = CODEC.addFlag();
+        Codec.Field OFFSET = CODEC.addLong();
+        Codec.Field BYTES = CODEC.addInt();
+        Codec.Field ELEMENT = CODEC.addInt();
+        Codec.Field OPERATOR = CODEC.addInt();
+        int STRIDE_PREFIX_BYTES = 2 * Long.BYTES;
+        /** The most that one record can move without a payload. */
+        int MAX_BYTES = RecordFormat.MAX_DATA_BYTES - STRIDE_PREFIX_BYTES;
+    }
+
+    /** A run of like puts or accumulates of 8 bytes. Its data is pairs of an offset and a value, after this first. */
+    interface WordRun {
+        Codec CODEC = new Codec(RecordType.WORD_RUN);
+        Codec.Field IS_ATOMIC = CODEC.addFlag();
+        Codec.Field OPERATOR = CODEC.addBits(7);
+        Codec.Field ELEMENT = CODEC.addInt();
+        Codec.Field OFFSET = CODEC.addLong();
+        Codec.Field VALUE = CODEC.addLong();
+        int PAIR_BYTES = 2 * Long.BYTES;
+    }
+
+    /** All that the operation touches of which the next record is a chunk. */
+    interface Whole {
+        Codec CODEC = new Codec(RecordType.WHOLE);
+        Codec.Field OFFSET = CODEC.addLong();
+        Codec.Field BYTES = CODEC.addLong();
+    }
+
+    interface Signal {
+        Codec.Field NUMBER = new Codec(RecordType.SIGNAL).addBits(Byte.SIZE);
+    }
+
+    /** Answers the oldest record that fetches, flushes or wants a key. */
+    interface Reply {
+        Codec.Field AS_PAYLOAD = new Codec(RecordType.REPLY).addFlag();
+    }
+
+    /** An operation has failed. If it fetches, this takes the place of its reply. */
+    interface Fault {
+        Codec CODEC = new Codec(RecordType.FAULT);
+        Codec.Field IS_REPLY = CODEC.addFlag();
+        Codec.Field CAUSE = CODEC.addBits(2);
+        Codec.Field OFFSET = CODEC.addLong();
+        Codec.Field BYTES = CODEC.addLong();
+        int OUT_OF_BOUNDS = 0;
+        int WITHDRAWN = 1;
+        int CARD_BROKEN = 2;
+    }
+
+    interface Count {
+        Codec CODEC = new Codec(RecordType.COUNT);
+        Codec.Field NOTICE = CODEC.addBits(2);
+        Codec.Field VALUE = CODEC.addLong();
+    }
+
+    interface LockRequest {
+        Codec CODEC = new Codec(RecordType.LOCK_REQUEST);
+        Codec.Field IS_EXCLUSIVE = CODEC.addFlag();
+        Codec.Field NUMBER = CODEC.addLong();
+    }
+
+    interface LockAnswer {
+        Codec CODEC = new Codec(RecordType.LOCK_ANSWER);
+        Codec.Field REQUEST = CODEC.addLong();
+        /** Negative if the lock is granted. */
+        Codec.Field DEAD_HOLDER = CODEC.addInt();
+    }
+
+    interface KeyWanted {
+        Codec CODEC = new Codec(RecordType.KEY_WANTED);
+        Codec.Field OFFSET = CODEC.addLong();
+        Codec.Field BYTES = CODEC.addLong();
+    }
+
+    /** Its data is the address of the first byte, or 0 if the card cannot reach this memory. */
+    interface KeyLent {
+        Codec CODEC = new Codec(RecordType.KEY_LENT);
+        Codec.Field START = CODEC.addLong();
+        Codec.Field BYTES = CODEC.addLong();
+        Codec.Field KEY = CODEC.addInt();
+    }
+
+    interface KeyRecalled {
+        Codec.Field START = new Codec(RecordType.KEY_RECALLED).addLong();
+    }
+
+    interface KeyReturned {
+        Codec.Field START = new Codec(RecordType.KEY_RETURNED).addLong();
+    }
+}
