@@ -76,7 +76,7 @@ public final class CardAtomic {
         completesAt = link.busyUntil();
     }
 
-    /** Returns true once the operation has taken effect. */
+    /** Returns true once the card has answered. */
     public boolean advance() {
         if (link.completed() < completesAt) {
             return false;
@@ -98,6 +98,11 @@ public final class CardAtomic {
             completesAt = link.posted();
         }
         return false;
+    }
+
+    /** The card answers before its store lands. This asks for that, and tells whether it has happened. */
+    public boolean hasLanded() {
+        return link.tryFlush() && link.completed() == link.posted();
     }
 
     public long result() {

@@ -186,7 +186,8 @@ final class TargetAtomics {
             }
             relayed.set(JAVA_LONG, position, atomic.result());
         }
-        return forget(member);
+        // What follows the record may tell this rank to look.
+        return relayedFor == member && atomic.hasLanded() && forget(member);
     }
 
     private long operandOf(Incoming record) {
