@@ -34,6 +34,10 @@ import java.util.function.Consumer;
  *   <li>{@link OrielException} if the members' collectives disagree in kind, root, size or type;
  *   <li>{@link RankFailedException} if a rank that the call needs has died: for a collective any member, and for {@code
  *       ANY_SOURCE} any whose death is not yet {@linkplain #acknowledgeFailures acknowledged};
+ *   <li>{@link RankFailedException} that names the caller, once it is out of the job itself: after an {@link Error} inside
+ *       a call, the failure of its card, or the others' verdict;
+ *   <li>{@link OutOfResourcesException} if {@code send} or {@code connect} needs a new link and no descriptor is free. It
+ *       may be tried again;
  *   <li>{@link RankLeftException} if such a rank has closed the communicator;
  *   <li>{@link RevokedException} if the communicator is {@linkplain #revoke revoked}.
  * </ul>
@@ -333,13 +337,45 @@ public interface Communicator extends AutoCloseable {
     // Failure
 
     /**
+     * Runs {@code body} on all members, until it has returned on all of them. If a member dies, or the body throws on
+     * it, the rest run the body again among themselves. The member whose body threw gets its own exception back.
+     * Collective.
+     *
+     * <p>Each run gets a new communicator, which is closed after it. The body closes what it opens, and lets Oriel's
+     * exceptions pass.
+     *
+     * {@snippet :
+     * world.survive(team -> solve(team));
+     * }
+     */
+    default void survive(Consumer<Communicator> body) {
+        RecoveryLoop.run(this, body);
+    }
+
+    /**
+     * Returns the same answer on all members: whether any has had SIGTERM. From the first call on, that signal no longer
+     * ends this process, so the program can save its state and return. Collective.
+     */
+    default boolean stopRequested() {
+        return allReduce(StopSignal.hasArrived() ? 1 : 0, Op.MAX) == 1;
+    }
+
+    /**
+     * Returns the members known here to be dead, in order, without {@linkplain #acknowledgeFailures acknowledging} them.
+     *
+     * @throws UnsupportedOperationException if this communicator is not one of Oriel's own, and does not say
+     */
+    default int[] failedRanks() {
+        throw new UnsupportedOperationException(getClass().getName() + " must pass failedRanks() on");
+    }
+
+    /**
      * Makes all that is pending or later tried on this communicator and its windows throw {@link RevokedException}, on
      * every member, and drops unmatched messages. Only {@link #agree}, {@link #shrink}, {@link #close} and the calls
      * that do not communicate go on working.
      *
-     * <p>It is not collective and may be repeated. It waits only for its notices to leave, for at most a second, and
-     * they reach every member even if the caller then dies.
-     * Communicators split or duplicated from this one are not affected.
+     * <p>It is not collective and may be repeated. It waits only for its notices to leave, and they reach every member
+     * even if the caller then dies. Communicators split or duplicated from this one are not affected.
      */
     void revoke();
 
@@ -355,13 +391,14 @@ public interface Communicator extends AutoCloseable {
     /**
      * Returns the same value on every survivor: the logical and of the votes, of which every survivor's counts. It
      * works after deaths and on a revoked communicator, and when ranks die meanwhile. A member that calls {@link
-     * #shrink} instead votes false. Collective over the survivors.
+     * #shrink} instead votes false, and one that has closed the communicator counts as a dead one.
+     * Collective over the survivors.
      */
     boolean agree(boolean vote);
 
     /**
-     * Returns a new communicator of the survivors, in their order here. It works on a revoked communicator, and when
-     * ranks die meanwhile. Collective over the survivors.
+     * Returns a new communicator of the members that are neither dead nor have closed this one, in their order here. It
+     * works on a revoked communicator, and when ranks die meanwhile. Collective over the survivors.
      */
     Communicator shrink();
 

@@ -32,7 +32,8 @@ public final class Oriel {
     /**
      * Runs a job whose ranks are threads of this JVM, for unit tests and debuggers, with {@link
      * Settings#fromEnvironment()}. Each rank's world is closed when its body returns. This call returns when all have
-     * ended, and rethrows the first exception that a body threw.
+     * ended, and rethrows the first exception that a body threw. To the others, a rank whose body has ended is lost, as
+     * {@link Communicator#survive} takes it. An interrupt stops the ranks.
      *
      * @throws IllegalArgumentException if {@code ranks} is less than 1, or a setting is unknown or malformed
      * @throws OrielException if the job cannot start
@@ -48,6 +49,6 @@ public final class Oriel {
      * @throws OrielException if the job cannot start
      */
     public static void runLocal(int ranks, Settings settings, Consumer<Communicator> body) {
-        LocalJob.run(ranks, settings, body);
+        StopSignal.lendTo(() -> LocalJob.run(ranks, settings, body));
     }
 }

@@ -261,6 +261,11 @@ final class CheckedCommunicator implements Communicator {
     }
 
     @Override
+    public int[] failedRanks() {
+        return communicator.failedRanks();
+    }
+
+    @Override
     public int[] acknowledgeFailures() {
         return communicator.acknowledgeFailures();
     }

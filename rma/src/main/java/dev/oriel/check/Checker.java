@@ -15,14 +15,9 @@ public final class Checker {
         this.world = world;
         Engine engine = contexts.engine();
         findings = new Findings(engine);
-        engine.lock();
-        try {
-            PostOffice mailbox = new PostOffice(contexts);
-            logs = new EpochLogs(mailbox);
-            deadlocks = new Deadlocks(contexts, mailbox, findings);
-        } finally {
-            engine.unlock();
-        }
+        PostOffice mailbox = engine.locked(() -> new PostOffice(contexts));
+        logs = engine.locked(() -> new EpochLogs(mailbox));
+        deadlocks = engine.locked(() -> new Deadlocks(contexts, mailbox, findings));
     }
 
     /** Returns a world whose {@code close()} throws if anything was found. Called on the thread that joins the job. */

@@ -2,15 +2,14 @@ package dev.oriel.collective;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.RankFailedException;
 import dev.oriel.group.Context;
 import dev.oriel.group.Handler;
+import dev.oriel.group.SurvivorTree;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.GroupRecords.Vote;
 import dev.oriel.wire.GroupRecords.VoteWanted;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,15 +19,16 @@ import org.jspecify.annotations.Nullable;
  * is mended around the dead, and the root's decision comes down. A member returns as soon as it has decided, and
  * remembers the decision for those who ask after a death. No member can be two agreements behind, so one is enough.
  *
- * <p>A member that has left takes part when it is summoned, and says that it has left.
+ * <p>A member that has left counts as a dead one does, but keeps its place in the tree: when it is asked, it says
+ * that it has left.
  */
 public final class Agreement implements Handler {
-    private static final int NONE = -1;
+    private static final int NONE = SurvivorTree.NONE;
 
     /** The contributions to one agreement so far. */
     private static final class Round {
         final BitSet heard = new BitSet();
-        final BitSet summoned = new BitSet();
+        final BitSet asked = new BitSet();
 
         @Nullable
         Ballot merged;
@@ -43,6 +43,7 @@ public final class Agreement implements Handler {
     }
 
     private final Context context;
+    private final SurvivorTree tree;
     private long decided;
     private @Nullable Ballot decision;
     private Round current = new Round();
@@ -52,29 +53,27 @@ public final class Agreement implements Handler {
 
     public Agreement(Context context) {
         this.context = context;
+        tree = new SurvivorTree(context);
     }
 
-    /** Returns what every survivor returns, or throws on every survivor if a member has left. */
+    /** Returns what every survivor returns. */
     public Ballot agree(boolean vote, boolean shrinking, String call) {
         context.requireOpen(call);
         long number = decided + 1;
-        join(new Ballot(vote, shrinking, NONE, context.contexts().newId(), new BitSet()));
+        join(new Ballot(vote, shrinking, context.contexts().newId(), new BitSet(), new BitSet()));
         try (Wait wait = context.await("an agreement", -1)) {
             while (decided < number) {
                 wait.pause();
                 context.requireOpen(call);
             }
         }
+        context.requireOpen(call);
         Ballot outcome = requireNonNull(decision);
         if (outcome.dead().get(context.self())) {
-            throw new RankFailedException(context.self(), context.cannot(call) + "the others have taken it for dead");
+            context.membership().leave("the others have taken it for dead");
+            throw context.failed(context.self(), call);
         }
-        outcome.dead().stream()
-                .forEach(member ->
-                        context.membership().declareDead(context.group().rankOf(member), "another rank found it dead"));
-        if (outcome.leaver() != NONE && !outcome.dead().get(outcome.leaver())) {
-            throw context.left(outcome.leaver(), call);
-        }
+        outcome.dead().stream().map(context.group()::rankOf).forEach(context.membership()::declareOnHearsay);
         return outcome;
     }
 
@@ -131,25 +130,27 @@ public final class Agreement implements Handler {
         Round round = current;
         if (!round.joined) {
             if (round.wanted && context.isClosed()) {
-                join(new Ballot(false, false, context.self(), 0, new BitSet()));
+                BitSet self = new BitSet();
+                self.set(context.self());
+                join(Ballot.ofAbsent(new BitSet(), self));
             }
             return;
         }
         boolean complete = true;
-        for (int child : children()) {
+        for (int child : tree.children()) {
             if (!round.heard.get(child)) {
                 complete = false;
-                if (context.hasLeft(child) && !round.summoned.get(child)) {
-                    round.summoned.set(child);
+                if (context.hasLeft(child) && !round.asked.get(child)) {
+                    round.asked.set(child);
                     context.newRecord(child, RecordType.BALLOT_WANTED)
                             .set(VoteWanted.AGREEMENT, decided + 1)
                             .send();
                 }
             }
         }
-        int parent = parentOf(context.self());
+        int parent = tree.parent();
         if (complete && (parent == NONE || parent != round.sentTo)) {
-            Ballot ballot = requireNonNull(round.merged).merge(new Ballot(true, true, NONE, 0, context.deadMembers()));
+            Ballot ballot = requireNonNull(round.merged).merge(Ballot.ofAbsent(context.deadMembers(), new BitSet()));
             round.sentTo = parent;
             if (parent == NONE) {
                 decide(ballot, NONE);
@@ -171,45 +172,13 @@ public final class Agreement implements Handler {
 
     private void spreadDecision(int informant) {
         if (decision != null) {
-            List<Integer> neighbours = children();
-            neighbours.add(parentOf(context.self()));
+            List<Integer> neighbours = tree.children();
+            neighbours.add(tree.parent());
             for (int member : neighbours) {
                 if (member != NONE && member != informant) {
                     decision.send(context, member, true, decided);
                 }
             }
-        }
-    }
-
-    /** The nearest living ancestor; without one, the lowest living member, which is the root. */
-    private int parentOf(int member) {
-        for (int ancestor = member; ancestor > 0; ) {
-            ancestor = (ancestor - 1) / 2;
-            if (!context.isDead(ancestor)) {
-                return ancestor;
-            }
-        }
-        int root = context.deadMembers().nextClearBit(0);
-        return root == member ? NONE : root;
-    }
-
-    private List<Integer> children() {
-        List<Integer> children = new ArrayList<>();
-        if (parentOf(context.self()) == NONE && context.self() != 0) {
-            addNearestLiving(0, children);
-            children.remove(Integer.valueOf(context.self()));
-        }
-        addNearestLiving(2 * context.self() + 1, children);
-        addNearestLiving(2 * context.self() + 2, children);
-        return children;
-    }
-
-    private void addNearestLiving(int member, List<Integer> found) {
-        if (member < context.size() && context.isDead(member)) {
-            addNearestLiving(2 * member + 1, found);
-            addNearestLiving(2 * member + 2, found);
-        } else if (member < context.size()) {
-            found.add(member);
         }
     }
 }

@@ -10,38 +10,65 @@ import java.util.BitSet;
  * What members contribute to an agreement, and what they decide: the merger of the contributions.
  *
  * @param allShrink whether every contributor is inside {@code shrink}
- * @param leaver a member that has closed the communicator, or -1
  * @param contextId an unused id
+ * @param left the members that have closed the communicator
  */
-public record Ballot(boolean vote, boolean allShrink, int leaver, long contextId, BitSet dead) {
+public record Ballot(boolean vote, boolean allShrink, long contextId, BitSet dead, BitSet left) {
+    /** A member is present, dead or gone. Five such digits to a byte fit the largest job into one record. */
+    private static final int[] DIGITS = {1, 3, 9, 27, 81};
+
+    private static final int DEAD = 1;
+    private static final int LEFT = 2;
+
+    /** A ballot that leaves the vote as it is. */
+    static Ballot ofAbsent(BitSet dead, BitSet left) {
+        return new Ballot(true, true, 0, dead, left);
+    }
 
     static Ballot readFrom(Incoming record, int members) {
-        BitSet dead = BitSet.valueOf(record.dataArray());
-        int leaver = record.getInt(Vote.LEAVER);
-        record.require(dead.length() <= members && leaver >= -1 && leaver < members, "no such member");
+        BitSet dead = new BitSet();
+        BitSet left = new BitSet();
+        byte[] states = record.dataArray();
+        for (int member = 0; member < states.length * DIGITS.length; member++) {
+            int state = Byte.toUnsignedInt(states[member / DIGITS.length]) / DIGITS[member % DIGITS.length] % 3;
+            dead.set(member, state == DEAD);
+            left.set(member, state == LEFT);
+        }
+        record.require(dead.length() <= members && left.length() <= members, "no such member");
         return new Ballot(
-                record.is(Vote.VOTE), record.is(Vote.ALL_SHRINK), leaver, record.getLong(Vote.CONTEXT_ID), dead);
+                record.is(Vote.VOTE), record.is(Vote.ALL_SHRINK), record.getLong(Vote.CONTEXT_ID), dead, left);
+    }
+
+    public boolean isPresent(int member) {
+        return !dead.get(member) && !left.get(member);
     }
 
     void send(Context context, int member, boolean isDecision, long agreement) {
+        byte[] states = new byte[Math.ceilDiv(Math.max(dead.length(), left.length()), DIGITS.length)];
+        union(dead, left).stream()
+                .forEach(absent -> states[absent / DIGITS.length] +=
+                        (byte) (DIGITS[absent % DIGITS.length] * (dead.get(absent) ? DEAD : LEFT)));
         context.newRecord(member, RecordType.BALLOT)
                 .set(Vote.AGREEMENT, agreement)
                 .set(Vote.IS_DECISION, isDecision)
                 .set(Vote.VOTE, vote)
                 .set(Vote.ALL_SHRINK, allShrink)
-                .set(Vote.LEAVER, leaver)
                 .set(Vote.CONTEXT_ID, contextId)
-                .send(dead.toByteArray());
+                .send(states);
     }
 
     Ballot merge(Ballot other) {
-        BitSet both = (BitSet) dead.clone();
-        both.or(other.dead);
         return new Ballot(
                 vote && other.vote,
                 allShrink && other.allShrink,
-                Math.max(leaver, other.leaver),
                 Math.max(contextId, other.contextId),
-                both);
+                union(dead, other.dead),
+                union(left, other.left));
+    }
+
+    private static BitSet union(BitSet first, BitSet second) {
+        BitSet both = (BitSet) first.clone();
+        both.or(second);
+        return both;
     }
 }

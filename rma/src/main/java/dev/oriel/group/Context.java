@@ -1,5 +1,7 @@
 package dev.oriel.group;
 
+import dev.oriel.OrielException;
+import dev.oriel.OutOfResourcesException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RankLeftException;
 import dev.oriel.RevokedException;
@@ -34,6 +36,7 @@ public final class Context {
     private boolean revoked;
     private boolean closed;
     private boolean released;
+    private boolean lost;
 
     Context(Contexts contexts, long id, Group group) {
         this.contexts = contexts;
@@ -130,7 +133,11 @@ public final class Context {
         return departures.hasLeft(member);
     }
 
+    /** Throws if the context is closed, or this rank has left the job as a dead one. */
     public void requireOpen(String call) {
+        if (lost) {
+            throw failed(self, call);
+        }
         if (closed) {
             throw new IllegalStateException(cannot(call) + "the window or communicator is closed");
         }
@@ -141,6 +148,18 @@ public final class Context {
         requireOpen(call);
         if (revoked) {
             throw revoked(call);
+        }
+    }
+
+    /** For a program's call that has changed nothing yet: throws if it needs a new link, and no descriptor is free. */
+    public void requireLink(int member, String call) {
+        int rank = group.rankOf(member);
+        if (!engine.channels().isOpen(rank)
+                && member != self
+                && !dead.get(member)
+                && !engine.reserve().hasFreeDescriptor()) {
+            throw new OutOfResourcesException(cannot(call) + "no descriptor is free for a link to " + name(member)
+                    + ". Close files and try again, or raise the limit on open files (RLIMIT_NOFILE) with ulimit -n");
         }
     }
 
@@ -197,11 +216,18 @@ public final class Context {
         return dead.stream().toArray();
     }
 
-    public RevokedException revoked(String call) {
-        return new RevokedException(cannot(call) + "the communicator is revoked. Go on with the one from shrink()");
+    public OrielException revoked(String call) {
+        return lost
+                ? failed(self, call)
+                : new RevokedException(cannot(call) + "the communicator is revoked. Go on with the one from shrink()");
     }
 
     public RankFailedException failed(int member, String call) {
+        if (lost) {
+            String ownEnd = membership().causeOfDeath(engine.rank());
+            return new RankFailedException(
+                    self, cannot(call) + "it is out of the job, and the others go on without it (" + ownEnd + ")");
+        }
         String cause = membership().causeOfDeath(group.rankOf(member));
         return new RankFailedException(
                 member,
@@ -241,7 +267,7 @@ public final class Context {
 
     /** Closes a context that other members may have failed to open. */
     public void abandon() {
-        departures.watchEveryoneOnLeaving();
+        departures.askOnLeaving();
         close();
     }
 
@@ -255,7 +281,9 @@ public final class Context {
             }
             case NOTIFY_ON_LEAVING -> departures.onWatch(member);
             case MEMBER_LEFT -> departures.onLeft(member);
-            case LEAVING_ROUND -> departures.onLeavingRound(record);
+            case SUBTREE_LEFT -> departures.onSubtreeLeft(member);
+            case REPORT_ON_LEAVING -> departures.onAsked(member);
+            case ALL_LEFT -> departures.onAllLeft();
             default -> {
                 return handler().onRecord(member, type, record);
             }
@@ -270,7 +298,20 @@ public final class Context {
                 Revocation.forward(this);
             }
             handler().onDeath(member);
-            departures.watchEveryoneOnLeaving();
+            departures.askOnLeaving();
+        }
+    }
+
+    /** This rank has left as a dead one. Here that is as if the context were revoked and everyone else dead. */
+    void onOwnEnd() {
+        lost = true;
+        revoked = true;
+        handler().onRevoked();
+        for (int member = 0; member < size(); member++) {
+            if (member != self && !dead.get(member)) {
+                dead.set(member);
+                handler().onDeath(member);
+            }
         }
     }
 
@@ -291,7 +332,7 @@ public final class Context {
             revoked = true;
             handler().onRevoked();
             List.copyOf(dependents).forEach(Context::markRevoked);
-            departures.watchEveryoneOnLeaving();
+            departures.askOnLeaving();
             engine.wakeSleepers();
         }
     }

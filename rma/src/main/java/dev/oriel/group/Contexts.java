@@ -3,12 +3,9 @@ package dev.oriel.group;
 import dev.oriel.progress.Engine;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.IntConsumer;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +22,7 @@ public final class Contexts {
 
     private final Engine engine;
     private final Membership membership;
+    private final Verdicts verdicts;
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
     private @Nullable Context lastUsed;
     private final Activity past = new Activity();
@@ -32,20 +30,17 @@ public final class Contexts {
     private long recordsTaken;
     volatile boolean threwDeparture;
 
-    /**
-     * @param failureTimeout how long a rank may be silent; empty to suspect no one
-     * @param processEnder ends a rank that was declared dead, if it runs on this machine
-     */
-    public Contexts(Engine engine, Optional<Duration> failureTimeout, IntConsumer processEnder) {
+    public Contexts(Engine engine, Timeouts timeouts, LossListener listener) {
         this.engine = engine;
-        membership = new Membership(engine, failureTimeout, processEnder, this::onDeath);
+        membership = new Membership(this, listener);
+        verdicts = new Verdicts(this, timeouts);
     }
 
     /** Opens the ring of heartbeats, and starts to take records. */
     public void start() {
         membership.repairRing();
-        engine.onTick(membership::tick);
-        engine.start(new Dispatcher(this));
+        engine.onTick(verdicts::tick);
+        engine.start(new Dispatcher(this, verdicts), () -> membership.leaveAfter(engine.error));
     }
 
     public Engine engine() {
@@ -111,6 +106,8 @@ public final class Contexts {
         if (context == null) {
             if (type == RecordType.NOTIFY_ON_LEAVING) {
                 engine.channels().to(rank).newRecord(RecordType.MEMBER_LEFT, id).append();
+            } else if (type == RecordType.SUBTREE_LEFT || type == RecordType.REPORT_ON_LEAVING) {
+                engine.channels().to(rank).newRecord(RecordType.ALL_LEFT, id).append();
             }
             return true;
         }
@@ -119,7 +116,7 @@ public final class Contexts {
         return context.onRecord(member, type, record);
     }
 
-    private void onDeath(int rank) {
+    void onDeath(int rank) {
         for (Context context : all()) {
             int member = context.group().memberOf(rank);
             if (member != Group.ABSENT) {

@@ -1,7 +1,5 @@
 package dev.oriel.group;
 
-import dev.oriel.wire.GroupRecords.LeavingRound;
-import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import java.util.BitSet;
 
@@ -9,23 +7,23 @@ import java.util.BitSet;
  * Who has left a context, without a link between every pair.
  *
  * <p>A rank that waits for another watches it, and is told on their own link, behind all that the leaver sent. That all
- * have left is found by a dissemination barrier that runs in the background. A death breaks the barrier, so then each
- * leaver watches everyone.
+ * have left is found in the background, up a {@link SurvivorTree} and down again. A rank that does not know a context
+ * answers that all have left: it has heard so itself, or it failed to create the context, and then no member succeeds.
  */
 final class Departures {
     private final Context context;
     private final BitSet left = new BitSet(0);
     private final BitSet watched = new BitSet(0);
     private final BitSet watchers = new BitSet(0);
-    private final int rounds;
-    private int roundsSent;
-    private int roundsHeard;
+    private final BitSet subtreesLeft = new BitSet(0);
+    private final BitSet asked = new BitSet(0);
+    private final BitSet toTell = new BitSet(0);
+    private int reportedTo = SurvivorTree.NONE;
     private int firstNotGone;
-    private boolean watchEveryone;
+    private boolean mayBeUnknown;
 
     Departures(Context context) {
         this.context = context;
-        rounds = Integer.SIZE - Integer.numberOfLeadingZeros(context.size() - 1);
     }
 
     boolean hasLeft(int member) {
@@ -54,8 +52,9 @@ final class Departures {
         advance();
     }
 
-    void watchEveryoneOnLeaving() {
-        watchEveryone = true;
+    /** From now on a child may have forgotten the context, or never have opened it, and so must be asked. */
+    void askOnLeaving() {
+        mayBeUnknown = true;
         advance();
     }
 
@@ -70,29 +69,45 @@ final class Departures {
     void onLeft(int member) {
         left.set(member);
         context.handler().onDeparture(member);
+    }
+
+    void onSubtreeLeft(int member) {
+        subtreesLeft.set(member);
+        toTell.set(member);
         advance();
     }
 
-    void onLeavingRound(Incoming record) {
-        int round = record.getInt(LeavingRound.ROUND);
-        record.require(round >= 0 && round < rounds, "no such round");
-        roundsHeard |= 1 << round;
-        advance();
+    void onAsked(int member) {
+        toTell.set(member);
+    }
+
+    void onAllLeft() {
+        if (context.isClosed() && !context.isReleased()) {
+            toTell.stream()
+                    .forEach(member ->
+                            context.newRecord(member, RecordType.ALL_LEFT).send());
+            context.release();
+        }
     }
 
     private void advance() {
         if (!context.isClosed() || context.isReleased()) {
             return;
         }
-        int roundsDone = Integer.numberOfTrailingZeros(~roundsHeard);
-        for (; roundsSent <= roundsDone && roundsSent < rounds; roundsSent++) {
-            int partner = (context.self() + (1 << roundsSent)) % context.size();
-            context.newRecord(partner, RecordType.LEAVING_ROUND)
-                    .set(LeavingRound.ROUND, roundsSent)
-                    .send();
+        SurvivorTree tree = new SurvivorTree(context);
+        boolean complete = true;
+        for (int child : tree.children()) {
+            complete &= subtreesLeft.get(child);
+            if (!subtreesLeft.get(child) && !asked.get(child) && (mayBeUnknown || context.hasDead())) {
+                asked.set(child);
+                context.newRecord(child, RecordType.REPORT_ON_LEAVING).send();
+            }
         }
-        if (roundsDone == rounds || ((watchEveryone || context.hasDead()) && haveAllOthersGone())) {
-            context.release();
+        if (complete && tree.parent() == SurvivorTree.NONE) {
+            onAllLeft();
+        } else if (complete && tree.parent() != reportedTo) {
+            reportedTo = tree.parent();
+            context.newRecord(reportedTo, RecordType.SUBTREE_LEFT).send();
         }
     }
 }

@@ -3,6 +3,7 @@ package dev.oriel.group;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Task;
 import dev.oriel.transport.Landing;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
@@ -15,10 +16,12 @@ final class Dispatcher implements Receiver {
     private final Engine engine;
     private final Contexts contexts;
     private final Membership membership;
+    private final Verdicts verdicts;
     private final Incoming record = new Incoming();
     private boolean warnedOfFallback;
 
-    Dispatcher(Contexts contexts) {
+    Dispatcher(Contexts contexts, Verdicts verdicts) {
+        this.verdicts = verdicts;
         this.contexts = contexts;
         engine = contexts.engine();
         membership = contexts.membership();
@@ -27,27 +30,23 @@ final class Dispatcher implements Receiver {
     @Override
     public int onFragment(int rank, MemorySegment buffer, long offset, int bytes) {
 
-        if (membership.isDead(rank)) {
+        if (membership.isDead(rank) || engine.isStopped()) {
             return bytes;
         }
         Channel channel = engine.channels().to(rank);
         channel.heard = true;
         int consumed = 0;
         try {
-            while (consumed < bytes && !membership.isDead(rank)) {
+            while (consumed < bytes && !membership.isDead(rank) && !engine.isStopped()) {
                 int recordBytes = record.wrap(buffer, offset + consumed, bytes - consumed);
                 record.require(!channel.expectedPayload().expectsPayload(), "a payload missing before it");
-                if (!dispatch(rank)) {
+                if (!dispatch(rank, channel)) {
                     return consumed;
                 }
                 consumed += recordBytes;
             }
         } catch (RuntimeException e) {
-            cutOff(rank, e);
-        } catch (OutOfMemoryError e) {
-            // The record is offered again. Throwing would repeat those before it too.
-            engine.log(Level.ERROR, "has no heap for what rank " + rank + " sent, and tries again");
-            return consumed;
+            verdicts.onDamagedRecord(rank, e);
         }
         engine.counters().fragmentsReceived++;
         // Answers leave before the transport spends another system call on looking for more.
@@ -55,10 +54,13 @@ final class Dispatcher implements Receiver {
         return bytes;
     }
 
-    private boolean dispatch(int rank) {
+    private boolean dispatch(int rank, Channel channel) {
         RecordType type = record.type();
         switch (type) {
-            case HEARTBEAT -> {}
+            case HEARTBEAT -> verdicts.heartbeats().onHeartbeat(channel);
+            case ECHO -> verdicts.heartbeats().onEcho(channel);
+            case RELAY -> verdicts.onRelay(rank, record);
+            case UNREACHABLE -> verdicts.onUnreachable(record);
             case DEATH -> membership.onDeathNotice(record);
             case TRANSPORT_NOTE -> engine.channels().deliverNote(rank, record.dataArray());
             case JOB_ENDED -> membership.onJobEnded();
@@ -74,7 +76,7 @@ final class Dispatcher implements Receiver {
         try {
             engine.channels().to(rank).expectedPayload().startPayload(bytes, landing);
         } catch (RuntimeException e) {
-            cutOff(rank, e);
+            verdicts.onDamagedRecord(rank, e);
         }
     }
 
@@ -86,7 +88,7 @@ final class Dispatcher implements Receiver {
     @Override
     public void onUnusable(int rank, String cause) {
         if (rank == engine.rank() || !engine.topology().isAutomatic()) {
-            giveUp(rank, cause);
+            verdicts.onLinkLost(rank, LinkLoss.UNREACHABLE, cause);
             return;
         }
         if (!warnedOfFallback && engine.rank() < rank) {
@@ -98,30 +100,20 @@ final class Dispatcher implements Receiver {
 
     @Override
     public void onLinkLost(int rank, String cause) {
+        verdicts.onLinkLost(rank, LinkLoss.CARD_ERROR, cause);
+    }
+
+    @Override
+    public void onLinkLost(int rank, LinkLoss evidence, String cause) {
         if (!engine.channels().hasSideChannel(rank)) {
-            giveUp(rank, cause);
+            verdicts.onLinkLost(rank, evidence, cause);
             return;
         }
         // The side channel's end may outrun what came by RDMA: the last fragments, or a better cause.
         engine.addTask(() -> {
             engine.channels().pollRdma(this);
-            giveUp(rank, cause);
+            verdicts.onLinkLost(rank, evidence, cause);
             return Task.DONE;
         });
-    }
-
-    private void giveUp(int rank, String cause) {
-        if (rank == engine.rank()) {
-            engine.log(Level.ERROR, "lost the link to its own card: " + cause);
-        } else {
-            membership.declareDead(rank, cause);
-        }
-    }
-
-    private void cutOff(int rank, RuntimeException damage) {
-        engine.log(Level.ERROR, "could not take what rank " + rank + " sent", damage);
-        if (rank != engine.rank()) {
-            membership.declareDead(rank, "rank " + engine.rank() + " refused its traffic: " + damage);
-        }
     }
 }

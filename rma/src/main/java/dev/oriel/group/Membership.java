@@ -7,53 +7,40 @@ import dev.oriel.wire.Channel;
 import dev.oriel.wire.Events;
 import dev.oriel.wire.GroupRecords.Death;
 import dev.oriel.wire.Incoming;
+import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordType;
-import java.lang.System.Logger.Level;
-import java.time.Duration;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Which ranks are dead. A broken link or a silent predecessor on the ring of heartbeats makes a rank so, for good, and
- * the notice spreads to all.
- */
+/** Which ranks are dead, for good, and how the notice of it spreads to all. {@link Verdicts} decides who is. */
 public final class Membership {
-    private static final long LONGEST_HEARTBEAT_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_CAUSE_BYTES = 2048;
+    private static final String HEARSAY = "another rank found it dead";
 
-    private record Loss(String cause, boolean silent) {}
+    private record Loss(String cause, boolean mustEnd, boolean isHearsay) {}
 
     private final Engine engine;
+    private final Contexts contexts;
+    private final LossListener listener;
     private final int self;
-    private final long tickNanos;
     private final Group job;
-    private final Optional<Duration> failureTimeout;
-    private final IntConsumer processEnder;
-    private final IntConsumer onDeath;
     private final BitSet dead = new BitSet();
-    private final Map<Integer, Loss> deaths = new TreeMap<>();
-    private int predecessor;
+    private final Map<Integer, Loss> losses = new TreeMap<>();
     private int successor;
-    private long lastTickNanos;
-    private long silentNanos;
-    private long sinceHeartbeatNanos;
     private boolean leaving;
     private boolean allHaveLeft;
 
-    Membership(Engine engine, Optional<Duration> failureTimeout, IntConsumer processEnder, IntConsumer onDeath) {
-        this.onDeath = onDeath;
-        this.engine = engine;
-        this.failureTimeout = failureTimeout;
-        this.processEnder = processEnder;
+    Membership(Contexts contexts, LossListener listener) {
+        this.contexts = contexts;
+        this.listener = listener;
+        engine = contexts.engine();
         self = engine.rank();
-        tickNanos = engine.tickNanos();
         job = Group.ofFirst(engine.topology().size());
-        predecessor = self;
         successor = self;
     }
 
@@ -67,12 +54,8 @@ public final class Membership {
     }
 
     public String causeOfDeath(int rank) {
-        Loss death = deaths.get(rank);
-        return death == null ? "another rank found it dead" : death.cause();
-    }
-
-    public void declareDead(int rank, String cause) {
-        declareDead(rank, new Loss(cause, false));
+        Loss loss = losses.get(rank);
+        return loss == null ? HEARSAY : loss.cause();
     }
 
     /** From now on, a rank that vanishes has most likely just finished. */
@@ -99,11 +82,34 @@ public final class Membership {
         allHaveLeft = leaving;
     }
 
+    /** Takes a rank for dead whose process has ended, as far as anyone can tell. */
+    public void declareEnded(int rank, String cause) {
+        declare(rank, new Loss(cause, false, false));
+    }
+
+    /** Takes a rank for dead that may still run. It is told so, and ended. */
+    void expel(int rank, String cause) {
+        declare(rank, new Loss(cause, true, false));
+    }
+
+    /** Takes a rank for dead because an agreement says so. The notice with the cause is on its way. */
+    public void declareOnHearsay(int rank) {
+        declare(rank, new Loss(HEARSAY, false, true));
+    }
+
+    /** Makes this rank leave as a dead one. It tells the ranks that it has a link to why, and accuses no one. */
+    public void leave(String cause) {
+        leave(new Loss(cause, false, false));
+    }
+
     void onDeathNotice(Incoming notice) {
         int rank = notice.getInt(Death.RANK);
         notice.require(rank >= 0 && rank < job.size(), "no such rank");
+        String cause = new String(notice.dataArray(), UTF_8);
         if (rank != self) {
-            declareDead(rank, new Loss(new String(notice.dataArray(), UTF_8), notice.is(Death.WAS_SILENT)));
+            declare(rank, new Loss(cause, notice.is(Death.MUST_END), notice.is(Death.IS_HEARSAY)));
+        } else if (!allHaveLeft) {
+            leave(new Loss(cause, true, false));
         }
     }
 
@@ -126,80 +132,107 @@ public final class Membership {
         }
     }
 
+    int livingBefore(int rank) {
+        return livingFrom(job, rank, -1, -1);
+    }
+
+    /** Links this rank to its living neighbours on the ring. */
     void repairRing() {
-        int newPredecessor = livingFrom(job, self, -1, -1);
-        if (newPredecessor != predecessor) {
-            predecessor = newPredecessor;
-            silentNanos = 0;
-            lastTickNanos = engine.scheduler().nanoTime();
-            engine.channels().to(predecessor);
+        if (livingBefore(self) != self) {
+            engine.channels().to(livingBefore(self));
         }
         int newSuccessor = livingFrom(job, self, 1, 1);
         if (newSuccessor != successor) {
             successor = newSuccessor;
             if (successor != self) {
                 engine.channels().to(successor);
-                deaths.forEach((rank, death) -> announce(successor, rank, death));
+                losses.forEach((rank, loss) -> noticeTo(successor, rank, loss).send(bytesOf(loss)));
             }
         }
     }
 
-    void tick() {
-        long now = engine.scheduler().nanoTime();
-        // A longer gap was this rank's own pause, which is not held against its predecessor.
-        long elapsedNanos = Math.min(now - lastTickNanos, 2 * tickNanos);
-        sinceHeartbeatNanos += now - lastTickNanos;
-        lastTickNanos = now;
-        if (failureTimeout.isEmpty() || successor == self || allHaveLeft) {
+    private void declare(int rank, Loss loss) {
+        Loss known = losses.get(rank);
+        if (engine.isStopped() || (known != null && (!known.isHearsay() || loss.isHearsay()))) {
             return;
         }
-        long timeoutNanos = TimeUnit.NANOSECONDS.convert(failureTimeout.get());
-        Channel next = engine.channels().to(successor);
-        long gapNanos = Math.min(timeoutNanos / 20, LONGEST_HEARTBEAT_GAP_NANOS);
-        if (sinceHeartbeatNanos >= gapNanos && !next.isBackedUp()) {
-            sinceHeartbeatNanos = 0;
-            next.newRecord(RecordType.HEARTBEAT, 0).append();
-        }
-        Channel watched = engine.channels().to(predecessor);
-        silentNanos = watched.heard ? 0 : silentNanos + elapsedNanos;
-        watched.heard = false;
-        // The silence may have begun a whole gap after the last heartbeat.
-        if (silentNanos - gapNanos - tickNanos > timeoutNanos) {
-            String cause = "it was silent for " + failureTimeout.get().toMillis()
-                    + " ms; if it was only slow, raise ORIEL_FAILURE_TIMEOUT";
-            declareDead(predecessor, new Loss(cause, true));
-        }
-    }
-
-    private void declareDead(int rank, Loss death) {
-        if (dead.get(rank)) {
-            return;
-        }
+        losses.put(rank, loss);
         dead.set(rank);
-        deaths.put(rank, death);
-        engine.channels().close(rank);
-        if (!allHaveLeft) {
-            Events.failure(self, rank, death.cause());
-            engine.log(Level.DEBUG, "takes rank " + rank + " for dead: " + death.cause());
-            // It could still write to our mappings. But once we are leaving, it may be finishing its program in peace.
-            if (death.silent() || !leaving) {
-                processEnder.accept(rank);
+        if (known == null) {
+            if (!allHaveLeft && engine.channels().isOpen(rank)) {
+                engine.channels().sendLast(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss)));
             }
-            forEachNeighbour(job, self, neighbour -> announce(neighbour, rank, death));
-            repairRing();
+            engine.channels().close(rank);
         }
-        onDeath.accept(rank);
+        if (!allHaveLeft) {
+            forEachNeighbour(job, self, other -> noticeTo(other, rank, loss).send(bytesOf(loss)));
+            repairRing();
+            // Once this rank is leaving, the job may have ended, and the other be finishing its program in peace.
+            if (!loss.isHearsay() && (loss.mustEnd() || !leaving)) {
+                report(rank, loss);
+            }
+        }
+        if (known == null) {
+            contexts.onDeath(rank);
+        }
         engine.wakeSleepers();
     }
 
-    private void announce(int listener, int rank, Loss death) {
-        byte[] cause = death.cause().getBytes(UTF_8);
-        engine.channels()
-                .to(listener)
+    /** Anything may be half done here, so no step relies on the last. A thread that is short of stack is relieved. */
+    private void leave(Loss loss) {
+        if (engine.isStopped()) {
+            return;
+        }
+        engine.channels().forgetAll();
+        losses.putIfAbsent(self, loss);
+        // The gates shut first: once the others hear of it, they take this rank's locks for abandoned.
+        tryTo(() -> contexts.all().forEach(context -> tryTo(context::onOwnEnd)));
+        tryTo(() -> {
+            MemorySegment notice = noticeTo(self, self, loss).toFragment(bytesOf(loss));
+            engine.channels()
+                    .all()
+                    .forEach(channel -> tryTo(() -> engine.channels().sendLast(channel.rank(), notice)));
+        });
+        engine.halt(loss.cause());
+        tryTo(() -> report(self, loss));
+    }
+
+    /** As {@link #leave}, with no heap if need be. */
+    void leaveAfter(@Nullable Error error) {
+        try {
+            leave("it left the job after " + error + " inside a call, which may have been half done");
+        } catch (OutOfMemoryError | LinkageError e) {
+            engine.halt("it left the job after an error inside a call");
+        }
+    }
+
+    private static void tryTo(Runnable step) {
+        try {
+            step.run();
+        } catch (StackOverflowError leftToAnAgent) {
+            throw leftToAnAgent;
+        } catch (RuntimeException | Error theRestStillHelps) {
+            // Closing the transports tells the others in any case.
+        }
+    }
+
+    private void report(int rank, Loss loss) {
+        listener.onLoss(rank, loss.cause(), loss.mustEnd());
+        Events.failure(self, rank, loss.cause());
+    }
+
+    private Outgoing noticeTo(int receiver, int rank, Loss loss) {
+        return engine.channels()
+                .to(receiver)
                 .newRecord(RecordType.DEATH, 0)
                 .set(Death.RANK, rank)
-                .set(Death.WAS_SILENT, death.silent())
-                .send(Arrays.copyOf(cause, Math.min(cause.length, MAX_CAUSE_BYTES)));
+                .set(Death.MUST_END, loss.mustEnd())
+                .set(Death.IS_HEARSAY, loss.isHearsay());
+    }
+
+    private static byte[] bytesOf(Loss loss) {
+        byte[] cause = loss.cause().getBytes(UTF_8);
+        return Arrays.copyOf(cause, Math.min(cause.length, MAX_CAUSE_BYTES));
     }
 
     private int livingFrom(Group group, int member, int distance, int step) {

@@ -1,15 +1,18 @@
 package dev.oriel.message;
 
+import dev.oriel.progress.Engine;
 import java.lang.foreign.MemorySegment;
 
 /** The messages beneath collectives. They never meet the program's, and fail once any member is dead. */
 public final class CollectiveMessages {
     private final BlockingTransfers transfers;
+    private final Engine engine;
     private String call = "";
     private int tag;
 
     public CollectiveMessages(Messages messages) {
         transfers = new BlockingTransfers(messages, messages.collectiveSpace);
+        engine = messages.context.engine();
     }
 
     /** Starts the next collective, whose messages will not match what a failed one left behind. */
@@ -45,6 +48,9 @@ public final class CollectiveMessages {
         Send send = transfers.startSend(call, to, tag, source, sourceOffset, null, sourceBytes);
         try {
             receive(from, destination, destinationOffset, destinationBytes);
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             if (send != null) {
                 transfers.await(send, false);

@@ -71,12 +71,8 @@ final class MessageRequest extends PendingRequest {
 
     @Override
     public boolean cancel() {
-        context.engine().lock();
-        try {
-            return transfer instanceof Receive receive && receive.withdraw(Messages.cancellation(context));
-        } finally {
-            context.engine().unlock();
-        }
+        return context.engine()
+                .locked(() -> transfer instanceof Receive receive && receive.withdraw(Messages.cancellation(context)));
     }
 
     @Override

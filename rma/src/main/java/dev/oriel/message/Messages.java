@@ -54,8 +54,11 @@ public final class Messages implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case MESSAGE -> spaceOf(record, Eager.IS_COLLECTIVE).onMessage(member, record, true);
-            case OFFER -> spaceOf(record, Offer.IS_COLLECTIVE).onMessage(member, record, false);
+            case MESSAGE, OFFER -> {
+                boolean eager = type == RecordType.MESSAGE;
+                return spaceOf(record, eager ? Eager.IS_COLLECTIVE : Offer.IS_COLLECTIVE)
+                        .onMessage(member, record, eager);
+            }
             case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).onCredit(member, record.getInt(Credit.BYTES));
             case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
             case DATA, MESSAGE_KEY -> toReceive(member, type, record);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.Message;
+import dev.oriel.OutOfResourcesException;
 import dev.oriel.Request;
 import dev.oriel.Status;
 import dev.oriel.Subscription;
@@ -47,11 +48,15 @@ public final class PointToPoint {
         engine.lock();
         try {
             if (isPeer(rank, tag, false, "send")) {
+                context.requireLink(rank, "send");
                 Send send = transfers.startSend("send", rank, tag, source, 0, Packing.simplified(type), bytes);
                 if (send != null) {
                     transfers.await(send, false);
                 }
             }
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -70,15 +75,15 @@ public final class PointToPoint {
             Send send = new Send(messages, space);
             send.describe("send", rank, tag, source, 0, type, bytes);
             if (Buffers.isConfined(source)) {
-                engine.unlocked(() -> {
-                    send.stage(bytes);
-                    Packing.pack(source, type, 0, send.memory, 0, bytes);
-                });
+                engine.unlocked(() -> stage(send, source, type, bytes));
                 engine.counters().bytesCopied += bytes;
             }
             Request request = new MessageRequest(context, send, status);
             send.offer();
             return request;
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -89,6 +94,9 @@ public final class PointToPoint {
         try {
             Receive receive = awaitReceive(rank, tag, destination, type);
             return receive == null ? NOTHING : statusOf(receive);
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -112,6 +120,9 @@ public final class PointToPoint {
             }
             receive.post();
             return request;
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -119,33 +130,26 @@ public final class PointToPoint {
 
     public Message receive(int rank, int tag, SegmentAllocator allocator) {
         requireNonNull(allocator);
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             if (!isPeer(rank, tag, true, "receive")) {
                 return new Message(NOTHING, MemorySegment.NULL);
             }
             UnexpectedMessage unexpected = awaitMessage(rank, tag, "receive");
             space.matcher.remove(unexpected);
             return receive(unexpected, allocator);
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     public Status probe(int rank, int tag) {
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             return isPeer(rank, tag, true, "probe")
                     ? awaitMessage(rank, tag, "probe").status()
                     : NOTHING;
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     public Optional<Status> tryProbe(int rank, int tag) {
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             if (!isPeer(rank, tag, true, "probe")) {
                 return Optional.of(NOTHING);
             }
@@ -157,21 +161,16 @@ public final class PointToPoint {
                 context.requirePresent(rank, "probe");
             }
             return Optional.ofNullable(unexpected).map(UnexpectedMessage::status);
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     public Subscription subscribe(int rank, int tag, Consumer<Message> handler) {
         requireNonNull(handler);
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             return isPeer(rank, tag, true, "subscribe")
                     ? Subscriber.start(this, messages, rank, tag, handler)
                     : () -> {};
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     /** Receives a message that is in no queue. The caller holds the lock. */
@@ -182,8 +181,11 @@ public final class PointToPoint {
                     () -> allocator.allocate(unexpected.bytes, Long.BYTES).asSlice(0, unexpected.bytes));
             Arguments.requireDestination(context, memory, null, "receive");
             context.requireUsable("receive");
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException | Error e) {
             space.restore(List.of(unexpected));
+            if (e instanceof Error fromTheAllocator) {
+                engine.excuse(fromTheAllocator);
+            }
             throw e;
         }
         Status status = unexpected.status();
@@ -192,6 +194,17 @@ public final class PointToPoint {
         space.deliver(unexpected, receive);
         transfers.await(receive, false);
         return new Message(status, memory);
+    }
+
+    private void stage(Send send, MemorySegment source, @Nullable CompiledType type, long bytes) {
+        try {
+            send.stage(bytes);
+        } catch (OutOfMemoryError e) {
+            throw new OutOfResourcesException(
+                    context.cannot("send") + "there is no room to stage " + bytes + " bytes. Send from a shared arena",
+                    e);
+        }
+        Packing.pack(source, type, 0, send.memory, 0, bytes);
     }
 
     private Status statusOf(Receive receive) {

@@ -68,34 +68,31 @@ final class Subscriber implements Subscription {
     /** Takes the lock. It waits for a handler that is running, unless that is the caller. */
     @Override
     public void close() {
-        engine.lock();
-        try {
-            cancel();
-            if (!Thread.currentThread().equals(thread)) {
-                engine.unlocked(() -> Scheduler.SYSTEM.join(thread));
-            }
-        } finally {
-            engine.unlock();
+        engine.runLocked(this::cancel);
+        if (!Thread.currentThread().equals(thread)) {
+            Scheduler.SYSTEM.join(thread);
         }
     }
 
     private void run() {
-        engine.lock();
         try {
-            while (!cancelled) {
-                UnexpectedMessage unexpected = queue.poll();
-                if (unexpected == null) {
-                    // A handler may have left the flag set, which would turn this into a spin.
-                    var _ = Thread.interrupted();
-                    engine.unlocked(LockSupport::park);
-                } else {
-                    handle(unexpected);
-                }
-            }
+            engine.runLocked(this::serve);
         } finally {
             // If an error ends this thread, the messages must not queue for it for ever.
-            cancel();
-            engine.unlock();
+            engine.runLocked(this::cancel);
+        }
+    }
+
+    private void serve() {
+        while (!cancelled) {
+            UnexpectedMessage unexpected = queue.poll();
+            if (unexpected == null) {
+                // A handler may have left the flag set, which would turn this into a spin.
+                var _ = Thread.interrupted();
+                engine.unlocked(LockSupport::park);
+            } else {
+                handle(unexpected);
+            }
         }
     }
 
@@ -103,8 +100,16 @@ final class Subscriber implements Subscription {
         Status status = unexpected.status();
         try (Arena arena = Arena.ofConfined()) {
             Message message = calls.receive(unexpected, arena);
-            engine.unlocked(() -> handler.accept(message));
+            try {
+                engine.unlocked(() -> handler.accept(message));
+            } catch (Error e) {
+                engine.excuse(e);
+                throw e;
+            }
         } catch (OutOfMemoryError e) {
+            if (!engine.isExcused(e)) {
+                throw e;
+            }
             // The message is back in the queue, and would fail again at once.
             engine.log(Level.ERROR, "has no memory for " + status + ", and ends its subscription", e);
             cancel();

@@ -87,36 +87,47 @@ final class TagSpace {
         openOffers[member] += change;
     }
 
-    /** Takes a MESSAGE or an OFFER. */
-    void onMessage(int member, Incoming record, boolean eager) {
+    /** Takes a MESSAGE or an OFFER, unless it has to wait for its receive and there is no heap for that. */
+    boolean onMessage(int member, Incoming record, boolean eager) {
         int tag = record.getInt(eager ? Eager.TAG : Offer.TAG);
         long bytes = eager ? record.dataBytes() : record.getLong(Offer.BYTES);
         long offer = eager ? UnexpectedMessage.EAGER : record.getLong(Offer.NUMBER);
         record.require(tag >= 0 && bytes >= 0 && (eager || offer > 0), "a negative tag or size");
         if (context.isRevoked() || context.isClosed()) {
-            return;
+            return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
         if (receive != null && receive.subscriber == null) {
             receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset());
-            return;
+            return true;
         }
-        UnexpectedMessage unexpected = idle.isEmpty() ? new UnexpectedMessage() : idle.removeLast();
+        UnexpectedMessage unexpected;
+        try {
+            unexpected = withRoomFor(record.dataBytes());
+        } catch (OutOfMemoryError nothingHasChanged) {
+            return false;
+        }
         unexpected.order = ++arrived;
         unexpected.source = member;
         unexpected.tag = tag;
         unexpected.bytes = bytes;
         unexpected.offer = offer;
-        int keptBytes = record.dataBytes();
-        long spareBytes = unexpected.data.byteSize() - keptBytes;
-        // Credit pays for a message's own size, so only a few may wait in the buffers of larger ones.
-        if (spareBytes < 0 || (spareBytes > OVERHEAD_BYTES && arrived - delivered > MAX_IDLE_MESSAGES)) {
-            unexpected.data = MemorySegment.ofArray(new byte[keptBytes]);
-        }
+
         if (eager) {
             MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, bytes);
         }
         route(unexpected, receive);
+        return true;
+    }
+
+    private UnexpectedMessage withRoomFor(int bytes) {
+        UnexpectedMessage unexpected = idle.isEmpty() ? new UnexpectedMessage() : idle.removeLast();
+        long spareBytes = unexpected.data.byteSize() - bytes;
+        // Credit pays for a message's own size, so only a few may wait in the buffers of larger ones.
+        if (spareBytes < 0 || (spareBytes > OVERHEAD_BYTES && arrived - delivered >= MAX_IDLE_MESSAGES)) {
+            unexpected.data = MemorySegment.ofArray(new byte[bytes]);
+        }
+        return unexpected;
     }
 
     /** Gives a receive a message that is in no queue. */

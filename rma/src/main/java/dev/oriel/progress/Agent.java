@@ -21,6 +21,7 @@ final class Agent {
     private volatile boolean blocked;
     private long nextTickNanos;
     private int fruitlessRounds;
+    private boolean closed;
 
     Agent(Engine engine, Transport transport, boolean keepsTime) {
         this.engine = engine;
@@ -30,6 +31,7 @@ final class Agent {
     }
 
     void start() {
+        nextTickNanos = engine.scheduler().nanoTime() + tickNanos;
         thread = engine.scheduler().startAgent("oriel-agent-" + engine.rank(), this::run);
     }
 
@@ -47,27 +49,48 @@ final class Agent {
         }
     }
 
-    void stop() {
+    void wake() {
         Thread running = thread;
         if (running != null) {
             transport.wake();
             engine.scheduler().unpark(running);
+        }
+    }
+
+    /** Called without the lock, once the engine has halted. */
+    void stop() {
+        Thread running = thread;
+        if (running != null) {
             engine.scheduler().join(running);
+        }
+        closeTransport();
+    }
+
+    private void closeTransport() {
+        engine.lock();
+        try {
+            if (!closed) {
+                closed = true;
+                transport.close();
+            }
+        } finally {
+            engine.unlock();
         }
     }
 
     private void run() {
         Scheduler scheduler = engine.scheduler();
-        nextTickNanos = scheduler.nanoTime() + tickNanos;
         int seenPolls = 0;
         while (!engine.isStopped()) {
             // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
             var _ = Thread.interrupted();
             int polls = engine.waits().callerPolls();
-            boolean callersPoll = polls != seenPolls && !engine.waits().hasSleepers();
+            boolean callersPoll = polls != seenPolls
+                    && engine.error == null
+                    && !engine.waits().hasSleepers();
             seenPolls = polls;
-            long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
             try {
+                long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
                 if (untilTick <= 0) {
                     tick();
                 }
@@ -76,12 +99,15 @@ final class Agent {
                 } else {
                     serve(untilTick <= 0 ? tickNanos : untilTick);
                 }
-            } catch (RuntimeException | OutOfMemoryError e) {
-                // Without its agent, a rank that is merely short of heap would be declared dead.
+            } catch (RuntimeException e) {
                 engine.log(Level.ERROR, "failed to make progress, and tries again", e);
                 scheduler.park(tickNanos);
+            } catch (Error e) {
+                // Under the lock it has been noted, and the next round leaves the job. Elsewhere it changed nothing.
+                scheduler.park(NAP_NANOS);
             }
         }
+        closeTransport();
     }
 
     private void tick() {
@@ -92,6 +118,9 @@ final class Agent {
                 engine.tick();
                 engine.advance();
             }
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -107,6 +136,9 @@ final class Agent {
             }
             armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
             blocked = armed;
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }

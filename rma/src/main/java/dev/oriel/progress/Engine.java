@@ -26,6 +26,13 @@ public final class Engine {
     private static final long TICK_NANOS = 100_000_000;
     private static final int RANKS_PER_CPU_PER_TICK = 32;
 
+    /**
+     * Set when an error escapes under the lock, where it may have left anything half done. Whoever takes the lock next
+     * makes the rank leave the job, before it does anything else. This is a field because a call could overflow the
+     * stack again.
+     */
+    public volatile @Nullable Error error;
+
     private final Topology topology;
     private final Scheduler scheduler;
     private final EngineLock lock;
@@ -37,11 +44,15 @@ public final class Engine {
     private final Registry registry;
     private final Waits waits;
 
+    private final Reserve reserve = new Reserve();
     private final Loans loans = new Loans();
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
     private final AtomicBoolean stopping = new AtomicBoolean();
     private @Nullable Receiver receiver;
+    private Runnable leaveInDoubt = () -> {};
+    private @Nullable Error harmless;
+    private @Nullable String ownEnd;
     private int polls;
     private volatile boolean stopped;
 
@@ -51,7 +62,7 @@ public final class Engine {
         this.scheduler = scheduler;
         this.transports = transports.values().toArray(new Transport[0]);
         sideTransport = transports.containsKey(Route.RDMA) ? transports.get(Route.TCP) : null;
-        lock = new EngineLock(scheduler);
+        lock = new EngineLock(this);
         channels = new Channels(topology, transports, this::rouseAgents);
         registry = new Registry(this, (DirectTransport) transports.get(Route.RDMA));
         waits = new Waits(this, lock, transports.get(Route.SHARED_MEMORY));
@@ -61,20 +72,51 @@ public final class Engine {
         }
     }
 
-    /** Starts the agents. */
-    public void start(Receiver dispatcher) {
+    /** Starts the agents. The second argument makes the rank leave after an {@link #error}, and ends with {@link #halt}. */
+    public void start(Receiver dispatcher, Runnable leave) {
+        leaveInDoubt = leave;
         receiver = dispatcher;
         for (Agent agent : agents) {
             agent.start();
         }
     }
 
+    /** The caller sets {@link #error} to any that escapes before it unlocks, as {@link #locked} does. */
     public void lock() {
         lock.lock();
+        if (error != null) {
+            try {
+                leaveIfInDoubt();
+            } catch (StackOverflowError leftToAnAgent) {
+                lock.unlock();
+                throw leftToAnAgent;
+            }
+        }
     }
 
     public void unlock() {
-        lock.unlock();
+        try {
+            lock.unlock();
+        } catch (StackOverflowError e) {
+            error = e;
+            throw e;
+        }
+    }
+
+    void leaveIfInDoubt() {
+        if (error != null && !stopped) {
+            reserve.release();
+            leaveInDoubt.run();
+        }
+    }
+
+    /** Says that an error on its way out through {@link #locked} came from a user's code, and has broken nothing here. */
+    public void excuse(Error thrown) {
+        harmless = thrown;
+    }
+
+    public boolean isExcused(Error thrown) {
+        return thrown.equals(harmless);
     }
 
     /** Takes the lock around some work, for a call that may allocate. */
@@ -85,10 +127,16 @@ public final class Engine {
         });
     }
 
+    @SuppressWarnings("ReferenceEquality") // And equals would be a call.
     public <T extends @Nullable Object> T locked(Supplier<T> work) {
         lock();
         try {
             return work.get();
+        } catch (Error e) {
+            if (e != harmless) {
+                error = e;
+            }
+            throw e;
         } finally {
             unlock();
         }
@@ -108,12 +156,12 @@ public final class Engine {
 
     private int advanceExcept(@Nullable Transport skipped) {
         Receiver dispatcher = receiver;
-        if (stopped || dispatcher == null) {
+        if (stopped || error != null || dispatcher == null) {
             return 0;
         }
         int work = channels.pushAll();
         for (Transport transport : transports) {
-            if (!transport.equals(skipped)) {
+            if (!transport.equals(skipped) && !stopped) {
                 work += transport.poll(dispatcher);
             }
         }
@@ -174,6 +222,7 @@ public final class Engine {
     }
 
     void tick() {
+        reserve.refill();
         for (Transport transport : transports) {
             transport.tick(requireNonNull(receiver));
         }
@@ -236,31 +285,54 @@ public final class Engine {
         }
     }
 
-    /** Delivers what it can of the last records, stops the agents and closes the transports. Called without the lock. */
+    /** Waits a little for the records that have yet to leave. */
+    public void drain() {
+        try (Wait wait = await("its last records to leave", -1)) {
+            while (!stopped && !channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
+                wait.pauseBriefly();
+            }
+        }
+    }
+
+    /**
+     * Ends all progress at once. Each agent closes its transport, since only it knows that it is not asleep in there.
+     *
+     * @param cause why the rank has left as a dead one, or null
+     */
+    public void halt(@Nullable String cause) {
+        if (!stopped) {
+            ownEnd = cause;
+            stopped = true;
+            channels.forgetAll();
+            for (Agent agent : agents) {
+                agent.wake();
+            }
+            waits.wakeSleepers();
+        }
+    }
+
+    /** Drains, halts, and returns once the transports are closed. Called without the lock. */
     public void stop() {
         if (stopping.getAndSet(true)) {
             return;
         }
-        runLocked(() -> {
-            try (Wait wait = await("its last records to leave", -1)) {
-                while (!channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
-                    wait.pauseBriefly();
-                }
-            }
-            stopped = true;
-            channels.forgetAll();
-            waits.wakeSleepers();
-        });
+        try {
+            runLocked(this::drain);
+        } finally {
+            runLocked(() -> halt(null));
+        }
         for (Agent agent : agents) {
             agent.stop();
         }
         runLocked(() -> {
-            for (Transport transport : transports) {
-                transport.close();
-            }
-
+            reserve.release();
             registry.finishReleases();
         });
+    }
+
+    /** Why this rank has left the job as a dead one, or null. */
+    public @Nullable String ownEnd() {
+        return ownEnd;
     }
 
     /** Needs no lock. */
@@ -302,6 +374,10 @@ public final class Engine {
 
     public Counters counters() {
         return channels.counters();
+    }
+
+    public Reserve reserve() {
+        return reserve;
     }
 
     public Loans loans() {

@@ -16,6 +16,8 @@ final class EngineLock {
     private static final int YIELDS = 64;
     private static final int MAX_SLEEPERS = 64;
     private static final long FIRST_NAP_NANOS = 50_000;
+    private static final long LONG_NAP_NANOS = 1_000_000;
+    private static final long ABANDONED_AFTER_NANOS = 2_000_000_000;
     private static final VarHandle OWNER;
 
     static {
@@ -26,6 +28,7 @@ final class EngineLock {
         }
     }
 
+    private final Engine engine;
     private final Scheduler scheduler;
     private final AtomicInteger contenders = new AtomicInteger();
     private final AtomicReferenceArray<@Nullable Thread> sleepers = new AtomicReferenceArray<>(MAX_SLEEPERS);
@@ -36,8 +39,9 @@ final class EngineLock {
     private int reentries;
     private int lastWoken;
 
-    EngineLock(Scheduler scheduler) {
-        this.scheduler = scheduler;
+    EngineLock(Engine engine) {
+        this.engine = engine;
+        scheduler = engine.scheduler();
     }
 
     void lock() {
@@ -50,6 +54,10 @@ final class EngineLock {
     }
 
     void unlock() {
+        // An overflowing stack may have kept a wait from taking the lock again.
+        if (owner != Thread.currentThread().threadId()) {
+            return;
+        }
         if (reentries > 0) {
             reentries--;
             return;
@@ -75,6 +83,7 @@ final class EngineLock {
     void resume(int held) {
         lock();
         reentries = held;
+        engine.leaveIfInDoubt();
     }
 
     void yieldToOthers() {
@@ -88,13 +97,20 @@ final class EngineLock {
 
     private void contend(long caller) {
         contenders.incrementAndGet();
+        int naps = 0;
         for (long round = 0; !isFree() || !OWNER.compareAndSet(this, 0L, caller); round++) {
             if (round < SPINS) {
                 Thread.onSpinWait();
             } else if (round < SPINS + YIELDS || Thread.currentThread().isInterrupted()) {
                 scheduler.yieldNow();
-            } else {
+            } else if (engine.error == null) {
                 sleep();
+            } else if (++naps < ABANDONED_AFTER_NANOS / LONG_NAP_NANOS) {
+                scheduler.park(LONG_NAP_NANOS);
+            } else if (OWNER.compareAndSet(this, owner, caller)) {
+                // Its holder had too little stack left even to let go.
+                reentries = 0;
+                break;
             }
         }
         contenders.decrementAndGet();
@@ -106,7 +122,7 @@ final class EngineLock {
             place++;
         }
         if (place == MAX_SLEEPERS) {
-            scheduler.park(20 * FIRST_NAP_NANOS);
+            scheduler.park(LONG_NAP_NANOS);
             return;
         }
         long bit = 1L << place;
@@ -115,6 +131,7 @@ final class EngineLock {
         for (long nanos = FIRST_NAP_NANOS;
                 !isFree()
                         && (asleep.get() & bit) != 0
+                        && engine.error == null
                         && !Thread.currentThread().isInterrupted();
                 nanos = Wait.SLEEP_NANOS) {
             scheduler.park(nanos);

@@ -61,6 +61,9 @@ public abstract class PendingRequest implements Request {
             }
             outcome();
             return true;
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -96,6 +99,9 @@ public abstract class PendingRequest implements Request {
             }
             // A copy, so that one caller cannot complete what another is waiting on.
             return future.copy();
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -128,6 +134,9 @@ public abstract class PendingRequest implements Request {
                 wait.pause();
             }
             return outcome();
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }

@@ -33,6 +33,9 @@ public final class Requests {
                 wait.throwIfInterrupted();
                 wait.pause();
             }
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }

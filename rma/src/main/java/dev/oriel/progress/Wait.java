@@ -2,6 +2,7 @@ package dev.oriel.progress;
 
 import dev.oriel.OrielException;
 import dev.oriel.OrielTimeoutException;
+import dev.oriel.RankFailedException;
 import dev.oriel.wire.Events;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -88,7 +89,7 @@ public final class Wait implements AutoCloseable {
     /** Throws once the wait has lasted this long; null means never. */
     public void throwAfter(@Nullable Duration timeout) {
         if (timeout != null) {
-            long leftNanos = TimeUnit.NANOSECONDS.convert(timeout) - lastedNanos();
+            long leftNanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout)) - lastedNanos();
             // One poll first, so that a timeout of zero still sees what has arrived.
             if (leftNanos <= 0 && hasDeadline) {
                 throw new OrielTimeoutException("Rank " + engine.rank() + " waited " + timeout + " for " + this);
@@ -173,8 +174,14 @@ public final class Wait implements AutoCloseable {
     }
 
     private void pause(long sleepNanos) {
+        engine.leaveIfInDoubt();
         if (engine.isStopped()) {
-            throw new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
+            String cause = engine.ownEnd();
+            throw cause != null
+                    ? new RankFailedException(
+                            engine.rank(),
+                            "Rank " + engine.rank() + " left the job while it waited for " + this + ": " + cause)
+                    : new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
         }
         if (!engine.waits().tryToPoll(this)) {
             // The poller is inside a call too, and makes this thread's progress with its own.

@@ -38,7 +38,10 @@ final class Connections {
         Arrays.stream(peers).forEach(member -> Arguments.requireMember(context, member, "connect"));
         context.engine().runLocked(() -> {
             context.requireUsable("connect");
-            Arrays.stream(peers).forEach(context::channelTo);
+            for (int member : peers) {
+                context.requireLink(member, "connect");
+                context.channelTo(member);
+            }
             for (int member : peers) {
                 await(context, member);
                 context.requireAlive(member, "connect");

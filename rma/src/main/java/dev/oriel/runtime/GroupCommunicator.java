@@ -32,7 +32,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
-import java.util.BitSet;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -109,23 +108,17 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public Window allocate(long bytes, WindowOption... options) {
-        try (var _ = guard.enter()) {
-            return new WindowFactory(context, collectives, options).allocate(bytes);
-        }
+        return guard.call(() -> new WindowFactory(context, collectives, options).allocate(bytes));
     }
 
     @Override
     public Window expose(MemorySegment memory, WindowOption... options) {
-        try (var _ = guard.enter()) {
-            return new WindowFactory(context, collectives, options).expose(memory);
-        }
+        return guard.call(() -> new WindowFactory(context, collectives, options).expose(memory));
     }
 
     @Override
     public DynamicWindow dynamic(WindowOption... options) {
-        try (var _ = guard.enter()) {
-            return new WindowFactory(context, collectives, options).dynamic();
-        }
+        return guard.call(() -> new WindowFactory(context, collectives, options).dynamic());
     }
 
     @Override
@@ -190,122 +183,120 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public void barrier() {
-        try (var _ = guard.enter()) {
+        guard.enter();
+        try {
             collectives.barrier("barrier");
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
+        } finally {
+            guard.exit();
         }
     }
 
     @Override
     public void broadcast(int root, MemorySegment data) {
-        try (var _ = guard.enter()) {
-            collectives.broadcast(root, data);
-        }
+        guard.run(() -> collectives.broadcast(root, data));
     }
 
     @Override
     public void reduce(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        try (var _ = guard.enter()) {
-            collectives.reduce(root, source, result, element, op);
-        }
+        guard.run(() -> collectives.reduce(root, source, result, element, op));
     }
 
     @Override
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        try (var _ = guard.enter()) {
+        guard.enter();
+        try {
             collectives.allReduce(source, result, element, op);
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
+        } finally {
+            guard.exit();
         }
     }
 
     @Override
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout element, Reducer reducer) {
-        try (var _ = guard.enter()) {
-            collectives.allReduce(source, result, element, reducer);
-        }
+        guard.run(() -> collectives.allReduce(source, result, element, reducer));
     }
 
     @Override
     public long allReduce(long value, Op op) {
-        try (var _ = guard.enter()) {
+        guard.enter();
+        try {
             return collectives.allReduce(value, Element.LONG, op);
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
+        } finally {
+            guard.exit();
         }
     }
 
     @Override
     public double allReduce(double value, Op op) {
-        try (var _ = guard.enter()) {
+        guard.enter();
+        try {
             return Double.longBitsToDouble(
                     collectives.allReduce(Double.doubleToRawLongBits(value), Element.DOUBLE, op));
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
+        } finally {
+            guard.exit();
         }
     }
 
     @Override
     public void reduceScatter(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        try (var _ = guard.enter()) {
-            collectives.reduceScatter(source, result, element, op);
-        }
+        guard.run(() -> collectives.reduceScatter(source, result, element, op));
     }
 
     @Override
     public void scan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        try (var _ = guard.enter()) {
-            collectives.scan(source, result, element, op);
-        }
+        guard.run(() -> collectives.scan(source, result, element, op));
     }
 
     @Override
     public void gather(int root, MemorySegment source, MemorySegment result) {
-        try (var _ = guard.enter()) {
-            collectives.gather(root, source, result);
-        }
+        guard.run(() -> collectives.gather(root, source, result));
     }
 
     @Override
     public void gather(int root, MemorySegment source, MemorySegment result, long[] byteSizes) {
-        try (var _ = guard.enter()) {
-            collectives.gather(root, source, result, byteSizes);
-        }
+        guard.run(() -> collectives.gather(root, source, result, byteSizes));
     }
 
     @Override
     public void scatter(int root, MemorySegment source, MemorySegment result) {
-        try (var _ = guard.enter()) {
-            collectives.scatter(root, source, result);
-        }
+        guard.run(() -> collectives.scatter(root, source, result));
     }
 
     @Override
     public void scatter(int root, MemorySegment source, long[] byteSizes, MemorySegment result) {
-        try (var _ = guard.enter()) {
-            collectives.scatter(root, source, byteSizes, result);
-        }
+        guard.run(() -> collectives.scatter(root, source, byteSizes, result));
     }
 
     @Override
     public void allGather(MemorySegment source, MemorySegment result) {
-        try (var _ = guard.enter()) {
-            collectives.allGather("allGather", source, result);
-        }
+        guard.run(() -> collectives.allGather("allGather", source, result));
     }
 
     @Override
     public void allGather(MemorySegment source, MemorySegment result, long[] byteSizes) {
-        try (var _ = guard.enter()) {
-            collectives.allGather(source, result, byteSizes);
-        }
+        guard.run(() -> collectives.allGather(source, result, byteSizes));
     }
 
     @Override
     public void allToAll(MemorySegment source, MemorySegment result) {
-        try (var _ = guard.enter()) {
-            collectives.allToAll(source, result);
-        }
+        guard.run(() -> collectives.allToAll(source, result));
     }
 
     @Override
     public void allToAll(MemorySegment source, long[] sourceByteSizes, MemorySegment result, long[] resultByteSizes) {
-        try (var _ = guard.enter()) {
-            collectives.allToAll(source, sourceByteSizes, result, resultByteSizes);
-        }
+        guard.run(() -> collectives.allToAll(source, sourceByteSizes, result, resultByteSizes));
     }
 
     @Override
@@ -346,23 +337,31 @@ final class GroupCommunicator implements Communicator {
     }
 
     @Override
+    public int[] failedRanks() {
+        return engine.locked(() -> {
+            context.requireOpen("list the failed ranks");
+            engine.poll();
+            return context.deadMembers().stream().toArray();
+        });
+    }
+
+    @Override
     public boolean agree(boolean vote) {
-        try (var _ = guard.enter()) {
-            return agreement.agree(vote, false, "agree").vote();
-        }
+        return guard.call(() -> agreement.agree(vote, false, "agree").vote());
     }
 
     @Override
     public Communicator shrink() {
-        try (var _ = guard.enter()) {
-            Ballot outcome;
-            do {
-                outcome = agreement.agree(false, true, "shrink");
-            } while (!outcome.allShrink());
-            BitSet dead = outcome.dead();
-            IntStream survivors = IntStream.range(0, size()).filter(member -> !dead.get(member));
-            return derive(outcome.contextId(), survivors, () -> agreement.agree(false, true, "shrink"));
-        }
+        return guard.call(() -> {
+            while (true) {
+                Ballot outcome = agreement.agree(false, true, "shrink");
+                if (outcome.allShrink()) {
+                    rank.noteRecovery();
+                    IntStream survivors = IntStream.range(0, size()).filter(outcome::isPresent);
+                    return derive(outcome.contextId(), survivors, () -> agreement.agree(false, true, "shrink"));
+                }
+            }
+        });
     }
 
     @Override
@@ -393,7 +392,7 @@ final class GroupCommunicator implements Communicator {
     }
 
     private Communicator split(String call, int color, int key) {
-        try (var _ = guard.enter()) {
+        return guard.call(() -> {
             Split split = Split.of(context, collectives, call, color, key);
             return derive(split.contextId(), split.members().stream().mapToInt(Integer::intValue), () -> {
                 collectives.barrier(call);
@@ -401,7 +400,7 @@ final class GroupCommunicator implements Communicator {
                 // It would then answer no agreement, so no other member may succeed.
                 collectives.barrier(call);
             });
-        }
+        });
     }
 
     /** Records for a context that is not open are dropped, so no member goes on before all have opened it. */

@@ -11,7 +11,14 @@ import java.util.Optional;
  * @param hosts for each rank, the lowest rank that shares memory with it
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record JobTopology(int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Optional<Route> required, int ranksPerCpu)
+record JobTopology(
+        int rank,
+        int[] hosts,
+        int[] machines,
+        BitSet cards,
+        BitSet onThisMachine,
+        Optional<Route> required,
+        int ranksPerCpu)
         implements Topology {
     @Override
     public int size() {
@@ -21,6 +28,11 @@ record JobTopology(int rank, int[] hosts, BitSet cards, BitSet onThisMachine, Op
     @Override
     public int hostOf(int other) {
         return hosts[other];
+    }
+
+    @Override
+    public int machineOf(int other) {
+        return machines[other];
     }
 
     @Override

@@ -86,6 +86,11 @@ final class JobTransportContext implements TransportContext {
     }
 
     @Override
+    public boolean spendReserve() {
+        return engine != null && engine.reserve().spendDescriptor();
+    }
+
+    @Override
     public void countCopied(long bytes) {
         requireNonNull(engine).counters().bytesCopied += bytes;
     }

@@ -24,6 +24,8 @@ public final class LocalJob {
     /** After a rank has failed, the others get this long to end by themselves. */
     private static final Duration GRACE = Duration.ofSeconds(10);
 
+    private static final Duration GRACE_AFTER_INTERRUPT = Duration.ofSeconds(1);
+
     private final int size;
     private final Phaser rounds;
     private final byte[][] contributions;
@@ -85,25 +87,31 @@ public final class LocalJob {
         }
     }
 
-    /** As a launcher would, ends the ranks that outlast a failure. An interrupt is passed on to them. */
+    /**
+     * As a launcher would, ends the ranks that outlast a failure, unless they recover from it. An interrupt is passed on
+     * to them, and ends those that it does not reach.
+     */
     private void awaitEnd(List<Thread> threads) {
         boolean interrupted = false;
-        long deadline = 0;
+        long calmUntil = System.nanoTime();
         for (Thread thread : threads) {
             while (thread.isAlive()) {
+                boolean calm =
+                        !interrupted && (failures.isEmpty() || ranks.stream().anyMatch(Rank::hasRecovered));
                 try {
                     thread.join(Duration.ofMillis(100));
                 } catch (InterruptedException e) {
                     interrupted = true;
                     threads.forEach(Thread::interrupt);
                 }
-                if (failures.isEmpty()) {
-                    deadline = System.nanoTime() + GRACE.toNanos();
-                } else if (aborted || (deadline != 0 && System.nanoTime() - deadline > 0)) {
+                calmUntil = calm ? System.nanoTime() : calmUntil;
+                if (aborted
+                        || System.nanoTime() - calmUntil > (interrupted ? GRACE_AFTER_INTERRUPT : GRACE).toNanos()) {
+                    if (failures.isEmpty()) {
+                        failures.add(new OrielException("runLocal was interrupted, and has stopped its ranks"));
+                    }
                     ranks.forEach(Rank::stop);
                     threads.forEach(Thread::interrupt);
-                } else if (deadline == 0) {
-                    deadline = System.nanoTime() + GRACE.toNanos();
                 }
             }
         }

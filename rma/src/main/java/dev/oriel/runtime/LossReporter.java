@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.bootstrap.Loss;
 import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.group.LossListener;
 import dev.oriel.shm.Processes;
 import dev.oriel.shm.SharedMemory;
 import java.util.List;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Call it under the engine's lock. It waits for no one, and a report needs no descriptor.
  */
-final class LossReporter {
+final class LossReporter implements LossListener {
     private final Bootstrap bootstrap;
     private final List<SharedMemory.Handle> processes;
     private final IntPredicate sharesMemory;
@@ -42,12 +43,8 @@ final class LossReporter {
         predecessor = before(bootstrap.rank());
     }
 
-    /**
-     * Takes the news of a loss, once for each rank, which may be this one.
-     *
-     * @param mustEnd whether others declared the rank dead. One that left by itself may go on to show its exception
-     */
-    void onLoss(int rank, String cause, boolean mustEnd) {
+    @Override
+    public void onLoss(int rank, String cause, boolean mustEnd) {
         if (!ownsProcess) {
             return;
         }
@@ -58,6 +55,9 @@ final class LossReporter {
         }
         if (mustEnd && rank == bootstrap.rank()) {
             watchdog.expire();
+        } else if (rank == bootstrap.rank()) {
+            // It left by itself, and its program goes on or shows its exception.
+            watchdog.close();
         } else if (mustEnd && sharesMemory.test(rank)) {
             // At once, since it could still write to our mappings.
             Processes.end(processes.get(rank));

@@ -31,6 +31,7 @@ final class Rank {
     private final GroupCommunicator world;
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean stopped = new AtomicBoolean();
+    private volatile boolean recovered;
     private Runnable onStop = () -> {};
 
     Rank(
@@ -69,6 +70,15 @@ final class Rank {
         return eagerBytes;
     }
 
+    void noteRecovery() {
+        recovered = true;
+    }
+
+    /** Whether the program has shrunk a communicator, and so knows how to go on without a rank. */
+    boolean hasRecovered() {
+        return recovered;
+    }
+
     boolean isInJobOf(Rank other) {
         return jobIdentity.equals(other.jobIdentity);
     }
@@ -84,15 +94,10 @@ final class Rank {
             return;
         }
         FirstFailure failures = new FirstFailure();
-        boolean allLeft = false;
-        engine.lock();
+        boolean allLeft;
         try {
-            contexts.membership().beginLeaving();
-            // The world has the lowest id, and goes last.
-            contexts.all().reversed().forEach(context -> failures.attempt(context.handler()::close));
-            allLeft = awaitTheOthers(failing);
+            allLeft = engine.locked(() -> closeAll(failures) && awaitTheOthers(failing));
         } finally {
-            engine.unlock();
             stop();
         }
         if (allLeft) {
@@ -118,11 +123,22 @@ final class Rank {
         onStop = action;
     }
 
+    private boolean closeAll(FirstFailure failures) {
+        contexts.membership().beginLeaving();
+        // A rank that is out of the job has been told so, and has nothing to add.
+        FirstFailure errors = engine.ownEnd() == null ? failures : new FirstFailure();
+        // The world has the lowest id, and goes last.
+        contexts.all().reversed().forEach(context -> errors.attempt(context.handler()::close));
+        return !engine.isStopped();
+    }
+
     private boolean awaitTheOthers(boolean failing) {
         try (Wait wait = engine.await("all ranks to leave the job", -1)) {
             while (!world.context.isReleased() && !contexts.membership().allHaveLeft()) {
                 if (engine.isStopped()
                         || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
+                    engine.drain();
+                    contexts.membership().leave("an exception made it leave the job");
                     return false;
                 }
                 wait.pause();

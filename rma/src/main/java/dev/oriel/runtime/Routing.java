@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -83,6 +84,7 @@ final class Routing {
         return new JobTopology(
                 self,
                 hosts,
+                machines(),
                 cards,
                 onThisMachine,
                 required,
@@ -91,6 +93,14 @@ final class Routing {
 
     void connectTo(Engine engine) {
         contexts.forEach(context -> context.setEngine(engine));
+    }
+
+    private int[] machines() {
+        Map<String, Integer> firstRanks = new HashMap<>();
+        return IntStream.range(0, ranks.size())
+                .map(rank -> firstRanks.computeIfAbsent(
+                        machineOf(rank).kernel() + machineOf(rank).network(), _ -> rank))
+                .toArray();
     }
 
     private int[] virtualHosts() {

@@ -9,6 +9,7 @@ import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.ffm.libc.Linux;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.Membership;
+import dev.oriel.group.Timeouts;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
 import dev.oriel.progress.Wait;
@@ -22,7 +23,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,14 +65,13 @@ final class Startup {
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
-            AtomicReference<Membership> membership = new AtomicReference<>();
-            Contexts contexts = new Contexts(
-                    created,
-                    failureTimeout,
-                    rank -> losses.onLoss(rank, requireNonNull(membership.get()).causeOfDeath(rank), true));
-            membership.set(contexts.membership());
-            created.onTick(watchdog::feed);
             engine = created;
+            Contexts contexts = new Contexts(created, Timeouts.of(settings), losses);
+            if (ownsProcess) {
+                created.reserve().keep(ranks.size());
+            }
+            created.onTick(watchdog::feed);
+
             routing.connectTo(created);
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
             Rank rank = new Rank(

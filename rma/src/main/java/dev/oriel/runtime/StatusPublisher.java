@@ -31,9 +31,13 @@ final class StatusPublisher implements Runnable {
 
     @Override
     public void run() {
-        contexts.report(activity);
-        waits.setLength(0);
-        engine.waits().describe(waits);
+        try {
+            contexts.report(activity);
+            waits.setLength(0);
+            engine.waits().describe(waits);
+        } catch (OutOfMemoryError aStalePageWillDo) {
+            return;
+        }
         Counters counters = engine.counters();
         nextVersion();
         set(Figure.MILLIS, System.currentTimeMillis());

@@ -3,9 +3,12 @@ package dev.oriel.shm;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OutOfResourcesException;
+import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
 import dev.oriel.transport.Link;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
+import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -17,47 +20,51 @@ final class ShmLink implements Link {
     private static final int MAX_URGENT_BYTES = 256;
 
     final int rank;
-    private final int ownRank;
+    private final TransportContext context;
     private final SharedMemory.Handle address;
     private final Mappings mappings;
     private final int slots;
-    private final long patienceNanos;
+
     private final Runnable onBroken;
     private @Nullable SharedMemory mapping;
     private @Nullable Inbox peer;
     private @Nullable Ring outgoing;
     private @Nullable Ring incoming;
-    private int process = Processes.NONE;
+    private final int process;
     private int slot = -1;
     private int consumedBytes;
     private boolean refused;
     private boolean closed;
-    private boolean isShort;
-    private long shortSinceNanos;
+    private @Nullable String shortage;
+    private LinkLoss evidence = LinkLoss.ENDED;
     private @Nullable String breakage;
 
-    /** @param patienceNanos how long this rank may lack the descriptors or the memory to connect */
     ShmLink(
             int rank,
-            int ownRank,
+            TransportContext context,
             SharedMemory.Handle address,
             Mappings mappings,
             int slots,
-            long patienceNanos,
             Runnable onBroken) {
         this.rank = rank;
-        this.ownRank = ownRank;
+        this.context = context;
         this.address = address;
         this.mappings = mappings;
         this.slots = slots;
-        this.patienceNanos = patienceNanos;
+
         this.onBroken = onBroken;
+        process = Processes.open(address);
         mapInbox();
     }
 
     @Override
     public boolean isConnected() {
-        return !closed && breakage == null && !isShort;
+        return !closed && breakage == null && shortage == null;
+    }
+
+    @Override
+    public @Nullable String shortage() {
+        return shortage;
     }
 
     @Override
@@ -116,6 +123,7 @@ final class ShmLink implements Link {
         for (long length; ring != null && !closed && work < FRAGMENTS_PER_POLL && (length = ring.peek()) != 0; work++) {
             if (length < 0 || length > FRAGMENT_BYTES) {
                 incoming = null;
+                evidence = LinkLoss.UNREACHABLE;
                 breakWith("its ring in shared memory is damaged");
                 break;
             }
@@ -150,7 +158,7 @@ final class ShmLink implements Link {
 
     /** Tries again after a shortage, and looks for the peer's death. */
     void tick(MemorySegment scratch) {
-        if (isShort && !closed && breakage == null) {
+        if (shortage != null && !closed && breakage == null) {
             mapInbox();
         }
         if (!isConnected() || peer == null) {
@@ -174,7 +182,7 @@ final class ShmLink implements Link {
             return false;
         }
         closed = true;
-        receiver.onLinkLost(rank, breakage);
+        receiver.onLinkLost(rank, evidence, breakage);
         return true;
     }
 
@@ -197,27 +205,19 @@ final class ShmLink implements Link {
                 mapping = SharedMemory.open(address);
                 peer = new Inbox(mappings.add(mapping), slots);
             }
-            if (process == Processes.NONE) {
-                process = Processes.open(address);
-            }
+
             if (slot >= 0) {
                 mapping.reserve(Inbox.ringOffset(slot), Ring.BYTES);
             }
-            isShort = false;
+            shortage = null;
         } catch (UnreachableMemoryException e) {
             breakWith("its process has ended");
         } catch (OutOfResourcesException e) {
-            onShortage(e);
-        }
-    }
-
-    /** A broken link has its peer taken for dead, which a passing shortage here is no reason for. */
-    private void onShortage(OutOfResourcesException cause) {
-        if (!isShort) {
-            isShort = true;
-            shortSinceNanos = System.nanoTime();
-        } else if (System.nanoTime() - shortSinceNanos >= patienceNanos) {
-            breakWith("rank " + ownRank + " could not connect to it: " + cause.getMessage());
+            if (e.getCause() instanceof Errno errno && errno.isOutOfDescriptors() && context.spendReserve()) {
+                mapInbox();
+            } else {
+                shortage = e.getMessage();
+            }
         }
     }
 
@@ -227,6 +227,7 @@ final class ShmLink implements Link {
         }
         slot = slot >= 0 ? slot : peer.takeSlot();
         if (slot >= peer.slots()) {
+            evidence = LinkLoss.UNREACHABLE;
             breakWith("more than " + Inbox.MAX_SLOTS + " ranks on its host send to it");
             return null;
         }
@@ -234,7 +235,7 @@ final class ShmLink implements Link {
         if (!isConnected()) {
             return null;
         }
-        peer.announce(slot, ownRank);
+        peer.announce(slot, context.rank());
         outgoing = peer.ring(slot);
         return outgoing;
     }

@@ -1,7 +1,6 @@
 package dev.oriel.shm;
 
 import dev.oriel.ffm.libc.Linux;
-import dev.oriel.settings.Setting;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
@@ -46,9 +45,8 @@ final class ShmTransport implements Transport {
         ShmLink link = byRank.get(rank);
         if (link == null) {
             SharedMemory.Handle address = SharedMemory.Handle.readFrom(ByteBuffer.wrap(context.addressOf(rank)));
-            long patienceNanos = Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
-            link = new ShmLink(
-                    rank, context.rank(), address, mappings, inbox.slots(), patienceNanos, () -> hasBrokenLinks = true);
+
+            link = new ShmLink(rank, context, address, mappings, inbox.slots(), () -> hasBrokenLinks = true);
             byRank.put(rank, link);
             links.add(link);
         }

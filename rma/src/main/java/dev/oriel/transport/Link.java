@@ -1,6 +1,7 @@
 package dev.oriel.transport;
 
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A reliable, ordered stream of fragments to one rank. A fragment is a batch of records that the engine writes. */
 public interface Link {
@@ -11,6 +12,11 @@ public interface Link {
 
     /** Whether the link has been set up and not closed. Until then it refuses everything. */
     boolean isConnected();
+
+    /** What this rank lacks to set the link up, with the cure; or null. The link keeps trying meanwhile. */
+    default @Nullable String shortage() {
+        return null;
+    }
 
     /**
      * Reserves {@link #FRAGMENT_BYTES} for the next fragment. The claim stands until {@link #send}, whatever other

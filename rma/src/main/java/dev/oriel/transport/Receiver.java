@@ -2,7 +2,7 @@ package dev.oriel.transport;
 
 import java.lang.foreign.MemorySegment;
 
-/** The engine, as a transport sees it. Its methods do not throw, and may connect, claim, send and close on any link. */
+/** The engine, as a transport sees it. Its methods throw nothing but an {@link Error}, after which the transport is only closed. They may connect, claim, send and close on any link. */
 public interface Receiver {
     /**
      * Takes a fragment in native memory, valid during the call; its size is a multiple of 8.
@@ -34,4 +34,9 @@ public interface Receiver {
      * @param rank the peer; or this rank, if its own card or port has failed. Then no peer is reported afterwards
      */
     void onLinkLost(int rank, String cause);
+
+    /** The same for a link without a card, whose transport can tell how it was lost. */
+    default void onLinkLost(int rank, LinkLoss evidence, String cause) {
+        onLinkLost(rank, cause);
+    }
 }

@@ -35,6 +35,11 @@ public interface TransportContext {
      */
     void sendNote(int rank, byte[] note);
 
+    /** Frees one of the descriptors that the rank keeps for its links, and returns false if none is left. */
+    default boolean spendReserve() {
+        return false;
+    }
+
     /** Adds to the count of payload bytes that went through a staging buffer. */
     void countCopied(long bytes);
 }

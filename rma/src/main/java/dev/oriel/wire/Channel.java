@@ -42,6 +42,9 @@ public final class Channel {
     /** Set by whatever arrives from the rank, and cleared by whoever watches it. */
     public boolean heard;
 
+    /** Set by each record for the rank, and cleared by whoever makes sure that they arrive. */
+    public boolean written;
+
     Channel(Channels channels, Backlog backlog, int rank, Route route, Link link) {
         this.channels = channels;
         this.backlog = backlog;
@@ -61,6 +64,10 @@ public final class Channel {
 
     public boolean isConnected() {
         return !closed && link.isConnected();
+    }
+
+    public @Nullable String shortage() {
+        return closed ? null : link.shortage();
     }
 
     public boolean isBackedUp() {
@@ -96,6 +103,7 @@ public final class Channel {
             nextFragment();
         }
         mark++;
+        written = true;
         long at = start + usedBytes;
         RecordFormat.writeHeader(buffer, at, begun, dataBytes);
         return at + RecordFormat.HEADER_BYTES;
@@ -220,6 +228,18 @@ public final class Channel {
         if (!closed) {
             forget();
             link.close();
+        }
+    }
+
+    /**
+     * Sends one record past this object and its backlog, whose state may be in doubt. A link that has bytes left to send
+     * may be in the middle of something, and gets nothing.
+     */
+    void sendLast(MemorySegment fragment) {
+        long at = link.isConnected() && link.isDrained() ? link.tryClaim() : Link.FULL;
+        if (at != Link.FULL) {
+            MemorySegment.copy(fragment, 0, link.buffer(), at, fragment.byteSize());
+            link.send((int) fragment.byteSize());
         }
     }
 

@@ -4,6 +4,7 @@ import dev.oriel.Route;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -45,6 +46,23 @@ public final class Channels {
         return channel != null ? channel : open(rank);
     }
 
+    public boolean isOpen(int rank) {
+        return byRank[rank] != null;
+    }
+
+    /** The TCP channel beside an RDMA one. */
+    public @Nullable Channel sideTo(int rank) {
+        return sideByRank.length > 0 ? sideByRank[rank] : null;
+    }
+
+    /** Tells a rank one last thing, if there is a link to it. Whatever else is waiting for that link is dropped. */
+    public void sendLast(int rank, MemorySegment fragment) {
+        Channel channel = hasSideChannel(rank) ? sideByRank[rank] : byRank[rank];
+        if (channel != null && rank != topology.rank()) {
+            channel.sendLast(fragment);
+        }
+    }
+
     /** The channels opened so far, this rank's own included. */
     public List<Channel> all() {
         return Collections.unmodifiableList(all);
@@ -74,7 +92,7 @@ public final class Channels {
     }
 
     public boolean hasSideChannel(int rank) {
-        return sideByRank.length > 0 && sideByRank[rank] != null;
+        return sideTo(rank) != null;
     }
 
     public void pollRdma(Receiver receiver) {
@@ -155,7 +173,9 @@ public final class Channels {
     /** Stops using every link, now and later, and leaves them to their transports to close. */
     public void forgetAll() {
         cutOff.set(0, byRank.length);
-        all.forEach(Channel::forget);
+        for (int i = 0; i < all.size(); i++) {
+            all.get(i).forget();
+        }
     }
 
     public Counters counters() {

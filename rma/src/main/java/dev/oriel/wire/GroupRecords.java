@@ -6,21 +6,34 @@ public interface GroupRecords {
     interface Death {
         Codec CODEC = new Codec(RecordType.DEATH);
         Codec.Field RANK = CODEC.addInt();
-        Codec.Field WAS_SILENT = CODEC.addFlag();
+        /** It was declared dead, and may still run. */
+        Codec.Field MUST_END = CODEC.addFlag();
+        /** The sender knows of it only from an agreement, and so has no cause. */
+        Codec.Field IS_HEARSAY = CODEC.addFlag();
     }
 
-    interface LeavingRound {
-        Codec.Field ROUND = new Codec(RecordType.LEAVING_ROUND).addInt();
+    /** Goes through a witness to a rank whose link is in doubt. */
+    interface Relay {
+        Codec CODEC = new Codec(RecordType.RELAY);
+        Codec.Field FROM = CODEC.addInt();
+        Codec.Field TO = CODEC.addInt();
+        /** Once the sender has given the link up: how many ranks it cannot reach. Until then, 0. */
+        Codec.Field UNREACHED = CODEC.addInt();
     }
 
-    /** A ballot on its way up the tree, or decided. Its data is the set of dead members. */
+    /** A witness does not reach the rank either. */
+    interface Unreachable {
+        Codec.Field RANK = new Codec(RecordType.UNREACHABLE).addInt();
+    }
+
+    /** A ballot on its way up the tree, or decided. Its data says who is dead and who has left. */
     interface Vote {
         Codec CODEC = new Codec(RecordType.BALLOT);
         Codec.Field AGREEMENT = CODEC.addLong();
         Codec.Field IS_DECISION = CODEC.addFlag();
         Codec.Field VOTE = CODEC.addFlag();
         Codec.Field ALL_SHRINK = CODEC.addFlag();
-        Codec.Field LEAVER = CODEC.addInt();
+
         Codec.Field CONTEXT_ID = CODEC.addLong();
     }
 

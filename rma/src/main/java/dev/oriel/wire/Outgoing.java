@@ -64,6 +64,14 @@ public final class Outgoing {
         channel.commitAndPush();
     }
 
+    /** Returns a fragment of this record alone, and writes nothing to the channel. */
+    public MemorySegment toFragment(byte[] data) {
+        MemorySegment fragment = MemorySegment.ofArray(new long[RecordFormat.sizeOf(data.length) / Long.BYTES]);
+        RecordFormat.writeHeader(fragment, 0, this, data.length);
+        MemorySegment.copy(data, 0, fragment, JAVA_BYTE, RecordFormat.HEADER_BYTES, data.length);
+        return fragment;
+    }
+
     public void send(byte[] data) {
         long at = begin(data.length);
         MemorySegment.copy(data, 0, channel.buffer(), JAVA_BYTE, at, data.length);

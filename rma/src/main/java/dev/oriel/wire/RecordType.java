@@ -4,6 +4,9 @@ package dev.oriel.wire;
 public enum RecordType {
     // Between ranks, in no context.
     HEARTBEAT,
+    ECHO,
+    RELAY,
+    UNREACHABLE,
     DEATH,
     TRANSPORT_NOTE,
     JOB_ENDED,
@@ -12,7 +15,9 @@ public enum RecordType {
     REVOKE,
     NOTIFY_ON_LEAVING,
     MEMBER_LEFT,
-    LEAVING_ROUND,
+    SUBTREE_LEFT,
+    REPORT_ON_LEAVING,
+    ALL_LEFT,
 
     // From an origin to a window's target.
     OPERATION,

@@ -11,6 +11,9 @@ public interface Topology {
     /** A number that ranks share if they are on one host, real or virtual. */
     int hostOf(int rank);
 
+    /** The lowest rank that has this one's kernel and network interfaces. Ranks that differ in it are apart. */
+    int machineOf(int rank);
+
     /** The planned route. With automatic routes, RDMA may yet give way to TCP when the link is tried. */
     Route routeTo(int rank);
 

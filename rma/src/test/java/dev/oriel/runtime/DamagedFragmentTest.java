@@ -36,7 +36,7 @@ class DamagedFragmentTest {
         Simulation simulation = new Simulation(seed, 2);
         simulation.separateHosts();
         // A damaged request may be well formed and never answered. Only the sender's death ends that wait.
-        simulation.onHang(() -> simulation.killAfter(1, 0));
+        simulation.onHang(() -> simulation.kill(1));
         try (Arena arena = Arena.ofShared()) {
             MemorySegment guarded = arena.allocate(2 * GUARD_BYTES + WINDOW_BYTES, 8);
             MemorySegment[] memories = {guarded.asSlice(GUARD_BYTES, WINDOW_BYTES), arena.allocate(WINDOW_BYTES, 8)};

@@ -2,27 +2,43 @@ package dev.oriel.runtime;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.oriel.Route;
 import dev.oriel.transport.Link;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 
-/** Ordered links that delay, refuse and break as a simulation's seed says. Each rank learns of a death in its own time. */
+/** Ordered links that delay, refuse and break as a simulation's seed says. Each rank learns of a fault in its own time. */
 final class SimulatedNetwork {
     private static final int MAX_IN_FLIGHT = 4;
+    private static final long NEVER = SimulatedThreads.NEVER;
+
+    private record Fragment(byte[] bytes, long dueNanos) {}
 
     private final Simulation simulation;
+    private final SimulatedThreads threads;
     private final Wire[][] wires;
-    private final BitSet gone = new BitSet();
-
+    private final Map<Route, Port[]> ports = new EnumMap<>(Route.class);
+    private final long[] shortUntil;
+    private final BitSet ended = new BitSet();
     private BiFunction<Integer, byte[], byte[]> tamperer = (_, fragment) -> fragment;
+    private int heldRank = -1;
+    private Predicate<byte[]> holds = _ -> false;
 
     SimulatedNetwork(Simulation simulation) {
         this.simulation = simulation;
+        threads = simulation.threads;
         wires = new Wire[simulation.size][simulation.size];
+        shortUntil = new long[simulation.size];
     }
 
     /** The function gets each fragment with its sender. */
@@ -30,70 +46,186 @@ final class SimulatedNetwork {
         tamperer = function;
     }
 
-    void cutOff(int rank, boolean losesData) {
-        gone.set(rank);
-        for (Wire wire : wires[rank]) {
-            while (losesData && wire != null && !wire.inFlight.isEmpty() && simulation.random.nextBoolean()) {
-                wire.inFlight.removeLast();
-                wire.consumed = wire.inFlight.isEmpty() ? 0 : wire.consumed;
+    /** Keeps some fragments from a rank, with all that is behind them, and the news of lost links too; -1 for no rank. */
+    void hold(int rank, Predicate<byte[]> which) {
+        heldRank = rank;
+        holds = which;
+        ports.values().stream().flatMap(Arrays::stream).filter(Objects::nonNull).forEach(Port::wake);
+    }
+
+    void endProcess(int rank, boolean losesData) {
+        ended.set(rank);
+        for (int peer = 0; peer < wires.length; peer++) {
+            Wire out = wires[rank][peer];
+            if (out != null) {
+                while (losesData
+                        && out.inFlight.size() > Integer.signum(out.consumed)
+                        && simulation.random.nextBoolean()) {
+                    out.inFlight.removeLast();
+                }
+                out.end(out.route == Route.TCP ? LinkLoss.CLOSED : LinkLoss.ENDED);
             }
         }
     }
 
-    Transport transportOf(int rank) {
-        return new Port(rank);
+    /** From now on, nothing passes in one direction, and neither end is told. */
+    void drop(int from, int to) {
+        Wire wire = wire(from, to);
+        wire.drops = true;
+        wire.inFlight.removeIf(fragment -> fragment.dueNanos > threads.now());
+    }
+
+    /** A reset reaches one end, as from a firewall. Nothing passes any more, either way. */
+    void reset(int from, int to, LinkLoss seen) {
+        wire(from, to).end(seen);
+        drop(from, to);
+        drop(to, from);
+    }
+
+    void resetBothEnds(int first, int second, LinkLoss seen) {
+        wire(second, first).end(seen);
+        reset(first, second, seen);
+    }
+
+    /** The rank can neither make nor take a new connection for a while. */
+    void runShort(int rank, long nanos) {
+        shortUntil[rank] = threads.now() + nanos;
+    }
+
+    Transport newTransport(int rank, Route route) {
+        Port port = new Port(rank, route);
+        ports.computeIfAbsent(route, _ -> new Port[wires.length])[rank] = port;
+        return port;
     }
 
     private Wire wire(int from, int to) {
         if (wires[from][to] == null) {
             wires[from][to] = new Wire(from, to);
+            wires[to][from] = new Wire(to, from);
         }
         return wires[from][to];
     }
 
+    /** One direction of a link. */
     private final class Wire implements Link {
-        final ArrayDeque<byte[]> inFlight = new ArrayDeque<>();
+        final ArrayDeque<Fragment> inFlight = new ArrayDeque<>();
         final int from;
         final int to;
-        final MemorySegment buffer = MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
-
+        final Route route;
         /** Some links are much slower than others. */
-        final int delay = 1 << simulation.random.nextInt(5);
+        final int slowness = simulation.random.nextInt(1, 14);
 
+        MemorySegment buffer;
         int consumed;
+        boolean wanted;
+        boolean connected;
+        boolean refused;
         boolean closed;
+        boolean drops;
+        LinkLoss loss;
+        long lossDueNanos = NEVER;
 
         Wire(int from, int to) {
             this.from = from;
             this.to = to;
+            route = simulation.hosts[from] == simulation.hosts[to] ? Route.SHARED_MEMORY : Route.TCP;
+        }
+
+        Wire back() {
+            return wires[to][from];
+        }
+
+        Port receiver() {
+            return ports.get(route)[to];
+        }
+
+        long later() {
+            return threads.now() + simulation.random.nextLong(1_000L << simulation.random.nextInt(slowness + 1));
+        }
+
+        /** The receiving end will learn that this direction has ended, after all that is on its way. */
+        void end(LinkLoss seen) {
+            if (loss == null && !drops) {
+                loss = seen;
+                lossDueNanos = later();
+                receiver().wakeAt(lossDueNanos);
+            }
+        }
+
+        /** When the receiver next has something to do here. */
+        long dueNanos() {
+            if (back().closed) {
+                return NEVER;
+            }
+            if (inFlight.isEmpty()) {
+                return to == heldRank || !back().wanted ? NEVER : lossDueNanos;
+            }
+            return to == heldRank && holds.test(inFlight.element().bytes) ? NEVER : inFlight.element().dueNanos;
+        }
+
+        /** Tells whether the link has just come up. */
+        boolean tryToConnect() {
+            if (connected || !wanted || closed || shortage() != null) {
+                return false;
+            }
+            if (ended.get(to) || back().closed) {
+                back().end(
+                                route != Route.TCP
+                                        ? LinkLoss.ENDED
+                                        : ended.get(to) ? LinkLoss.CLOSED : LinkLoss.UNREACHABLE);
+            }
+            if (route == Route.TCP && shortUntil[to] > threads.now()) {
+                var _ = simulation.engineOf(to).reserve().spendDescriptor();
+            } else if (route != Route.TCP) {
+                connected = true;
+            } else if (!drops && !back().drops && back().loss == null) {
+                connected = true;
+                back().connected = true;
+                back().wanted = true;
+            }
+            return connected;
         }
 
         @Override
         public boolean isConnected() {
-            return !closed;
+            return connected && !closed;
+        }
+
+        @Override
+        public String shortage() {
+            return !connected && shortUntil[from] > threads.now() ? "the simulation has no descriptors" : null;
         }
 
         @Override
         public long tryClaim() {
-            return closed || inFlight.size() >= MAX_IN_FLIGHT ? FULL : 0;
+            simulation.step(from);
+            refused = inFlight.size() >= MAX_IN_FLIGHT;
+            return !isConnected() || refused ? FULL : 0;
         }
 
         @Override
         public MemorySegment buffer() {
+            buffer = buffer != null ? buffer : MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
             return buffer;
         }
 
         @Override
         public void send(int bytes) {
             simulation.step(from);
-            if (!gone.get(from) && !gone.get(to)) {
-                inFlight.add(tamperer.apply(from, buffer.asSlice(0, bytes).toArray(JAVA_BYTE)));
+            if (!drops && !closed && !ended.get(from) && !ended.get(to)) {
+                byte[] fragment = tamperer.apply(from, buffer.asSlice(0, bytes).toArray(JAVA_BYTE));
+                inFlight.add(new Fragment(fragment, later()));
+                receiver().wakeAt(inFlight.element().dueNanos);
             }
+            simulation.step(from);
         }
 
         @Override
         public void nudge() {
             simulation.step(from);
+            if (route != Route.TCP && receiver().armed) {
+                receiver().wake();
+            }
         }
 
         @Override
@@ -104,56 +236,78 @@ final class SimulatedNetwork {
         @Override
         public void close() {
             closed = true;
+            if (route == Route.TCP && connected) {
+                end(LinkLoss.CLOSED);
+            }
         }
     }
 
     private final class Port implements Transport {
-        private final int rank;
+        final int rank;
+        final Route route;
+        Thread sleeper;
+        boolean armed;
+        boolean rung;
 
-        Port(int rank) {
+        Port(int rank, Route route) {
             this.rank = rank;
+            this.route = route;
         }
 
         @Override
         public Link connect(int peer) {
-            return wire(rank, peer);
+            simulation.step(rank);
+            Wire wire = wire(rank, peer);
+            wire.wanted = true;
+            wire.tryToConnect();
+            return wire;
         }
 
         @Override
         public int poll(Receiver receiver) {
-            int work = 0;
-            for (int peer = 0; peer < wires.length; peer++) {
-                Wire in = wires[peer][rank];
-                Wire out = wires[rank][peer];
-                if (out != null && out.closed) {
-                    continue;
+            simulation.step(rank);
+            int work = rung ? 1 : 0;
+            armed &= !rung;
+            rung = false;
+            for (Wire out : wires[rank]) {
+                if (out != null && out.route == route && out.back().dueNanos() <= threads.now()) {
+                    work += take(out.back(), receiver);
                 }
-                if (in != null && !in.inFlight.isEmpty() && !gone.get(rank)) {
-                    work += simulation.random.nextInt(in.delay) == 0 ? deliver(in, receiver) : 0;
-                } else if (out != null
-                        && (gone.get(peer) || gone.get(rank) || (in != null && in.closed))
-                        && simulation.random.nextInt(4 * out.delay) == 0) {
-                    out.closed = true;
-                    receiver.onLinkLost(peer, "the simulation ended it");
-                    work++;
-                }
-            }
-            if (work > 0) {
-                simulation.noteProgress();
             }
             return work;
         }
 
-        private int deliver(Wire wire, Receiver receiver) {
-            byte[] fragment = wire.inFlight.element();
-            MemorySegment memory = MemorySegment.ofArray(fragment);
-            int taken = receiver.onFragment(wire.from, memory, wire.consumed, fragment.length - wire.consumed);
-            wire.consumed += taken;
-            if (wire.consumed == fragment.length) {
-                wire.inFlight.remove(fragment);
-                wire.consumed = 0;
+        private int take(Wire wire, Receiver receiver) {
+            Fragment fragment = wire.inFlight.peek();
+            if (fragment == null) {
+                wire.back().close();
+                receiver.onLinkLost(wire.from, wire.loss, "the simulation ended it");
+                return 1;
+            }
+            int rest = fragment.bytes.length - wire.consumed;
+            int taken = receiver.onFragment(wire.from, MemorySegment.ofArray(fragment.bytes), wire.consumed, rest);
+            simulation.step(rank);
+            wire.consumed = taken == rest ? 0 : wire.consumed + taken;
+            if (taken == rest && wire.inFlight.poll() != null && wire.refused) {
+                wire.back().receiver().wake();
             }
             return Integer.signum(taken);
+        }
+
+        private long dueNanos() {
+            long due = NEVER;
+            for (Wire out : wires[rank]) {
+                due = out != null && out.route == route
+                        ? Math.min(due, out.back().dueNanos())
+                        : due;
+            }
+            return due;
+        }
+
+        void wakeAt(long nanos) {
+            if (sleeper != null) {
+                threads.wake(sleeper, nanos);
+            }
         }
 
         @Override
@@ -163,21 +317,38 @@ final class SimulatedNetwork {
 
         @Override
         public boolean arm() {
-            return true;
+            armed = true;
+            return !rung && dueNanos() > threads.now();
         }
 
         @Override
-        public void await(long timeoutNanos) {}
+        public void await(long timeoutNanos) {
+            if (!rung) {
+                sleeper = Thread.currentThread();
+                threads.park(Math.max(0, Math.min(timeoutNanos, dueNanos() - threads.now())));
+                sleeper = null;
+            }
+        }
 
         @Override
-        public void wake() {}
+        public void wake() {
+            rung = true;
+            wakeAt(threads.now());
+        }
 
         @Override
-        public void tick(Receiver receiver) {}
+        public void tick(Receiver receiver) {
+            for (Wire out : wires[rank]) {
+                if (out != null && out.route == route && out.tryToConnect()) {
+                    wake();
+                    out.receiver().wake();
+                }
+            }
+        }
 
         @Override
         public void close() {
-            cutOff(rank, false);
+            endProcess(rank, false);
         }
     }
 }

@@ -1,72 +1,132 @@
 package dev.oriel.runtime;
 
 import dev.oriel.Communicator;
+import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.group.Contexts;
+import dev.oriel.group.Timeouts;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * A job of real engines whose threads, clock and network are a function of one seed. One rank runs at a time, until it
- * waits or sends. A killed rank freezes on the spot, and only some of what it had sent arrives.
+ * A job of real engines, with their agents and heartbeats, whose threads, clock and network are a function of one seed.
+ * Whenever a rank calls its transport or its scheduler, a fault may strike it.
  */
 final class Simulation {
-    private static final long TICK_NANOS = 1000;
+    static final long TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(3);
+    /** So long without a program advancing is a hang: several verdicts, one after another, take less. */
+    private static final long HANG_NANOS = 10 * TIMEOUT_NANOS;
 
-    /** So many turns without a fragment moving or a program advancing are a hang. */
-    private static final int IDLE_TURNS = 20_000;
+    private static final long LULL_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    /** Stands for any error of the JVM. */
+    static final class InjectedError extends Error {
+        InjectedError() {
+            super("injected");
+        }
+    }
+
+    private record Strike(long[] stepsLeft, int rank, Runnable fault) {}
 
     final SplittableRandom random;
     final int size;
+    final int[] hosts;
+    final SimulatedThreads threads;
     final SimulatedNetwork network;
-    private final int[] hosts;
-    private final Semaphore[] turns;
     private final Rank[] ranks;
-    private final long[] stepsUntilDeath;
-    private final BitSet dead = new BitSet();
-    private final BitSet runnable = new BitSet();
-    private final CompletableFuture<Void> outcome = new CompletableFuture<>();
-    private long now;
-    private int idleTurns;
-    private boolean thawed;
+    private final List<Strike> strikes = new ArrayList<>();
+    private final ArrayDeque<Runnable> inLulls = new ArrayDeque<>();
+    /** The ranks that will do nothing more until the rest have ended. */
+    private final BitSet frozen = new BitSet();
+
+    private final BitSet ended = new BitSet();
+    private final SortedMap<Integer, String> lost = new TreeMap<>();
+    private final BitSet unheard = new BitSet();
+    private long progressNanos;
     private Runnable onHang = this::failForHang;
 
     Simulation(long seed, int size) {
         this.size = size;
         random = new SplittableRandom(seed);
+        threads = new SimulatedThreads(random, size, this::onTime);
         network = new SimulatedNetwork(this);
         hosts = new int[size];
         int spread = random.nextInt(3);
         for (int rank = 1; rank < size; rank++) {
             hosts[rank] = random.nextInt(2) < spread ? rank : hosts[rank - 1];
         }
-        turns = IntStream.range(0, size).mapToObj(_ -> new Semaphore(0)).toArray(Semaphore[]::new);
         ranks = new Rank[size];
-        stepsUntilDeath = new long[size];
     }
 
     void separateHosts() {
         Arrays.setAll(hosts, rank -> rank);
     }
 
-    /** Kills a rank at one of its next waits or sends. */
-    void killAfter(int rank, long steps) {
-        stepsUntilDeath[rank] = steps + 1;
+    /** Runs a fault inside one of a rank's next calls to its transport or scheduler. */
+    void strike(int rank, long steps, Runnable fault) {
+        strikes.add(new Strike(new long[] {steps}, rank, fault));
+    }
+
+    /** The rank stops on the spot, and only some of what it had sent arrives. */
+    void kill(int rank) {
+        if (!frozen.get(rank) && !ended.get(rank)) {
+            freeze(rank, "killed");
+            network.endProcess(rank, true);
+        }
+    }
+
+    /** The rank stops on the spot, and nothing says so. */
+    void freeze(int rank, String cause) {
+        lose(rank, cause);
+        frozen.set(rank);
+        threads.freeze(rank, SimulatedThreads.NEVER);
+    }
+
+    void pause(int rank, long nanos) {
+        if (!frozen.get(rank)) {
+            threads.freeze(rank, threads.now() + nanos);
+        }
+    }
+
+    void lose(int rank, String cause) {
+        lost.putIfAbsent(rank, cause);
+    }
+
+    /** The rank runs on, beyond a cut. What it concludes there about the others does not count. */
+    void disregard(int rank) {
+        lose(rank, "cut off");
+        unheard.set(rank);
+    }
+
+    boolean isLost(int rank) {
+        return lost.containsKey(rank);
+    }
+
+    /** The ranks that were killed, left, or were taken for dead by anyone, with the causes. */
+    SortedMap<Integer, String> losses() {
+        return lost;
+    }
+
+    Engine engineOf(int rank) {
+        return ranks[rank].engine();
     }
 
     /** Replaces failure as the answer to the next hang. */
@@ -74,103 +134,114 @@ final class Simulation {
         onHang = answer;
     }
 
-    boolean isDead(int rank) {
-        return dead.get(rank);
-    }
-
-    BitSet dead() {
-        return (BitSet) dead.clone();
+    /** Runs the actions in turn, each once the programs have come as far as they can. */
+    void inLulls(Runnable... actions) {
+        inLulls.addAll(List.of(actions));
     }
 
     void noteProgress() {
-        idleTurns = 0;
+        progressNanos = threads.now();
     }
 
-    /** Runs the program on each rank. At the end the dead thaw, cut off from everyone, and must end too. */
+    /** Runs the program on each rank. At the end the frozen thaw, cut off from everyone, and must end too. */
     void run(Consumer<Communicator> program) {
-        runnable.set(0, size);
-        for (int rank = 0; rank < size; rank++) {
-            ranks[rank] = newRank(rank);
-        }
-        for (int rank = 0; rank < size; rank++) {
-            int self = rank;
-            Thread.startVirtualThread(() -> runRank(self, program));
-        }
-        turns[0].release();
-        outcome.join();
+        Arrays.setAll(ranks, this::newRank);
+        IntStream.range(0, size).forEach(rank -> threads.start(rank, () -> runRank(rank, program)));
+        threads.runAll();
     }
 
-    /** A point at which a rank may die. */
+    /** A point at which a fault may strike. */
     void step(int rank) {
-        if (--stepsUntilDeath[rank] == 0) {
-            dead.set(rank);
-            runnable.clear(rank);
-            network.cutOff(rank, true);
-            passTurn();
-            turns[rank].acquireUninterruptibly();
+        for (int i = strikes.size() - 1; i >= 0; i--) {
+            if (strikes.get(i).rank == rank && strikes.get(i).stepsLeft[0]-- == 0) {
+                strikes.remove(i).fault.run();
+            }
         }
+        threads.stopIfFrozen();
     }
 
-    private void runRank(int rank, Consumer<Communicator> program) {
-        turns[rank].acquireUninterruptibly();
+    private void runRank(int self, Consumer<Communicator> program) {
+        Rank rank = ranks[self];
+        rank.engine().runLocked(rank.contexts()::start);
+        boolean failing = false;
         try {
-            ranks[rank].engine().runLocked(ranks[rank].contexts()::start);
-            program.accept(ranks[rank].world(Settings.defaults()));
-            ranks[rank].leaveJob(false);
-            runnable.clear(rank);
-            passTurn();
-        } catch (RuntimeException | Error e) {
-            outcome.completeExceptionally(new AssertionError("on rank " + rank + "; dead: " + dead, e));
+            program.accept(rank.world(Settings.defaults()));
+        } catch (InjectedError | OrielException e) {
+            if (e instanceof OrielException && !isLost(self)) {
+                throw e;
+            }
+            lose(self, e.toString());
+            failing = true;
         }
+        try {
+            rank.leaveJob(failing);
+        } catch (InjectedError | OrielException e) {
+            if (e instanceof OrielException && !isLost(self)) {
+                throw e;
+            }
+            lose(self, e.toString());
+        }
+        ended.set(self);
+        noteProgress();
     }
 
-    private void passTurn() {
-        now += TICK_NANOS;
-        if (++idleTurns > IDLE_TURNS) {
+    private void onTime(long nanos) {
+        if (!frozen.isEmpty() && IntStream.range(0, size).allMatch(rank -> ended.get(rank) || frozen.get(rank))) {
+            strikes.clear();
+            frozen.stream().forEach(this::thaw);
+            frozen.clear();
+            noteProgress();
+        } else if (!inLulls.isEmpty() && nanos - progressNanos > LULL_NANOS) {
+            noteProgress();
+            inLulls.remove().run();
+        } else if (nanos - progressNanos > HANG_NANOS) {
             Runnable answer = onHang;
             onHang = this::failForHang;
-            idleTurns = 0;
+            noteProgress();
             answer.run();
         }
-        if (runnable.isEmpty() && !thawed) {
-            thawed = true;
-            Arrays.fill(stepsUntilDeath, 0);
-            runnable.or(dead);
-        }
-        if (runnable.isEmpty()) {
-            outcome.complete(null);
-        } else if (!outcome.isDone()) {
-            int next = runnable.nextSetBit(random.nextInt(size));
-            turns[next >= 0 ? next : runnable.nextSetBit(0)].release();
-        }
+    }
+
+    private void thaw(int rank) {
+        unheard.set(rank);
+        engineOf(rank).error = new InjectedError();
+        threads.freeze(rank, 0);
     }
 
     private void failForHang() {
-        StringBuilder text = new StringBuilder("a hang; dead: " + dead + ", hosts: " + Arrays.toString(hosts));
-        runnable.stream()
-                .forEach(rank -> ranks[rank]
-                        .engine()
+        StringBuilder text = new StringBuilder("a hang; lost: " + lost + ", hosts: " + Arrays.toString(hosts));
+        IntStream.range(0, size)
+                .filter(rank -> !ended.get(rank))
+                .forEach(rank -> engineOf(rank)
                         .waits()
                         .describe(text.append("\nrank ").append(rank).append(": ")));
-        outcome.completeExceptionally(new AssertionError(text));
+        threads.fail(new AssertionError(text));
     }
 
     private Rank newRank(int rank) {
-        Transport transport = network.transportOf(rank);
-        JobTopology placement = new JobTopology(rank, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
-        Map<Route, Transport> transports = new EnumMap<>(Map.of(Route.SHARED_MEMORY, transport, Route.TCP, transport));
-        Engine engine = new Engine(placement, transports, new Turns(rank));
+        JobTopology topology = new JobTopology(rank, hosts, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
+        Map<Route, Transport> transports = new EnumMap<>(Route.class);
+        IntStream.range(0, size)
+                .filter(other -> other != rank)
+                .mapToObj(topology::routeTo)
+                .forEach(route -> transports.computeIfAbsent(route, _ -> network.newTransport(rank, route)));
+        Contexts contexts = new Contexts(
+                new Engine(topology, transports, new Turns(rank)),
+                new Timeouts(TIMEOUT_NANOS, 2 * TIMEOUT_NANOS),
+                (other, cause, mustEnd) -> onLoss(rank, other, cause, mustEnd));
         SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
-        return new Rank(
-                new Contexts(engine, Optional.empty(), _ -> {}),
-                new NoLauncher(rank, size),
-                status,
-                SharedMemory.Handle.NONE,
-                1024,
-                false);
+        return new Rank(contexts, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, 1024, false);
     }
 
-    /** There are no agents: a simulated rank is always inside the library. */
+    private void onLoss(int reporter, int rank, String cause, boolean mustEnd) {
+        if (!unheard.get(reporter)) {
+            lose(rank, cause);
+        }
+        if (mustEnd && rank != reporter && hosts[rank] == hosts[reporter]) {
+            kill(rank);
+        }
+    }
+
     private final class Turns implements Scheduler {
         private final int rank;
 
@@ -180,27 +251,36 @@ final class Simulation {
 
         @Override
         public long nanoTime() {
-            return now;
+            return threads.now();
         }
 
         @Override
         public void yieldNow() {
             step(rank);
-            passTurn();
-            turns[rank].acquireUninterruptibly();
+            threads.yieldNow();
         }
 
         @Override
         public void park(long nanos) {
-            yieldNow();
+            step(rank);
+            threads.park(nanos);
         }
 
         @Override
-        public void unpark(Thread thread) {}
+        public void unpark(Thread thread) {
+            threads.wake(thread, threads.now());
+        }
 
         @Override
         public Thread startAgent(String name, Runnable body) {
-            return Thread.ofVirtual().unstarted(body);
+            return threads.start(rank, body);
+        }
+
+        @Override
+        public void join(Thread agent) {
+            while (threads.isRunning(agent)) {
+                threads.park(1_000_000);
+            }
         }
     }
 

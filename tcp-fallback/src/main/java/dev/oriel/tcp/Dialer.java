@@ -3,8 +3,10 @@ package dev.oriel.tcp;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.settings.Setting;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.TransportContext;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Calls one rank at its addresses in turn, without waiting long for one before it tries the next as well. */
 final class Dialer implements Handshake.Outcome {
@@ -34,6 +37,8 @@ final class Dialer implements Handshake.Outcome {
     private long lastTickNanos = System.nanoTime();
     private long waitedNanos;
     private boolean crossed;
+    private boolean refused;
+    private @Nullable String shortage;
 
     Dialer(TransportContext context, Sockets sockets, TcpLink link, List<InetSocketAddress> candidates) {
         this.context = context;
@@ -55,10 +60,15 @@ final class Dialer implements Handshake.Outcome {
             SocketChannel socket;
             try {
                 socket = SocketChannel.open();
+                shortage = null;
             } catch (IOException outOfDescriptors) {
-                // That is no fault of the peer's, and may pass.
-                outcomes.put(address, String.valueOf(outOfDescriptors.getMessage()));
                 untried.addFirst(address);
+                if (context.spendReserve()) {
+                    continue;
+                }
+                // That is no fault of the peer's, and may pass.
+                shortage = "no socket can be opened (" + outOfDescriptors.getMessage()
+                        + "). Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n";
                 return;
             }
             try {
@@ -66,6 +76,7 @@ final class Dialer implements Handshake.Outcome {
                 outcomes.putIfAbsent(address, "no answer");
                 return;
             } catch (IOException e) {
+                refused |= e.getCause() instanceof ConnectException;
                 outcomes.put(address, String.valueOf(e.getMessage()));
             }
         }
@@ -74,9 +85,14 @@ final class Dialer implements Handshake.Outcome {
         }
     }
 
+    @Nullable
+    String shortage() {
+        return shortage;
+    }
+
     void tick() {
         long now = System.nanoTime();
-        waitedNanos += Math.min(now - lastTickNanos, LONGEST_TICK_NANOS);
+        waitedNanos += shortage != null ? 0 : Math.min(now - lastTickNanos, LONGEST_TICK_NANOS);
         lastTickNanos = now;
         boolean answered = crossed || calls.stream().anyMatch(Handshake::hasConnected);
         if (waitedNanos > (answered ? answerNanos : connectNanos)) {
@@ -106,7 +122,7 @@ final class Dialer implements Handshake.Outcome {
         }
         handshake.abandon();
         if (verdict == Handshake.Verdict.REFUSED) {
-            link.breakWith("it has cut rank " + context.rank() + " off");
+            link.breakWith(LinkLoss.UNREACHABLE, "it has cut rank " + context.rank() + " off");
         } else {
             // Its own call is on its way. Calling again later finds out if it dies first.
             crossed = true;
@@ -118,6 +134,7 @@ final class Dialer implements Handshake.Outcome {
     public void onFailure(Handshake handshake, String cause, boolean worthRetrying) {
         calls.remove(handshake);
         outcomes.put(requireNonNull(handshake.called), cause);
+        refused |= handshake.wasRefused;
         if (worthRetrying) {
             untried.add(handshake.called);
         } else {
@@ -132,6 +149,7 @@ final class Dialer implements Handshake.Outcome {
                         + entry.getKey().getPort() + ": " + entry.getValue())
                 .collect(Collectors.joining("; "));
         link.breakWith(
+                refused && calls.isEmpty() ? LinkLoss.CLOSED : LinkLoss.UNREACHABLE,
                 "rank %d on %s cannot reach rank %d on %s (%s). Unless it has ended, check the firewall, ORIEL_INTERFACE and ulimit -n"
                         .formatted(
                                 context.rank(),

@@ -3,6 +3,7 @@ package dev.oriel.tcp;
 import dev.oriel.ffm.libc.Linux;
 import dev.oriel.transport.TransportContext;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
@@ -66,6 +67,7 @@ final class Handshake implements Sockets.Owner {
 
     final long startNanos = System.nanoTime();
     int peer = -1;
+    boolean wasRefused;
 
     private final TransportContext context;
     private final Outcome outcome;
@@ -143,6 +145,7 @@ final class Handshake implements Sockets.Owner {
                 }
             }
         } catch (IOException e) {
+            wasRefused = e instanceof ConnectException;
             fail(String.valueOf(e.getMessage()), hasConnected());
         }
     }

@@ -7,6 +7,7 @@ import dev.oriel.ffm.libc.Segments;
 import dev.oriel.transport.Landing;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Receiver;
+import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -69,7 +70,7 @@ final class Inbound {
         }
         int count = part == Part.PAYLOAD ? readPayload(socket) : readFrames(socket);
         if (count < 0) {
-            throw new IOException("its connection has closed");
+            throw new EOFException("its connection has closed");
         }
         if (count > 0) {
             offer(receiver);
@@ -97,7 +98,8 @@ final class Inbound {
             int count = socket.read(views.of(destination, landing.offset() + landedBytes, payloadBytes - landedBytes));
             landedBytes += Math.max(count, 0);
             return count;
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | IOException memoryGone) {
+            // The arena is closed, or the memory faults. If it was the socket that failed, it does so again.
             loseLanding();
             return readFrames(socket);
         }
@@ -155,7 +157,7 @@ final class Inbound {
             if (destination != null) {
                 MemorySegment.copy(memory, start, destination, landing.offset() + landedBytes, count);
             }
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | InternalError memoryGone) {
             loseLanding();
         }
         start += count;

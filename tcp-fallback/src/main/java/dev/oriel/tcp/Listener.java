@@ -48,8 +48,10 @@ final class Listener implements Sockets.Owner, Handshake.Outcome {
                 unproven.add(Handshake.answer(context, sockets, socket, this));
             }
         } catch (IOException outOfDescriptors) {
-            dropOne();
-            watch.watchFor(0);
+            if (!context.spendReserve()) {
+                dropOne();
+                watch.watchFor(0);
+            }
         }
     }
 

@@ -2,7 +2,6 @@ package dev.oriel.tcp;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.util.Objects.requireNonNull;
 
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.transport.BufferOwner;
@@ -127,11 +126,17 @@ final class Outbound {
                     payload.owner == null
                             ? views.of(PADDING, 0, payload.bytes)
                             : views.of(payload.source, payload.offset, payload.bytes));
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | IOException memoryGone) {
+            BufferOwner owner = payload.owner;
+            if (owner == null) {
+                throw memoryGone;
+            }
             memory.set(JAVA_LONG_UNALIGNED, payload.trailer, Frames.DAMAGED);
-            requireNonNull(payload.owner).onBufferLost();
             payload.owner = null;
-            return write(payload, socket);
+            // If it was the socket that failed, and not the arena or its memory, it fails for the padding too.
+            taken = write(payload, socket);
+            owner.onBufferLost();
+            return taken;
         }
         payload.offset += taken;
         payload.bytes -= taken;

@@ -89,6 +89,8 @@ final class Sockets implements Closeable {
             poller.selectNow(collect);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        } catch (OutOfMemoryError nothingIsLost) {
+            // What was ready stays so.
         }
         for (int i = 0; i < ready.size(); i++) {
             ready.get(i).onReady();

@@ -3,9 +3,12 @@ package dev.oriel.tcp;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.transport.BufferOwner;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.StreamLink;
+import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.SocketException;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -26,6 +29,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     private boolean closed;
     private boolean unwritable;
     private @Nullable String breakage;
+    private LinkLoss evidence = LinkLoss.CLOSED;
     boolean listedAsBusy;
 
     TcpLink(TcpTransport transport, int ownRank, int rank) {
@@ -61,14 +65,15 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         try {
             proven.socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
         } catch (IOException e) {
-            breakWith("its connection has failed: " + e.getMessage());
+            breakWith(LinkLoss.CLOSED, "its connection has failed: " + e.getMessage());
         }
     }
 
-    void breakWith(String cause) {
+    void breakWith(LinkLoss seen, String cause) {
         stopCalling();
         if (breakage == null) {
             breakage = cause;
+            evidence = seen;
             transport.markBusy(this);
         }
     }
@@ -82,6 +87,11 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     @Override
     public boolean isConnected() {
         return connection != null && !closed;
+    }
+
+    @Override
+    public @Nullable String shortage() {
+        return dialer == null ? null : dialer.shortage();
     }
 
     @Override
@@ -160,7 +170,9 @@ final class TcpLink implements StreamLink, Sockets.Owner {
                 transport.markBusy(this);
             }
         } catch (IOException e) {
-            breakWith(String.valueOf(e.getMessage()));
+            // The JDK gives a reset this class, and any other error of a read, such as a timeout, only a message.
+            boolean byPeer = e instanceof EOFException || e instanceof SocketException;
+            breakWith(byPeer ? LinkLoss.CLOSED : LinkLoss.UNREACHABLE, String.valueOf(e.getMessage()));
         }
     }
 
@@ -169,7 +181,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         if (breakage != null && !closed) {
             close();
             transport.countWork();
-            transport.receiver().onLinkLost(rank, breakage);
+            transport.receiver().onLinkLost(rank, evidence, breakage);
         }
         if (connection == null || closed) {
             return false;

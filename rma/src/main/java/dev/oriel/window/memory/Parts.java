@@ -70,7 +70,7 @@ public final class Parts {
                 peers.add(SharedMemory.open(descriptors[member].memory()));
             } catch (UnreachableMemoryException e) {
                 // An owner keeps its memory until every member has closed the window, or it dies.
-                context.membership().declareDead(context.group().rankOf(member), "its memory is gone");
+                context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
                 throw context.failed(member, call);
             }
             part = view(peers.getLast(), programViews);

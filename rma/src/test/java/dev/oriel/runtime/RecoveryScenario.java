@@ -22,11 +22,11 @@ import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * A program that recovers from deaths, while one to three of its ranks are killed. All ranks take the same random steps
+ * A program that recovers from losses, while {@link Faults} strike it. All ranks take the same random steps
  * on a window; each origin counts up its own word at each target. The scenario sees all ranks, and checks each promise
  * at the moment that it is made.
  */
-final class KillScenario {
+final class RecoveryScenario {
     private static final int PHASES = 3;
     private static final int STEPS = 6;
 
@@ -44,42 +44,46 @@ final class KillScenario {
     private final long seed;
     private final int size;
     private final Simulation simulation;
+    private final Faults faults;
     private final Phase[] phases = new Phase[PHASES];
 
-    private KillScenario(long seed) {
+    private RecoveryScenario(long seed) {
         this.seed = seed;
         size = new SplittableRandom(~seed).nextInt(4, 9);
         simulation = new Simulation(seed, size);
+        faults = new Faults(simulation, 2 * (STEPS + 3));
         Arrays.setAll(phases, _ -> new Phase());
     }
 
-    /** Returns what each phase decided and who died, which the same seed repeats. */
-    static String run(long seed) {
-        KillScenario scenario = new KillScenario(seed);
+    /** @param history what struck, who was lost and what each phase decided, which the same seed repeats */
+    record Outcome(Faults.Kind kind, int losses, String history) {}
+
+    static Outcome run(long seed) {
+        RecoveryScenario scenario = new RecoveryScenario(seed);
         try {
             scenario.simulation.run(scenario::program);
+            scenario.faults.requireNoOtherLoss();
             scenario.requireAgreement();
         } catch (RuntimeException | AssertionError e) {
-            throw new AssertionError("seed " + seed + " fails; replay it with scripts/simulate 1 " + seed, e);
+            throw new AssertionError(
+                    "seed " + seed + " fails; replay it with scripts/simulate 1 " + seed + ". " + scenario.faults, e);
         }
-        return scenario.simulation.dead() + " "
-                + Arrays.stream(scenario.phases).map(phase -> phase.verdicts).toList();
+        return new Outcome(
+                scenario.faults.kind(),
+                scenario.simulation.losses().size(),
+                scenario.faults + " "
+                        + Arrays.stream(scenario.phases)
+                                .map(phase -> phase.verdicts)
+                                .toList());
     }
 
     private void program(Communicator world) {
         SplittableRandom script = new SplittableRandom(seed * 31);
-        // Each victim's clock starts at a chosen point, so that deaths fall in recovery as often as in the steps.
-        int victims = script.nextInt(1, 4);
-        int[] victim = script.ints(0, size).distinct().limit(victims).toArray();
-        int[] point = script.ints(victims, 0, 2 * (STEPS + 3)).toArray();
-        IntConsumer reach = at -> IntStream.range(0, victims)
-                .filter(i -> victim[i] == world.rank() && point[i] == at)
-                .forEach(i ->
-                        simulation.killAfter(victim[i], simulation.random.nextInt(1 << simulation.random.nextInt(6))));
         Communicator group = world;
-        for (int number = 0; number < PHASES && !simulation.isDead(world.rank()); number++) {
+        for (int number = 0; number < PHASES; number++) {
             int first = number * (STEPS + 3);
-            group = runPhase(world, group, phases[number], script.split(), at -> reach.accept(first + at));
+            group = runPhase(
+                    world, group, phases[number], script.split(), at -> faults.reach(world.rank(), first + at));
         }
     }
 
@@ -113,6 +117,7 @@ final class KillScenario {
         closeWindow(phase, self);
         reach.accept(STEPS + 2);
         Communicator next = agreed ? group : group.shrink();
+        simulation.noteProgress();
         phase.verdicts.put(
                 self,
                 new Verdict(
@@ -207,7 +212,7 @@ final class KillScenario {
     }
 
     private void requireArrived(Phase phase, int origin, int target) {
-        if (phase.windows[target] != null && !simulation.isDead(origin)) {
+        if (phase.windows[target] != null && !simulation.isLost(origin) && !simulation.isLost(target)) {
             long found = phase.windows[target].local().getAtIndex(JAVA_LONG, origin);
             check(
                     target,
@@ -226,10 +231,10 @@ final class KillScenario {
 
     private void requireAgreement() {
         List<Integer> living = IntStream.range(0, size)
-                .filter(rank -> !simulation.isDead(rank))
+                .filter(rank -> !simulation.isLost(rank))
                 .boxed()
                 .toList();
-        for (Phase phase : phases) {
+        for (Phase phase : living.isEmpty() ? new Phase[0] : phases) {
             Verdict first = phase.verdicts.get(living.getFirst());
             for (int rank : living) {
                 assertEquals(first, phase.verdicts.get(rank), "survivors disagree");
@@ -240,6 +245,6 @@ final class KillScenario {
     }
 
     private void check(int rank, boolean holds, String fault) {
-        assertTrue(holds || simulation.isDead(rank), fault);
+        assertTrue(holds || simulation.isLost(rank), fault);
     }
 }

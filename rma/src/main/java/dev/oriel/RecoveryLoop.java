@@ -1,0 +1,56 @@
+package dev.oriel;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** {@link Communicator#survive}, written on the public calls so that it works through any wrapper. */
+final class RecoveryLoop {
+    private RecoveryLoop() {}
+
+    static void run(Communicator members, Consumer<Communicator> body) {
+        requireNonNull(body);
+        Communicator next = members.shrink();
+        while (true) {
+            int size = next.size();
+            OrielException interruption;
+            boolean returnedOnAll;
+            try (Communicator team = next) {
+                interruption = attempt(team, body);
+                returnedOnAll = team.agree(interruption == null);
+                // Only this tells whether a member died after the others had last needed it.
+                next = team.shrink();
+            }
+            if (next.size() == size && (returnedOnAll || interruption != null)) {
+                next.close();
+                if (interruption != null) {
+                    // No member is lost, so it was the body's own exception, which another run would only repeat.
+                    throw interruption;
+                }
+                return;
+            }
+        }
+    }
+
+    /** Returns the exception that told of another member's end, if one did. */
+    private static @Nullable OrielException attempt(Communicator team, Consumer<Communicator> body) {
+        try {
+            body.accept(team);
+            return null;
+        } catch (RankFailedException | RankLeftException | RevokedException e) {
+            // Releases the members that are waiting for this one.
+            team.revoke();
+            return e;
+        } catch (Throwable own) {
+            try {
+                team.revoke();
+            } catch (RuntimeException | Error whileRevoking) {
+                if (!whileRevoking.equals(own)) {
+                    own.addSuppressed(whileRevoking);
+                }
+            }
+            throw own;
+        }
+    }
+}

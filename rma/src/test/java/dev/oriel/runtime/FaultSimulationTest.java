@@ -1,0 +1,161 @@
+package dev.oriel.runtime;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.Communicator;
+import dev.oriel.RankFailedException;
+import dev.oriel.Window;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.IntSummaryStatistics;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class FaultSimulationTest {
+    private static final long FIRST_SEED = Long.getLong("simulation.first", 1);
+    private static final long SEEDS = Long.getLong("simulation.seeds", 1000);
+
+    @Test
+    void survivorsNeverHangDisagreeLoseAConfirmedOperationOrPayForAnothersFault() {
+        Map<Faults.Kind, IntSummaryStatistics> losses = LongStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
+                .mapToObj(RecoveryScenario::run)
+                .collect(Collectors.groupingBy(
+                        RecoveryScenario.Outcome::kind,
+                        TreeMap::new,
+                        Collectors.summarizingInt(RecoveryScenario.Outcome::losses)));
+        System.out.println(SEEDS + " seeds passed");
+        losses.forEach((kind, counts) ->
+                System.out.printf("%s: %d seeds, %d ranks lost%n", kind, counts.getCount(), counts.getSum()));
+        assertTrue(SEEDS < 200 || losses.size() == Faults.Kind.values().length, "a kind of fault never struck");
+    }
+
+    @Test
+    void aSeedReplays() {
+        for (long seed = 1; seed <= 20; seed++) {
+            assertEquals(RecoveryScenario.run(seed), RecoveryScenario.run(seed));
+        }
+    }
+
+    /**
+     * One rank lags inside {@code duplicate}, and has yet to open the new context when the others fail and give theirs
+     * up. It then catches up without having heard of the death. If it succeeded, no one would answer its agreement.
+     */
+    @Test
+    void noSplitSucceedsBesideMembersThatHaveDroppedIt() {
+        for (int laggard = 0; laggard < 7; laggard++) {
+            for (int passed = 0; passed < 8; passed++) {
+                lagInsideADuplicate(laggard, passed);
+            }
+        }
+    }
+
+    private static void lagInsideADuplicate(int laggard, int messagesPassed) {
+        Simulation simulation = new Simulation(1, 8);
+        simulation.separateHosts();
+        Set<byte[]> passed = Collections.newSetFromMap(new IdentityHashMap<>());
+        Predicate<byte[]> tellsOfTheDeath = fragment -> has(fragment, RecordType.DEATH);
+        simulation.network.hold(
+                laggard,
+                tellsOfTheDeath.or(fragment -> has(fragment, RecordType.MESSAGE)
+                        && !passed.contains(fragment)
+                        && (passed.size() == messagesPassed || !passed.add(fragment))));
+        simulation.inLulls(
+                () -> simulation.kill(7),
+                () -> simulation.network.hold(laggard, tellsOfTheDeath),
+                () -> simulation.network.hold(-1, _ -> false));
+        simulation.run(world -> {
+            try (Communicator copy = world.duplicate()) {
+                assertTrue(copy.agree(true));
+            } catch (RankFailedException e) {
+                assertEquals(7, e.rank());
+            }
+            assertTrue(world.agree(true));
+        });
+        assertTrue(Set.of(7).containsAll(simulation.losses().keySet()), simulation.losses()::toString);
+    }
+
+    /** Its ranks stand side by side on the ring, so each is the only one that listens to the next. */
+    @Test
+    void aSilentHostCostsOneTimeoutHoweverManyRanksItHas() {
+        Simulation simulation = new Simulation(1, 16);
+        Arrays.setAll(simulation.hosts, rank -> rank < 2 ? 0 : rank < 14 ? 2 : 14);
+        simulation.run(world -> {
+            if (world.rank() == 2) {
+                IntStream.range(2, 14).forEach(rank -> simulation.freeze(rank, "its host crashed"));
+            }
+            while (world.failedRanks().length < 12) {
+                simulation.threads.park(10_000_000);
+            }
+            assertTrue(
+                    simulation.threads.now() < Simulation.TIMEOUT_NANOS * 17 / 10,
+                    () -> simulation.threads.now() + " ns");
+        });
+        assertEquals(12, simulation.losses().size());
+    }
+
+    /** The first rank has lost a host of three, and each of those only a host of one. */
+    @Test
+    void ofALinksTwoEndsTheOneThatReachesFewerLeaves() {
+        for (long seed = 1; seed <= 20; seed++) {
+            Simulation simulation = new Simulation(seed, 5);
+            Arrays.setAll(simulation.hosts, rank -> rank == 0 || rank == 4 ? rank : 1);
+            simulation.run(world -> {
+                world.barrier();
+                for (int peer = 1; peer < 4 && world.rank() == 0; peer++) {
+                    simulation.network.drop(0, peer);
+                    simulation.network.drop(peer, 0);
+                }
+                world.survive(team -> team.allToAll(
+                        MemorySegment.ofArray(new long[team.size()]), MemorySegment.ofArray(new long[team.size()])));
+            });
+            assertEquals(Set.of(0), simulation.losses().keySet(), simulation.losses()::toString);
+            assertTrue(simulation.losses().get(0).contains("link between ranks"), simulation.losses()::toString);
+        }
+    }
+
+    @Test
+    void closingAfterADeathLinksEachRankToFewOthers() {
+        Simulation simulation = new Simulation(1, 64);
+        simulation.separateHosts();
+        simulation.run(world -> {
+            try (Window window = world.allocate(8)) {
+                window.fence();
+                if (world.rank() == 5) {
+                    simulation.kill(5);
+                }
+                assertThrows(RankFailedException.class, () -> {
+                    while (true) {
+                        window.fence();
+                    }
+                });
+            }
+        });
+        for (int rank = 0; rank < 64; rank++) {
+            int links = simulation.engineOf(rank).channels().all().size();
+            assertTrue(links <= 4 * 6, "rank " + rank + " has " + links + " links");
+        }
+    }
+
+    private static boolean has(byte[] fragment, RecordType type) {
+        Incoming record = new Incoming();
+        for (int at = 0; at < fragment.length; ) {
+            at += record.wrap(MemorySegment.ofArray(fragment), at, fragment.length - at);
+            if (record.type() == type) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
