@@ -36,6 +36,7 @@ public final class Command {
     public static Command java(String mainClass, String... arguments) {
         return of(Path.of(System.getProperty("java.home"), "bin", "java").toString())
                 .arguments("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", temporaryFolderFlag())
+                .arguments(Scale.jvmFlags())
                 .arguments("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, mainClass)
                 .arguments(arguments);
     }

@@ -1,5 +1,7 @@
 package dev.oriel.conformance;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.io.IOException;
 
 /**
@@ -20,7 +22,9 @@ public final class Launch {
 
     /** Without a real device, the virtual hosts of a mixed job are joined by TCP. */
     public static Launch on(Fabric fabric, int ranks) {
+        assumeTrue(!Scale.isSlow() || Fabric.selected().contains(fabric), "starting processes is dear here");
         return new Launch()
+                .jvmFlags(Scale.jvmFlags())
                 .options("-n", Integer.toString(ranks), "--" + fabric.settingName(), fabric.settingValue(ranks))
                 .jvmFlags(
                         "-ea",

@@ -19,6 +19,12 @@ public final class Scale {
         return Boolean.getBoolean("conformance.slow");
     }
 
+    /** Returns the flags that {@code conformance.jvm} gives every JVM that a test starts, such as a class archive. */
+    static String[] jvmFlags() {
+        String flags = System.getProperty("conformance.jvm", "");
+        return flags.isBlank() ? new String[0] : flags.strip().split(" +", -1);
+    }
+
     /** Returns how many rounds or bytes to use here, given the number for a machine at full speed. */
     public static int down(int amount) {
         return isSlow() ? Math.ceilDiv(amount, SLOWDOWN) : amount;

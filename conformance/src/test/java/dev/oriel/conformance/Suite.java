@@ -2,12 +2,15 @@ package dev.oriel.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.Arrays;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.TagFilter;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
@@ -26,7 +29,7 @@ public final class Suite {
 
     private Suite() {}
 
-    public static void main(String[] names) {
+    public static void main(String[] names) throws IOException {
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
         request.selectors(Arrays.stream(names).map(Suite::selector).toList());
         if (Scale.isSlow()) {
@@ -38,7 +41,14 @@ public final class Suite {
             request.filters(TagFilter.includeTags(tag));
         }
         SummaryGeneratingListener listener = new SummaryGeneratingListener();
-        LauncherFactory.create().execute(request.build(), listener, new Progress());
+        Launcher launcher = LauncherFactory.create();
+        String journalFile = System.getProperty("conformance.journal");
+        if (journalFile != null) {
+            Journal journal = new Journal(Path.of(journalFile));
+            request.filters(journal);
+            launcher.registerTestExecutionListeners(journal);
+        }
+        launcher.execute(request.build(), listener, new Progress());
 
         TestExecutionSummary summary = listener.getSummary();
         PrintWriter out = new PrintWriter(System.out, true, UTF_8);
@@ -48,7 +58,8 @@ public final class Suite {
                 summary.getTestsSucceededCount(),
                 summary.getTotalFailureCount(),
                 summary.getTestsSkippedCount() + summary.getTestsAbortedCount());
-        System.exit(summary.getTotalFailureCount() == 0 && summary.getTestsSucceededCount() > 0 ? 0 : 1);
+        boolean ranEnough = summary.getTestsSucceededCount() > 0 || journalFile != null;
+        System.exit(summary.getTotalFailureCount() == 0 && ranEnough ? 0 : 1);
     }
 
     private static DiscoverySelector selector(String name) {
@@ -77,6 +88,9 @@ public final class Suite {
                         method.getJavaClass().getSimpleName(),
                         method.getMethodName(),
                         test.getDisplayName());
+                result.getThrowable()
+                        .filter(_ -> result.getStatus() == TestExecutionResult.Status.FAILED)
+                        .ifPresent(failure -> failure.printStackTrace(System.out));
             }
         }
     }
