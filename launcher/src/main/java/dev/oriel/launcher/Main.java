@@ -41,6 +41,7 @@ public final class Main {
         commands.put("run", RunCommand::new);
         commands.put("exec", ExecCommand::new);
         commands.put("bench", BenchLauncher::new);
+        commands.put("verify", VerifyCommand::new);
         commands.put("info", InfoCommand::new);
         commands.put("top", TopCommand::new);
         return commands;

@@ -20,9 +20,7 @@ public final class CardModel {
         /** A bit of a write of more than one packet is flipped. */
         DAMAGES_WRITES,
         /** Likewise for a read of more than the bytes that prove a link. */
-        DAMAGES_READS,
-        /** Each of its requests, in both directions, takes milliseconds. */
-        SLOW
+        DAMAGES_READS
     }
 
     public final Set<Defect> defects = EnumSet.noneOf(Defect.class);

@@ -54,7 +54,6 @@ final class SimulatedQueuePair implements QueuePair {
     private static final int SMALL_RESULT_BYTES = 32;
     private static final int STEPS_UNTIL_RETRIES_END = 300;
     private static final int MAX_STEPS_TO_RETRY = 8;
-    private static final long SLOW_NANOS = 5_000_000;
     private static final int EOPNOTSUPP = 95;
 
     /** Of a longer write only a part is late, so that the card's memory stays bounded. */
@@ -242,8 +241,7 @@ final class SimulatedQueuePair implements QueuePair {
 
     /** Returns false if the request has to wait. */
     private boolean transmit(SimulatedRequest request, SimulatedQueuePair peer) {
-        boolean isSlow = peer.card != card && (card.model.has(Defect.SLOW) || peer.card.model.has(Defect.SLOW));
-        if (isLostInTheSwitch(request, peer) || (isSlow && System.nanoTime() - request.postedNanos < SLOW_NANOS)) {
+        if (isLostInTheSwitch(request, peer)) {
             return false;
         }
         if (request.awaitsAnswer()) {

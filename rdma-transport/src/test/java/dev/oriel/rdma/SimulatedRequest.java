@@ -37,8 +37,6 @@ final class SimulatedRequest {
     /** The steps until it is sent again, since its acknowledgement was lost; or 0. */
     int stepsToRetry;
 
-    final long postedNanos = System.nanoTime();
-
     /** A small result, which only the poll of its completion copies to memory. */
     byte[] resultInCompletion;
 

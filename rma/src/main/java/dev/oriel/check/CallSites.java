@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 /** Finds the line of the program from which Oriel was called. */
 final class CallSites {
     private static final Pattern NOT_THE_PROGRAM = Pattern.compile(
-            "(java|jdk)\\..*|dev\\.oriel(\\.(check|collective|data|engine|message|runtime|window))?\\.[^.]*");
+            "(java|jdk)\\..*|dev\\.oriel(\\.(check|collective|data|group|message|progress|runtime|window|wire)(\\.[a-z]+)*)?\\.[^.]*");
 
     /** Matching a name costs more than a step of the walk, so each class is judged once. */
     private static final ClassValue<Boolean> IS_PROGRAM = new ClassValue<>() {

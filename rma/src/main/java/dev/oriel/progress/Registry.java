@@ -1,5 +1,6 @@
 package dev.oriel.progress;
 
+import dev.oriel.transport.CardFacts;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Region;
@@ -7,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import org.agrona.collections.Object2IntHashMap;
 import org.jspecify.annotations.Nullable;
@@ -29,16 +31,31 @@ public final class Registry {
         return card != null;
     }
 
+    /** Needs no lock. */
+    public @Nullable CardFacts cardFacts() {
+        return card == null ? null : card.facts();
+    }
+
     public boolean hasAtomics() {
         return card != null && card.hasAtomics();
     }
 
     /** Returns null if there is no card or nothing to register. Pinning is slow, so this lets go of the lock. */
     public @Nullable Region register(MemorySegment memory) {
+        return register(memory, DirectTransport::register);
+    }
+
+    /** As {@link #register}, for memory that no atomic of a card will touch. */
+    public @Nullable Region registerWithoutAtomics(MemorySegment memory) {
+        return register(memory, DirectTransport::registerWithoutAtomics);
+    }
+
+    private @Nullable Region register(
+            MemorySegment memory, BiFunction<DirectTransport, MemorySegment, @Nullable Region> how) {
         DirectTransport used = card;
         return used == null || memory.byteSize() == 0 || engine.isStopped()
                 ? null
-                : engine.callUnlocked(() -> used.register(memory));
+                : engine.callUnlocked(() -> how.apply(used, memory));
     }
 
     /** The link through the card to this rank's own memory. */

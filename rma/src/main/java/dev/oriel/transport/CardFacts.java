@@ -1,5 +1,7 @@
 package dev.oriel.transport;
 
+import java.io.Serializable;
+
 /**
  * The card and the port that a rank uses, for reports. A text is empty, and the rate 0, where the host does not say.
  *
@@ -16,7 +18,8 @@ public record CardFacts(
         int mtuBytes,
         boolean hasAtomics,
         boolean hasRelaxedOrdering,
-        long lockableBytes) {
+        long lockableBytes)
+        implements Serializable {
     /** Writes a rate as the kernel does: {@code 2.5 Gbit/s} or {@code 200 Gbit/s}. */
     public static String rate(double gigabitsPerSecond) {
         return Double.toString(gigabitsPerSecond).replaceFirst("\\.0$", "") + " Gbit/s";
