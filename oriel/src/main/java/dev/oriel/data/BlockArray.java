@@ -1,56 +1,48 @@
 package dev.oriel.data;
 
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
 import dev.oriel.Communicator;
-import dev.oriel.Datatype;
 import dev.oriel.Epoch;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
-import dev.oriel.data.BlockGrid.Piece;
-import java.lang.foreign.Arena;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.Arrays;
 
-/** A distributed array in one window, which every member keeps locked for as long as the array lives. */
-final class BlockArray implements DistributedArray {
-    private static final Datatype DOUBLE = Datatype.of(JAVA_DOUBLE);
-
-    /** One owner's share of a transfer, in the terms of a window. */
-    private record Transfer(int owner, long offset, Datatype targetType, MemorySegment buffer, Datatype bufferType) {}
-
-    private final Communicator communicator;
-    private final BlockGrid grid;
+/** An array in one window, which every member keeps locked for as long as the array lives. It checks the arguments. */
+final class BlockArray implements GlobalArray {
+    private final Communicator members;
+    private final MemoryLayout element;
+    private final ElementType type;
+    private final BlockGrid blocks;
     private final Window window;
     private final Epoch epoch;
+    private final Storage storage;
+    private final MemorySegment local;
+    private final Transfers transfers;
+    private final GhostExchange ghosts;
 
-    private BlockArray(Communicator communicator, BlockGrid grid, Window window) {
-        this.communicator = communicator;
-        this.grid = grid;
+    private BlockArray(Communicator members, MemoryLayout element, BlockGrid blocks, Window window) {
+        this.members = members;
+        this.element = element;
+        this.blocks = blocks;
         this.window = window;
+        type = ElementType.of(element);
         epoch = window.lockAll(Assertion.NO_CHECK);
+        storage = Storage.dense(type, blocks.withGhosts(members.rank()));
+        local = window.local().asSlice(0, storage.box().elements() * type.bytes);
+        transfers = new Transfers(window, type, blocks, members.rank());
+        ghosts = new GhostExchange(window, type, blocks, members.rank());
     }
 
-    static DistributedArray create(Communicator communicator, long rows, long columns) {
-        String refusal = "Rank " + communicator.rank() + " cannot create a " + rows + " x " + columns + " array: ";
-        if (!Consensus.isUnanimous(communicator, rows, columns)) {
-            throw new IllegalArgumentException(refusal + "another rank gave other sizes");
-        }
-        if (rows < 0 || columns < 0 || (rows > 0 && columns > Long.MAX_VALUE / Double.BYTES / rows)) {
-            throw new IllegalArgumentException(refusal + "a size is negative or too large");
-        }
-        BlockGrid grid = new BlockGrid(rows, columns, communicator.size());
-        Patch own = grid.blockOf(communicator.rank());
-        Window window = communicator.allocate(own.rows() * own.columns() * Double.BYTES);
+    static BlockArray create(Communicator members, MemoryLayout element, BlockGrid blocks) {
+        Window window = members.allocate(Inboxes.windowBytes(ElementType.of(element), blocks, members.rank()));
         try {
-            return new BlockArray(communicator, grid, window);
+            return new BlockArray(members, element, blocks, window);
         } catch (RuntimeException e) {
             try (window) {
                 throw e;
@@ -58,64 +50,130 @@ final class BlockArray implements DistributedArray {
         }
     }
 
-    @Override
-    public long rows() {
-        return grid.rows();
+    static BlockArray of(GlobalArray array) {
+        if (requireNonNull(array, "array") instanceof BlockArray own) {
+            return own;
+        }
+        throw new IllegalArgumentException("Only a GlobalArray.Builder makes arrays, not " + array.getClass());
+    }
+
+    Communicator members() {
+        return members;
+    }
+
+    ElementType type() {
+        return type;
+    }
+
+    /** Moves data without checking the arguments. */
+    Transfers transfers() {
+        return transfers;
     }
 
     @Override
-    public long columns() {
-        return grid.columns();
+    public MemoryLayout element() {
+        return element;
     }
 
     @Override
-    public Patch patchOf(int rank) {
-        return grid.blockOf(rank);
+    public long[] shape() {
+        return blocks.whole().sizes();
+    }
+
+    @Override
+    public ProcessGrid grid() {
+        return new CartesianGrid(members, blocks.grid());
+    }
+
+    @Override
+    public int ghostWidth() {
+        return blocks.ghosts();
+    }
+
+    @Override
+    public Box boxOf(int rank) {
+        return blocks.blockOf(rank);
+    }
+
+    @Override
+    public int ownerOf(long... index) {
+        requireIndex(index, blocks.whole(), "the array is ");
+        return blocks.ownerOf(index);
     }
 
     @Override
     public MemorySegment local() {
-        return window.local();
+        return local;
     }
 
     @Override
-    public void get(Patch patch, MemorySegment destination, long rowStride) {
-        List<Transfer> transfers = plan(patch, destination, rowStride);
-        transfer(transfers, t -> window.get(t.owner, t.offset, t.targetType, t.buffer, t.bufferType));
+    public long[] localStrides() {
+        return storage.strides();
     }
 
     @Override
-    public Request getAsync(Patch patch, MemorySegment destination, long rowStride) {
-        List<Request> requests = new ArrayList<>();
-        startAll(
-                plan(patch, destination, rowStride),
-                t -> requests.add(window.getAsync(t.owner, t.offset, t.targetType, t.buffer, t.bufferType)));
-        return new JointRequest(requests, patch.rows() * patch.columns() * Double.BYTES);
+    public long localIndex(long... index) {
+        requireIndex(index, storage.box(), "its box and ghosts are ");
+        return storage.elementAt(index);
     }
 
     @Override
-    public void put(Patch patch, MemorySegment source, long rowStride) {
-        List<Transfer> transfers = plan(patch, source, rowStride);
-        transfer(transfers, t -> window.put(t.owner, t.offset, t.targetType, t.buffer, t.bufferType));
+    public void updateGhosts() {
+        requireOpen("update the ghosts");
+        ghosts.update();
     }
 
     @Override
-    public void accumulate(Patch patch, MemorySegment source, long rowStride, double scale) {
-        List<Transfer> transfers = plan(patch, source, rowStride);
-        if (scale == 1 || transfers.isEmpty()) {
-            transfer(
-                    transfers, t -> window.accumulate(t.owner, t.offset, t.targetType, t.buffer, t.bufferType, Op.SUM));
-            return;
+    public Request updateGhostsAsync() {
+        requireOpen("update the ghosts");
+        return new GhostRequest(ghosts, ghosts.start());
+    }
+
+    @Override
+    public void get(Box box, MemorySegment destination) {
+        transfers.get(box, destination, requireFit(box, requireWritable(destination)));
+    }
+
+    @Override
+    public Request getAsync(Box box, MemorySegment destination) {
+        return transfers.getAsync(box, destination, requireFit(box, requireWritable(destination)));
+    }
+
+    @Override
+    public void put(Box box, MemorySegment source) {
+        transfers.put(box, source, requireFit(box, source));
+    }
+
+    @Override
+    public void accumulate(Box box, MemorySegment source, Op op) {
+        transfers.accumulate(box, source, requireFit(box, source), requireOperator(op));
+    }
+
+    @Override
+    public void gather(long[] flatIndices, MemorySegment destination) {
+        requireFit(flatIndices, requireWritable(destination));
+        new ScatteredAccess(transfers, type, blocks).gather(flatIndices, destination);
+    }
+
+    @Override
+    public void scatter(long[] flatIndices, MemorySegment source, Op op) {
+        requireFit(flatIndices, source);
+        new ScatteredAccess(transfers, type, blocks).scatter(flatIndices, source, requireOperator(op));
+    }
+
+    @Override
+    public void copyFrom(GlobalArray other) {
+        BlockArray source = of(other);
+        if (source.type != type || !Arrays.equals(source.shape(), shape()) || source.members.size() != members.size()) {
+            throw new IllegalArgumentException(cannot("copy " + source + " on " + source.members.size() + " ranks into "
+                            + this + " on " + members.size())
+                    + "they must agree in element, shape and ranks");
         }
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment scaled = arena.allocate(JAVA_DOUBLE, patch.rows() * patch.columns());
-            for (long row = 0; row < patch.rows(); row++) {
-                for (long column = 0; column < patch.columns(); column++) {
-                    double value = source.getAtIndex(JAVA_DOUBLE_UNALIGNED, row * rowStride + column);
-                    scaled.setAtIndex(JAVA_DOUBLE, row * patch.columns() + column, scale * value);
-                }
-            }
-            accumulate(patch, scaled, patch.columns(), 1);
+        window.flushAll();
+        source.sync();
+        if (!source.equals(this)) {
+            source.transfers.get(boxOf(members.rank()), local, storage);
+            sync();
         }
     }
 
@@ -123,8 +181,18 @@ final class BlockArray implements DistributedArray {
     public void sync() {
         window.flushAll();
         window.sync();
-        communicator.barrier();
+        members.barrier();
         window.sync();
+    }
+
+    @Override
+    public void save(Path file) {
+        NpyFiles.save(this, file);
+    }
+
+    @Override
+    public void load(Path file) {
+        NpyFiles.load(this, file);
     }
 
     @Override
@@ -134,80 +202,76 @@ final class BlockArray implements DistributedArray {
         }
     }
 
-    /** Starts all the transfers before it waits for any. The buffer is free afterwards, even if an owner has died. */
-    private void transfer(List<Transfer> transfers, Consumer<Transfer> start) {
-        startAll(transfers, start);
-        finishAll(transfers, null);
+    /** The element and the shape, which are all that a saved array must share with the one that it is read into. */
+    @Override
+    public String toString() {
+        return type + " " + Arrays.toString(shape());
     }
 
-    /** If one fails, waits for those before it, so that nothing touches the buffer afterwards. */
-    private void startAll(List<Transfer> transfers, Consumer<Transfer> start) {
-        for (int i = 0; i < transfers.size(); i++) {
-            try {
-                start.accept(transfers.get(i));
-            } catch (RuntimeException e) {
-                finishAll(transfers.subList(0, i), e);
+    void requireOpen(String call) {
+        if (!local.scope().isAlive()) {
+            throw new IllegalStateException(cannot(call) + "the array is closed");
+        }
+    }
+
+    private void requireIndex(long[] index, Box within, String naming) {
+        if (!within.contains(index)) {
+            String message = cannot("find the index " + Arrays.toString(index)) + naming + within;
+            throw index.length == within.dimensions()
+                    ? new IndexOutOfBoundsException(message)
+                    : new IllegalArgumentException(message);
+        }
+    }
+
+    private Storage requireFit(Box box, MemorySegment buffer) {
+        Box whole = blocks.whole();
+        if (box.dimensions() != whole.dimensions()) {
+            throw new IllegalArgumentException(cannot("move " + box) + "the array has " + whole.dimensions() + " axes");
+        }
+        for (int axis = 0; axis < box.dimensions(); axis++) {
+            if (box.end(axis) > whole.size(axis)) {
+                throw new IndexOutOfBoundsException(cannot("move " + box) + "the array is " + whole);
             }
         }
+        requireRoom(box.elements(), buffer);
+        return Storage.dense(type, box);
     }
 
-    /** Throws the first failure, which may be given, once all have been waited for. */
-    private void finishAll(List<Transfer> transfers, @Nullable RuntimeException failure) {
-        for (Transfer transfer : transfers) {
-            try {
-                window.flushLocal(transfer.owner);
-            } catch (RuntimeException e) {
-                failure = Objects.requireNonNullElse(failure, e);
+    private void requireFit(long[] flatIndices, MemorySegment buffer) {
+        long elements = blocks.whole().elements();
+        for (long index : flatIndices) {
+            if (index < 0 || index >= elements) {
+                throw new IndexOutOfBoundsException(
+                        cannot("find the flat index " + index) + "the array has " + elements + " elements");
             }
         }
-        if (failure != null) {
-            throw failure;
+        requireRoom(flatIndices.length, buffer);
+    }
+
+    private void requireRoom(long elements, MemorySegment buffer) {
+        requireOpen("move elements");
+        if (buffer.byteSize() / type.bytes < elements) {
+            throw new IndexOutOfBoundsException(cannot("move " + elements + " elements of " + type) + "they need "
+                    + elements * type.bytes + " bytes, and the buffer has " + buffer.byteSize());
         }
     }
 
-    private List<Transfer> plan(Patch patch, MemorySegment buffer, long rowStride) {
-        requireFit(patch, buffer, rowStride);
-        List<Transfer> transfers = new ArrayList<>();
-        for (Piece piece : grid.cut(patch)) {
-            Patch part = piece.patch();
-            Patch block = grid.blockOf(piece.owner());
-            transfers.add(new Transfer(
-                    piece.owner(),
-                    offsetOf(part, block, block.columns()),
-                    typeOf(part, block.columns()),
-                    buffer.asSlice(offsetOf(part, patch, rowStride)),
-                    typeOf(part, rowStride)));
+    private MemorySegment requireWritable(MemorySegment destination) {
+        if (destination.isReadOnly()) {
+            throw new IllegalArgumentException(cannot("fetch elements") + "the destination is read-only");
         }
-        return transfers;
+        return destination;
     }
 
-    private void requireFit(Patch patch, MemorySegment buffer, long rowStride) {
-        if (patch.rows() > rows() - patch.row() || patch.columns() > columns() - patch.column()) {
-            throw new IndexOutOfBoundsException(cannotMove(patch) + "the array is " + rows() + " x " + columns());
+    /** The window sees a complex number as two values, and checks the rest. */
+    private Op requireOperator(Op op) {
+        if (requireNonNull(op, "op") != Op.SUM && op != Op.REPLACE && op != Op.NO_OP && type.isComplex()) {
+            throw new IllegalArgumentException(cannot("apply " + op) + "complex numbers take only SUM and REPLACE");
         }
-        if (rowStride < patch.columns()) {
-            throw new IllegalArgumentException(
-                    cannotMove(patch) + "its rows would overlap at a stride of " + rowStride);
-        }
-        long elements = buffer.byteSize() / Double.BYTES;
-        boolean empty = patch.rows() == 0 || patch.columns() == 0;
-        if (!empty && patch.rows() - 1 > Math.floorDiv(elements - patch.columns(), rowStride)) {
-            throw new IndexOutOfBoundsException(cannotMove(patch) + "a buffer of " + elements
-                    + " doubles is too short at a stride of " + rowStride);
-        }
+        return op;
     }
 
-    private String cannotMove(Patch patch) {
-        return "Rank " + communicator.rank() + " cannot move " + patch + ": ";
-    }
-
-    private static long offsetOf(Patch part, Patch whole, long rowStride) {
-        return ((part.row() - whole.row()) * rowStride + part.column() - whole.column()) * Double.BYTES;
-    }
-
-    private static Datatype typeOf(Patch part, long rowStride) {
-        return part.rows() == 1
-                ? DOUBLE.repeat(part.columns())
-                : Datatype.vector(part.rows(), part.columns(), rowStride, DOUBLE);
+    private String cannot(String call) {
+        return "Rank " + members.rank() + " cannot " + call + ": ";
     }
 }

@@ -6,25 +6,43 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RevokedException;
 import dev.oriel.Window;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
 
 /**
- * The contents of a window at one step of a computation, kept in the memory of several ranks so that they survive some
- * deaths. A checkpoint outlives the window and the communicator that it was saved from.
- *
- * <p>After a death, revoke and {@linkplain Communicator#shrink shrink} the communicator, create a new window on the
- * survivors, and {@link #restore} into it:
+ * The state of a computation at one step: some {@linkplain GlobalArray arrays}, a <i>part</i> of each rank's own data,
+ * or both. It is kept {@linkplain #create in the memory} of several ranks, where it survives some deaths, or {@linkplain
+ * #onDisk on disk}, where it survives the job. It can be restored on any number of ranks.
  *
  * {@snippet :
- * window.fence();
- * long step = checkpoint.restore(survivors, (oldRank, data) -> window.put(newOwnerOf(oldRank), offsetOf(oldRank), data));
- * window.fence();
+ * try (Checkpoint checkpoint = Checkpoint.onDisk(world, Path.of("run1"))) {
+ *     long step = checkpoint.savedStep().isPresent() ? checkpoint.restore(world, u) : 0;
+ *     for (; step < 10_000 && !world.stopRequested(); step++) {
+ *         advance(u);
+ *     }
+ *     checkpoint.save(step, u);
+ * }
  * }
  *
- * <p>A rank holds its own part and about {@code copies} others, off the heap, and twice that during a save.
+ * <h2>Saving</h2>
+ *
+ * A save replaces the whole of the previous one. It is collective over the communicator of its arrays; without arrays,
+ * over the one that the checkpoint last used. No one may change what is being saved meanwhile. A save commits and returns
+ * on every survivor, or throws one of these on every survivor and leaves the previous save whole:
+ *
+ * <ul>
+ *   <li>{@link IllegalArgumentException} if the members differ in their step, their arrays or their number of copies;
+ *   <li>{@link IllegalStateException} if the checkpoint, or what is to be saved, is closed;
+ *   <li>{@link RankFailedException} if a member has died, and {@link RevokedException} if the communicator is revoked;
+ *   <li>{@link OutOfResourcesException} if any member lacks the memory;
+ *   <li>{@link UncheckedIOException} if any member cannot write to the folder, or they do not share it.
+ * </ul>
  */
 public interface Checkpoint extends AutoCloseable {
-    /** Takes the saved parts that fall to one survivor. */
+    /** Takes the saved parts that fall to one rank. */
     @FunctionalInterface
     interface Restorer {
         /**
@@ -37,7 +55,9 @@ public interface Checkpoint extends AutoCloseable {
     }
 
     /**
-     * Creates a checkpoint that holds nothing yet. Every member calls this, with the same number of copies.
+     * Creates a checkpoint in memory, which holds nothing yet. Every member calls this, with the same number of copies.
+     * A rank holds its own share and about {@code copies} others, off the heap, and twice that during a save. The
+     * checkpoint outlives the arrays, the window and the communicator that it was saved from.
      *
      * @param copies how many ranks hold each part besides its owner, which is how many deaths it is certain to survive.
      *     They are on other hosts if there are any. With too few ranks, every rank holds every part.
@@ -48,34 +68,91 @@ public interface Checkpoint extends AutoCloseable {
     }
 
     /**
-     * Saves every member's {@link Window#local()}, which no one may change meanwhile. Collective, over the communicator
-     * of the last {@link #restore} or else that of {@link #create}.
+     * Opens the checkpoint in a folder that all members share, which the first save creates if need be. However the job
+     * ends, the folder holds the previous save or the new one, whole. Collective.
+     */
+    static Checkpoint onDisk(Communicator members, Path folder) {
+        return new DiskCheckpoint(members, folder);
+    }
+
+    /**
+     * Returns the step of the last save, if there is one. It does not communicate.
      *
-     * <p>It commits and returns on every survivor, or throws on every survivor and leaves the previous save whole.
+     * @throws UncheckedIOException if the folder's manifest is damaged, or of a later format
+     * @throws IllegalStateException if the checkpoint is closed
+     */
+    default OptionalLong savedStep() {
+        throw unsupported("savedStep");
+    }
+
+    /**
+     * Saves every member's {@link Window#local()} as its part.
      *
      * @param step any number that says how far the computation has come
-     * @throws IllegalArgumentException if the members differ in their step or their number of copies, or the window is
-     *     dynamic
-     * @throws IllegalStateException if the checkpoint or the window is closed
-     * @throws RankFailedException if a member has died
-     * @throws RevokedException if the communicator is revoked
-     * @throws OutOfResourcesException if any member lacks the memory
+     * @throws IllegalArgumentException if the window is dynamic
      */
     void save(long step, Window window);
 
+    /** Saves arrays, without their ghosts. It includes a {@link GlobalArray#sync()} of each. */
+    default void save(long step, GlobalArray... arrays) {
+        if (arrays.length == 0) {
+            throw unsupported("a save of nothing");
+        }
+        Communicator members = BlockArray.of(arrays[0]).members();
+        List<BlockArray> all = AbstractCheckpoint.arraysOn(members, arrays);
+        all.forEach(BlockArray::sync);
+        try (Window packed = members.allocate(PackedArrays.bytesOf(all))) {
+            PackedArrays.pack(all, packed.local());
+            save(step, packed);
+        }
+    }
+
+    /** Saves any memory as this rank's part, which comes back through a {@link Restorer}. Sizes may differ by rank. */
+    default void save(long step, MemorySegment own) {
+        save(step, own, new GlobalArray[0]);
+    }
+
+    /** Saves this rank's part and arrays as one. Each form of {@code restore} brings back its half. */
+    default void save(long step, MemorySegment own, GlobalArray... arrays) {
+        throw unsupported("saving a segment");
+    }
+
     /**
-     * Hands each part of the last save to exactly one survivor: its owner if that is alive, or else a rank that holds a
-     * copy. Every survivor calls this, and later saves run on their communicator. The save stays, so a restore that
-     * another death cuts short can be repeated. Until the next save, the copies that died are not replaced.
+     * Hands each part of the last save to exactly one rank: its owner if that is alive, or else in memory a rank that
+     * holds a copy, and on disk the old rank modulo the number of ranks. Every survivor calls this, and later saves run
+     * on their communicator. The save stays, so a restore that another death cuts short can be repeated. Until the next
+     * save, the copies that died are not replaced.
      *
      * @param restorer runs on the calling thread, once for each part that falls to this rank, in the order of old ranks
      * @return the step that was saved
      * @throws OrielException on every survivor, before any restorer runs, if all copies of a part are gone
+     * @throws UncheckedIOException on every survivor, before any restorer runs, if a file is missing or damaged
      * @throws IllegalStateException if no save has committed, or the checkpoint is closed
      */
     long restore(Communicator survivors, Restorer restorer);
 
-    /** Frees this rank's copies, without waiting for any other rank. A second call does nothing. */
+    /**
+     * Fills arrays from the last save, but not their ghosts. They come in the order of the save and have its elements
+     * and shapes; their ranks, grids and ghosts may differ. Collective, and includes a {@link GlobalArray#sync()} of
+     * each. The exceptions below are thrown on all members, and leave the arrays as they were.
+     *
+     * @param members the communicator of the arrays, on which later saves run
+     * @return the step that was saved
+     * @throws IllegalArgumentException if the save has another number of arrays, or in memory other elements or shapes
+     * @throws OrielException if all copies of a box are gone
+     * @throws UncheckedIOException if a file is missing or damaged, or has another element or shape
+     * @throws IllegalStateException if no save has committed, or the checkpoint is closed
+     */
+    default long restore(Communicator members, GlobalArray... arrays) {
+        return PackedArrays.restore(
+                members, AbstractCheckpoint.arraysOn(members, arrays), restorer -> restore(members, restorer));
+    }
+
+    /** Frees this rank's memory, without waiting for any other rank. Files stay. A second call does nothing. */
     @Override
     void close();
+
+    private UnsupportedOperationException unsupported(String call) {
+        return new UnsupportedOperationException(getClass().getName() + " does not implement " + call);
+    }
 }

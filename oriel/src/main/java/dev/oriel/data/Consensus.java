@@ -1,25 +1,106 @@
 package dev.oriel.data;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.OutOfResourcesException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
-import java.util.stream.LongStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Checks the arguments of a collective call across ranks, so that all refuse it or none does. */
+/** Makes a collective call fail on all ranks, with the same exception, or on none. Every method is collective. */
 final class Consensus {
+    /** One rank's share of a collective call. It makes no collective call itself. */
+    interface Step {
+        void run() throws IOException;
+    }
+
+    /** The failures that one rank may meet alone. A death or a revocation reaches the others by itself. */
+    private enum Kind {
+        FILE,
+        ARGUMENT,
+        SHORTAGE;
+
+        RuntimeException exception(String message, @Nullable Exception cause) {
+            return switch (this) {
+                case FILE ->
+                    new UncheckedIOException(message, cause instanceof IOException io ? io : new IOException(message));
+                case ARGUMENT -> new IllegalArgumentException(message, cause);
+                case SHORTAGE -> new OutOfResourcesException(message, cause);
+            };
+        }
+    }
+
     private Consensus() {}
 
-    /** Whether all members gave the same values. Collective. */
-    static boolean isUnanimous(Communicator communicator, long... values) {
-        // The greatest complement is that of the least value, so one reduction finds both extremes.
-        long[] own = LongStream.of(values)
-                .flatMap(value -> LongStream.of(value, ~value))
-                .toArray();
-        long[] greatest = new long[own.length];
-        communicator.allReduce(MemorySegment.ofArray(own), MemorySegment.ofArray(greatest), JAVA_LONG, Op.MAX);
-        return Arrays.equals(own, greatest);
+    /** Throws {@link IllegalArgumentException} unless all members describe their arguments alike. */
+    static void requireSame(Communicator members, String call, String arguments) {
+        String first = broadcast(members, 0, arguments);
+        everywhere(members, call, () -> {
+            if (!first.equals(arguments)) {
+                throw new IllegalArgumentException("it gave " + arguments + ", but rank 0 gave " + first);
+            }
+        });
+    }
+
+    /** Runs a step on every member. If it fails on any, all throw what the lowest such rank met. */
+    static void everywhere(Communicator members, String call, Step step) {
+        Exception failure = null;
+        try {
+            step.run();
+        } catch (IOException | IllegalArgumentException | OutOfResourcesException e) {
+            failure = e;
+        } catch (UncheckedIOException e) {
+            failure = e.getCause();
+        }
+        int first = (int) members.allReduce(failure == null ? members.size() : members.rank(), Op.MIN);
+        if (first < members.size()) {
+            String report = failure == null
+                    ? ""
+                    : kindOf(failure) + " Rank " + first + " cannot " + call + ": " + causeOf(failure);
+            String[] kindAndMessage = broadcast(members, first, report).split(" ", 2);
+            throw Kind.valueOf(kindAndMessage[0]).exception(kindAndMessage[1], failure);
+        }
+    }
+
+    /** Runs a step on rank 0 alone, and fails on all. */
+    static void onFirst(Communicator members, String call, Step step) {
+        everywhere(members, call, members.rank() == 0 ? step : () -> {});
+    }
+
+    /** Returns the root's text. */
+    static String broadcast(Communicator members, int root, String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        int[] length = {bytes.length};
+        members.broadcast(root, MemorySegment.ofArray(length));
+        if (members.rank() != root) {
+            bytes = new byte[length[0]];
+        }
+        members.broadcast(root, MemorySegment.ofArray(bytes));
+        return new String(bytes, UTF_8);
+    }
+
+    /** The JDK gives some of its exceptions no other message than the file's name. */
+    private static String causeOf(Exception failure) {
+        return switch (failure) {
+            case NoSuchFileException e -> e.getFile() + " does not exist";
+            case AccessDeniedException e -> "it has no permission for " + e.getFile();
+            case FileAlreadyExistsException e -> "the file " + e.getFile() + " is in the way";
+            default -> Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+        };
+    }
+
+    private static Kind kindOf(Exception failure) {
+        return switch (failure) {
+            case IOException _ -> Kind.FILE;
+            case OutOfResourcesException _ -> Kind.SHORTAGE;
+            default -> Kind.ARGUMENT;
+        };
     }
 }

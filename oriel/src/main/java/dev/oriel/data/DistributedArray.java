@@ -63,7 +63,12 @@ public interface DistributedArray extends AutoCloseable {
      * @throws OutOfResourcesException on all members, if any lacks the memory
      */
     static DistributedArray create(Communicator communicator, long rows, long columns) {
-        return BlockArray.create(communicator, rows, columns);
+        return MatrixView.create(communicator, rows, columns);
+    }
+
+    /** Returns the array of which this is a view, for its files and checkpoints. Closing either closes both. */
+    default GlobalArray asGlobalArray() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement asGlobalArray");
     }
 
     /** Returns the height of the whole array. */

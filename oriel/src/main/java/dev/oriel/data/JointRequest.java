@@ -35,7 +35,7 @@ final class JointRequest implements Request {
     public Status await(Duration timeout) {
         long start = System.nanoTime();
         if (!finish(part -> endsWithin(part, timeout.minusNanos(System.nanoTime() - start)))) {
-            throw new OrielTimeoutException("A patch of " + status.bytes() + " bytes did not arrive in " + timeout);
+            throw new OrielTimeoutException("A box of " + status.bytes() + " bytes did not arrive in " + timeout);
         }
         return status;
     }

@@ -11,6 +11,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** The parts of one save that this rank holds. */
 final class Snapshot implements AutoCloseable {
@@ -36,14 +37,15 @@ final class Snapshot implements AutoCloseable {
     }
 
     /**
-     * Copies this rank's part, and fetches those of the other owners. Collective. The parts travel through a window,
+     * Writes this rank's part, and fetches those of the other owners. Collective. The parts travel through a window,
      * which no receive of the program's can intercept, and which a revocation of the communicator reaches.
      */
-    void fill(MemorySegment own, int[] owners) {
+    void fill(long ownBytes, int[] owners, Consumer<MemorySegment> writeOwn) {
         long[] sizes = new long[communicator.size()];
-        communicator.allGather(MemorySegment.ofArray(new long[] {own.byteSize()}), MemorySegment.ofArray(sizes));
+        communicator.allGather(MemorySegment.ofArray(new long[] {ownBytes}), MemorySegment.ofArray(sizes));
         allocateEverywhere(owners, sizes);
-        try (Window window = communicator.expose(partOf(communicator.rank()).copyFrom(own))) {
+        writeOwn.accept(partOf(communicator.rank()));
+        try (Window window = communicator.expose(partOf(communicator.rank()))) {
             window.fence(Assertion.NO_PRECEDE);
             for (int owner : owners) {
                 if (owner != communicator.rank()) {

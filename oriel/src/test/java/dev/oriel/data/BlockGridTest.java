@@ -1,10 +1,10 @@
 package dev.oriel.data;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.data.BlockGrid.Piece;
-import dev.oriel.data.DistributedArray.Patch;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class BlockGridTest {
     @Property(seed = "1", tries = 500)
-    void piecesCoverAPatchOnceAndLieInTheirOwnersBlocks(
+    void piecesCoverABoxOnceAndLieInTheirOwnersBlocks(
             @ForAll @IntRange(max = 20) int rows,
             @ForAll @IntRange(max = 20) int columns,
             @ForAll @IntRange(min = 1, max = 30) int ranks,
@@ -25,31 +25,59 @@ class BlockGridTest {
         Random random = new Random(seed);
         int row = random.nextInt(rows + 1);
         int column = random.nextInt(columns + 1);
-        Patch patch = new Patch(row, column, random.nextInt(rows - row + 1), random.nextInt(columns - column + 1));
-        BlockGrid grid = new BlockGrid(rows, columns, ranks);
+        Box box = Box.of(
+                new long[] {row, column},
+                new long[] {random.nextInt(rows - row + 1), random.nextInt(columns - column + 1)});
+        long[] shape = {rows, columns};
+        BlockGrid grid = new BlockGrid(shape, GridShape.choose(ranks, new int[2], shape), 0);
 
-        List<Piece> pieces = grid.cut(patch);
+        List<Piece> pieces = grid.cut(box);
 
-        assertEquals(cellsOf(Stream.of(patch)), cellsOf(pieces.stream().map(Piece::patch)));
+        assertEquals(cellsOf(Stream.of(box)), cellsOf(pieces.stream().map(Piece::box)));
         assertEquals(pieces.size(), pieces.stream().map(Piece::owner).distinct().count());
         for (Piece piece : pieces) {
-            assertTrue(cellsOf(Stream.of(grid.blockOf(piece.owner()))).containsAll(cellsOf(Stream.of(piece.patch()))));
+            assertTrue(cellsOf(Stream.of(grid.blockOf(piece.owner()))).containsAll(cellsOf(Stream.of(piece.box()))));
         }
         assertEquals(
-                cellsOf(Stream.of(new Patch(0, 0, rows, columns))),
+                cellsOf(Stream.of(grid.whole())),
                 cellsOf(IntStream.range(0, ranks).mapToObj(grid::blockOf)));
     }
 
-    @Test
-    void blocksAreAsSquareAsTheRanksAllow() {
-        assertEquals(new Patch(50, 50, 50, 50), new BlockGrid(100, 100, 4).blockOf(3));
-        assertEquals(new Patch(50, 0, 50, 100), new BlockGrid(100, 100, 2).blockOf(1));
-        assertEquals(new Patch(0, 750, 1, 250), new BlockGrid(1, 1000, 4).blockOf(3));
+    @Property(seed = "1", tries = 200)
+    void neighboursAreMutual(
+            @ForAll @IntRange(max = 9) int rows,
+            @ForAll @IntRange(max = 9) int columns,
+            @ForAll @IntRange(min = 1, max = 30) int ranks,
+            @ForAll @IntRange(max = 4) int ghosts) {
+        long[] shape = {rows, columns};
+        BlockGrid grid =
+                new BlockGrid(shape, GridShape.choose(ranks, new int[2], shape).periodic(1), ghosts);
+        List<List<Integer>> neighbours = IntStream.range(0, ranks)
+                .mapToObj(rank -> new Inboxes(ElementType.INT, grid, rank).neighbours())
+                .toList();
+        for (int rank = 0; rank < ranks; rank++) {
+            for (int neighbour : neighbours.get(rank)) {
+                assertTrue(neighbours.get(neighbour).contains(rank));
+            }
+        }
     }
 
-    private static List<Long> cellsOf(Stream<Patch> patches) {
-        return patches.flatMapToLong(patch -> LongStream.range(0, patch.rows() * patch.columns())
-                        .map(i -> (patch.row() + i / patch.columns()) * 100 + patch.column() + i % patch.columns()))
+    @Test
+    void blocksHaveTheLeastSurface() {
+        assertArrayEquals(new int[] {2, 2}, gridOf(4, 100, 100));
+        assertArrayEquals(new int[] {2, 1}, gridOf(2, 100, 100));
+        assertArrayEquals(new int[] {1, 4}, gridOf(4, 1, 1000));
+        assertArrayEquals(new int[] {3, 2, 2}, gridOf(12, 7, 7, 7));
+        assertArrayEquals(new int[] {64, 64, 32}, gridOf(1 << 17, 999, 999, 999));
+    }
+
+    private static int[] gridOf(int ranks, long... shape) {
+        return GridShape.choose(ranks, new int[shape.length], shape).ranksPerAxis();
+    }
+
+    private static List<Long> cellsOf(Stream<Box> boxes) {
+        return boxes.flatMapToLong(box -> LongStream.range(0, box.elements())
+                        .map(i -> (box.start(0) + i / box.size(1)) * 100 + box.start(1) + i % box.size(1)))
                 .sorted()
                 .boxed()
                 .toList();

@@ -15,6 +15,7 @@ import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
+import dev.oriel.data.GlobalArray;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -90,6 +91,12 @@ class AllocationTest {
                     world.barrier();
                     world.allReduce(1, Op.SUM);
                 });
+            }
+            try (GlobalArray array = GlobalArray.of(JAVA_DOUBLE, 8, 8, 8)
+                    .ghosts(1)
+                    .periodic(0, 1, 2)
+                    .create(world)) {
+                assertSettles(world, "ghost updates", array::updateGhosts);
             }
         }
 

@@ -1,0 +1,127 @@
+package dev.oriel.conformance.data;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.oriel.Communicator;
+import dev.oriel.OrielTimeoutException;
+import dev.oriel.RankLeftException;
+import dev.oriel.Request;
+import dev.oriel.conformance.Checks;
+import dev.oriel.conformance.Job;
+import dev.oriel.conformance.OnEveryTransport;
+import dev.oriel.conformance.Ranks;
+import dev.oriel.conformance.Scale;
+import dev.oriel.data.GlobalArray;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+
+class GhostTest {
+    private static final long UNTOUCHED = -1;
+
+    /** The shapes are so small that many boxes are empty, or thinner than the ghosts. */
+    @Tag(Scale.ESSENTIAL)
+    @OnEveryTransport(ranks = {1, 2, 4, 5})
+    void everyGhostShowsItsElementOfTheSameStep(Communicator world) {
+        Random random = new Random(Job.SEED);
+        for (int round = 0; round < 12; round++) {
+            long[] shape = random.longs(1 + round % 3, round == 11 ? 0 : 1, 7).toArray();
+            int[] periodic = IntStream.range(0, shape.length)
+                    .filter(_ -> random.nextBoolean())
+                    .toArray();
+            try (GlobalArray array = GlobalArray.of(JAVA_LONG, shape)
+                    .ghosts(random.nextInt(4))
+                    .periodic(periodic)
+                    .create(world)) {
+                array.local().fill((byte) UNTOUCHED);
+                for (int step = 0; step < 5; step++) {
+                    Cells.fill(array, step);
+                    array.updateGhosts();
+                    assertGhostsHold(array, step);
+                }
+            }
+        }
+    }
+
+    @OnEveryTransport(ranks = 4)
+    void anAsynchronousUpdateFreesTheBoxAtOnce(Communicator world) {
+        List<Consumer<Request>> waysToWait = List.of(
+                Request::await,
+                request -> request.await(Duration.ofMinutes(1)),
+                request -> request.toFuture().join(),
+                request -> Checks.eventually(request::test),
+                request -> assertEquals(0, Request.awaitAny(request)));
+        try (GlobalArray array =
+                GlobalArray.of(JAVA_LONG, 60, 50).ghosts(2).periodic(0, 1).create(world)) {
+            for (int step = 0; step < waysToWait.size(); step++) {
+                Request earlier = array.updateGhostsAsync();
+                Cells.fill(array, step);
+                Request request = array.updateGhostsAsync();
+                Cells.fill(array, 99);
+                waysToWait.get(step).accept(request);
+                earlier.await();
+                assertGhostsHold(array, step);
+            }
+        }
+    }
+
+    @OnEveryTransport(ranks = 4)
+    void anUpdateWaitsForNeighboursOnly(Communicator world) {
+        try (GlobalArray line = GlobalArray.of(JAVA_LONG, 8).ghosts(1).create(world)) {
+            line.local().fill((byte) UNTOUCHED);
+            Cells.fill(line, 1);
+            if (world.rank() == 3) {
+                Ranks.hear(world, 0);
+                Ranks.hear(world, 2);
+            }
+            Request request = line.updateGhostsAsync();
+            if (world.rank() == 2) {
+                assertFalse(request.test());
+                assertThrows(OrielTimeoutException.class, () -> request.await(Duration.ofMillis(1)));
+                Ranks.tell(world, 3);
+            }
+            request.await();
+            if (world.rank() == 0) {
+                Ranks.tell(world, 3);
+            }
+            assertGhostsHold(line, 1);
+        }
+    }
+
+    @OnEveryTransport(ranks = 3)
+    void aNeighbourThatLeavesEndsTheWait(Communicator world) {
+        try (GlobalArray ring =
+                GlobalArray.of(JAVA_LONG, 9).ghosts(1).periodic(0).create(world)) {
+            ring.updateGhosts();
+            if (world.rank() != 0) {
+                assertEquals(
+                        0,
+                        assertThrows(RankLeftException.class, ring::updateGhosts)
+                                .rank());
+            }
+        }
+    }
+
+    private static void assertGhostsHold(GlobalArray array, long step) {
+        long[] shape = array.shape();
+        Cells.forEach(Cells.own(array), array.ghostWidth(), at -> {
+            if (!Cells.own(array).contains(at)) {
+                boolean exists = IntStream.range(0, shape.length)
+                        .allMatch(axis -> array.grid().isPeriodic(axis)
+                                ? shape[axis] > 0
+                                : at[axis] >= 0 && at[axis] < shape[axis]);
+                assertEquals(
+                        exists ? Cells.valueAt(shape, at, step) : UNTOUCHED,
+                        array.local().getAtIndex(JAVA_LONG, array.localIndex(at)),
+                        () -> Arrays.toString(at) + " of " + array + " on " + array.grid());
+            }
+        });
+    }
+}

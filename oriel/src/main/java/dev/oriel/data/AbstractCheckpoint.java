@@ -1,0 +1,140 @@
+package dev.oriel.data;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Communicator;
+import dev.oriel.DynamicWindow;
+import dev.oriel.OrielException;
+import dev.oriel.Window;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a checkpoint checks and remembers, wherever it keeps its saves. */
+abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheckpoint, ReplicatedCheckpoint {
+    /** What one rank gives to a save. */
+    record Contents(long step, @Nullable MemorySegment own, List<BlockArray> arrays) {
+        /** Synchronises the arrays, and throws unless all members save the same things in the same way. Collective. */
+        void prepare(Communicator members, String call, String way) {
+            arrays.forEach(BlockArray::sync);
+            Consensus.requireSame(
+                    members,
+                    call,
+                    "step " + step + (own == null ? "" : ", its own data")
+                            + (arrays.isEmpty() ? "" : ", the arrays " + arrays) + way);
+        }
+    }
+
+    private Communicator members;
+    private boolean closed;
+
+    AbstractCheckpoint(Communicator members) {
+        this.members = requireNonNull(members);
+    }
+
+    /** Commits and returns on all survivors, or on none. */
+    abstract void write(Contents contents);
+
+    abstract long readArrays(List<BlockArray> arrays);
+
+    abstract long readParts(Restorer restorer);
+
+    abstract void release();
+
+    @Override
+    public final void save(long step, Window window) {
+        if (window instanceof DynamicWindow) {
+            throw new IllegalArgumentException(cannot("save") + "a dynamic window has no local() to save");
+        }
+        save(step, window.local());
+    }
+
+    @Override
+    public final void save(long step, GlobalArray... arrays) {
+        saveAll(step, null, arrays);
+    }
+
+    @Override
+    public final void save(long step, MemorySegment own, GlobalArray... arrays) {
+        saveAll(step, requireNonNull(own, "own"), arrays);
+    }
+
+    @Override
+    public final synchronized long restore(Communicator survivors, Restorer restorer) {
+        requireOpen("restore");
+        members = requireNonNull(survivors);
+        return readParts(requireNonNull(restorer));
+    }
+
+    @Override
+    public final synchronized long restore(Communicator survivors, GlobalArray... arrays) {
+        requireOpen("restore");
+        List<BlockArray> targets = arraysOn(survivors, arrays);
+        members = survivors;
+        return readArrays(targets);
+    }
+
+    @Override
+    public final synchronized void close() {
+        closed = true;
+        release();
+    }
+
+    static List<BlockArray> arraysOn(Communicator members, GlobalArray[] arrays) {
+        List<BlockArray> all = Arrays.stream(arrays).map(BlockArray::of).toList();
+        for (BlockArray array : all) {
+            array.requireOpen("use " + array + " in a checkpoint");
+            if (array.members().size() != members.size()) {
+                throw new IllegalArgumentException("Rank " + members.rank() + " cannot use " + array + " on "
+                        + array.members().size() + " ranks in a checkpoint of " + members.size()
+                        + ": create all the arrays on the ranks that save or restore them");
+            }
+        }
+        return all;
+    }
+
+    final Communicator members() {
+        return members;
+    }
+
+    /**
+     * A rank may see only that another gave up, not why. If a death or a revocation was the reason, a barrier throws
+     * what a recovery loop is waiting to catch.
+     */
+    final RuntimeException rootCause(@Nullable RuntimeException seen) {
+        try {
+            members.barrier();
+            return seen != null ? seen : new OrielException(cannot("save") + "another rank could not");
+        } catch (OrielException cause) {
+            return cause;
+        }
+    }
+
+    final IllegalStateException nothingSaved() {
+        return new IllegalStateException(cannot("restore") + "no save has committed. Start from the beginning");
+    }
+
+    final void requireOpen(String call) {
+        if (closed) {
+            throw new IllegalStateException(cannot(call) + "it is closed");
+        }
+    }
+
+    final String cannot(String call) {
+        return "Rank " + members.rank() + " cannot " + call + " the checkpoint: ";
+    }
+
+    private synchronized void saveAll(long step, @Nullable MemorySegment own, GlobalArray[] arrays) {
+        requireOpen("save");
+        if (own != null && !own.scope().isAlive()) {
+            throw new IllegalStateException(cannot("save") + "the memory is gone");
+        }
+        // After a death before the first save, there has been no restore to name the survivors.
+        Communicator savers =
+                arrays.length == 0 ? members : BlockArray.of(arrays[0]).members();
+        Contents contents = new Contents(step, own, arraysOn(savers, arrays));
+        members = savers;
+        write(contents);
+    }
+}

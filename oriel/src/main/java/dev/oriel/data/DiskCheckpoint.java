@@ -1,0 +1,228 @@
+package dev.oriel.data;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.Communicator;
+import dev.oriel.OrielException;
+import dev.oriel.data.Manifest.Entry;
+import dev.oriel.data.NpyFiles.Digest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The collective steps of a checkpoint in a {@link CheckpointFolder}. Rank 0 keeps the manifest. */
+final class DiskCheckpoint extends AbstractCheckpoint {
+    /** A save that this object made, whose parts can go back to their owners whatever their ranks are by then. */
+    private record OwnSave(Manifest manifest, Communicator members) {}
+
+    private final CheckpointFolder folder;
+    private final String saving;
+    private final String restoring;
+
+    /** Holds the parts that restorers were given. */
+    private final List<Arena> lent = new ArrayList<>();
+
+    /** What the folder held when it was last looked at, or why that is unknown. */
+    private @Nullable Manifest saved;
+
+    private @Nullable UncheckedIOException unreadable;
+    private @Nullable OwnSave ownSave;
+
+    DiskCheckpoint(Communicator members, Path path) {
+        super(members);
+        folder = new CheckpointFolder(path.toAbsolutePath());
+        saving = "save the checkpoint in " + path;
+        restoring = "read the checkpoint in " + path;
+        lookTogether();
+    }
+
+    @Override
+    public synchronized OptionalLong savedStep() {
+        requireOpen("look at");
+        if (unreadable != null) {
+            throw new UncheckedIOException(unreadable.getMessage(), requireNonNull(unreadable.getCause()));
+        }
+        return saved == null ? OptionalLong.empty() : OptionalLong.of(saved.step());
+    }
+
+    @Override
+    void write(Contents contents) {
+        Communicator members = members();
+        Manifest next = null;
+        RuntimeException failure = null;
+        try {
+            contents.prepare(members, saving, "");
+            String id = Disk.newId(members);
+            Manifest written = writeFiles(contents, id);
+            next = written;
+            Consensus.onFirst(members, saving, () -> folder.commit(id, written));
+        } catch (RuntimeException e) {
+            failure = e;
+        }
+        boolean committed = members.agree(failure == null);
+        if (!committed) {
+            // By now rank 0 has renamed the manifest or never will, but it may have died before it could tell.
+            lookAlone();
+            boolean mayStand = failure == null || failure instanceof OrielException;
+            committed = members.agree(mayStand && next != null && next.equals(saved));
+        }
+        if (members.rank() == 0) {
+            folder.end();
+        }
+        if (!committed) {
+            throw rootCause(failure);
+        }
+        saved = next;
+        unreadable = null;
+        ownSave = new OwnSave(requireNonNull(next), members);
+        release();
+        // So that the folder may be copied or removed as soon as any rank returns.
+        members.agree(true);
+    }
+
+    @Override
+    long readArrays(List<BlockArray> arrays) {
+        Communicator members = members();
+        arrays.forEach(BlockArray::sync);
+        Consensus.requireSame(members, restoring, "the arrays " + arrays);
+        Manifest manifest = latest();
+        if (manifest.arrays().size() != arrays.size()) {
+            throw new IllegalArgumentException("The checkpoint in " + folder.path() + " holds "
+                    + manifest.arrays().size() + " arrays, not " + arrays.size()
+                    + ". Give those of the save, in order");
+        }
+        // No array changes until all files are known to be right.
+        for (int i = 0; i < arrays.size(); i++) {
+            Entry entry = manifest.arrays().get(i);
+            Digest found = NpyFiles.digestOf(members, pathOf(entry), restoring);
+            Consensus.everywhere(members, restoring, () -> requireIntact(entry, found));
+            NpyFiles.requireFit(arrays.get(i), pathOf(entry), "restore array " + i + " from " + pathOf(entry));
+        }
+        for (int i = 0; i < arrays.size(); i++) {
+            NpyFiles.read(arrays.get(i), pathOf(manifest.arrays().get(i)), restoring);
+        }
+        return manifest.step();
+    }
+
+    @Override
+    long readParts(Restorer restorer) {
+        Communicator members = members();
+        Manifest manifest = latest();
+        Map<Integer, MemorySegment> parts = new TreeMap<>();
+        Consensus.everywhere(members, restoring, () -> {
+            lent.add(members.newArena());
+            for (int owner = 0; owner < manifest.parts().size(); owner++) {
+                if (heirOf(owner, manifest) == members.rank()) {
+                    Entry entry = manifest.parts().get(owner);
+                    try (FileChannel file = NpyFiles.open(members, pathOf(entry))) {
+                        requireIntact(
+                                entry, new Digest(file.size(), entry.digest().crc()));
+                        PartFile part = PartFile.read(file, lent.getLast());
+                        requireIntact(entry, part.digest());
+                        parts.put(owner, part.data());
+                    }
+                }
+            }
+        });
+        parts.forEach(restorer::accept);
+        return manifest.step();
+    }
+
+    @Override
+    void release() {
+        lent.forEach(Arena::close);
+        lent.clear();
+    }
+
+    private Manifest writeFiles(Contents contents, String id) {
+        Communicator members = members();
+        Consensus.onFirst(members, saving, () -> folder.begin(id));
+        Consensus.everywhere(
+                members, saving, () -> Disk.openShared(folder.draftOf(id)).close());
+        List<Entry> arrays = new ArrayList<>();
+        for (BlockArray array : contents.arrays()) {
+            String file = CheckpointFolder.arrayFile(arrays.size(), id);
+            arrays.add(new Entry(file, NpyFiles.write(array, folder.path().resolve(file), saving)));
+        }
+        MemorySegment own = contents.own();
+        return new Manifest(contents.step(), arrays, own == null ? List.of() : writeParts(own, id));
+    }
+
+    private List<Entry> writeParts(MemorySegment own, String id) {
+        Communicator members = members();
+        long[] bytesAndCrc = new long[2];
+        Consensus.everywhere(members, saving, () -> {
+            Digest digest = PartFile.write(folder.path().resolve(CheckpointFolder.partFile(members.rank(), id)), own);
+            bytesAndCrc[0] = digest.bytes();
+            bytesAndCrc[1] = digest.crc();
+        });
+        long[] all = new long[2 * members.size()];
+        members.allGather(MemorySegment.ofArray(bytesAndCrc), MemorySegment.ofArray(all));
+        return IntStream.range(0, members.size())
+                .mapToObj(rank ->
+                        new Entry(CheckpointFolder.partFile(rank, id), new Digest(all[2 * rank], all[2 * rank + 1])))
+                .toList();
+    }
+
+    private Manifest latest() {
+        lookTogether();
+        if (savedStep().isEmpty()) {
+            throw nothingSaved();
+        }
+        return requireNonNull(saved);
+    }
+
+    /** Takes rank 0's word, since another host may still have an older manifest in its cache. */
+    private void lookTogether() {
+        Communicator members = members();
+        try {
+            Consensus.onFirst(
+                    members, restoring, () -> saved = folder.manifest().orElse(null));
+            String text = Consensus.broadcast(members, 0, saved == null ? "" : saved.text());
+            Consensus.everywhere(members, restoring, () -> saved = text.isEmpty() ? null : Manifest.parse(text));
+            unreadable = null;
+        } catch (UncheckedIOException e) {
+            unreadable = e;
+        }
+    }
+
+    private void lookAlone() {
+        try {
+            saved = folder.manifest().orElse(null);
+        } catch (IOException e) {
+            // A save that had committed would have left a manifest that can be read, so what was known still holds.
+        }
+    }
+
+    private int heirOf(int owner, Manifest manifest) {
+        int survivor = ownSave != null && ownSave.manifest.equals(manifest)
+                ? ownSave.members.rankIn(members(), owner)
+                : Communicator.NO_RANK;
+        return survivor != Communicator.NO_RANK ? survivor : owner % members().size();
+    }
+
+    private Path pathOf(Entry entry) {
+        return folder.path().resolve(entry.file());
+    }
+
+    private static void requireIntact(Entry entry, Digest found) throws IOException {
+        if (!found.equals(entry.digest())) {
+            throw new IOException(entry.file() + " is damaged: "
+                    + (found.bytes() == entry.digest().bytes()
+                            ? "its checksum is wrong"
+                            : "it has " + found.bytes() + " bytes, not "
+                                    + entry.digest().bytes())
+                    + ". Take a copy of the folder from a backup, or start anew");
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.oriel.data;
+
+import dev.oriel.Datatype;
+import dev.oriel.Window;
+import dev.oriel.data.BlockGrid.Piece;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Updates ghosts in a single one-way trip: one put and one signal to each neighbour.
+ *
+ * <p>A put straight into the ghosts would first have to ask whether their owner has finished reading them. So it goes
+ * into one of two {@link Inboxes}, which take turns, and no one asks whether that is free: a neighbour's signal of the
+ * last update shows that it has emptied the inbox of the one before.
+ */
+final class GhostExchange {
+    /** A window's 256 signals, as one pair for each neighbour. Any further neighbours share them. */
+    private static final int SIGNAL_PAIRS = 128;
+
+    /** Pieces that are spread over this rank's memory, and packed in some rank's inboxes. */
+    private record Parcel(int rank, long offset, long inboxBytes, Datatype packed, Datatype spread) {
+        long offsetIn(long update) {
+            return offset + (update & 1) * inboxBytes;
+        }
+    }
+
+    private final Window window;
+    private final MemorySegment local;
+    private final int self;
+    private final long ghostBytes;
+    private final Parcel[] outgoing;
+    private final Parcel[] incoming;
+    private final int[] pairAtNeighbour;
+    private final int[][] sendersOfPair;
+
+    /** How many updates have been sent, and how many unpacked. They differ by at most one. */
+    private long started;
+
+    private volatile long finished;
+
+    /** How many neighbours have the next update, so that a call that failed for a shortage can be repeated. */
+    private int signalled;
+
+    GhostExchange(Window window, ElementType type, BlockGrid blocks, int self) {
+        this.window = window;
+        this.self = self;
+        local = window.local();
+        ghostBytes = blocks.filledGhostsOf(self) * type.bytes;
+        Storage storage = Storage.dense(type, blocks.withGhosts(self));
+        Inboxes own = new Inboxes(type, blocks, self);
+        List<Integer> neighbours = own.neighbours();
+        outgoing = new Parcel[neighbours.size()];
+        incoming = new Parcel[neighbours.size()];
+        pairAtNeighbour = new int[neighbours.size()];
+        for (int i = 0; i < neighbours.size(); i++) {
+            int neighbour = neighbours.get(i);
+            Inboxes theirs = new Inboxes(type, blocks, neighbour);
+            outgoing[i] = parcel(type, storage, theirs, neighbour, self, Piece::box);
+            incoming[i] = parcel(type, storage, own, self, neighbour, Piece::image);
+            pairAtNeighbour[i] = theirs.neighbours().indexOf(self) % SIGNAL_PAIRS;
+        }
+        sendersOfPair = IntStream.range(0, Math.min(SIGNAL_PAIRS, neighbours.size()))
+                .mapToObj(pair -> IntStream.iterate(pair, i -> i < neighbours.size(), i -> i + SIGNAL_PAIRS)
+                        .map(neighbours::get)
+                        .toArray())
+                .toArray(int[][]::new);
+    }
+
+    void update() {
+        finish(start());
+    }
+
+    /** Sends this rank's pieces, and returns the number of the update. */
+    long start() {
+        finish(started - 1);
+        for (; signalled < outgoing.length; signalled++) {
+            Parcel parcel = outgoing[signalled];
+            window.put(parcel.rank, parcel.offsetIn(started), parcel.packed, local, parcel.spread);
+            window.signal(parcel.rank, signalOf(pairAtNeighbour[signalled], started));
+        }
+        for (Parcel parcel : outgoing) {
+            window.flushLocal(parcel.rank);
+        }
+        signalled = 0;
+        return started++;
+    }
+
+    /** Waits for the neighbours' pieces and unpacks them, unless that is done. Any thread may call it. */
+    void finish(long update) {
+        if (update >= finished) {
+            for (int pair = 0; pair < sendersOfPair.length; pair++) {
+                window.awaitSignal(signalOf(pair, update), countOf(pair, update), sendersOfPair[pair]);
+            }
+            unpack(update);
+        }
+    }
+
+    /** Does the same for a limited time, and then throws as a wait for a signal does. */
+    void finish(long update, Duration timeout) {
+        long start = System.nanoTime();
+        for (int pair = 0; pair < sendersOfPair.length && update >= finished; pair++) {
+            if (window.signalCount(signalOf(pair, update)) < countOf(pair, update)) {
+                Duration left = timeout.isPositive() ? timeout.minusNanos(System.nanoTime() - start) : Duration.ZERO;
+                window.awaitSignal(signalOf(pair, update), countOf(pair, update), left, sendersOfPair[pair]);
+            }
+        }
+        finish(update);
+    }
+
+    long ghostBytes() {
+        return ghostBytes;
+    }
+
+    private synchronized void unpack(long update) {
+        if (update == finished) {
+            for (Parcel parcel : incoming) {
+                window.get(self, parcel.offsetIn(update), parcel.packed, local, parcel.spread);
+            }
+            window.flushLocal(self);
+            finished = update + 1;
+        }
+    }
+
+    private static int signalOf(int pair, long update) {
+        return 2 * pair + (int) (update & 1);
+    }
+
+    private long countOf(int pair, long update) {
+        return (update / 2 + 1) * sendersOfPair[pair].length;
+    }
+
+    private static Parcel parcel(
+            ElementType type, Storage storage, Inboxes inboxes, int receiver, int sender, Function<Piece, Box> here) {
+        List<Box> boxes = inboxes.piecesFrom(sender).stream().map(here).toList();
+        Datatype spread = Datatype.struct(
+                LongStream.generate(() -> 1).limit(boxes.size()).toArray(),
+                boxes.stream().mapToLong(storage::byteOffsetOf).toArray(),
+                boxes.stream().map(storage::datatypeOf).toArray(Datatype[]::new));
+        Datatype packed = type.datatype.repeat(spread.byteSize() / type.bytes);
+        return new Parcel(receiver, inboxes.offsetOf(sender), inboxes.inboxBytes(), packed, spread);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.oriel.data;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.oriel.Communicator;
+import dev.oriel.data.Checkpoint.Restorer;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToLongFunction;
+
+/**
+ * One rank's boxes of some arrays as one part of a checkpoint in memory, which any rank can put back into arrays on any
+ * grid. It holds its size, the length and the text of a description, and then each box's start, size and elements.
+ */
+final class PackedArrays {
+    private static final long ALIGNMENT_BYTES = 64;
+    private static final long TEXT_OFFSET = 2 * Long.BYTES;
+
+    private PackedArrays() {}
+
+    static long bytesOf(List<BlockArray> arrays) {
+        long bytes = aligned(TEXT_OFFSET + describe(arrays).length);
+        for (BlockArray array : arrays) {
+            bytes += bytesOf(array, array.boxOf(array.members().rank()));
+        }
+        return bytes;
+    }
+
+    /** The size of the packed arrays that a part starts with. */
+    static long bytesIn(MemorySegment part) {
+        return part.get(JAVA_LONG, 0);
+    }
+
+    /** Takes synchronised arrays. */
+    static void pack(List<BlockArray> arrays, MemorySegment part) {
+        byte[] text = describe(arrays);
+        part.set(JAVA_LONG, 0, bytesOf(arrays));
+        part.set(JAVA_LONG, Long.BYTES, text.length);
+        part.asSlice(TEXT_OFFSET).copyFrom(MemorySegment.ofArray(text));
+        long at = aligned(TEXT_OFFSET + text.length);
+        for (BlockArray array : arrays) {
+            Box box = array.boxOf(array.members().rank());
+            long indexBytes = (long) box.dimensions() * Long.BYTES;
+            part.asSlice(at).copyFrom(MemorySegment.ofArray(box.starts()));
+            part.asSlice(at + indexBytes).copyFrom(MemorySegment.ofArray(box.sizes()));
+            array.get(box, part.asSlice(at + 2 * indexBytes));
+            at += bytesOf(array, box);
+        }
+    }
+
+    /** Fills arrays from the parts that a checkpoint hands out, and returns its step. Collective. */
+    static long restore(Communicator members, List<BlockArray> arrays, ToLongFunction<Restorer> handOut) {
+        List<MemorySegment> parts = new ArrayList<>();
+        long step = handOut.applyAsLong((_, part) -> parts.add(part));
+        arrays.forEach(BlockArray::sync);
+        Consensus.requireSame(members, "restore the checkpoint", "the arrays " + arrays);
+        Consensus.everywhere(members, "restore the checkpoint", () -> {
+            for (MemorySegment part : parts) {
+                if (!descriptionIn(part).equals(arrays.toString())) {
+                    throw new IllegalArgumentException("it holds the arrays " + descriptionIn(part) + ", not " + arrays
+                            + ". Give those of the save, in order");
+                }
+            }
+        });
+        parts.forEach(part -> unpack(part, arrays));
+        arrays.forEach(BlockArray::sync);
+        return step;
+    }
+
+    private static void unpack(MemorySegment part, List<BlockArray> arrays) {
+        long at = aligned(TEXT_OFFSET + describe(arrays).length);
+        for (BlockArray array : arrays) {
+            long indexBytes = (long) array.shape().length * Long.BYTES;
+            Box box = Box.of(
+                    part.asSlice(at, indexBytes).toArray(JAVA_LONG),
+                    part.asSlice(at + indexBytes, indexBytes).toArray(JAVA_LONG));
+            array.put(box, part.asSlice(at + 2 * indexBytes));
+            at += bytesOf(array, box);
+        }
+    }
+
+    /** The part may be a program's own data, if a wrapper handed it out. */
+    private static String descriptionIn(MemorySegment part) {
+        long room = part.byteSize() - TEXT_OFFSET;
+        long length = room < 0 || bytesIn(part) > part.byteSize() ? -1 : part.get(JAVA_LONG, Long.BYTES);
+        return length < 0 || length > room
+                ? "[]"
+                : new String(part.asSlice(TEXT_OFFSET, length).toArray(ValueLayout.JAVA_BYTE), UTF_8);
+    }
+
+    private static byte[] describe(List<BlockArray> arrays) {
+        return arrays.toString().getBytes(UTF_8);
+    }
+
+    private static long bytesOf(BlockArray array, Box box) {
+        return aligned(2L * box.dimensions() * Long.BYTES + box.elements() * array.type().bytes);
+    }
+
+    private static long aligned(long bytes) {
+        return Math.ceilDiv(bytes, ALIGNMENT_BYTES) * ALIGNMENT_BYTES;
+    }
+}

@@ -1,0 +1,64 @@
+package dev.oriel.data;
+
+import static dev.oriel.data.Disk.CHUNK_BYTES;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.oriel.data.NpyFiles.Digest;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.zip.CRC32;
+
+/** One rank's own data in a checkpoint on disk: a {@code .npy} file of bytes, with a header of version 1. */
+record PartFile(MemorySegment contents, Digest digest) {
+    private static final int TEXT_LENGTH_OFFSET = 8;
+    private static final int ALIGNMENT_BYTES = 64;
+
+    static Digest write(Path path, MemorySegment data) throws IOException {
+        byte[] header = NpyHeader.encode("u1", new long[] {data.byteSize()});
+        CRC32 crc = new CRC32();
+        crc.update(header);
+        try (FileChannel file = FileChannel.open(path, CREATE_NEW, WRITE);
+                Arena arena = Arena.ofConfined()) {
+            Disk.write(file, 0, ByteBuffer.wrap(header));
+            // Not every segment can be seen as a ByteBuffer.
+            MemorySegment buffer = arena.allocate(Math.min(CHUNK_BYTES, data.byteSize()));
+            for (long at = 0; at < data.byteSize(); at += CHUNK_BYTES) {
+                MemorySegment chunk = chunkOf(data, at);
+                ByteBuffer bytes =
+                        buffer.asSlice(0, chunk.byteSize()).copyFrom(chunk).asByteBuffer();
+                Disk.write(file, header.length + at, bytes);
+                crc.update(bytes);
+            }
+            file.force(true);
+        }
+        return new Digest(header.length + data.byteSize(), crc.getValue());
+    }
+
+    static PartFile read(FileChannel file, Arena arena) throws IOException {
+        MemorySegment contents = arena.allocate(file.size(), ALIGNMENT_BYTES);
+        CRC32 crc = new CRC32();
+        for (long at = 0; at < contents.byteSize(); at += CHUNK_BYTES) {
+            ByteBuffer bytes = chunkOf(contents, at).asByteBuffer();
+            Disk.read(file, at, bytes);
+            crc.update(bytes);
+        }
+        return new PartFile(contents, new Digest(contents.byteSize(), crc.getValue()));
+    }
+
+    /** What follows the header, once the digest has been found right. */
+    MemorySegment data() {
+        short textBytes = contents.get(JAVA_SHORT_UNALIGNED.withOrder(LITTLE_ENDIAN), TEXT_LENGTH_OFFSET);
+        return contents.asSlice(TEXT_LENGTH_OFFSET + Short.BYTES + textBytes).asReadOnly();
+    }
+
+    private static MemorySegment chunkOf(MemorySegment data, long at) {
+        return data.asSlice(at, Math.min(CHUNK_BYTES, data.byteSize() - at));
+    }
+}
