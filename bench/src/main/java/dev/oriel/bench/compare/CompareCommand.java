@@ -6,16 +6,20 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
+import java.util.Collection;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -82,6 +86,26 @@ final class CompareCommand implements Callable<Integer> {
             description = "A flag for Oriel's JVMs.")
     private List<String> jvmFlags = new ArrayList<>();
 
+    @Option(
+            names = "--within",
+            paramLabel = "TIME",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "Start no further round that would end after this time, going by the last.")
+    private Duration within = Duration.ofDays(365);
+
+    @Option(
+            names = "--baseline",
+            paramLabel = "DIR",
+            description =
+                    "Another built checkout of Oriel. Fails if a case is over 5%% slower than there in every round.")
+    private @Nullable Path baseline;
+
+    @Option(names = "--no-peers", description = "Run no MPI.")
+    private boolean noPeers;
+
+    @Option(names = "--docs", description = "Write the results into README.md and docs/performance.md.")
+    private boolean docs;
+
     @Option(names = "--output", paramLabel = "DIR", description = "Where compare.md, compare.png and compare.log go.")
     private Path output;
 
@@ -115,6 +139,17 @@ final class CompareCommand implements Callable<Integer> {
             if (rounds < 1) {
                 throw new IllegalArgumentException("a comparison takes at least one round");
             }
+            if (docs
+                    && (!cases.equals(Case.ALL)
+                            || transports.size() < Transport.values().length
+                            || noPeers
+                            || polluted
+                            || !jvmFlags.isEmpty())) {
+                throw new IllegalArgumentException("--docs takes every case, transport and peer, and default JVMs");
+            }
+            if (baseline != null && !Files.exists(baseline.resolve("launcher/target/oriel"))) {
+                throw new IllegalArgumentException(baseline + " is no built checkout of Oriel; run its bin/oriel once");
+            }
             Files.createDirectories(output);
             try (PrintWriter log = new PrintWriter(Files.newBufferedWriter(output.resolve("compare.log")), true)) {
                 return compare(cases, log);
@@ -131,44 +166,55 @@ final class CompareCommand implements Callable<Integer> {
     private int compare(List<Case> cases, PrintWriter log) throws IOException, InterruptedException {
         Path work = Files.createDirectories(root.resolve("bench/target/twins"));
         OrielJobs oriel = new OrielJobs(root, work, time, warmUp, polluted, jvmFlags);
-        List<Contestant> peers = buildPeers(work, log);
+        List<Contestant> peers = noPeers ? List.of() : buildPeers(work, log);
         Scores scores = new Scores();
         List<Standings> standings = new ArrayList<>();
+        Map<Transport, Regressions> regressions = new EnumMap<>(Transport.class);
         for (Transport transport : transports) {
-            List<Contestant> field = new ArrayList<>(List.of(oriel.on(transport)));
+            List<Contestant> field = new ArrayList<>(List.of(oriel.on(Contestant.ORIEL, transport)));
             peers.stream().filter(peer -> peer.transport() == transport).forEach(field::add);
             standings.add(new Standings(transport, field, cases, scores));
-        }
-        Referee referee = new Referee(scores, warmUp.plus(timeout), Referee::loopbackPackets, log);
-        for (int round = 1; round <= rounds; round++) {
-            for (Standings each : standings) {
-                runRound(round, each, referee);
+            if (baseline != null) {
+                Contestant old =
+                        new OrielJobs(baseline, work, time, warmUp, polluted, jvmFlags).on("Baseline", transport);
+                regressions.put(transport, new Regressions(field.getFirst(), old, cases, scores));
             }
         }
+        Referee referee = new Referee(scores, warmUp.plus(timeout), Referee::loopbackPackets, log);
+        int roundsRun = new Rounds(standings, regressions, referee).run(rounds, within);
+        report(standings, roundsRun);
+        boolean isSlower = report(regressions.values());
+        return scores.hasOrielFailed() || isSlower ? ExitCode.SOFTWARE : ExitCode.OK;
+    }
+
+    private void report(List<Standings> standings, int roundsRun) throws IOException {
         String markdown = standings.stream().map(Standings::markdown).collect(Collectors.joining("\n"));
         System.out.print(markdown);
         Files.writeString(output.resolve("compare.md"), markdown);
-        Picture.write(standings.stream().map(Standings::chart).toList(), output.resolve("compare.png"));
+        Path picture = output.resolve("compare.png");
+        Picture.write(standings.stream().map(Standings::chart).toList(), picture);
         System.err.println("compare: the table, the chart and every job's output are in " + output);
-        return scores.hasOrielFailed() ? ExitCode.SOFTWARE : ExitCode.OK;
+        if (docs) {
+            String method = "The command was `scripts/compare --rounds %d --warmup %dms --time %dms`."
+                    .formatted(roundsRun, warmUp.toMillis(), time.toMillis());
+            new Manual(root, standings).update(method, markdown, picture);
+        }
     }
 
-    private void runRound(int round, Standings standings, Referee referee) throws IOException, InterruptedException {
-        List<Contestant> order = new ArrayList<>(standings.field());
-        // No one always runs first, or always after the same other.
-        Collections.rotate(order, round - 1);
-        for (Program program : Program.values()) {
-            List<Case> cases = standings.cases().stream()
-                    .filter(each -> each.program() == program)
-                    .toList();
-            if (!cases.isEmpty()) {
-                System.err.printf(
-                        "round %d of %d, %s, %s%n", round, rounds, standings.transport(), program.lowerCaseName());
-                for (Contestant contestant : order) {
-                    referee.run(contestant, cases, round);
-                }
-            }
+    /** Returns whether any case is slower than the baseline's. */
+    private boolean report(Collection<Regressions> regressions) throws IOException {
+        String markdown =
+                regressions.stream().map(each -> "\n" + each.markdown()).collect(Collectors.joining());
+        System.out.print(markdown);
+        Files.writeString(output.resolve("compare.md"), markdown, StandardOpenOption.APPEND);
+        List<Regressions> slower =
+                regressions.stream().filter(each -> !each.slower().isEmpty()).toList();
+        for (Regressions each : slower) {
+            System.err.printf(
+                    "compare: slower than the baseline; to rule out chance, run again with --no-peers --rounds 7 --transport %s %s%n",
+                    each.oriel().transport(), String.join(" ", Case.namesOf(each.slower())));
         }
+        return !slower.isEmpty();
     }
 
     private List<Contestant> buildPeers(Path work, PrintWriter log) throws IOException, InterruptedException {

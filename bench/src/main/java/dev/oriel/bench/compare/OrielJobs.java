@@ -12,9 +12,8 @@ import java.util.Map;
  * @param work where by-products go
  */
 record OrielJobs(Path root, Path work, Duration time, Duration warmUp, boolean polluted, List<String> jvmFlags) {
-    Contestant on(Transport transport) {
-        return new Contestant(
-                Contestant.ORIEL, transport, Map.of(), (program, cases) -> command(transport, program, cases));
+    Contestant on(String name, Transport transport) {
+        return new Contestant(name, transport, Map.of(), (program, cases) -> command(transport, program, cases));
     }
 
     private List<String> command(Transport transport, Program program, List<Case> cases) {

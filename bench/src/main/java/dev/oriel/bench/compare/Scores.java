@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** Every figure of a comparison, and the reasons for those that are missing. */
 final class Scores {
@@ -35,15 +36,17 @@ final class Scores {
         return faults.keySet().stream().anyMatch(entry -> entry.contestant.isOriel());
     }
 
-    List<String> notes(Transport transport) {
-        return faults.entrySet().stream()
-                .filter(fault -> fault.getKey().contestant.transport() == transport)
-                .map(fault -> "%s, `%s`: %s."
+    /** Why figures of some contestants are missing, as a list to put under their table. */
+    String notes(List<Contestant> contestants) {
+        String notes = faults.entrySet().stream()
+                .filter(fault -> contestants.contains(fault.getKey().contestant))
+                .map(fault -> "- %s, `%s`: %s.\n"
                         .formatted(
                                 fault.getKey().contestant.name(),
                                 fault.getKey().benchmark.name(),
                                 fault.getValue()))
-                .toList();
+                .collect(Collectors.joining());
+        return notes.isEmpty() ? "" : "\n" + notes;
     }
 
     /** The median over the rounds. */
@@ -53,7 +56,11 @@ final class Scores {
     }
 
     /** Oriel's time over that of the peer with the best median: the median, least and most over the rounds. */
-    record Ratio(double median, double least, double most) {}
+    record Ratio(double median, double least, double most) {
+        String range() {
+            return MarkdownTable.twoPlaces(least) + "-" + MarkdownTable.twoPlaces(most);
+        }
+    }
 
     /** @param field the contestants on one transport, Oriel first */
     Optional<Ratio> ratio(List<Contestant> field, Case benchmark) {

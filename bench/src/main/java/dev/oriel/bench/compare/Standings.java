@@ -1,15 +1,15 @@
 package dev.oriel.bench.compare;
 
+import static dev.oriel.bench.compare.MarkdownTable.NONE;
+import static dev.oriel.bench.compare.MarkdownTable.twoPlaces;
+
 import dev.oriel.bench.Units;
 import java.awt.BasicStroke;
 import java.awt.Color;
 import java.awt.Rectangle;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jfree.chart.JFreeChart;
 import org.jfree.chart.axis.CategoryAxis;
 import org.jfree.chart.axis.NumberAxis;
@@ -28,8 +28,6 @@ import org.jfree.data.category.DefaultCategoryDataset;
  * @param field the contestants, Oriel first
  */
 record Standings(Transport transport, List<Contestant> field, List<Case> cases, Scores scores) {
-    private static final String NONE = "-";
-
     String markdown() {
         List<List<String>> rows = new ArrayList<>();
         List<String> header = new ArrayList<>(List.of("Case"));
@@ -37,9 +35,7 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         header.addAll(List.of("Ratio", "Range", "Target", "Met"));
         rows.add(header);
         cases.forEach(each -> rows.add(row(each)));
-        String notes =
-                scores.notes(transport).stream().map(note -> "- " + note + "\n").collect(Collectors.joining());
-        return "### " + transport.title() + "\n\n" + align(rows) + (notes.isEmpty() ? "" : "\n" + notes);
+        return "### " + transport.title() + "\n\n" + MarkdownTable.of(rows) + scores.notes(field);
     }
 
     JFreeChart chart() {
@@ -73,36 +69,10 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         Optional<Scores.Ratio> ratio = scores.ratio(field, benchmark);
         double target = benchmark.target(transport);
         cells.add(ratio.map(found -> twoPlaces(found.median())).orElse(NONE));
-        cells.add(ratio.map(found -> twoPlaces(found.least()) + "-" + twoPlaces(found.most()))
-                .orElse(NONE));
+        cells.add(ratio.map(Scores.Ratio::range).orElse(NONE));
         cells.add(twoPlaces(target));
         cells.add(
                 ratio.map(found -> found.median() <= target ? "yes" : "**no**").orElse(NONE));
         return cells;
-    }
-
-    private static String twoPlaces(double value) {
-        return String.format(Locale.ROOT, "%.2f", value);
-    }
-
-    /** Pads the cells, so that the table also reads well on a terminal. */
-    private static String align(List<List<String>> rows) {
-        List<StringBuilder> lines = Stream.generate(() -> new StringBuilder("|"))
-                .limit(rows.size() + 1L)
-                .toList();
-        for (int i = 0; i < rows.getFirst().size(); i++) {
-            int column = i;
-            int width = rows.stream()
-                    .mapToInt(row -> row.get(column).length())
-                    .max()
-                    .orElseThrow();
-            String cell = column == 0 ? " %-" + width + "s |" : " %" + width + "s |";
-            lines.get(1).append("-".repeat(width + 1)).append(column == 0 ? "-|" : ":|");
-            for (int row = 0; row < rows.size(); row++) {
-                lines.get(row == 0 ? 0 : row + 1)
-                        .append(cell.formatted(rows.get(row).get(column)));
-            }
-        }
-        return String.join("\n", lines) + "\n";
     }
 }

@@ -48,7 +48,7 @@ class RefereeTest {
         referee.run(peer, CASES, 2);
 
         assertEquals(List.of(Optional.of(100.0), Optional.empty(), Optional.of(100.0)), figuresOf(peer));
-        assertEquals(List.of("Peer, `get8`: " + note + " in round 1."), scores.notes(Transport.SHM));
+        assertEquals("\n- Peer, `get8`: " + note + " in round 1.\n", scores.notes(List.of(peer)));
         assertFalse(scores.hasOrielFailed());
     }
 
@@ -59,8 +59,8 @@ class RefereeTest {
 
         assertTrue(figuresOf(peer).stream().allMatch(Optional::isEmpty));
         assertEquals(
-                "Peer, `put8`: left out, since its 400 steps sent only 0 packets.",
-                scores.notes(Transport.TCP).getFirst());
+                "- Peer, `put8`: left out, since its 400 steps sent only 0 packets.",
+                scores.notes(List.of(peer)).strip().lines().findFirst().orElseThrow());
     }
 
     @Test

@@ -1,10 +1,16 @@
 package dev.oriel.bench.compare;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class StandingsTest {
     private final Scores scores = new Scores();
@@ -36,5 +42,35 @@ class StandingsTest {
                 | `get8` | 1.50 us | 3.00 us | 2.00 us |  0.75 | 0.75-0.75 |   0.40 | **no** |
                 | `fadd` | 5.00 ns |       - |       - |     - |         - |   0.50 |      - |
                 """, new Standings(Transport.SHM, field, cases, scores).markdown());
+    }
+
+    @Test
+    void aCaseIsSlowerThanTheBaselineOnlyIfItIsSoInEveryRound() {
+        Contestant oriel = scoring("Oriel", new double[] {11, 22}, new double[] {30, 10}, new double[] {104, 104});
+        Contestant old = scoring("Baseline", new double[] {10, 20}, new double[] {10, 10}, new double[] {100, 100});
+        Regressions regressions = new Regressions(oriel, old, cases, scores);
+
+        assertEquals(List.of("put8"), Case.namesOf(regressions.slower()));
+        assertTrue(regressions.isUndecided(cases));
+        assertFalse(regressions.isUndecided(cases.subList(1, 3)));
+    }
+
+    @Test
+    void theManualGetsTheFiguresAndKeepsItsOwnText(@TempDir Path root) throws IOException {
+        List<Contestant> field = List.of(
+                scoring("Oriel", new double[] {10}, new double[] {30}),
+                scoring("A", new double[] {50}, new double[] {20}),
+                scoring("B", new double[] {40}));
+        Path readme = Files.copy(Path.of("../README.md"), root.resolve("README.md"));
+        Path page = Files.createDirectory(root.resolve("docs")).resolve("performance.md");
+        Files.copy(Path.of("../docs/performance.md"), page);
+
+        new Manual(root, List.of(new Standings(Transport.SHM, field, cases, scores)))
+                .update("A method.", "A table.\n", Files.createFile(root.resolve("picture")));
+
+        assertTrue(Files.readString(page).matches("(?s)# Performance.*A method.\n\nA table.\n.*## RDMA.*"));
+        String text = Files.readString(readme).replaceAll(" +", " ");
+        assertTrue(text.contains("| Put 8 bytes, flush | 10.0 ns | 40.0 ns |"), text);
+        assertTrue(text.contains("of 3 cases, Oriel is slower in `get8`.") && text.contains("## Limits"), text);
     }
 }

@@ -1,0 +1,96 @@
+package dev.oriel.bench.compare;
+
+import static dev.oriel.bench.compare.MarkdownTable.NONE;
+
+import dev.oriel.bench.Units;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Writes a whole comparison into the README and docs/performance.md, between the marks that each has for it. */
+record Manual(Path root, List<Standings> standings) {
+    private static final String BEGIN = "<!-- scripts/compare --docs writes from here -->\n";
+    private static final String END = "<!-- to here -->";
+
+    private static final List<Map.Entry<String, String>> HEADLINES = List.of(
+            Map.entry("put8", "Put 8 bytes, flush"),
+            Map.entry("fadd", "Fetch and add"),
+            Map.entry("fenceput", "Put 8 bytes, fence"),
+            Map.entry("put1m", "Put 1 MiB, flush"));
+
+    /** @param method how the run was made, as a sentence */
+    void update(String method, String tables, Path picture) throws IOException {
+        String machine = machine();
+        replaceMarked(
+                root.resolve("docs/performance.md"),
+                "Measured on %s, with Java %s.\n%s\n\n%s".formatted(machine, Runtime.version(), method, tables));
+        replaceMarked(
+                root.resolve("README.md"),
+                "Two ranks on %s, beside the fastest of Open MPI and MPICH in the same run:\n\n%s"
+                        .formatted(machine, summary()));
+        Files.copy(picture, root.resolve("docs/performance.png"), StandardCopyOption.REPLACE_EXISTING);
+    }
+
+    String summary() {
+        List<List<String>> rows = new ArrayList<>();
+        List<String> header = new ArrayList<>(List.of("One step"));
+        standings.forEach(each -> header.addAll(List.of(each.transport().title(), "Fastest MPI")));
+        rows.add(header);
+        for (Map.Entry<String, String> headline : HEADLINES) {
+            Case benchmark = Case.select(List.of(headline.getKey())).getFirst();
+            List<String> row = new ArrayList<>(List.of(headline.getValue()));
+            for (Standings each : standings) {
+                row.add(time(each, each.field().subList(0, 1), benchmark));
+                row.add(time(each, each.field().subList(1, each.field().size()), benchmark));
+            }
+            rows.add(row);
+        }
+        return MarkdownTable.of(rows) + "\n"
+                + standings.stream().map(Manual::losses).collect(Collectors.joining());
+    }
+
+    private static String time(Standings standings, List<Contestant> rivals, Case benchmark) {
+        return rivals.stream()
+                .flatMap(rival -> standings.scores().nanos(rival, benchmark).stream())
+                .min(Double::compare)
+                .map(Units::time)
+                .orElse(NONE);
+    }
+
+    private static String losses(Standings standings) {
+        String lost = standings.cases().stream()
+                .filter(each -> standings
+                        .scores()
+                        .ratio(standings.field(), each)
+                        .filter(ratio -> ratio.median() > 1)
+                        .isPresent())
+                .map(each -> "`" + each.name() + "`")
+                .collect(Collectors.joining(", "));
+        return "- %s: of %d cases, Oriel is slower in %s.\n"
+                .formatted(standings.transport().title(), standings.cases().size(), lost.isEmpty() ? "none" : lost);
+    }
+
+    static void replaceMarked(Path page, String text) throws IOException {
+        String old = Files.readString(page);
+        int begin = old.indexOf(BEGIN);
+        int end = old.indexOf(END, begin);
+        if (begin < 0 || end < 0) {
+            throw new IOException(page + " lacks the marks " + BEGIN.strip() + " and " + END);
+        }
+        Files.writeString(page, old.substring(0, begin) + BEGIN + "\n" + text + "\n" + old.substring(end));
+    }
+
+    private static String machine() throws IOException {
+        String model = Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+                .filter(line -> line.startsWith("model name"))
+                .map(line -> line.substring(line.indexOf(':') + 1).strip())
+                .findFirst()
+                .orElse(System.getProperty("os.arch"));
+        return Runtime.getRuntime().availableProcessors() + " cores of " + model.replaceAll("\\((R|TM)\\)", "");
+    }
+}
