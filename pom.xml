@@ -19,6 +19,7 @@
     <module>launcher</module>
     <module>examples</module>
     <module>conformance</module>
+    <module>stress</module>
   </modules>
 
   <properties>
@@ -26,6 +27,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <jmh.version>1.37</jmh.version>
+    <jcstress.version>0.16</jcstress.version>
     <!-- The modules with a public API turn this off. -->
     <without.javadoc>true</without.javadoc>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/(generated|generated-sources|generated-test-sources)/.*</errorprone>

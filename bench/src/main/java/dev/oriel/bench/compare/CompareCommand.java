@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -66,8 +67,14 @@ final class CompareCommand implements Callable<Integer> {
             names = "--warmup",
             paramLabel = "TIME",
             defaultValue = "10s",
-            description = "The longest that a case waits for Oriel's JIT. An example waits all of it.")
+            description = "The longest that a case waits for Oriel's JIT.")
     private Duration warmUp = Duration.ZERO;
+
+    @Option(
+            names = "--example-warmup",
+            paramLabel = "TIME",
+            description = "How long an example runs each method untimed. By default all of --warmup.")
+    private @Nullable Duration exampleWarmUp;
 
     @Option(
             names = "--timeout",
@@ -165,7 +172,7 @@ final class CompareCommand implements Callable<Integer> {
 
     private int compare(List<Case> cases, PrintWriter log) throws IOException, InterruptedException {
         Path work = Files.createDirectories(root.resolve("bench/target/twins"));
-        OrielJobs oriel = new OrielJobs(root, work, time, warmUp, polluted, jvmFlags);
+        OrielJobs oriel = new OrielJobs(root, work, time, warmUp, exampleWarmUp(), polluted, jvmFlags);
         List<Contestant> peers = noPeers ? List.of() : buildPeers(work, log);
         Scores scores = new Scores();
         List<Standings> standings = new ArrayList<>();
@@ -175,16 +182,21 @@ final class CompareCommand implements Callable<Integer> {
             peers.stream().filter(peer -> peer.transport() == transport).forEach(field::add);
             standings.add(new Standings(transport, field, cases, scores));
             if (baseline != null) {
-                Contestant old =
-                        new OrielJobs(baseline, work, time, warmUp, polluted, jvmFlags).on("Baseline", transport);
+                Contestant old = new OrielJobs(baseline, work, time, warmUp, exampleWarmUp(), polluted, jvmFlags)
+                        .on("Baseline", transport);
                 regressions.put(transport, new Regressions(field.getFirst(), old, cases, scores));
             }
         }
-        Referee referee = new Referee(scores, warmUp.plus(timeout), Referee::loopbackPackets, log);
+        Referee referee = new Referee(
+                scores, Collections.max(List.of(warmUp, exampleWarmUp())).plus(timeout), Referee::loopbackPackets, log);
         int roundsRun = new Rounds(standings, regressions, referee).run(rounds, within);
         report(standings, roundsRun);
         boolean isSlower = report(regressions.values());
         return scores.hasOrielFailed() || isSlower ? ExitCode.SOFTWARE : ExitCode.OK;
+    }
+
+    private Duration exampleWarmUp() {
+        return exampleWarmUp == null ? warmUp : exampleWarmUp;
     }
 
     private void report(List<Standings> standings, int roundsRun) throws IOException {
@@ -195,8 +207,13 @@ final class CompareCommand implements Callable<Integer> {
         Picture.write(standings.stream().map(Standings::chart).toList(), picture);
         System.err.println("compare: the table, the chart and every job's output are in " + output);
         if (docs) {
-            String method = "The command was `scripts/compare --rounds %d --warmup %dms --time %dms`."
-                    .formatted(roundsRun, warmUp.toMillis(), time.toMillis());
+            String method =
+                    "The command was `scripts/compare --rounds %d --warmup %dms --example-warmup %dms --time %dms`."
+                            .formatted(
+                                    roundsRun,
+                                    warmUp.toMillis(),
+                                    exampleWarmUp().toMillis(),
+                                    time.toMillis());
             new Manual(root, standings).update(method, markdown, picture);
         }
     }

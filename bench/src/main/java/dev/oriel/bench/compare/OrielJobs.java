@@ -11,7 +11,14 @@ import java.util.Map;
  *
  * @param work where by-products go
  */
-record OrielJobs(Path root, Path work, Duration time, Duration warmUp, boolean polluted, List<String> jvmFlags) {
+record OrielJobs(
+        Path root,
+        Path work,
+        Duration time,
+        Duration warmUp,
+        Duration exampleWarmUp,
+        boolean polluted,
+        List<String> jvmFlags) {
     Contestant on(String name, Transport transport) {
         return new Contestant(name, transport, Map.of(), (program, cases) -> command(transport, program, cases));
     }
@@ -30,7 +37,7 @@ record OrielJobs(Path root, Path work, Duration time, Duration warmUp, boolean p
             }
             command.addAll(Case.namesOf(cases));
         } else {
-            command.add("-J-DwarmUpMillis=" + warmUp.toMillis());
+            command.add("-J-DwarmUpMillis=" + exampleWarmUp.toMillis());
             command.add(root.resolve(program.exampleSource()).toString());
             command.addAll(program.sizes(transport));
             if (program == Program.HEAT) {
