@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.junit.platform.commons.support.HierarchyTraversalMode;
+import org.junit.platform.commons.support.ReflectionSupport;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -20,8 +22,9 @@ import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
 /**
- * Runs the suite with plain {@code java}, where Maven is absent or too slow. Each argument is a package or a class, by
- * its full name or below this package, such as {@code window} or {@code window.LockTest}. The property
+ * Runs the suite with plain {@code java}, where Maven is absent or too slow. Each argument is a package, a class or a
+ * method, by its full name or below this package: {@code window}, {@code window.LockTest} or {@code
+ * window.LockTest#aMethod}. The property
  * {@code conformance.tag} keeps only the tests with a tag, such as {@value Scale#ESSENTIAL}.
  */
 public final class Suite {
@@ -64,6 +67,15 @@ public final class Suite {
 
     private static DiscoverySelector selector(String name) {
         String fullName = name.startsWith("dev.oriel.") ? name : PACKAGE + "." + name;
+        if (name.contains("#")) {
+            String[] classAndMethod = fullName.split("#", 2);
+            Class<?> type = DiscoverySelectors.selectClass(classAndMethod[0]).getJavaClass();
+            return ReflectionSupport.streamMethods(
+                            type, method -> method.getName().equals(classAndMethod[1]), HierarchyTraversalMode.TOP_DOWN)
+                    .findFirst()
+                    .map(method -> DiscoverySelectors.selectMethod(type, method))
+                    .orElseThrow(() -> new IllegalArgumentException("no test is called " + name));
+        }
         return Character.isUpperCase(name.charAt(name.lastIndexOf('.') + 1))
                 ? DiscoverySelectors.selectClass(fullName)
                 : DiscoverySelectors.selectPackage(fullName);
