@@ -4,6 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.lang.foreign.ValueLayout;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -149,6 +150,19 @@ public interface Communicator extends AutoCloseable {
     Message receive(int rank, int tag, SegmentAllocator allocator);
 
     /**
+     * Sends to one rank while it receives from another, so that a ring or a swap cannot deadlock. Either may be {@link
+     * #NO_RANK} or this rank, and {@code from} may be {@link #ANY_SOURCE}. The source may be the destination.
+     *
+     * @param tag of both messages
+     * @return the status of the message received
+     * @throws TruncatedMessageException if that message is longer than the destination
+     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     */
+    default Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
+        return Composed.sendReceive(this, to, source, from, destination, tag);
+    }
+
+    /**
      * Begins a send. The request completes when the source is free. A source that is confined to a thread is consumed
      * before this call returns.
      */
@@ -235,6 +249,46 @@ public interface Communicator extends AutoCloseable {
     double allReduce(double value, Op op);
 
     /**
+     * Replaces each value with all members' values at its index, combined. The arrays have one length.
+     *
+     * @throws IllegalArgumentException if the operator does not apply or is {@link Op#REPLACE} or {@link Op#NO_OP}
+     */
+    default void allReduce(double[] values, Op op) {
+        MemorySegment both = MemorySegment.ofArray(values);
+        allReduce(both, both, ValueLayout.JAVA_DOUBLE, op);
+    }
+
+    /**
+     * Replaces each value with all members' values at its index, combined. The arrays have one length.
+     *
+     * @throws IllegalArgumentException if the operator does not apply or is {@link Op#REPLACE} or {@link Op#NO_OP}
+     */
+    default void allReduce(float[] values, Op op) {
+        MemorySegment both = MemorySegment.ofArray(values);
+        allReduce(both, both, ValueLayout.JAVA_FLOAT, op);
+    }
+
+    /**
+     * Replaces each value with all members' values at its index, combined. The arrays have one length.
+     *
+     * @throws IllegalArgumentException if the operator does not apply or is {@link Op#REPLACE} or {@link Op#NO_OP}
+     */
+    default void allReduce(long[] values, Op op) {
+        MemorySegment both = MemorySegment.ofArray(values);
+        allReduce(both, both, ValueLayout.JAVA_LONG, op);
+    }
+
+    /**
+     * Replaces each value with all members' values at its index, combined. The arrays have one length.
+     *
+     * @throws IllegalArgumentException if the operator does not apply or is {@link Op#REPLACE} or {@link Op#NO_OP}
+     */
+    default void allReduce(int[] values, Op op) {
+        MemorySegment both = MemorySegment.ofArray(values);
+        allReduce(both, both, ValueLayout.JAVA_INT, op);
+    }
+
+    /**
      * Combines all members' sources, each of {@code size()} equal blocks, and gives block <i>i</i> of the outcome to
      * rank <i>i</i>, whose result is one block long.
      *
@@ -251,6 +305,17 @@ public interface Communicator extends AutoCloseable {
      *     Op#NO_OP}, the element is not in native byte order, or the sizes do not fit
      */
     void scan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
+
+    /**
+     * Combines the sources of the ranks below <i>i</i> into the result of rank <i>i</i>, which may be its source. The
+     * result of rank 0 is left as it was.
+     *
+     * @throws IllegalArgumentException if the operator does not apply to the element or is {@link Op#REPLACE} or {@link
+     *     Op#NO_OP}, the element is not in native byte order, or the sizes do not fit
+     */
+    default void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        Composed.exclusiveScan(this, source, result, element, op);
+    }
 
     /**
      * Joins all members' sources, of equal size, in rank order in the root's result. The other members' {@code result}
@@ -311,7 +376,7 @@ public interface Communicator extends AutoCloseable {
     void allToAll(MemorySegment source, MemorySegment result);
 
     /**
-     * CollectiveMessages blocks of different sizes, which lie back to back.
+     * Exchanges blocks of different sizes, which lie back to back.
      *
      * @param sourceByteSizes how much goes to each member
      * @param resultByteSizes how much comes from each member
@@ -319,6 +384,17 @@ public interface Communicator extends AutoCloseable {
      *     not fit the segments
      */
     void allToAll(MemorySegment source, long[] sourceByteSizes, MemorySegment result, long[] resultByteSizes);
+
+    /**
+     * Gives part <i>j</i> to rank <i>j</i>, which need not know its size, and returns the parts that came, by sender.
+     * Each is a segment from the allocator, aligned to 8 bytes, and may be empty.
+     *
+     * @throws IllegalArgumentException if there is not one part for each member
+     * @throws OrielException if another member's allocator throws; that member gets its own exception
+     */
+    default MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
+        return Composed.allToAll(this, parts, allocator);
+    }
 
     // New communicators
 

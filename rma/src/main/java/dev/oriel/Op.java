@@ -6,11 +6,12 @@ package dev.oriel;
  * <p>The <i>integers</i> are {@code byte}, {@code short}, {@code int}, {@code long} and the unsigned {@code char};
  * their arithmetic wraps as Java's does. The <i>numbers</i> are the integers, {@code float} and {@code double}. A
  * <i>pair</i> is a struct of a value ({@code short}, {@code int}, {@code long}, {@code float} or {@code double}) and
- * then an index ({@code int} or {@code long}), with any padding. An operator that does not apply to an element is
+ * then an index ({@code int} or {@code long}), with any padding. A <i>complex number</i> is a struct of two doubles or
+ * of two floats, and nothing else. An operator that does not apply to an element is
  * refused with {@link IllegalArgumentException}. A reduction of a lone element returns it unchanged.
  */
 public enum Op {
-    /** The sum of numbers. */
+    /** The sum of numbers, or of complex numbers. */
     SUM,
     /** The product of numbers. */
     PRODUCT,
@@ -37,5 +38,9 @@ public enum Op {
     /** The new element, of any kind: an atomic write. Not for collectives. */
     REPLACE,
     /** The old element, of any kind: with a fetching call, an atomic read. Not for collectives. */
-    NO_OP
+    NO_OP,
+    /** The lesser of integers whose bits are read as unsigned, as by {@link Long#compareUnsigned}. */
+    UNSIGNED_MIN,
+    /** The greater of integers whose bits are read as unsigned, as by {@link Long#compareUnsigned}. */
+    UNSIGNED_MAX
 }

@@ -23,6 +23,7 @@ import java.lang.foreign.StructLayout;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
@@ -30,6 +31,7 @@ import java.util.stream.Stream;
 public record Element(MemoryLayout layout) {
     private static final List<Op> ARITHMETIC = List.of(Op.SUM, Op.PRODUCT, Op.MIN, Op.MAX);
     private static final List<Op> BITWISE = List.of(Op.BIT_AND, Op.BIT_OR, Op.BIT_XOR);
+    private static final List<Op> UNSIGNED = List.of(Op.UNSIGNED_MIN, Op.UNSIGNED_MAX);
     private static final List<Op> LOGICAL = List.of(Op.AND, Op.OR, Op.XOR);
 
     public static final Element LONG = new Element(JAVA_LONG);
@@ -43,7 +45,9 @@ public record Element(MemoryLayout layout) {
                             JAVA_INT,
                             JAVA_LONG,
                             JAVA_FLOAT,
-                            JAVA_DOUBLE),
+                            JAVA_DOUBLE,
+                            complex(JAVA_FLOAT),
+                            complex(JAVA_DOUBLE)),
                     Stream.of(JAVA_SHORT, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE)
                             .flatMap(value -> Stream.<MemoryLayout>of(pair(value, JAVA_INT), pair(value, JAVA_LONG))))
             .map(Element::new)
@@ -62,14 +66,20 @@ public record Element(MemoryLayout layout) {
         return MemoryLayout.structLayout(members.toArray(MemoryLayout[]::new));
     }
 
+    public static StructLayout complex(ValueLayout part) {
+        return MemoryLayout.structLayout(part.withName("re"), part.withName("im"));
+    }
+
     /** Returns the operators that a collective may apply to this element. */
     public List<Op> reductions() {
         return switch (layout) {
-            case StructLayout _ -> List.of(Op.MIN_LOCATION, Op.MAX_LOCATION);
+            case StructLayout _ -> isComplex() ? List.of(Op.SUM) : List.of(Op.MIN_LOCATION, Op.MAX_LOCATION);
             case ValueLayout.OfBoolean _ -> LOGICAL;
             case ValueLayout.OfFloat _, ValueLayout.OfDouble _ -> ARITHMETIC;
             default ->
-                Stream.of(ARITHMETIC, BITWISE, LOGICAL).flatMap(List::stream).toList();
+                Stream.of(ARITHMETIC, BITWISE, LOGICAL, UNSIGNED)
+                        .flatMap(List::stream)
+                        .toList();
         };
     }
 
@@ -81,6 +91,9 @@ public record Element(MemoryLayout layout) {
 
     /** Returns elements with zeros, ties and overflows among them, whose combination is exact in any order. */
     public MemorySegment random(long seed, int count) {
+        if (isComplex()) {
+            return new Element(member("re")).random(seed, 2 * count);
+        }
         SplittableRandom random = new SplittableRandom(seed);
         MemorySegment elements = Data.zeros(count * layout.byteSize());
         for (int i = 0; i < count; i++) {
@@ -99,6 +112,9 @@ public record Element(MemoryLayout layout) {
 
     /** Sets {@code target[i] = target[i] op source[i]}, and returns the target. */
     public MemorySegment combine(MemorySegment target, MemorySegment source, Op op) {
+        if (isComplex()) {
+            return new Element(member("re")).combine(target, source, op);
+        }
         for (int i = 0; i < target.byteSize() / layout.byteSize(); i++) {
             combineOne(at(target, i), at(source, i), op);
         }
@@ -136,6 +152,8 @@ public record Element(MemoryLayout layout) {
             case PRODUCT -> left * right;
             case MIN -> Math.min(left, right);
             case MAX -> Math.max(left, right);
+            case UNSIGNED_MIN -> Math.min(left + Long.MIN_VALUE, right + Long.MIN_VALUE) - Long.MIN_VALUE;
+            case UNSIGNED_MAX -> Math.max(left + Long.MIN_VALUE, right + Long.MIN_VALUE) - Long.MIN_VALUE;
             case BIT_AND -> left & right;
             case BIT_OR -> left | right;
             case BIT_XOR -> left ^ right;
@@ -158,6 +176,11 @@ public record Element(MemoryLayout layout) {
             case NO_OP -> left;
             default -> throw new IllegalArgumentException(op + " is not for floating point");
         };
+    }
+
+    private boolean isComplex() {
+        return layout instanceof StructLayout struct
+                && struct.memberLayouts().getFirst().name().equals(Optional.of("re"));
     }
 
     private boolean isFloating() {

@@ -115,6 +115,11 @@ final class CheckedCommunicator implements Communicator {
     }
 
     @Override
+    public Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
+        return communicator.sendReceive(to, source, from, destination, tag);
+    }
+
+    @Override
     public Request sendAsync(int rank, int tag, MemorySegment source) {
         return watch(communicator.sendAsync(rank, tag, source), source, null);
     }

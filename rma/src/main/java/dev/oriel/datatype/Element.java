@@ -14,7 +14,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator works on at a time: a number, a pair of a value and an index, or opaque bytes. It is nothing but its
+ * What an operator works on at a time: a number, a complex number, a pair of a value and an index, or opaque bytes. It is nothing but its
  * code on the wire.
  */
 public record Element(int code) {
@@ -41,8 +41,22 @@ public record Element(int code) {
             throw new IllegalArgumentException(
                     "an element has 1 to " + MAX_BYTES + " bytes, not " + layout.byteSize() + ": name one value");
         }
-        Element pair = layout instanceof StructLayout struct ? pairOf(struct) : null;
-        return pair != null ? pair : single(Primitive.OPAQUE, (int) layout.byteSize());
+        if (!(layout instanceof StructLayout struct)) {
+            return single(Primitive.OPAQUE, (int) layout.byteSize());
+        }
+        Element pair = pairOf(struct);
+        return pair != null ? pair : single(partOfComplex(struct), (int) layout.byteSize());
+    }
+
+    /** Opaque, unless the struct is two doubles or two floats. */
+    private static Primitive partOfComplex(StructLayout struct) {
+        List<Primitive> parts = struct.memberLayouts().stream()
+                .map(member -> member instanceof ValueLayout value && hasNativeOrder(value)
+                        ? Primitive.of(value)
+                        : Primitive.OPAQUE)
+                .toList();
+        boolean complex = parts.size() == 2 && parts.getFirst().isFloating() && parts.getFirst() == parts.getLast();
+        return complex ? parts.getFirst() : Primitive.OPAQUE;
     }
 
     /** Returns null unless the struct is a value and an index, with any padding. */
@@ -76,7 +90,9 @@ public record Element(int code) {
                         && element.indexOffset() + element.index().bytes <= element.bytes()
                 : element.bytes() > 0
                         && element.valueOffset() == 0
-                        && (element.value() == Primitive.OPAQUE || element.value().bytes == element.bytes());
+                        && (element.value() == Primitive.OPAQUE
+                                || element.value().bytes == element.bytes()
+                                || element.isComplex());
         if (!wellFormed || code < 0) {
             throw new IllegalArgumentException("no element has the code " + code);
         }
@@ -90,8 +106,9 @@ public record Element(int code) {
     public boolean supports(Op op) {
         Primitive kind = isPair() ? Primitive.OPAQUE : value();
         return switch (op) {
-            case SUM, PRODUCT, MIN, MAX -> kind.isInteger() || kind.isFloating();
-            case BIT_AND, BIT_OR, BIT_XOR -> kind.isInteger();
+            case SUM -> kind.isInteger() || kind.isFloating();
+            case PRODUCT, MIN, MAX -> kind.isInteger() || (kind.isFloating() && !isComplex());
+            case BIT_AND, BIT_OR, BIT_XOR, UNSIGNED_MIN, UNSIGNED_MAX -> kind.isInteger();
             case AND, OR, XOR -> kind.isInteger() || kind == Primitive.BOOLEAN;
             case MIN_LOCATION, MAX_LOCATION -> isPair();
             case REPLACE, NO_OP -> true;
@@ -107,7 +124,12 @@ public record Element(int code) {
         if (value() == Primitive.OPAQUE) {
             return bytes() + " opaque bytes";
         }
-        return (isPair() ? "pair of " + value() + " and " + index() : value().name()).toLowerCase(Locale.ROOT);
+        String name = isPair() ? "pair of " + value() + " and " + index() : (isComplex() ? "complex " : "") + value();
+        return name.toLowerCase(Locale.ROOT);
+    }
+
+    boolean isComplex() {
+        return !isPair() && value().isFloating() && bytes() == 2 * value().bytes;
     }
 
     public boolean isPair() {

@@ -47,7 +47,16 @@ public final class Reductions {
 
     /** Combines two numbers given as their bits. */
     public static long combine(Op op, Element element, long old, long operand) {
-        return op == Op.SUM && element.isLong() ? old + operand : combine(op, element.value(), old, operand);
+        if (op == Op.SUM && element.isLong()) {
+            return old + operand;
+        }
+        long result = combine(op, element.value(), old, operand);
+        if (!element.isComplex()) {
+            return result;
+        }
+        // Two floats fit in a word.
+        long upper = combine(op, element.value(), old >> Integer.SIZE, operand >> Integer.SIZE);
+        return upper << Integer.SIZE | Integer.toUnsignedLong((int) result);
     }
 
     private static void sumDoubles(MemorySegment target, long at, MemorySegment operands, long from, long bytes) {
@@ -75,6 +84,9 @@ public final class Reductions {
             case PRODUCT -> a * b;
             case MIN -> Math.min(a, b);
             case MAX -> Math.max(a, b);
+            // Extending the sign of a shorter integer keeps its unsigned order.
+            case UNSIGNED_MIN -> Long.compareUnsigned(a, b) <= 0 ? a : b;
+            case UNSIGNED_MAX -> Long.compareUnsigned(a, b) >= 0 ? a : b;
             case BIT_AND -> a & b;
             case BIT_OR -> a | b;
             case BIT_XOR -> a ^ b;

@@ -15,6 +15,7 @@ import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.List;
@@ -138,6 +139,39 @@ public final class PointToPoint {
             space.matcher.remove(unexpected);
             return receive(unexpected, allocator);
         });
+    }
+
+    public Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
+        String call = "sendReceive";
+        long bytes = Arguments.requireSource(context, source, null, call);
+        Arguments.requireDestination(context, destination, null, call);
+        if (source.asOverlappingSlice(destination).isPresent()) {
+            try (Arena arena = Arena.ofConfined()) {
+                return sendReceive(to, arena.allocate(bytes).copyFrom(source), from, destination, tag);
+            }
+        }
+        engine.lock();
+        try {
+            // Checks the receive's arguments too, before anything is sent.
+            var _ = isPeer(from, tag, true, call);
+            Send send = null;
+            if (isPeer(to, tag, false, call)) {
+                context.requireLink(to, call);
+                send = transfers.startSend(call, to, tag, source, 0, null, bytes);
+            }
+            try {
+                return receive(from, tag, destination, null);
+            } finally {
+                if (send != null) {
+                    transfers.await(send, false);
+                }
+            }
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
+        } finally {
+            engine.unlock();
+        }
     }
 
     public Status probe(int rank, int tag) {

@@ -147,6 +147,11 @@ final class GroupCommunicator implements Communicator {
     }
 
     @Override
+    public Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
+        return pointToPoint.sendReceive(to, source, from, destination, tag);
+    }
+
+    @Override
     public Request sendAsync(int rank, int tag, MemorySegment source) {
         return pointToPoint.sendAsync(rank, tag, source, null);
     }

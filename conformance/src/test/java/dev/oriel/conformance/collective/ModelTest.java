@@ -9,6 +9,7 @@ import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.last;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 
@@ -83,6 +84,22 @@ class ModelTest {
         }
         assertEquals((long) Integer.MAX_VALUE * world.size(), world.allReduce(Integer.MAX_VALUE, Op.SUM));
         assertEquals(-0.5 * last(world) - 1, world.allReduce(-0.5 * world.rank() - 1, Op.MIN));
+    }
+
+    @OnEveryTransport(ranks = 3)
+    void arraysAreReducedInPlace(Communicator world) {
+        double[] doubles = {world.rank(), 0.5};
+        float[] floats = {world.rank(), -world.rank()};
+        long[] longs = {world.rank() == 1 ? 0 : -1, -1 - world.rank()};
+        int[] ints = {1 - world.rank(), world.rank()};
+        world.allReduce(doubles, Op.SUM);
+        world.allReduce(floats, Op.MAX);
+        world.allReduce(longs, Op.UNSIGNED_MIN);
+        world.allReduce(ints, Op.UNSIGNED_MAX);
+        assertArrayEquals(new double[] {3, 1.5}, doubles);
+        assertArrayEquals(new float[] {2, 0}, floats);
+        assertArrayEquals(new long[] {0, -3}, longs);
+        assertArrayEquals(new int[] {-1, 2}, ints);
     }
 
     /** Each element is a map x to ax + b. Composing them is associative but not commutative. */
@@ -188,6 +205,14 @@ class ModelTest {
                     result, sizes(world, from -> sizeFromTo.applyAsLong(from, self)));
         }
         assertSameBytes(expected, result, "allToAll");
+        MemorySegment[] parts = IntStream.range(0, world.size())
+                .mapToObj(to -> block.apply(self, to))
+                .toArray(MemorySegment[]::new);
+        MemorySegment[] came = world.allToAll(parts, Arena.ofAuto());
+        assertEquals(world.size(), came.length);
+        for (int from = 0; from < came.length; from++) {
+            assertSameBytes(block.apply(from, self), came[from], "the part from " + from);
+        }
     }
 
     /** The source is the result on odd ranks. */
@@ -203,7 +228,11 @@ class ModelTest {
                         : element.random(rank, count);
         MemorySegment total = contribution.apply(0);
         MemorySegment prefix = contribution.apply(0);
+        MemorySegment below = zeros(bytes);
         for (int rank = 1; rank < world.size(); rank++) {
+            if (rank == world.rank()) {
+                below.copyFrom(total);
+            }
             element.combine(total, contribution.apply(rank), op);
             if (rank == world.rank()) {
                 prefix.copyFrom(total);
@@ -219,6 +248,10 @@ class ModelTest {
         }
         world.scan(source.get(), result, layout, op);
         assertSameBytes(prefix, result, "scan" + what);
+        MemorySegment operands = source.get();
+        MemorySegment expected = world.rank() == 0 ? zeros(bytes).copyFrom(result) : below;
+        world.exclusiveScan(operands, result, layout, op);
+        assertSameBytes(expected, result, "exclusiveScan" + what);
         world.allReduce(source.get(), result, layout, op);
         assertSameBytes(total, result, "allReduce" + what);
         MemorySegment block = zeros(bytes / world.size());
