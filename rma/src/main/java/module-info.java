@@ -9,6 +9,8 @@ module dev.oriel.rma {
     requires static transitive org.jspecify;
 
     exports dev.oriel;
+    exports dev.oriel.recovery to
+            dev.oriel;
     exports dev.oriel.settings to
             dev.oriel.rdma,
             dev.oriel.tcp;

@@ -1,5 +1,6 @@
 package dev.oriel;
 
+import dev.oriel.recovery.Teams;
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
@@ -17,7 +18,7 @@ final class RecoveryLoop {
             OrielException interruption;
             boolean returnedOnAll;
             try (Communicator team = next) {
-                interruption = attempt(team, body);
+                interruption = attempt(members, team, body);
                 returnedOnAll = team.agree(interruption == null);
                 // Only this tells whether a member died after the others had last needed it.
                 next = team.shrink();
@@ -34,8 +35,10 @@ final class RecoveryLoop {
     }
 
     /** Returns the exception that told of another member's end, if one did. */
-    private static @Nullable OrielException attempt(Communicator team, Consumer<Communicator> body) {
+    private static @Nullable OrielException attempt(
+            Communicator members, Communicator team, Consumer<Communicator> body) {
         try {
+            Teams.begin(members, team);
             body.accept(team);
             return null;
         } catch (RankFailedException | RankLeftException | RevokedException e) {
@@ -51,6 +54,8 @@ final class RecoveryLoop {
                 }
             }
             throw own;
+        } finally {
+            Teams.end(members);
         }
     }
 }

@@ -27,7 +27,7 @@ class ArchitectureTest {
             List.of("progress"),
             List.of("wire"),
             List.of("shm", "datatype", "bootstrap"),
-            List.of("transport", "memory", "settings"));
+            List.of("transport", "memory", "settings", "recovery"));
 
     private static final JavaClasses LIBRARY = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

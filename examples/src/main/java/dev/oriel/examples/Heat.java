@@ -1,5 +1,7 @@
 package dev.oriel.examples;
 
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import static dev.oriel.Communicator.NO_RANK;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.nio.ByteOrder.nativeOrder;
@@ -24,7 +26,8 @@ import jdk.incubator.vector.VectorSpecies;
 
 /**
  * Heat spreads over a square plate whose rim is held at zero. Each rank owns a strip of rows, and before every step
- * puts its edge rows into its neighbours' halos. The program solves three times, to show three ways to synchronise.
+ * puts its edge rows into its neighbours' halos. The program solves four times: on a window, to show three ways to
+ * synchronise, and then on global arrays, whose ghosts do all that in one call.
  *
  * <pre>bin/oriel run -n 2 examples/src/main/java/dev/oriel/examples/Heat.java [SIZE [STEPS [PICTURE.png]]]</pre>
  */
@@ -42,28 +45,36 @@ public final class Heat {
     private final Communicator world;
     private final Window window;
     private final int size;
+    private final Box strip;
     private final int rows;
     private final int above;
     private final int below;
+    private final long rowsAbove;
     private final long rowBytes;
     private final long planeBytes;
 
-    /** The window holds two planes, which take turns as the current one. These are their offsets. */
-    private long current;
+    /** Two planes, each a strip with its halos, take turns as the current one. The window holds two, and each array one. */
+    private MemorySegment current = MemorySegment.NULL;
 
-    private long next;
+    private MemorySegment next = MemorySegment.NULL;
+    private GlobalArray currentArray;
+    private GlobalArray nextArray;
     private long signalsSent;
 
     private Heat(Communicator world, int size) {
         this.world = world;
         this.size = size;
-        rows = rowsOf(world.rank());
-        above = world.rank() > 0 ? world.rank() - 1 : NO_RANK;
-        below = world.rank() < world.size() - 1 ? world.rank() + 1 : NO_RANK;
+        var plate = GlobalArray.of(JAVA_DOUBLE, size, size).grid(0, 1).ghosts(1);
+        currentArray = plate.create(world);
+        nextArray = plate.create(world);
+        strip = currentArray.boxOf(world.rank());
+        rows = (int) strip.size(0);
+        above = currentArray.grid().neighbour(0, -1);
+        below = currentArray.grid().neighbour(0, 1);
+        rowsAbove = above == NO_RANK ? 0 : currentArray.boxOf(above).size(0);
         // Cells count from 1. Rows 0 and rows + 1 are the halos, and columns 0 and size + 1 the rim.
         rowBytes = (size + 2L) * Double.BYTES;
         planeBytes = (Math.ceilDiv(size, world.size()) + 2L) * rowBytes;
-        next = planeBytes;
         window = world.allocate(2 * planeBytes);
     }
 
@@ -76,16 +87,23 @@ public final class Heat {
                 throw new IllegalArgumentException("The plate needs a row for each rank, and at least one step");
             }
             Heat heat = new Heat(world, size);
-            try (var _ = heat.window) {
+            try (var _ = heat.window;
+                    var _ = heat.currentArray;
+                    var _ = heat.nextArray) {
+                heat.current = heat.window.local().asSlice(0, heat.planeBytes);
+                heat.next = heat.window.local().asSlice(heat.planeBytes);
                 heat.solve("fence", heat::stepWithFences, steps);
                 heat.solve("exchange", heat::stepWithExchanges, steps);
                 heat.solve("signals", heat::stepWithSignals, steps);
+                heat.current = heat.currentArray.local();
+                heat.next = heat.nextArray.local();
+                heat.solve("ghosts", heat::stepWithGhosts, steps);
                 heat.draw(picture);
             }
         }
     }
 
-    /** The simplest way: every rank waits for all the others in each step. */
+    /** The simplest way on a window: every rank waits for all the others in each step. */
     private void stepWithFences(int steps) {
         window.fence();
         for (int step = 0; step < steps; step++) {
@@ -113,7 +131,7 @@ public final class Heat {
     private void stepWithSignals(int steps) {
         try (var _ = window.lockAll(Assertion.NO_CHECK)) {
             for (int step = 0; step < steps; step++) {
-                window.putAndSignal(above, offsetOfRow(rowsOf(above) + 1), row(1), FROM_BELOW);
+                window.putAndSignal(above, offsetOfRow(rowsAbove + 1), row(1), FROM_BELOW);
                 window.putAndSignal(below, offsetOfRow(0), row(rows), FROM_ABOVE);
                 signalsSent++;
                 if (above != NO_RANK) {
@@ -127,49 +145,60 @@ public final class Heat {
         }
     }
 
+    /** An array knows its neighbours, and sends them puts and signals much as above. */
+    private void stepWithGhosts(int steps) {
+        for (int step = 0; step < steps; step++) {
+            currentArray.updateGhosts();
+            relax();
+            GlobalArray previous = currentArray;
+            currentArray = nextArray;
+            nextArray = previous;
+        }
+    }
+
     private void putEdges() {
-        window.put(above, offsetOfRow(rowsOf(above) + 1), row(1));
+        window.put(above, offsetOfRow(rowsAbove + 1), row(1));
         window.put(below, offsetOfRow(0), row(rows));
     }
 
     /** One step: each cell becomes the mean of its four neighbours. */
     private void relax() {
-        MemorySegment cells = window.local();
         // The strip is taken as one long row, so the rim in between is overwritten, and then cooled again.
         long first = rowBytes + Double.BYTES;
         long end = (rows + 1) * rowBytes - Double.BYTES;
         // Vectors are stored fastest at multiples of their size.
-        long aligned = Math.min(end, first + Math.floorMod(-next - first, LANES.vectorByteSize()));
+        long aligned = Math.min(end, first + Math.floorMod(-next.address() - first, LANES.vectorByteSize()));
         long tail = end - (end - aligned) % LANES.vectorByteSize();
-        relaxCells(cells, first, aligned);
-        relaxVectors(cells, aligned, tail - aligned);
-        relaxCells(cells, tail, end);
+        relaxCells(first, aligned);
+        relaxVectors(aligned, tail - aligned);
+        relaxCells(tail, end);
         for (int row = 2; row <= rows; row++) {
-            cells.set(JAVA_DOUBLE, next + row * rowBytes - Double.BYTES, 0);
-            cells.set(JAVA_DOUBLE, next + row * rowBytes, 0);
+            next.set(JAVA_DOUBLE, row * rowBytes - Double.BYTES, 0);
+            next.set(JAVA_DOUBLE, row * rowBytes, 0);
         }
-        next = current;
-        current = planeBytes - current;
+        MemorySegment previous = current;
+        current = next;
+        next = previous;
     }
 
-    private void relaxCells(MemorySegment cells, long start, long end) {
+    private void relaxCells(long start, long end) {
         for (long at = start; at < end; at += Double.BYTES) {
-            double sum = cells.get(JAVA_DOUBLE, current + at - rowBytes)
-                    + cells.get(JAVA_DOUBLE, current + at + rowBytes)
-                    + cells.get(JAVA_DOUBLE, current + at - Double.BYTES)
-                    + cells.get(JAVA_DOUBLE, current + at + Double.BYTES);
-            cells.set(JAVA_DOUBLE, next + at, 0.25 * sum);
+            double sum = current.get(JAVA_DOUBLE, at - rowBytes)
+                    + current.get(JAVA_DOUBLE, at + rowBytes)
+                    + current.get(JAVA_DOUBLE, at - Double.BYTES)
+                    + current.get(JAVA_DOUBLE, at + Double.BYTES);
+            next.set(JAVA_DOUBLE, at, 0.25 * sum);
         }
     }
 
     /** Uses the Vector API, since the JIT does not vectorise a loop whose source and result might overlap. */
-    private void relaxVectors(MemorySegment cells, long start, long bytes) {
+    private void relaxVectors(long start, long bytes) {
         // Slices of one length let the JIT check the bounds once for all five.
-        MemorySegment north = cells.asSlice(current + start - rowBytes, bytes);
-        MemorySegment south = cells.asSlice(current + start + rowBytes, bytes);
-        MemorySegment west = cells.asSlice(current + start - Double.BYTES, bytes);
-        MemorySegment east = cells.asSlice(current + start + Double.BYTES, bytes);
-        MemorySegment result = cells.asSlice(next + start, bytes);
+        MemorySegment north = current.asSlice(start - rowBytes, bytes);
+        MemorySegment south = current.asSlice(start + rowBytes, bytes);
+        MemorySegment west = current.asSlice(start - Double.BYTES, bytes);
+        MemorySegment east = current.asSlice(start + Double.BYTES, bytes);
+        MemorySegment result = next.asSlice(start, bytes);
         for (long at = 0; at < bytes; at += LANES.vectorByteSize()) {
             DoubleVector sum =
                     load(north, at).add(load(south, at)).add(load(west, at)).add(load(east, at));
@@ -211,7 +240,7 @@ public final class Heat {
         double[] cells = new double[size + 2];
         for (Wave wave : WAVES) {
             double decay = Math.pow((Math.cos(wave.down * angle) + Math.cos(wave.across * angle)) / 2, steps);
-            double height = wave.height * decay * Math.sin(wave.down * angle * (rowsBefore(world.rank()) + row));
+            double height = wave.height * decay * Math.sin(wave.down * angle * (strip.start(0) + row));
             for (int column = 1; column <= size; column++) {
                 cells[column] += height * Math.sin(wave.across * angle * column);
             }
@@ -220,17 +249,15 @@ public final class Heat {
     }
 
     private void draw(Path picture) throws IOException {
-        long[] stripBytes = new long[world.size()];
-        Arrays.setAll(stripBytes, rank -> rowsOf(rank) * rowBytes);
-        double[] plate = new double[world.rank() == 0 ? size * (size + 2) : 0];
-        world.gather(
-                0, window.local().asSlice(offsetOfRow(1), rows * rowBytes), MemorySegment.ofArray(plate), stripBytes);
+        currentArray.sync();
         if (world.rank() == 0) {
+            double[] plate = new double[size * size];
+            currentArray.get(Box.of(new long[2], currentArray.shape()), MemorySegment.ofArray(plate));
             var range = Arrays.stream(plate).summaryStatistics();
-            var image = new BufferedImage(size + 2, size, BufferedImage.TYPE_INT_RGB);
+            var image = new BufferedImage(size, size, BufferedImage.TYPE_INT_RGB);
             for (int i = 0; i < plate.length; i++) {
                 float coldness = (float) ((range.getMax() - plate[i]) / (range.getMax() - range.getMin()));
-                image.setRGB(i % (size + 2), i / (size + 2), Color.HSBtoRGB(coldness * 2 / 3, 0.8f, 1));
+                image.setRGB(i % size, i / size, Color.HSBtoRGB(coldness * 2 / 3, 0.8f, 1));
             }
             ImageIO.write(image, "png", picture.toFile());
             System.out.println("heat: wrote " + picture);
@@ -238,18 +265,11 @@ public final class Heat {
     }
 
     private MemorySegment row(int row) {
-        return window.local().asSlice(offsetOfRow(row), rowBytes);
+        return current.asSlice(row * rowBytes, rowBytes);
     }
 
-    private long offsetOfRow(int row) {
-        return current + row * rowBytes;
-    }
-
-    private int rowsOf(int rank) {
-        return rowsBefore(rank + 1) - rowsBefore(rank);
-    }
-
-    private int rowsBefore(int rank) {
-        return (int) ((long) size * rank / world.size());
+    /** Where a row of the current plane is in any rank's part of the window. */
+    private long offsetOfRow(long row) {
+        return current.address() - window.local().address() + row * rowBytes;
     }
 }

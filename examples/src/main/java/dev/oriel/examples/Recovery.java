@@ -1,22 +1,19 @@
 package dev.oriel.examples;
 
-import static dev.oriel.Communicator.NO_RANK;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
-import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.Oriel;
-import dev.oriel.RankFailedException;
-import dev.oriel.RankLeftException;
-import dev.oriel.RevokedException;
-import dev.oriel.Window;
+import dev.oriel.data.Box;
 import dev.oriel.data.Checkpoint;
+import dev.oriel.data.GlobalArray;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 
 /**
  * Heat spreads along a rod. Midway, one rank is ended by {@code kill -9}. The survivors share out its cells, go back to
- * the last checkpoint, and reach the same bits as a run in which nothing happened.
+ * the last checkpoint, which they kept in each other's memory, and reach the same bits as an undisturbed run.
  *
  * <pre>bin/oriel run -n 4 --survive examples/src/main/java/dev/oriel/examples/Recovery.java [VICTIM]</pre>
  */
@@ -26,98 +23,48 @@ public final class Recovery {
     private static final int STEPS_PER_CHECKPOINT = 50;
     private static final int FATAL_STEP = 230;
 
-    private final Checkpoint checkpoint;
-    private final boolean doomed;
+    private Recovery() {}
 
-    /** How many ranks shared the rod at the last checkpoint; 0 before the first. */
-    private int savedRanks;
-
-    private Recovery(Checkpoint checkpoint, boolean doomed) {
-        this.checkpoint = checkpoint;
-        this.doomed = doomed;
-    }
-
-    public static void main(String[] args) throws IOException, InterruptedException {
+    public static void main(String[] args) {
         int victim = args.length > 0 ? Integer.parseInt(args[0]) : 1;
         try (Communicator world = Oriel.join();
                 Checkpoint checkpoint = Checkpoint.create(world, 1)) {
-            new Recovery(checkpoint, world.rank() == victim).solveDespiteDeaths(world);
+            world.survive(team -> solve(team, checkpoint, world.rank() == victim));
         }
     }
 
-    private void solveDespiteDeaths(Communicator ranks) throws IOException, InterruptedException {
-        boolean solved = false;
-        try (Window rod = ranks.allocate(bytesOf(cellsOf(ranks.rank(), ranks.size()) + 2))) {
-            solve(ranks, rod);
-            solved = true;
-        } catch (RankFailedException | RankLeftException | RevokedException e) {
-            ranks.revoke(); // Ranks that are waiting for this one now get an exception too.
-        }
-        // A death in the last step may reach only some ranks, so all vote on whether to go round again.
-        if (!ranks.agree(solved)) {
-            try (Communicator survivors = ranks.shrink()) {
-                solveDespiteDeaths(survivors);
+    private static void solve(Communicator team, Checkpoint checkpoint, boolean doomed) {
+        try (GlobalArray rod = GlobalArray.of(JAVA_DOUBLE, CELLS).ghosts(1).create(team)) {
+            Box own = rod.boxOf(team.rank());
+            rod.local().copyFrom(cellsAround(own, initialRod()));
+            long step = 0;
+            if (checkpoint.savedStep().isPresent()) {
+                step = checkpoint.restore(team, rod);
+                say(team, team.size() + " survivors go back to step " + step);
             }
-        } else if (ranks.rank() == 0) {
-            System.out.println("recovery: finished on " + ranks.size() + " ranks, correct");
-        }
-    }
 
-    /** Each rank's part of the window is a halo cell, its own cells, and another halo cell. */
-    private void solve(Communicator ranks, Window rod) throws IOException, InterruptedException {
-        int first = firstCellOf(ranks.rank(), ranks.size());
-        int cells = cellsOf(ranks.rank(), ranks.size());
-        int left = ranks.rank() > 0 ? ranks.rank() - 1 : NO_RANK;
-        int right = ranks.rank() < ranks.size() - 1 ? ranks.rank() + 1 : NO_RANK;
-        MemorySegment own = rod.local().asSlice(bytesOf(1), bytesOf(cells));
-        own.copyFrom(initialRod().asSlice(bytesOf(first + 1), own.byteSize()));
-
-        for (long step = savedRanks == 0 ? 0 : restore(ranks, rod); step < STEPS; step++) {
-            if (step % STEPS_PER_CHECKPOINT == 0) {
-                checkpoint.save(step, rod);
-                savedRanks = ranks.size();
-            }
-            if (doomed && step == FATAL_STEP) {
-                new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().waitFor();
-            }
-            try (var _ = rod.exchange(left, right)) {
-                rod.put(left, bytesOf(cellsOf(left, ranks.size()) + 1), own.asSlice(0, bytesOf(1)));
-                rod.put(right, 0, own.asSlice(bytesOf(cells - 1)));
-            }
-            relax(rod.local());
-        }
-
-        MemorySegment undisturbed = initialRod();
-        for (int step = 0; step < STEPS; step++) {
-            relax(undisturbed);
-        }
-        if (own.mismatch(undisturbed.asSlice(bytesOf(first + 1), own.byteSize())) != -1) {
-            throw new AssertionError("Rank " + ranks.rank() + " differs from a run without a death");
-        }
-    }
-
-    /** Whoever is handed an old part puts its cells where they belong now. */
-    private long restore(Communicator survivors, Window rod) {
-        rod.fence();
-        long step = checkpoint.restore(survivors, (oldRank, part) -> {
-            int oldFirst = firstCellOf(oldRank, savedRanks);
-            for (int rank = 0; rank < survivors.size(); rank++) {
-                int first = firstCellOf(rank, survivors.size());
-                int from = Math.max(first, oldFirst);
-                int to = Math.min(firstCellOf(rank + 1, survivors.size()), firstCellOf(oldRank + 1, savedRanks));
-                if (from < to) {
-                    rod.put(
-                            rank,
-                            bytesOf(from - first + 1),
-                            part.asSlice(bytesOf(from - oldFirst + 1), bytesOf(to - from)));
+            for (; step < STEPS; step++) {
+                if (step % STEPS_PER_CHECKPOINT == 0) {
+                    checkpoint.save(step, rod);
                 }
+                if (doomed && step == FATAL_STEP) {
+                    die();
+                }
+                rod.updateGhosts();
+                relax(rod.local());
             }
-        });
-        rod.fence(Assertion.NO_SUCCEED);
-        if (survivors.rank() == 0) {
-            System.out.println("recovery: " + survivors.size() + " survivors go back to step " + step);
+
+            MemorySegment undisturbed = initialRod();
+            for (int i = 0; i < STEPS; i++) {
+                relax(undisturbed);
+            }
+            rod.updateGhosts();
+            if (rod.local().mismatch(cellsAround(own, undisturbed)) != -1) {
+                throw new AssertionError("Rank " + team.rank() + " differs from a run without a death");
+            }
+            team.barrier();
+            say(team, "finished on " + team.size() + " ranks, correct");
         }
-        return step;
     }
 
     /** Moves all cells but the first and the last one step on. */
@@ -137,15 +84,22 @@ public final class Recovery {
         return MemorySegment.ofArray(cells);
     }
 
-    private static int firstCellOf(int rank, int ranks) {
-        return CELLS * rank / ranks;
+    /** A box of the whole rod, with its ghosts. */
+    private static MemorySegment cellsAround(Box box, MemorySegment rod) {
+        return rod.asSlice(box.start(0) * Double.BYTES, (box.size(0) + 2) * Double.BYTES);
     }
 
-    private static int cellsOf(int rank, int ranks) {
-        return firstCellOf(rank + 1, ranks) - firstCellOf(rank, ranks);
+    private static void say(Communicator team, String news) {
+        if (team.rank() == 0) {
+            System.out.println("recovery: " + news);
+        }
     }
 
-    private static long bytesOf(int cells) {
-        return (long) cells * Double.BYTES;
+    private static void die() {
+        try {
+            new ProcessBuilder("sh", "-c", "kill -9 $PPID").start().onExit().join();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

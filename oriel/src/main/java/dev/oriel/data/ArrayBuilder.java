@@ -1,5 +1,7 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.common.Consensus;
 import dev.oriel.Communicator;
 import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;

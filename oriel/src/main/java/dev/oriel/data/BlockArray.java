@@ -1,5 +1,7 @@
 package dev.oriel.data;
 
+import dev.oriel.data.file.NpyFiles;
+import dev.oriel.data.common.ElementType;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
@@ -61,9 +63,7 @@ final class BlockArray implements GlobalArray {
         return members;
     }
 
-    ElementType type() {
-        return type;
-    }
+    
 
     /** Moves data without checking the arguments. */
     Transfers transfers() {
@@ -202,13 +202,12 @@ final class BlockArray implements GlobalArray {
         }
     }
 
-    /** The element and the shape, which are all that a saved array must share with the one that it is read into. */
     @Override
     public String toString() {
-        return type + " " + Arrays.toString(shape());
+        return ElementType.describe(this);
     }
 
-    void requireOpen(String call) {
+    private void requireOpen(String call) {
         if (!local.scope().isAlive()) {
             throw new IllegalStateException(cannot(call) + "the array is closed");
         }

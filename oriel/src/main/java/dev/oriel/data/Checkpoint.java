@@ -1,5 +1,9 @@
 package dev.oriel.data;
 
+import dev.oriel.data.checkpoint.PackedArrays;
+import dev.oriel.data.checkpoint.ReplicatedCheckpoint;
+import dev.oriel.data.checkpoint.DiskCheckpoint;
+import dev.oriel.data.checkpoint.AbstractCheckpoint;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
@@ -29,8 +33,8 @@ import java.util.OptionalLong;
  *
  * <h2>Saving</h2>
  *
- * A save replaces the whole of the previous one. It is collective over the communicator of its arrays; without arrays,
- * over the one that the checkpoint last used. No one may change what is being saved meanwhile. A save commits and returns
+ * A save replaces the whole of the previous one. It is collective over the communicator of its arrays. Without arrays,
+ * it takes the one that the checkpoint last used, or while that runs {@link Communicator#survive}, the body's. No one may change what is being saved meanwhile. A save commits and returns
  * on every survivor, or throws one of these on every survivor and leaves the previous save whole:
  *
  * <ul>
@@ -98,13 +102,7 @@ public interface Checkpoint extends AutoCloseable {
         if (arrays.length == 0) {
             throw unsupported("a save of nothing");
         }
-        Communicator members = BlockArray.of(arrays[0]).members();
-        List<BlockArray> all = AbstractCheckpoint.arraysOn(members, arrays);
-        all.forEach(BlockArray::sync);
-        try (Window packed = members.allocate(PackedArrays.bytesOf(all))) {
-            PackedArrays.pack(all, packed.local());
-            save(step, packed);
-        }
+        PackedArrays.inWindow(arrays, packed -> save(step, packed));
     }
 
     /** Saves any memory as this rank's part, which comes back through a {@link Restorer}. Sizes may differ by rank. */
@@ -144,8 +142,7 @@ public interface Checkpoint extends AutoCloseable {
      * @throws IllegalStateException if no save has committed, or the checkpoint is closed
      */
     default long restore(Communicator members, GlobalArray... arrays) {
-        return PackedArrays.restore(
-                members, AbstractCheckpoint.arraysOn(members, arrays), restorer -> restore(members, restorer));
+        return PackedArrays.restore(members, arrays, restorer -> restore(members, restorer));
     }
 
     /** Frees this rank's memory, without waiting for any other rank. Files stay. A second call does nothing. */

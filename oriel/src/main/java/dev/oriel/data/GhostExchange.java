@@ -1,5 +1,6 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;

@@ -1,5 +1,6 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.data.BlockGrid.Piece;

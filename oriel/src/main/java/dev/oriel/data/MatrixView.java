@@ -1,5 +1,7 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.common.Consensus;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 

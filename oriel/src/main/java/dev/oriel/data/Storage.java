@@ -1,5 +1,6 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
 
 /** Where the elements of a box lie in a piece of memory. Strides count elements. */

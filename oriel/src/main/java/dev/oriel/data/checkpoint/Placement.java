@@ -1,4 +1,4 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,6 +1,9 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
-import static dev.oriel.data.Disk.CHUNK_BYTES;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
+import static dev.oriel.data.file.Disk.CHUNK_BYTES;
 
 import dev.oriel.Communicator;
 import java.io.IOException;
@@ -36,7 +39,7 @@ final class FileShare {
     }
 
     /** Writes this range of a header and an array to the disk, and returns its share of the file's checksum. */
-    long write(byte[] header, BlockArray array) throws IOException {
+    long write(byte[] header, GlobalArray array) throws IOException {
         CRC32 crc = new CRC32();
         try (Arena arena = members.newArena()) {
             MemorySegment buffer = arena.allocate(Math.min(CHUNK_BYTES, end - start), Long.BYTES);
@@ -46,13 +49,8 @@ final class FileShare {
                 if (headerBytes > 0) {
                     chunk.copyFrom(MemorySegment.ofArray(header).asSlice(at, headerBytes));
                 }
-                long first = (at + headerBytes - header.length) / array.type().bytes;
-                forEachBox(
-                        array,
-                        false,
-                        first,
-                        chunk.asSlice(headerBytes),
-                        (storage, memory) -> array.transfers().get(storage.box(), memory, storage));
+                long first = (at + headerBytes - header.length) / ElementType.of(array).bytes;
+                forEachBox(array, first, chunk.asSlice(headerBytes), array::get);
                 ByteBuffer bytes = chunk.asByteBuffer();
                 Disk.write(file, at, bytes);
                 crc.update(bytes);
@@ -62,9 +60,9 @@ final class FileShare {
         return Checksums.shareOf(crc.getValue(), fileBytes - end);
     }
 
-    /** Puts the elements that end in this range into an array. */
-    void read(NpyHeader header, BlockArray array) throws IOException {
-        ElementType type = array.type();
+    /** Puts the elements that end in this range, which are in C order, into an array. */
+    void read(NpyHeader header, GlobalArray array) throws IOException {
+        ElementType type = ElementType.of(array);
         long first = Math.max(0, start - header.dataOffset()) / type.bytes;
         long last = Math.max(0, end - header.dataOffset()) / type.bytes;
         try (Arena arena = members.newArena()) {
@@ -72,23 +70,8 @@ final class FileShare {
             for (long at = first; at < last; at += CHUNK_BYTES / type.bytes) {
                 MemorySegment chunk = buffer.asSlice(0, Math.min(CHUNK_BYTES, (last - at) * type.bytes));
                 Disk.read(file, header.dataOffset() + at * type.bytes, chunk.asByteBuffer());
-                if (!header.order().equals(ByteOrder.nativeOrder())) {
-                    ValueLayout value = type.value;
-                    MemorySegment.copy(
-                            chunk,
-                            value.withOrder(header.order()),
-                            0,
-                            chunk,
-                            value,
-                            0,
-                            chunk.byteSize() / value.byteSize());
-                }
-                forEachBox(
-                        array,
-                        header.fortranOrder(),
-                        at,
-                        chunk,
-                        (storage, memory) -> array.transfers().put(storage.box(), memory, storage));
+                header.makeNative(type, chunk);
+                forEachBox(array, at, chunk, array::put);
             }
         }
     }
@@ -108,36 +91,13 @@ final class FileShare {
         return Checksums.shareOf(crc.getValue(), fileBytes - end);
     }
 
-    /** Cuts a run of the file's elements into boxes, at most two for each axis, each with its part of the memory. */
     private static void forEachBox(
-            BlockArray array,
-            boolean fortranOrder,
-            long first,
-            MemorySegment run,
-            BiConsumer<Storage, MemorySegment> move) {
-        ElementType type = array.type();
-        long[] shape = array.shape();
-        long count = run.byteSize() / type.bytes;
-        for (long done = 0; done < count; ) {
-            long[] start = new long[shape.length];
-            long[] size = new long[shape.length];
-            long[] strides = new long[shape.length];
-            Arrays.fill(size, 1);
-            long stride = 1;
-            boolean grows = true;
-            for (int i = 0; i < shape.length; i++) {
-                int axis = fortranOrder ? i : shape.length - 1 - i;
-                strides[axis] = stride;
-                start[axis] = (first + done) / stride % shape[axis];
-                if (grows) {
-                    size[axis] = Math.min(shape[axis] - start[axis], (count - done) / stride);
-                    grows = size[axis] == shape[axis];
-                }
-                stride *= shape[axis];
-            }
-            Box box = new Box(start, size);
-            move.accept(new Storage(type, box, strides), run.asSlice(done * type.bytes));
-            done += box.elements();
+            GlobalArray array, long first, MemorySegment run, BiConsumer<Box, MemorySegment> move) {
+        long elementBytes = ElementType.of(array).bytes;
+        long at = 0;
+        for (Box box : Runs.boxesOf(array.shape(), false, first, run.byteSize() / elementBytes)) {
+            move.accept(box, run.asSlice(at));
+            at += box.elements() * elementBytes;
         }
     }
 }

@@ -1,5 +1,6 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
+import dev.oriel.data.common.Consensus;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -16,14 +17,14 @@ import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The steps from which files that outlive a crash are made. */
-final class Disk {
+public final class Disk {
     /** How much is read or written at a time. */
     static final int CHUNK_BYTES = 1 << 20;
 
     private Disk() {}
 
     /** Returns 16 hexadecimal digits that no other save uses, the same on all members. Collective. */
-    static String newId(Communicator members) {
+    public static String newId(Communicator members) {
         return Consensus.broadcast(
                 members,
                 0,
@@ -31,7 +32,7 @@ final class Disk {
     }
 
     /** Opens a file with a new name that rank 0 has just created. */
-    static FileChannel openShared(Path file) throws IOException {
+    public static FileChannel openShared(Path file) throws IOException {
         try {
             return FileChannel.open(file, WRITE);
         } catch (NoSuchFileException e) {
@@ -51,7 +52,7 @@ final class Disk {
         bytes.flip();
     }
 
-    static void write(FileChannel file, long offset, ByteBuffer bytes) throws IOException {
+    public static void write(FileChannel file, long offset, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
             file.write(bytes, offset + bytes.position());
         }
@@ -59,19 +60,19 @@ final class Disk {
     }
 
     /** Puts a file that is on disk in the place of another, in one step. */
-    static void replace(Path file, Path draft) throws IOException {
+    public static void replace(Path file, Path draft) throws IOException {
         Files.move(draft, file, ATOMIC_MOVE);
         syncFolder(folderOf(file));
     }
 
     /** A file's name is on disk only once its folder is. */
-    static void syncFolder(Path folder) throws IOException {
+    public static void syncFolder(Path folder) throws IOException {
         try (FileChannel channel = FileChannel.open(folder)) {
             channel.force(true);
         }
     }
 
-    static void createFolder(Path folder) throws IOException {
+    public static void createFolder(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             createFolder(folderOf(folder));
             Files.createDirectories(folder);

@@ -1,8 +1,10 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import java.util.stream.Stream;
+import dev.oriel.data.file.NpyFiles;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.oriel.data.NpyFiles.Digest;
+import dev.oriel.data.file.NpyFiles.Digest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -61,6 +63,15 @@ record Manifest(long step, List<Entry> arrays, List<Entry> parts) {
             (entry.group(1).equals("array") ? arrays : parts).add(new Entry(entry.group(2), digest));
         }
         return new Manifest(Long.parseLong(match(STEP, lines.get(1)).group(1)), arrays, parts);
+    }
+
+    Stream<String> files() {
+        return Stream.concat(arrays.stream(), parts.stream()).map(Entry::file);
+    }
+
+    /** Whether a save wrote this. One that failed before it had an id gives an empty one. */
+    boolean isOf(long step, String id) {
+        return this.step == step && !id.isEmpty() && files().allMatch(file -> file.contains(id));
     }
 
     String text() {

@@ -1,5 +1,12 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import dev.oriel.Window;
+import java.util.function.Consumer;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.Checkpoint;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,16 +22,27 @@ import java.util.function.ToLongFunction;
  * One rank's boxes of some arrays as one part of a checkpoint in memory, which any rank can put back into arrays on any
  * grid. It holds its size, the length and the text of a description, and then each box's start, size and elements.
  */
-final class PackedArrays {
+public final class PackedArrays {
     private static final long ALIGNMENT_BYTES = 64;
     private static final long TEXT_OFFSET = 2 * Long.BYTES;
 
     private PackedArrays() {}
 
-    static long bytesOf(List<BlockArray> arrays) {
+    /** Hands this rank's part to a checkpoint that can save only windows. Collective. */
+    public static void inWindow(GlobalArray[] arrays, Consumer<Window> save) {
+        Communicator members = arrays[0].grid().members();
+        List<GlobalArray> all = AbstractCheckpoint.arraysOn(members, arrays);
+        all.forEach(GlobalArray::sync);
+        try (Window packed = members.allocate(bytesOf(all))) {
+            pack(all, packed.local());
+            save.accept(packed);
+        }
+    }
+
+    static long bytesOf(List<GlobalArray> arrays) {
         long bytes = aligned(TEXT_OFFSET + describe(arrays).length);
-        for (BlockArray array : arrays) {
-            bytes += bytesOf(array, array.boxOf(array.members().rank()));
+        for (GlobalArray array : arrays) {
+            bytes += bytesOf(array, array.boxOf(array.grid().members().rank()));
         }
         return bytes;
     }
@@ -35,44 +53,51 @@ final class PackedArrays {
     }
 
     /** Takes synchronised arrays. */
-    static void pack(List<BlockArray> arrays, MemorySegment part) {
+    static void pack(List<GlobalArray> arrays, MemorySegment part) {
         byte[] text = describe(arrays);
         part.set(JAVA_LONG, 0, bytesOf(arrays));
         part.set(JAVA_LONG, Long.BYTES, text.length);
         part.asSlice(TEXT_OFFSET).copyFrom(MemorySegment.ofArray(text));
         long at = aligned(TEXT_OFFSET + text.length);
-        for (BlockArray array : arrays) {
-            Box box = array.boxOf(array.members().rank());
+        for (GlobalArray array : arrays) {
+            Box box = array.boxOf(array.grid().members().rank());
             long indexBytes = (long) box.dimensions() * Long.BYTES;
-            part.asSlice(at).copyFrom(MemorySegment.ofArray(box.starts()));
-            part.asSlice(at + indexBytes).copyFrom(MemorySegment.ofArray(box.sizes()));
+            for (int axis = 0; axis < box.dimensions(); axis++) {
+                part.asSlice(at).setAtIndex(JAVA_LONG, axis, box.start(axis));
+                part.asSlice(at + indexBytes).setAtIndex(JAVA_LONG, axis, box.size(axis));
+            }
             array.get(box, part.asSlice(at + 2 * indexBytes));
             at += bytesOf(array, box);
         }
     }
 
     /** Fills arrays from the parts that a checkpoint hands out, and returns its step. Collective. */
-    static long restore(Communicator members, List<BlockArray> arrays, ToLongFunction<Restorer> handOut) {
+    public static long restore(Communicator members, GlobalArray[] arrays, ToLongFunction<Restorer> handOut) {
+        return restore(members, AbstractCheckpoint.arraysOn(members, arrays), handOut);
+    }
+
+    static long restore(Communicator members, List<GlobalArray> arrays, ToLongFunction<Restorer> handOut) {
+        String wanted = AbstractCheckpoint.describe(arrays);
         List<MemorySegment> parts = new ArrayList<>();
         long step = handOut.applyAsLong((_, part) -> parts.add(part));
-        arrays.forEach(BlockArray::sync);
-        Consensus.requireSame(members, "restore the checkpoint", "the arrays " + arrays);
+        arrays.forEach(GlobalArray::sync);
+        Consensus.requireSame(members, "restore the checkpoint", "the arrays " + wanted);
         Consensus.everywhere(members, "restore the checkpoint", () -> {
             for (MemorySegment part : parts) {
-                if (!descriptionIn(part).equals(arrays.toString())) {
-                    throw new IllegalArgumentException("it holds the arrays " + descriptionIn(part) + ", not " + arrays
+                if (!descriptionIn(part).equals(wanted)) {
+                    throw new IllegalArgumentException("it holds the arrays " + descriptionIn(part) + ", not " + wanted
                             + ". Give those of the save, in order");
                 }
             }
         });
         parts.forEach(part -> unpack(part, arrays));
-        arrays.forEach(BlockArray::sync);
+        arrays.forEach(GlobalArray::sync);
         return step;
     }
 
-    private static void unpack(MemorySegment part, List<BlockArray> arrays) {
+    private static void unpack(MemorySegment part, List<GlobalArray> arrays) {
         long at = aligned(TEXT_OFFSET + describe(arrays).length);
-        for (BlockArray array : arrays) {
+        for (GlobalArray array : arrays) {
             long indexBytes = (long) array.shape().length * Long.BYTES;
             Box box = Box.of(
                     part.asSlice(at, indexBytes).toArray(JAVA_LONG),
@@ -91,12 +116,12 @@ final class PackedArrays {
                 : new String(part.asSlice(TEXT_OFFSET, length).toArray(ValueLayout.JAVA_BYTE), UTF_8);
     }
 
-    private static byte[] describe(List<BlockArray> arrays) {
-        return arrays.toString().getBytes(UTF_8);
+    private static byte[] describe(List<GlobalArray> arrays) {
+        return AbstractCheckpoint.describe(arrays).getBytes(UTF_8);
     }
 
-    private static long bytesOf(BlockArray array, Box box) {
-        return aligned(2L * box.dimensions() * Long.BYTES + box.elements() * array.type().bytes);
+    private static long bytesOf(GlobalArray array, Box box) {
+        return aligned(2L * box.dimensions() * Long.BYTES + box.elements() * ElementType.of(array).bytes);
     }
 
     private static long aligned(long bytes) {

@@ -1,4 +1,4 @@
-package dev.oriel.data;
+package dev.oriel.data.common;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,9 +15,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a collective call fail on all ranks, with the same exception, or on none. Every method is collective. */
-final class Consensus {
+public final class Consensus {
     /** One rank's share of a collective call. It makes no collective call itself. */
-    interface Step {
+    public interface Step {
         void run() throws IOException;
     }
 
@@ -40,7 +40,7 @@ final class Consensus {
     private Consensus() {}
 
     /** Throws {@link IllegalArgumentException} unless all members describe their arguments alike. */
-    static void requireSame(Communicator members, String call, String arguments) {
+    public static void requireSame(Communicator members, String call, String arguments) {
         String first = broadcast(members, 0, arguments);
         everywhere(members, call, () -> {
             if (!first.equals(arguments)) {
@@ -50,7 +50,7 @@ final class Consensus {
     }
 
     /** Runs a step on every member. If it fails on any, all throw what the lowest such rank met. */
-    static void everywhere(Communicator members, String call, Step step) {
+    public static void everywhere(Communicator members, String call, Step step) {
         Exception failure = null;
         try {
             step.run();
@@ -70,12 +70,12 @@ final class Consensus {
     }
 
     /** Runs a step on rank 0 alone, and fails on all. */
-    static void onFirst(Communicator members, String call, Step step) {
+    public static void onFirst(Communicator members, String call, Step step) {
         everywhere(members, call, members.rank() == 0 ? step : () -> {});
     }
 
     /** Returns the root's text. */
-    static String broadcast(Communicator members, int root, String text) {
+    public static String broadcast(Communicator members, int root, String text) {
         byte[] bytes = text.getBytes(UTF_8);
         int[] length = {bytes.length};
         members.broadcast(root, MemorySegment.ofArray(length));

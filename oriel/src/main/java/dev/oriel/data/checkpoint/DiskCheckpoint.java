@@ -1,11 +1,16 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import dev.oriel.data.file.PartFile;
+import dev.oriel.data.file.Disk;
+import dev.oriel.data.file.NpyFiles;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
-import dev.oriel.data.Manifest.Entry;
-import dev.oriel.data.NpyFiles.Digest;
+import dev.oriel.data.checkpoint.Manifest.Entry;
+import dev.oriel.data.file.NpyFiles.Digest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -21,7 +26,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The collective steps of a checkpoint in a {@link CheckpointFolder}. Rank 0 keeps the manifest. */
-final class DiskCheckpoint extends AbstractCheckpoint {
+public final class DiskCheckpoint extends AbstractCheckpoint {
     /** A save that this object made, whose parts can go back to their owners whatever their ranks are by then. */
     private record OwnSave(Manifest manifest, Communicator members) {}
 
@@ -38,7 +43,7 @@ final class DiskCheckpoint extends AbstractCheckpoint {
     private @Nullable UncheckedIOException unreadable;
     private @Nullable OwnSave ownSave;
 
-    DiskCheckpoint(Communicator members, Path path) {
+    public DiskCheckpoint(Communicator members, Path path) {
         super(members);
         folder = new CheckpointFolder(path.toAbsolutePath());
         saving = "save the checkpoint in " + path;
@@ -58,14 +63,12 @@ final class DiskCheckpoint extends AbstractCheckpoint {
     @Override
     void write(Contents contents) {
         Communicator members = members();
-        Manifest next = null;
+        String id = "";
         RuntimeException failure = null;
         try {
             contents.prepare(members, saving, "");
-            String id = Disk.newId(members);
-            Manifest written = writeFiles(contents, id);
-            next = written;
-            Consensus.onFirst(members, saving, () -> folder.commit(id, written));
+            id = Disk.newId(members);
+            writeAndCommit(contents, id);
         } catch (RuntimeException e) {
             failure = e;
         }
@@ -74,27 +77,26 @@ final class DiskCheckpoint extends AbstractCheckpoint {
             // By now rank 0 has renamed the manifest or never will, but it may have died before it could tell.
             lookAlone();
             boolean mayStand = failure == null || failure instanceof OrielException;
-            committed = members.agree(mayStand && next != null && next.equals(saved));
+            committed = members.agree(mayStand && saved != null && saved.isOf(contents.step(), id));
         }
         if (members.rank() == 0) {
-            folder.end();
+            folder.end(id);
         }
         if (!committed) {
             throw rootCause(failure);
         }
-        saved = next;
         unreadable = null;
-        ownSave = new OwnSave(requireNonNull(next), members);
+        ownSave = new OwnSave(requireNonNull(saved), members);
         release();
         // So that the folder may be copied or removed as soon as any rank returns.
         members.agree(true);
     }
 
     @Override
-    long readArrays(List<BlockArray> arrays) {
+    long readArrays(List<GlobalArray> arrays) {
         Communicator members = members();
-        arrays.forEach(BlockArray::sync);
-        Consensus.requireSame(members, restoring, "the arrays " + arrays);
+        arrays.forEach(GlobalArray::sync);
+        Consensus.requireSame(members, restoring, "the arrays " + describe(arrays));
         Manifest manifest = latest();
         if (manifest.arrays().size() != arrays.size()) {
             throw new IllegalArgumentException("The checkpoint in " + folder.path() + " holds "
@@ -144,13 +146,19 @@ final class DiskCheckpoint extends AbstractCheckpoint {
         lent.clear();
     }
 
+    private void writeAndCommit(Contents contents, String id) {
+        Manifest written = writeFiles(contents, id);
+        Consensus.onFirst(members(), saving, () -> folder.commit(id, written));
+        saved = written;
+    }
+
     private Manifest writeFiles(Contents contents, String id) {
         Communicator members = members();
         Consensus.onFirst(members, saving, () -> folder.begin(id));
         Consensus.everywhere(
                 members, saving, () -> Disk.openShared(folder.draftOf(id)).close());
         List<Entry> arrays = new ArrayList<>();
-        for (BlockArray array : contents.arrays()) {
+        for (GlobalArray array : contents.arrays()) {
             String file = CheckpointFolder.arrayFile(arrays.size(), id);
             arrays.add(new Entry(file, NpyFiles.write(array, folder.path().resolve(file), saving)));
         }

@@ -1,5 +1,8 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
+import java.lang.foreign.MemorySegment;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.Box;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -17,6 +20,7 @@ import java.util.regex.Pattern;
  * The start of a {@code .npy} file, as {@code numpy.lib.format} describes it: a magic string, a version, a length, and
  * the text of a Python dictionary.
  *
+ * @param fortranOrder false for one axis, where the two orders are the same
  * @param dataOffset where the elements start
  */
 record NpyHeader(ByteOrder order, boolean fortranOrder, long dataOffset) {
@@ -63,12 +67,20 @@ record NpyHeader(ByteOrder order, boolean fortranOrder, long dataOffset) {
         // Version 3 is in UTF-8, which matters only to the names in a structured type.
         String text = new String(bytesAt(file, textOffset, textBytes).array(), ISO_8859_1);
         NpyHeader header = parse(text, textOffset + textBytes, type, shape);
-        long dataBytes = Box.whole(shape).elements() * type.bytes;
+        long dataBytes = type.bytesOf(shape);
         if (file.size() - header.dataOffset < dataBytes) {
             throw new IOException("it is cut short: it has " + (file.size() - header.dataOffset) + " of the array's "
                     + dataBytes + " bytes");
         }
         return header;
+    }
+
+    /** Turns elements that were read from the file into this host's byte order. */
+    void makeNative(ElementType type, MemorySegment elements) {
+        if (!order.equals(ByteOrder.nativeOrder())) {
+            long values = elements.byteSize() / type.value.byteSize();
+            MemorySegment.copy(elements, type.value.withOrder(order), 0, elements, type.value, 0, values);
+        }
     }
 
     private static NpyHeader parse(String text, long dataOffset, ElementType type, long[] shape) throws IOException {
@@ -90,7 +102,8 @@ record NpyHeader(ByteOrder order, boolean fortranOrder, long dataOffset) {
             case ">" -> BIG_ENDIAN;
             default -> ByteOrder.nativeOrder();
         };
-        return new NpyHeader(order, find(FORTRAN_ORDER, text).group(1).equals("True"), dataOffset);
+        boolean fortranOrder = find(FORTRAN_ORDER, text).group(1).equals("True");
+        return new NpyHeader(order, fortranOrder && shape.length > 1, dataOffset);
     }
 
     private static Matcher find(Pattern entry, String text) throws IOException {

@@ -1,5 +1,6 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import dev.oriel.data.file.Disk;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -18,7 +19,8 @@ import java.util.stream.Stream;
 
 /**
  * What one rank does to a checkpoint's folder. A save's files carry its id, so none is ever overwritten. It begins with
- * an empty draft of its manifest, and commits by renaming that.
+ * an empty draft of its manifest, and commits by renaming that. So data with neither a draft nor a manifest beside it
+ * shows that a manifest was lost.
  */
 record CheckpointFolder(Path path) {
     private static final Pattern DATA = Pattern.compile("(array|part)-\\d+-[0-9a-f]{16}\\.npy");
@@ -43,6 +45,11 @@ record CheckpointFolder(Path path) {
             String text = Files.size(file) > MAX_MANIFEST_BYTES ? "" : Files.readString(file, ISO_8859_1);
             return Optional.of(Manifest.parse(text));
         } catch (NoSuchFileException none) {
+            List<String> names = Files.isDirectory(path) ? names() : List.of();
+            if (names.stream().anyMatch(DATA.asMatchPredicate())
+                    && names.stream().noneMatch(DRAFT.asMatchPredicate().or(Manifest.FILE::equals))) {
+                throw new Manifest.DamagedException("it is missing, though files of a save are there");
+            }
             return Optional.empty();
         }
     }
@@ -69,9 +76,17 @@ record CheckpointFolder(Path path) {
     }
 
     /** Deletes what a save has made useless: the one before it, or else its own files. */
-    void end() {
+    void end(String id) {
         try {
-            deleteUnused("");
+            if (Files.exists(path.resolve(Manifest.FILE))) {
+                Files.deleteIfExists(draftOf(id));
+            }
+            deleteUnused(id);
+            if (Files.exists(draftOf(id))) {
+                // A first save has failed. Its draft must outlast its data.
+                Disk.syncFolder(path);
+                Files.delete(draftOf(id));
+            }
         } catch (IOException e) {
             // The save's outcome stands. The next one tries again before it writes, and reports the cause.
         }
@@ -82,25 +97,26 @@ record CheckpointFolder(Path path) {
      * committed by then, the manifest names its files.
      */
     private void deleteUnused(String openId) throws IOException {
-        List<String> names;
-        try (Stream<Path> files = Files.list(path)) {
-            names = files.map(file -> String.valueOf(file.getFileName())).toList();
-        }
+        List<String> names = names();
         for (String name : names) {
             if (DRAFT.matcher(name).matches() && !path.resolve(name).equals(draftOf(openId))) {
                 Files.deleteIfExists(path.resolve(name));
             }
         }
         Set<String> used = new HashSet<>();
-        manifest()
-                .ifPresent(manifest -> Stream.concat(manifest.arrays().stream(), manifest.parts().stream())
-                        .forEach(entry -> used.add(entry.file())));
+        manifest().ifPresent(manifest -> manifest.files().forEach(used::add));
         // Whoever renamed the manifest may have died before the folder was on disk.
         Disk.syncFolder(path);
         for (String name : names) {
             if (DATA.matcher(name).matches() && !used.contains(name)) {
                 Files.deleteIfExists(path.resolve(name));
             }
+        }
+    }
+
+    private List<String> names() throws IOException {
+        try (Stream<Path> files = Files.list(path)) {
+            return files.map(file -> String.valueOf(file.getFileName())).toList();
         }
     }
 }

@@ -1,5 +1,11 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
+import java.util.Set;
+import java.nio.file.attribute.PosixFilePermission;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -14,15 +20,15 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 
 /** The collective steps that write an array as a {@code .npy} file, and read one. */
-final class NpyFiles {
+public final class NpyFiles {
     /** What tells a whole file from a damaged one. */
-    record Digest(long bytes, long crc) {}
+    public record Digest(long bytes, long crc) {}
 
     private NpyFiles() {}
 
     /** Writes a draft beside the file, and renames it once all of it is on disk. */
-    static void save(BlockArray array, Path path) {
-        Communicator members = array.members();
+    public static void save(GlobalArray array, Path path) {
+        Communicator members = array.grid().members();
         String call = "save " + path;
         array.sync();
         Consensus.requireSame(members, call, "the file " + path.getFileName());
@@ -31,7 +37,12 @@ final class NpyFiles {
         Path draft = Disk.folderOf(file[0]).resolve(".oriel-" + Disk.newId(members) + ".tmp");
         try {
             write(array, draft, call);
-            Consensus.onFirst(members, call, () -> Disk.replace(file[0], draft));
+            Consensus.onFirst(members, call, () -> {
+                if (Files.exists(file[0])) {
+                    keepPermissions(file[0], draft);
+                }
+                Disk.replace(file[0], draft);
+            });
         } catch (RuntimeException failure) {
             try {
                 Files.deleteIfExists(draft);
@@ -42,7 +53,7 @@ final class NpyFiles {
         }
     }
 
-    static void load(BlockArray array, Path file) {
+    public static void load(GlobalArray array, Path file) {
         String call = "load " + file;
         array.sync();
         requireFit(array, file, call);
@@ -50,10 +61,10 @@ final class NpyFiles {
     }
 
     /** Creates a file that holds a synchronised array. */
-    static Digest write(BlockArray array, Path file, String call) {
-        Communicator members = array.members();
-        byte[] header = NpyHeader.encode(array.type().numpyCode, array.shape());
-        long bytes = header.length + Box.whole(array.shape()).elements() * array.type().bytes;
+    public static Digest write(GlobalArray array, Path file, String call) {
+        Communicator members = array.grid().members();
+        byte[] header = NpyHeader.encode(ElementType.of(array).numpyCode, array.shape());
+        long bytes = header.length + ElementType.of(array).bytesOf(array.shape());
         Consensus.onFirst(
                 members, call, () -> FileChannel.open(file, CREATE_NEW, WRITE).close());
         long[] crc = {0};
@@ -66,12 +77,12 @@ final class NpyFiles {
     }
 
     /** Throws unless all members see the same file, and that holds an array like this one. */
-    static void requireFit(BlockArray array, Path file, String call) {
-        Communicator members = array.members();
+    public static void requireFit(GlobalArray array, Path file, String call) {
+        Communicator members = array.grid().members();
         long[] own = new long[2];
         Consensus.everywhere(members, call, () -> {
             try (FileChannel channel = open(members, file)) {
-                NpyHeader.read(channel, array.type(), array.shape());
+                NpyHeader.read(channel, ElementType.of(array), array.shape());
                 own[0] = channel.size();
                 own[1] = Files.getLastModifiedTime(file).toMillis();
             }
@@ -87,21 +98,25 @@ final class NpyFiles {
     }
 
     /** Fills a synchronised array, and synchronises it again. */
-    static void read(BlockArray array, Path file, String call) {
-        Communicator members = array.members();
+    public static void read(GlobalArray array, Path file, String call) {
+        Communicator members = array.grid().members();
         Consensus.everywhere(members, call, () -> {
             try (FileChannel channel = open(members, file)) {
-                NpyHeader header = NpyHeader.read(channel, array.type(), array.shape());
-                // NumPy ignores what follows the array, such as a second one.
-                long bytes = header.dataOffset() + Box.whole(array.shape()).elements() * array.type().bytes;
-                new FileShare(members, channel, bytes).read(header, array);
+                NpyHeader header = NpyHeader.read(channel, ElementType.of(array), array.shape());
+                if (header.fortranOrder()) {
+                    new FortranTiles(channel, header, array).read(members);
+                } else {
+                    // NumPy ignores what follows the array, such as a second one.
+                    long bytes = header.dataOffset() + ElementType.of(array).bytesOf(array.shape());
+                    new FileShare(members, channel, bytes).read(header, array);
+                }
             }
         });
         array.sync();
     }
 
     /** Reads all of a file, a share on each member. */
-    static Digest digestOf(Communicator members, Path file, String call) {
+    public static Digest digestOf(Communicator members, Path file, String call) {
         long[] bytesAndCrc = new long[2];
         Consensus.everywhere(members, call, () -> {
             try (FileChannel channel = open(members, file)) {
@@ -112,7 +127,7 @@ final class NpyFiles {
         return new Digest(bytesAndCrc[0], members.allReduce(bytesAndCrc[1], Op.BIT_XOR));
     }
 
-    static FileChannel open(Communicator members, Path file) throws IOException {
+    public static FileChannel open(Communicator members, Path file) throws IOException {
         try {
             requireRegular(file);
             return FileChannel.open(file);
@@ -133,6 +148,14 @@ final class NpyFiles {
             throw new IOException("it finds no folder " + Disk.folderOf(path) + ". Create one that all ranks share");
         }
         return path;
+    }
+
+    /** A private file stays private, as if it had been overwritten. Some file systems refuse any change of mode. */
+    private static void keepPermissions(Path file, Path draft) throws IOException {
+        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(file);
+        if (!permissions.equals(Files.getPosixFilePermissions(draft))) {
+            Files.setPosixFilePermissions(draft, permissions);
+        }
     }
 
     /** Opening a pipe would wait for ever, and a rename would destroy a device. */

@@ -1,5 +1,7 @@
-package dev.oriel.data;
+package dev.oriel.data.common;
 
+import dev.oriel.data.GlobalArray;
+import java.util.Arrays;
 import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_CHAR;
@@ -19,7 +21,7 @@ import java.util.Locale;
 
 /** What an array can hold: one primitive value, or the two of a complex number. */
 @SuppressWarnings("ImmutableEnumChecker") // Layouts and datatypes are immutable.
-enum ElementType {
+public enum ElementType {
     BOOLEAN(JAVA_BOOLEAN, 1, "b1"),
     BYTE(JAVA_BYTE, 1, "i1"),
     SHORT(JAVA_SHORT, 1, "i2"),
@@ -31,12 +33,12 @@ enum ElementType {
     COMPLEX_FLOAT(JAVA_FLOAT, 2, "c8"),
     COMPLEX_DOUBLE(JAVA_DOUBLE, 2, "c16");
 
-    final ValueLayout value;
-    final long bytes;
-    final Datatype datatype;
+    public final ValueLayout value;
+    public final long bytes;
+    public final Datatype datatype;
 
     /** NumPy's name for the type, without a byte order. */
-    final String numpyCode;
+    public final String numpyCode;
 
     ElementType(ValueLayout value, int values, String numpyCode) {
         this.value = value;
@@ -45,7 +47,7 @@ enum ElementType {
         datatype = Datatype.of(value).repeat(values);
     }
 
-    static ElementType of(MemoryLayout layout) {
+    public static ElementType of(MemoryLayout layout) {
         List<MemoryLayout> values = layout instanceof StructLayout struct ? struct.memberLayouts() : List.of(layout);
         for (ElementType type : values()) {
             if (type.bytes == layout.byteSize() && values.stream().allMatch(type::isMadeOf)) {
@@ -56,7 +58,21 @@ enum ElementType {
                 + ": give a primitive in native byte order, or a struct of two floats or of two doubles");
     }
 
-    boolean isComplex() {
+    public static ElementType of(GlobalArray array) {
+        return of(array.element());
+    }
+
+    /** The element and the shape, which are all that a saved array must share with the one that it is read into. */
+    public static String describe(GlobalArray array) {
+        return of(array) + " " + Arrays.toString(array.shape());
+    }
+
+    /** The size of the elements of an array whose bytes are known not to overflow. */
+    public long bytesOf(long[] shape) {
+        return Arrays.stream(shape).reduce(bytes, (a, b) -> a * b);
+    }
+
+    public boolean isComplex() {
         return bytes > value.byteSize();
     }
 

@@ -1,4 +1,4 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
 /**
  * Lets ranks that each saw one range of a file compute the CRC-32 of all of it. The checksum is linear: it is the

@@ -1,5 +1,6 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -14,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  * A checkpoint that builds each snapshot beside the last one, and switches when the survivors agree that it is whole. A
  * rank's part is its {@link PackedArrays}, and then the program's own data.
  */
-final class ReplicatedCheckpoint extends AbstractCheckpoint {
+public final class ReplicatedCheckpoint extends AbstractCheckpoint {
     private record Saved(Snapshot snapshot, Placement placement, boolean hasOwnData) {}
 
     private final int copies;
     private @Nullable Saved saved;
 
-    ReplicatedCheckpoint(Communicator members, int copies) {
+    public ReplicatedCheckpoint(Communicator members, int copies) {
         super(members);
         if (copies < 0) {
             throw new IllegalArgumentException("A checkpoint cannot keep " + copies + " copies");
@@ -49,7 +50,7 @@ final class ReplicatedCheckpoint extends AbstractCheckpoint {
     }
 
     @Override
-    long readArrays(List<BlockArray> arrays) {
+    long readArrays(List<GlobalArray> arrays) {
         return PackedArrays.restore(members(), arrays, this::handOut);
     }
 

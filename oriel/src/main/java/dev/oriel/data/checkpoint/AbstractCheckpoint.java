@@ -1,5 +1,10 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
+import dev.oriel.recovery.Teams;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.Checkpoint;
+import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -14,29 +19,35 @@ import org.jspecify.annotations.Nullable;
 /** What a checkpoint checks and remembers, wherever it keeps its saves. */
 abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheckpoint, ReplicatedCheckpoint {
     /** What one rank gives to a save. */
-    record Contents(long step, @Nullable MemorySegment own, List<BlockArray> arrays) {
+    record Contents(long step, @Nullable MemorySegment own, List<GlobalArray> arrays) {
         /** Synchronises the arrays, and throws unless all members save the same things in the same way. Collective. */
         void prepare(Communicator members, String call, String way) {
-            arrays.forEach(BlockArray::sync);
+            arrays.forEach(GlobalArray::sync);
             Consensus.requireSame(
                     members,
                     call,
                     "step " + step + (own == null ? "" : ", its own data")
-                            + (arrays.isEmpty() ? "" : ", the arrays " + arrays) + way);
+                            + (arrays.isEmpty() ? "" : ", the arrays " + describe(arrays)) + way);
         }
     }
 
+    /** The communicator that was last named, or if that was a team of {@code survive}, the one that it was called on. */
+    private Communicator home;
+
+    /** The communicator of the call in hand, or of the last. */
     private Communicator members;
+
     private boolean closed;
 
     AbstractCheckpoint(Communicator members) {
         this.members = requireNonNull(members);
+        home = Teams.originOf(members);
     }
 
     /** Commits and returns on all survivors, or on none. */
     abstract void write(Contents contents);
 
-    abstract long readArrays(List<BlockArray> arrays);
+    abstract long readArrays(List<GlobalArray> arrays);
 
     abstract long readParts(Restorer restorer);
 
@@ -63,15 +74,15 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
     @Override
     public final synchronized long restore(Communicator survivors, Restorer restorer) {
         requireOpen("restore");
-        members = requireNonNull(survivors);
+        use(requireNonNull(survivors));
         return readParts(requireNonNull(restorer));
     }
 
     @Override
     public final synchronized long restore(Communicator survivors, GlobalArray... arrays) {
         requireOpen("restore");
-        List<BlockArray> targets = arraysOn(survivors, arrays);
-        members = survivors;
+        List<GlobalArray> targets = arraysOn(survivors, arrays);
+        use(survivors);
         return readArrays(targets);
     }
 
@@ -81,17 +92,24 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
         release();
     }
 
-    static List<BlockArray> arraysOn(Communicator members, GlobalArray[] arrays) {
-        List<BlockArray> all = Arrays.stream(arrays).map(BlockArray::of).toList();
-        for (BlockArray array : all) {
-            array.requireOpen("use " + array + " in a checkpoint");
-            if (array.members().size() != members.size()) {
+    static List<GlobalArray> arraysOn(Communicator members, GlobalArray[] arrays) {
+        List<GlobalArray> all = List.of(arrays);
+        for (GlobalArray array : all) {
+            if (!array.local().scope().isAlive()) {
+                throw new IllegalStateException(
+                        "Rank " + members.rank() + " cannot use " + array + " in a checkpoint: the array is closed");
+            }
+            if (array.grid().members().size() != members.size()) {
                 throw new IllegalArgumentException("Rank " + members.rank() + " cannot use " + array + " on "
-                        + array.members().size() + " ranks in a checkpoint of " + members.size()
+                        + array.grid().members().size() + " ranks in a checkpoint of " + members.size()
                         + ": create all the arrays on the ranks that save or restore them");
             }
         }
         return all;
+    }
+
+    static String describe(List<GlobalArray> arrays) {
+        return arrays.stream().map(ElementType::describe).toList().toString();
     }
 
     final Communicator members() {
@@ -130,11 +148,17 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
         if (own != null && !own.scope().isAlive()) {
             throw new IllegalStateException(cannot("save") + "the memory is gone");
         }
-        // After a death before the first save, there has been no restore to name the survivors.
+        // After a death before the first save, there has been no restore to name the survivors. And a save beside the
+        // team would not hear of its revocation, so it would wait for ranks that wait in the team's recovery.
         Communicator savers =
-                arrays.length == 0 ? members : BlockArray.of(arrays[0]).members();
+                arrays.length == 0 ? Teams.workingFor(home) : arrays[0].grid().members();
         Contents contents = new Contents(step, own, arraysOn(savers, arrays));
-        members = savers;
+        use(savers);
         write(contents);
+    }
+
+    private void use(Communicator named) {
+        members = named;
+        home = Teams.originOf(named);
     }
 }

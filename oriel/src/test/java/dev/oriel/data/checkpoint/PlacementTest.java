@@ -1,4 +1,4 @@
-package dev.oriel.data;
+package dev.oriel.data.checkpoint;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 

@@ -1,12 +1,12 @@
-package dev.oriel.data;
+package dev.oriel.data.file;
 
-import static dev.oriel.data.Disk.CHUNK_BYTES;
+import static dev.oriel.data.file.Disk.CHUNK_BYTES;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.oriel.data.NpyFiles.Digest;
+import dev.oriel.data.file.NpyFiles.Digest;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -16,11 +16,11 @@ import java.nio.file.Path;
 import java.util.zip.CRC32;
 
 /** One rank's own data in a checkpoint on disk: a {@code .npy} file of bytes, with a header of version 1. */
-record PartFile(MemorySegment contents, Digest digest) {
+public record PartFile(MemorySegment contents, Digest digest) {
     private static final int TEXT_LENGTH_OFFSET = 8;
     private static final int ALIGNMENT_BYTES = 64;
 
-    static Digest write(Path path, MemorySegment data) throws IOException {
+    public static Digest write(Path path, MemorySegment data) throws IOException {
         byte[] header = NpyHeader.encode("u1", new long[] {data.byteSize()});
         CRC32 crc = new CRC32();
         crc.update(header);
@@ -41,7 +41,7 @@ record PartFile(MemorySegment contents, Digest digest) {
         return new Digest(header.length + data.byteSize(), crc.getValue());
     }
 
-    static PartFile read(FileChannel file, Arena arena) throws IOException {
+    public static PartFile read(FileChannel file, Arena arena) throws IOException {
         MemorySegment contents = arena.allocate(file.size(), ALIGNMENT_BYTES);
         CRC32 crc = new CRC32();
         for (long at = 0; at < contents.byteSize(); at += CHUNK_BYTES) {
@@ -53,7 +53,7 @@ record PartFile(MemorySegment contents, Digest digest) {
     }
 
     /** What follows the header, once the digest has been found right. */
-    MemorySegment data() {
+    public MemorySegment data() {
         short textBytes = contents.get(JAVA_SHORT_UNALIGNED.withOrder(LITTLE_ENDIAN), TEXT_LENGTH_OFFSET);
         return contents.asSlice(TEXT_LENGTH_OFFSET + Short.BYTES + textBytes).asReadOnly();
     }
