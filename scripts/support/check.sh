@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the checks of launching share. Sourcing it sets root, oriel, work (a folder that goes at exit) and JAVA_HOME.
+# What the checks share. Sourcing it sets root, oriel, work (a folder that goes at exit) and JAVA_HOME.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -10,6 +10,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # shellcheck source=scripts/java-home
 . "$root/scripts/java-home"
+# Takes further flags, then dev.oriel.conformance.Suite and what that is to run.
+# shellcheck disable=SC2034
+suite=("$JAVA_HOME/bin/java" -ea -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED
+  -cp "$root/conformance/target/test-classes:$root/conformance/target/lib/*")
 
 skip() {
   echo "$1"

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Part of the suite again, with ranks that are processes, and what only a process can show. */
 class ProcessTest {
+    /** A waiting rank sleeps until it is woken, so that a lost wake-up is a hang. */
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForProcesses")
     void theSuitePassesAcrossProcesses(Fabric fabric) throws IOException {
@@ -33,7 +34,10 @@ class ProcessTest {
                 "message.MessageTest",
                 "collective.ModelTest",
                 "resources.LifetimeTest");
-        Launch.on(fabric, 3).withinSeconds(180).run(SuiteMethods.class, classes);
+        Launch.on(fabric, 3)
+                .jvmFlags("-Ddev.oriel.test.endlessSleep=true")
+                .withinSeconds(180)
+                .run(SuiteMethods.class, classes);
     }
 
     @Test

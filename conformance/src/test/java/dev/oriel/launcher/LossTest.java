@@ -1,6 +1,7 @@
 package dev.oriel.launcher;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
@@ -15,6 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What the launcher says and does when ranks are lost. scripts/checks/launchers has the other launchers. */
@@ -33,10 +35,7 @@ class LossTest {
         try (LaunchedJob job = launch.start(OutlivesOne.class)) {
             job.awaitLines(READY, 3);
             job.signal(1, "STOP");
-            Result run = job.awaitResult();
-            assertEquals(0, run.status(), run::toString);
-            assertEquals(1, launchersLines(run).size(), run.err());
-            assertTrue(launchersLines(run).getFirst().matches("oriel: rank 1 is lost: .*silent.*"), run.err());
+            assertSucceedsAndNames(job, "rank 1 is lost: .*silent.*");
         }
     }
 
@@ -45,10 +44,7 @@ class LossTest {
         try (LaunchedJob job = Launch.on(Fabric.TCP, 3).options("--survive").start(OutlivesOne.class)) {
             job.awaitLines(READY, 3);
             job.signal(2, "KILL");
-            Result run = job.awaitResult();
-            assertEquals(0, run.status(), run::toString);
-            assertEquals(1, launchersLines(run).size(), run.err());
-            assertTrue(launchersLines(run).getFirst().contains("rank 2 ended with status 137 (signal 9)"), run.err());
+            assertSucceedsAndNames(job, "rank 2 ended with status 137 \\(signal 9\\).*");
         }
     }
 
@@ -58,6 +54,67 @@ class LossTest {
             Result run = job.awaitResult();
             assertEquals(0, run.status(), run::toString);
             assertTrue(run.err().contains("oriel: rank 1 exited with status 0 without closing its world"), run.err());
+        }
+    }
+
+    /** Closing its world, the rank waits a second for the others. They may finish within it, or later. */
+    @ParameterizedTest
+    @CsvSource({"SHM, 0", "TCP, 2000"})
+    void aRankThatThrowsInsideSurviveIsNamedWithItsExceptionAndTheJobSucceeds(Fabric fabric, String millis)
+            throws IOException {
+        try (LaunchedJob job = Launch.on(fabric, 3).options("--survive").start(ThrowsInsideSurvive.class, millis, "")) {
+            assertSucceedsAndNames(job, "rank 1 .*java.lang.ArithmeticException: no root.*");
+        }
+    }
+
+    @Test
+    void aRankThatIsLeftBehindIsNamedEvenIfItCatchesItsException() throws IOException {
+        try (LaunchedJob job = Launch.on(Fabric.SHM, 2).start(ThrowsInsideSurvive.class, "0", "catch")) {
+            assertSucceedsAndNames(job, "rank 1 is lost: it left a communicator.*");
+        }
+    }
+
+    @Test
+    void aFailureAfterSurviveStillFailsTheJob() throws IOException {
+        try (LaunchedJob job = Launch.on(Fabric.SHM, 1).options("--survive").start(FailsAfterwards.class)) {
+            Result run = job.awaitResult();
+            assertEquals(1, run.status(), run::toString);
+            assertEquals(
+                    List.of("oriel: rank 0 exited with status 1 (java.lang.ArithmeticException: wrong sum)"),
+                    launchersLines(run));
+        }
+    }
+
+    private static void assertSucceedsAndNames(LaunchedJob job, String pattern) {
+        Result run = job.awaitResult();
+        assertEquals(0, run.status(), run::toString);
+        assertLinesMatch(List.of("oriel: " + pattern), launchersLines(run), run.err());
+    }
+
+    record ThrowsInsideSurvive(String millis, String handling) implements RankProgram {
+        @Override
+        public void run(Communicator world) throws InterruptedException {
+            try {
+                world.survive(team -> {
+                    if (world.rank() == 1) {
+                        throw new ArithmeticException("no root");
+                    }
+                    team.barrier();
+                });
+                Thread.sleep(Long.parseLong(millis));
+            } catch (ArithmeticException e) {
+                if (!handling.equals("catch")) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    record FailsAfterwards() implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            world.survive(Communicator::barrier);
+            throw new ArithmeticException("wrong sum");
         }
     }
 

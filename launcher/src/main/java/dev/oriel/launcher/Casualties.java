@@ -11,6 +11,8 @@ import java.util.concurrent.TimeUnit;
 /** Joins what the ranks report of each other with how their processes end, so that each bad end is named once. */
 final class Casualties {
     private final Map<Integer, Loss> losses = new HashMap<>();
+    private final Map<Integer, Loss> leftBehind = new HashMap<>();
+    private final Map<Integer, String> exceptions = new HashMap<>();
     private final BitSet leftByItself = new BitSet();
     private final BitSet named = new BitSet();
 
@@ -18,9 +20,17 @@ final class Casualties {
      * The first report stands, unless the rank itself knows better. A lost rank accuses no one, so of two ranks that
      * accuse each other only one is ended.
      *
-     * @return whether the loss is news
+     * @return whether the rank is out of the job, and that is news
      */
     synchronized boolean onReport(int reporter, Loss loss) {
+        notifyAll();
+        if (loss.kind() == Loss.Kind.THREW) {
+            exceptions.put(loss.rank(), loss.cause());
+            return false;
+        } else if (loss.kind() == Loss.Kind.LEFT_BEHIND) {
+            leftBehind.put(loss.rank(), loss);
+            return false;
+        }
         boolean isOwn = reporter == loss.rank();
         if (!isOwn && isLost(reporter)) {
             return false;
@@ -30,7 +40,6 @@ final class Casualties {
             losses.put(reporter, loss);
             leftByItself.set(reporter);
         }
-        notifyAll();
         return isNews;
     }
 
@@ -42,6 +51,10 @@ final class Casualties {
         return leftByItself.get(rank);
     }
 
+    synchronized boolean wasLeftBehind(int rank) {
+        return leftBehind.containsKey(rank);
+    }
+
     synchronized boolean mustEnd(int rank) {
         Loss loss = losses.get(rank);
         return loss != null && loss.mustEnd();
@@ -50,7 +63,7 @@ final class Casualties {
     /** A report is sent before the end that it explains, but another thread reads it. */
     synchronized void awaitReport(int rank, Duration longest) throws InterruptedException {
         long end = System.nanoTime() + longest.toNanos();
-        while (!isLost(rank) && end - System.nanoTime() > 0) {
+        while (!isLost(rank) && !wasLeftBehind(rank) && end - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
         }
     }
@@ -61,13 +74,24 @@ final class Casualties {
         if (mustEnd(rank) || hasLeftByItself(rank)) {
             return nameLost(rank);
         }
-        return once(rank, Outcome.describe(rank, status) + (status == 0 ? " without closing its world" : ""));
+        Loss behind = leftBehind.get(rank);
+        if (status == 0 && behind != null) {
+            return once(rank, behind.sentence());
+        }
+        String end = Outcome.describe(rank, status) + (status == 0 ? " without closing its world" : "");
+        return once(rank, end + exceptionOf(rank));
     }
 
     /** Gives the cause that was reported for a rank, unless the rank has been named. */
     synchronized Optional<String> nameLost(int rank) {
         Loss loss = losses.get(rank);
-        return loss == null ? Optional.empty() : once(rank, loss.sentence());
+        return loss == null
+                ? Optional.empty()
+                : once(rank, loss.sentence() + (loss.mustEnd() ? "" : exceptionOf(rank)));
+    }
+
+    private String exceptionOf(int rank) {
+        return exceptions.containsKey(rank) ? " (" + exceptions.get(rank) + ")" : "";
     }
 
     private Optional<String> once(int rank, String sentence) {

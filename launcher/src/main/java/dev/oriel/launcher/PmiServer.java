@@ -66,6 +66,7 @@ final class PmiServer {
     }
 
     private void serve(int rank, UnixSocket socket) {
+        store.setConnected(rank, true);
         try (socket) {
             PmiChannel channel = PmiChannel.over(socket);
             PmiLine request = channel.read();
@@ -81,6 +82,8 @@ final class PmiServer {
             Console.say("rank " + rank + " broke the start-up protocol: " + e.getMessage());
         } catch (IOException | InterruptedException rankEnded) {
             // Its exit status tells the rest.
+        } finally {
+            store.setConnected(rank, false);
         }
     }
 

@@ -2,9 +2,11 @@ package dev.oriel.launcher;
 
 import dev.oriel.bootstrap.PmiLine;
 import java.net.ProtocolException;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /** The launcher's side of PMI-1: a store of values, and a barrier that fails if a rank will never reach it. */
 final class PmiStore {
@@ -14,6 +16,7 @@ final class PmiStore {
     private final int[] barriersEntered;
     private final BitSet ended = new BitSet();
     private final BitSet finished = new BitSet();
+    private final BitSet connected = new BitSet();
     private int arrivals;
     private int barriersPassed;
 
@@ -42,6 +45,19 @@ final class PmiStore {
             }
             default -> throw new ProtocolException("unknown PMI command");
         };
+    }
+
+    synchronized void setConnected(int rank, boolean isConnected) {
+        connected.set(rank, isConnected);
+        notifyAll();
+    }
+
+    /** Waits until all that an ended rank sent has been read. One that ended inside a barrier is not waited for. */
+    synchronized void awaitHangUp(int rank, Duration longest) throws InterruptedException {
+        long end = System.nanoTime() + longest.toNanos();
+        while (connected.get(rank) && barriersEntered[rank] <= barriersPassed && end - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
+        }
     }
 
     synchronized void onEnd(int rank) {

@@ -2,6 +2,7 @@ package dev.oriel.launcher;
 
 import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.runtime.LocalJob;
+import dev.oriel.runtime.ProcessJob;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -46,9 +47,13 @@ public final class RankMain {
         try {
             MainMethod.run(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));
         } catch (Throwable failure) {
-            report(failure);
-            // Threads that the program left running must not keep a failed job alive.
-            System.exit(1);
+            try {
+                report(failure);
+                ProcessJob.reportException(failure);
+            } finally {
+                // Threads that the program left running must not keep a failed job alive.
+                System.exit(1);
+            }
         }
     }
 

@@ -43,13 +43,17 @@ final class Supervisor {
     void watch(int rank, Thread errors) {
         inBackground("exit-" + rank, () -> {
             int status = processes.get(rank).waitFor();
-            if (status == KILLED) {
+            // A rank's own reports are all in once its socket has been read to the end.
+            if (status != 0) {
+                store.awaitHangUp(rank, LAST_WORDS);
+            }
+            if (status == KILLED || (status != 0 && store.hasFinished(rank))) {
                 casualties.awaitReport(rank, REPORT_DELAY);
             }
             if (status != 0 && !outcome.isOver()) {
                 failedBeforeTheEnd.add(rank);
             }
-            outcome.onExit(status, store.hasFinished(rank) && !isLost(rank));
+            outcome.onExit(status, store.hasFinished(rank) && !isLost(rank) && !casualties.wasLeftBehind(rank));
             // Ranks that are about to be ended need not complain of this one first.
             if (!outcome.isOver()) {
                 store.onEnd(rank);
@@ -126,6 +130,7 @@ final class Supervisor {
             return hasCause || (failedBeforeTheEnd.contains(rank) && !wasAskedToStop);
         }
         return isLost(rank)
+                || casualties.wasLeftBehind(rank)
                 || failedBeforeTheEnd.contains(rank)
                 || (status != 0 && (wasAskedToStop || Outcome.isSignal(status)));
     }

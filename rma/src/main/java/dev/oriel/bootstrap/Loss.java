@@ -9,9 +9,19 @@ import java.util.Base64;
  * One rank's word that a rank is lost to the job. It travels to {@code oriel run} as an addition to PMI-1, with no reply.
  *
  * @param cause one line, of a bounded length
- * @param mustEnd whether the rank was declared dead while its process was running
  */
-public record Loss(int rank, String cause, boolean mustEnd) {
+public record Loss(int rank, String cause, Kind kind) {
+    public enum Kind {
+        /** Its process has ended, or it has left the job by itself. */
+        GONE,
+        /** It was declared dead while its process was running. */
+        MUST_END,
+        /** It closed a communicator, whose other members went on without it. It is still in the job. */
+        LEFT_BEHIND,
+        /** Its main method has ended by the exception that is the cause. */
+        THREW
+    }
+
     public static final String COMMAND = "lost";
 
     /** Even in Base64, and at three bytes each, these fit a PMI line and one atomic write to a pipe. */
@@ -26,13 +36,21 @@ public record Loss(int rank, String cause, boolean mustEnd) {
         cause = new String(line);
     }
 
+    public Loss(int rank, String cause, boolean mustEnd) {
+        this(rank, cause, mustEnd ? Kind.MUST_END : Kind.GONE);
+    }
+
     public static Loss parse(PmiLine line) throws ProtocolException {
         try {
             String cause = new String(Base64.getUrlDecoder().decode(line.text("cause")), UTF_8);
-            return new Loss(line.number("rank"), cause, line.number("end") != 0);
+            return new Loss(line.number("rank"), cause, Kind.valueOf(line.text("kind")));
         } catch (IllegalArgumentException e) {
-            throw new ProtocolException("the cause of a loss is damaged");
+            throw new ProtocolException("the report of a loss is damaged");
         }
+    }
+
+    public boolean mustEnd() {
+        return kind == Kind.MUST_END;
     }
 
     public String sentence() {
@@ -41,7 +59,6 @@ public record Loss(int rank, String cause, boolean mustEnd) {
 
     byte[] toPmiLine() {
         String text = Base64.getUrlEncoder().withoutPadding().encodeToString(cause.getBytes(UTF_8));
-        return ("cmd=" + COMMAND + " rank=" + rank + " end=" + (mustEnd ? 1 : 0) + " cause=" + text + "\n")
-                .getBytes(UTF_8);
+        return ("cmd=" + COMMAND + " rank=" + rank + " kind=" + kind + " cause=" + text + "\n").getBytes(UTF_8);
     }
 }

@@ -362,11 +362,21 @@ final class GroupCommunicator implements Communicator {
                 Ballot outcome = agreement.agree(false, true, "shrink");
                 if (outcome.allShrink()) {
                     rank.noteRecovery();
+                    reportLeftBehind(outcome);
                     IntStream survivors = IntStream.range(0, size()).filter(outcome::isPresent);
                     return derive(outcome.contextId(), survivors, () -> agreement.agree(false, true, "shrink"));
                 }
             }
         });
+    }
+
+    /** The first survivor speaks for all. */
+    private void reportLeftBehind(Ballot outcome) {
+        if (IntStream.range(0, context.self()).noneMatch(outcome::isPresent)) {
+            IntStream.range(0, size())
+                    .filter(member -> !outcome.isPresent(member) && !context.isDead(member))
+                    .forEach(member -> rank.reportLeftBehind(context.group().rankOf(member)));
+        }
     }
 
     @Override

@@ -89,7 +89,7 @@ final class LossReporter implements LossListener {
         return Math.floorMod(rank - 1, losses.length);
     }
 
-    private static void print(Loss loss) {
+    static void print(Loss loss) {
         ThisProcess.offer(ThisProcess.STANDARD_ERROR, ("oriel: " + loss.sentence() + "\n").getBytes(UTF_8));
     }
 }

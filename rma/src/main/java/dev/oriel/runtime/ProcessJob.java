@@ -11,10 +11,12 @@ import dev.oriel.transport.TransportProvider;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
 
 /** A job whose ranks are processes, which some launcher has started. */
 public final class ProcessJob {
     private static boolean hasJoined;
+    private static volatile @Nullable Rank joined;
 
     private ProcessJob() {}
 
@@ -25,9 +27,17 @@ public final class ProcessJob {
         }
         Bootstrap bootstrap = Bootstraps.fromEnvironment(settings);
         hasJoined = true;
-        return new Startup(bootstrap, settings, installedProviders())
-                .start(Scheduler.SYSTEM, true)
-                .world(settings);
+        Rank rank = new Startup(bootstrap, settings, installedProviders()).start(Scheduler.SYSTEM, true);
+        joined = Bootstraps.isLaunched() ? rank : null;
+        return rank.world(settings);
+    }
+
+    /** Gives the exception that ends this process as the cause of its rank's end. */
+    public static void reportException(Throwable failure) {
+        Rank rank = joined;
+        if (rank != null) {
+            rank.reportException(failure);
+        }
     }
 
     static List<TransportProvider> installedProviders() {

@@ -4,6 +4,7 @@ import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.bootstrap.Loss;
 import dev.oriel.check.Checker;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.FirstFailure;
@@ -77,6 +78,19 @@ final class Rank {
     /** Whether the program has shrunk a communicator, and so knows how to go on without a rank. */
     boolean hasRecovered() {
         return recovered;
+    }
+
+    void reportLeftBehind(int other) {
+        bootstrap.reportLoss(
+                new Loss(other, "it left a communicator, and the others went on without it", Loss.Kind.LEFT_BEHIND));
+    }
+
+    /** A stack trace does not say whose it is. Where no launcher will, this rank does, unless its successor has. */
+    void reportException(Throwable failure) {
+        Loss loss = new Loss(engine.rank(), failure.toString(), Loss.Kind.THREW);
+        if (!bootstrap.reportLoss(loss) && bootstrap.size() > 1 && engine.ownEnd() == null) {
+            LossReporter.print(loss);
+        }
     }
 
     boolean isInJobOf(Rank other) {

@@ -111,7 +111,8 @@ class JobTest {
                         () -> Settings.defaults().with("transprot", "tcp")),
                 "transport");
         Settings twoHosts = Settings.defaults().with("virtual-hosts", "1,1");
-        assertMentions(assertThrows(RuntimeException.class, () -> Oriel.runLocal(3, twoHosts, body)), "virtual");
+        assertMentions(
+                assertThrows(IllegalArgumentException.class, () -> Oriel.runLocal(3, twoHosts, body)), "virtual");
         assertThrows(OrielException.class, () -> Oriel.runLocal(2, twoHosts.with("transport", "shm"), body));
     }
 }
