@@ -65,6 +65,9 @@ public class Job {
             }
         } catch (RankFailedException | RevokedException e) {
             System.out.println("rank " + world.rank() + " caught " + e);
+            if (e instanceof RankFailedException failed && failed.rank() == world.rank()) {
+                return;
+            }
             world.revoke();
         }
         try (Communicator survivors = world.shrink()) {

@@ -191,6 +191,38 @@ class DeathTest {
         }
     }
 
+    @ParameterizedTest
+    @MethodSource(FABRICS)
+    void anEndedProcessIsKnownToAllWithinASecond(Fabric fabric) throws IOException {
+        try (LaunchedJob job = Launch.on(fabric, 4).options("--survive").start(Watches.class)) {
+            job.awaitLines(READY, 4);
+            ProcessHandle victim = ProcessHandle.of(job.pidOf(2)).orElseThrow();
+            long killed = System.nanoTime();
+            victim.destroyForcibly();
+            for (String line : job.awaitLines("noticed at ", 3)) {
+                Duration delay = Duration.ofNanos(Long.parseLong(line.replaceAll("\\D", "")) - killed);
+                assertTrue(delay.compareTo(Scale.up(Duration.ofSeconds(1))) < 0, delay + " after the kill");
+            }
+            job.assertSucceeds();
+        }
+    }
+
+    /** Makes no call that needs the victim. On Linux, all processes read the same {@code nanoTime}. */
+    record Watches() implements RankProgram {
+        @Override
+        public void run(Communicator world) throws InterruptedException {
+            world.barrier();
+            int failed = world.failedRanks().length;
+            System.out.println(READY);
+            for (; failed == 0; failed = world.failedRanks().length) {
+                Thread.sleep(5);
+            }
+            long now = System.nanoTime();
+            System.out.println("noticed at " + now);
+            assertTrue(world.agree(true));
+        }
+    }
+
     /** The failure timeout is as long as the test's deadline, so only prompt detection passes. */
     @ParameterizedTest
     @MethodSource(FABRICS)

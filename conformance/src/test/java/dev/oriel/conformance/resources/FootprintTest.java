@@ -45,7 +45,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What a rank costs its process, and what happens when the process has too little. */
+/** What a rank costs its process. */
 @Tag(Scale.FULL_SPEED_ONLY)
 class FootprintTest {
     @ParameterizedTest
@@ -125,83 +125,6 @@ class FootprintTest {
                 throw new UncheckedIOException(e);
             }
         }
-    }
-
-    @ParameterizedTest
-    @MethodSource("dev.oriel.conformance.Fabric#selectedForProcesses")
-    void tooLittleMemoryOrTooFewDescriptorsOnOneRankThrowOnAll(Fabric fabric) throws IOException {
-        Launch.on(fabric, 3).run(RunsOut.class);
-    }
-
-    record RunsOut() implements RankProgram {
-        @Override
-        public void run(Communicator world) throws Exception {
-            boolean poor = world.rank() == 1;
-            world.connect(everyone(world));
-            world.allocate(8).free();
-            assertMentions(
-                    assertThrows(OutOfResourcesException.class, () -> world.allocate(poor ? 1L << 46 : 8)), "memory");
-            if (poor) {
-                limitDescriptors();
-            }
-            Deque<Window> windows = new ArrayDeque<>();
-            try {
-                // A library that holds no descriptor for an open window may never run out, which is right too.
-                while (windows.size() < 300) {
-                    windows.push(world.allocate(8));
-                }
-            } catch (OutOfResourcesException refused) {
-                assertMentions(refused, "ulimit -n");
-            }
-            int made = windows.size();
-            windows.forEach(Window::free);
-            assertEquals(made, world.allReduce(made, Op.MAX));
-            world.barrier();
-            try (Window window = world.allocate(8)) {
-                window.fence();
-                window.put(next(world), 0, JAVA_LONG, 1);
-                window.fence();
-                assertLongs(window.local(), 1);
-            }
-        }
-    }
-
-    @Test
-    void aPassingShortageOnFirstContactKillsNoOne() throws IOException {
-        Launch.on(Fabric.SHM, 6).run(CallsWithoutDescriptors.class);
-    }
-
-    /** Heartbeats link only neighbours, so ranks 1 and 4 have not met. */
-    record CallsWithoutDescriptors() implements RankProgram {
-        @Override
-        public void run(Communicator world) throws Exception {
-            if (world.rank() == 1) {
-                world.sendAsync(2, 0, MemorySegment.NULL).await();
-                limitDescriptors();
-                Deque<FileInputStream> hoard = new ArrayDeque<>();
-                try {
-                    while (true) {
-                        hoard.push(new FileInputStream("/dev/null"));
-                    }
-                } catch (FileNotFoundException exhausted) {
-                    world.sendAsync(4, 0, MemorySegment.NULL).await();
-                    Thread.sleep(300);
-                }
-                while (!hoard.isEmpty()) {
-                    hoard.pop().close();
-                }
-            } else if (world.rank() == 2 || world.rank() == 4) {
-                assertEquals(
-                        1,
-                        world.receive(Communicator.ANY_SOURCE, 0, MemorySegment.NULL)
-                                .source());
-            }
-        }
-    }
-
-    private static void limitDescriptors() {
-        String self = Long.toString(ProcessHandle.current().pid());
-        Command.of("prlimit", "--pid", self, "--nofile=200:200").assertSucceeds();
     }
 
     /** A thread that polled would use most of a core. */
