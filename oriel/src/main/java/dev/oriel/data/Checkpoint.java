@@ -3,7 +3,6 @@ package dev.oriel.data;
 import dev.oriel.data.checkpoint.PackedArrays;
 import dev.oriel.data.checkpoint.ReplicatedCheckpoint;
 import dev.oriel.data.checkpoint.DiskCheckpoint;
-import dev.oriel.data.checkpoint.AbstractCheckpoint;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;

@@ -1,5 +1,6 @@
 package dev.oriel.data;
 
+import dev.oriel.data.common.ElementType;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
