@@ -9,6 +9,9 @@ module dev.oriel.rma {
     requires static transitive org.jspecify;
 
     exports dev.oriel;
+    exports dev.oriel.memory to
+            dev.oriel.rdma,
+            dev.oriel.tcp;
     exports dev.oriel.recovery to
             dev.oriel;
     exports dev.oriel.settings to

@@ -12,10 +12,11 @@ public interface DynamicWindow extends Window {
     /**
      * Lets the other members reach some memory, until it is detached or its arena or the window is closed.
      *
-     * @return the offset at which they reach its first byte: nonzero, below 2<sup>40</sup>, and never used again
+     * @return the offset at which they reach its first byte: nonzero, below 2<sup>40</sup>. It is used
+     *     again only after the offsets that have been free for longer, so a stale one misses for a terabyte or so
      * @throws IllegalArgumentException if the memory is on the heap, read-only or confined to a thread
      * @throws IllegalStateException if the window or the memory's arena is closed
-     * @throws OutOfResourcesException if the memory cannot be registered, or the offsets are used up
+     * @throws OutOfResourcesException if the memory cannot be registered, or what is attached leaves no room among the offsets
      */
     long attach(MemorySegment memory);
 

@@ -44,6 +44,15 @@ import java.util.Optional;
  * </ul>
  */
 public interface Window extends AutoCloseable {
+    /** Returns this rank's number among the window's members, which is that in the communicator that created it. */
+    default int rank() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement rank");
+    }
+
+    /** Returns the number of members. */
+    default int size() {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement size");
+    }
     /**
      * Returns this rank's part, for plain loads and stores. It is empty in a {@link DynamicWindow}. It stays readable
      * after a failure or a revocation, and dies with {@link #close()}.

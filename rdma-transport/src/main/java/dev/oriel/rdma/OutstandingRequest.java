@@ -1,5 +1,6 @@
 package dev.oriel.rdma;
 
+import dev.oriel.memory.Buffers;
 import dev.oriel.transport.BufferOwner;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -50,8 +51,9 @@ final class OutstandingRequest {
         try {
             for (long i = 0; i < blocks; i++) {
                 MemorySegment.copy(staging, staged + i * blockBytes, destination, offset + i * strideBytes, blockBytes);
-            }
-        } catch (IllegalStateException closed) {
+}
+Buffers.throwIfFaulted(destination);
+} catch (IllegalStateException | InternalError memoryGone) {
             if (owner != null) {
                 owner.onBufferLost();
             }

@@ -95,6 +95,11 @@ final class RdmaTransport implements DirectTransport {
     }
 
     @Override
+    public boolean hasRelaxedOrdering() {
+        return adapter.regions.hasRelaxedOrdering();
+    }
+
+    @Override
     public CardFacts facts() {
         LocalPort local = adapter.port;
         return new CardFacts(
@@ -106,8 +111,7 @@ final class RdmaTransport implements DirectTransport {
                         ? local.gid().toString()
                         : "LID " + local.port().lid(),
                 local.mtuBytes(),
-                hasAtomics,
-                adapter.regions.hasRelaxedOrdering(),
+                hasAtomics, hasRelaxedOrdering(),
                 adapter.memlock.lockableBytes());
     }
 

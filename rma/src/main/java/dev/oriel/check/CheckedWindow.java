@@ -15,6 +15,16 @@ class CheckedWindow extends CheckedTransfers {
     }
 
     @Override
+    public int rank() {
+        return window.rank();
+    }
+
+    @Override
+    public int size() {
+        return window.size();
+    }
+
+    @Override
     public MemorySegment local() {
         return window.local();
     }

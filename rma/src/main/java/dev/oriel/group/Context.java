@@ -33,7 +33,8 @@ public final class Context {
     private BitSet acknowledged = new BitSet();
     private @Nullable Context parent;
     private @Nullable Handler handler;
-    private boolean revoked;
+    private int deaths;
+ private boolean revoked;
     private boolean closed;
     private boolean released;
     private boolean lost;
@@ -122,6 +123,11 @@ public final class Context {
 
     public boolean isDead(int member) {
         return dead.get(member);
+    }
+
+    /** Grows with each death that this rank learns of. */
+    public int deaths() {
+        return deaths;
     }
 
     public boolean hasDead() {
@@ -294,7 +300,8 @@ public final class Context {
     void onDeath(int member) {
         if (!released) {
             dead.set(member);
-            if (revoked && parent == null) {
+ deaths++;
+ if (revoked && parent == null) {
                 Revocation.forward(this);
             }
             handler().onDeath(member);

@@ -40,6 +40,16 @@ public final class Buffers {
         }
     }
 
+    /**
+     * A mapped file that was cut short faults, and compiled code throws the {@link InternalError} for that some time
+     * later. Called behind an access, this throws it now, since a return from native code delivers it.
+     */
+    public static void throwIfFaulted(MemorySegment accessed) {
+        if (accessed.isMapped()) {
+            var _ = Runtime.getRuntime().maxMemory();
+        }
+    }
+
     public static boolean isConfined(MemorySegment segment) {
         return !segment.isAccessibleBy(STRANGER);
     }

@@ -1,5 +1,6 @@
 package dev.oriel.memory;
 
+import java.util.function.LongSupplier;
 import dev.oriel.OutOfResourcesException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,7 +13,7 @@ import java.util.regex.Pattern;
 /** How much memory this process can still take. Asking first gives an exception where the kernel would kill. */
 public final class HostMemory {
     /** Smaller requests are not worth reading a dozen files for. */
-    private static final long MIN_CHECKED_BYTES = 16 << 20;
+    public static final long MIN_CHECKED_BYTES = 16 << 20;
 
     private record Hierarchy(String line, String mount, String limit, String usage, String statPrefix) {}
 
@@ -25,6 +26,10 @@ public final class HostMemory {
                     "memory.usage_in_bytes",
                     "total_"));
 
+    /** A field, so that a test can stand in for a host that it must not fill. */
+    static volatile LongSupplier availableBytes =
+            () -> 1024 * number(Path.of("/proc/meminfo"), "MemAvailable:\\s+").orElse(Long.MAX_VALUE / 1024);
+
     private HostMemory() {}
 
     /** Throws {@link OutOfResourcesException} unless the host and this process's control groups have the room. */
@@ -32,9 +37,8 @@ public final class HostMemory {
         if (hostBytes < MIN_CHECKED_BYTES) {
             return;
         }
-        long available =
-                1024 * number(Path.of("/proc/meminfo"), "MemAvailable:\\s+").orElse(Long.MAX_VALUE / 1024);
-        if (hostBytes > available) {
+        long available = availableBytes.getAsLong();
+ if (hostBytes > available) {
             throw new OutOfResourcesException(
                     "%d bytes of memory are needed on this host, and %d are available (MemAvailable). Ask for less, or use more hosts"
                             .formatted(hostBytes, available));

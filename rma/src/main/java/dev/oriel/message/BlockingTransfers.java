@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.group.Arguments;
 import dev.oriel.OrielException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
@@ -56,7 +57,11 @@ final class BlockingTransfers {
                 .set(Eager.IS_COLLECTIVE, space.collective)
                 .set(Eager.TAG, tag)
                 .begin((int) bytes);
-        Packing.pack(source, type, base, channel.buffer(), at, bytes);
+        try {
+            Packing.pack(source, type, base, channel.buffer(), at, bytes);
+        } catch (InternalError fault) {
+            throw Arguments.faulted(context, call, fault);
+        }
         channel.commitAndPush();
         space.spendCredit(member, (int) bytes);
         return true;

@@ -124,7 +124,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
 
     @Override
     public void onPayload(int rank, boolean intact) {
-        if (!intact && memory.scope().isAlive()) {
+        if (!intact && memory.scope().isAlive() && !memory.isMapped()) {
             fail(senderLostIt());
         } else if (!intact) {
             onBufferLost();
@@ -231,7 +231,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
     private void store(MemorySegment data, long at, long length) {
         try {
             Packing.unpack(data, at, memory, type, base + position, length);
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | InternalError memoryGone) {
             onBufferLost();
         }
     }
@@ -267,6 +267,6 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
     }
 
     private OrielException senderLostIt() {
-        return new OrielException(context.cannot(call) + "rank " + peer + " closed its buffer's arena while it sent");
+        return new OrielException(context.cannot(call) + "rank " + peer + " lost its buffer while it sent: the arena was closed, or the file cut short");
     }
 }

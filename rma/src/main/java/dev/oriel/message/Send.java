@@ -132,7 +132,7 @@ final class Send extends Transfer implements Task {
         long at = newChunk(chunk).begin(chunk);
         try {
             Packing.pack(memory, type, base + position, channel.buffer(), at, chunk);
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | InternalError memoryGone) {
             onBufferLost();
             return false;
         }

@@ -136,6 +136,7 @@ final class Agent {
             }
             armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
             blocked = armed;
+ timeoutNanos = keepsTime && engine.watchesMemory() ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos;
         } catch (Error e) {
             engine.error = e;
             throw e;

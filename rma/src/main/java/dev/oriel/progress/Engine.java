@@ -54,6 +54,7 @@ public final class Engine {
     private @Nullable Error harmless;
     private @Nullable String ownEnd;
     private int polls;
+ private int memoryWatchers;
     private volatile boolean stopped;
 
     /** Creates an engine that owns the transports. */
@@ -209,6 +210,16 @@ public final class Engine {
     public void addTask(Task task) {
         tasks.add(task);
         rouseAgents();
+    }
+
+    /** Says that a task begins or ends a wait for a card's store, which wakes no one. An agent then only naps. */
+    public void watchMemory(boolean begins) {
+        memoryWatchers += begins ? 1 : -1;
+        rouseAgents();
+    }
+
+    boolean watchesMemory() {
+        return memoryWatchers > 0;
     }
 
     /** Runs the listener ten times a second, under the lock. */

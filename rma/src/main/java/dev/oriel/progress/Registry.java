@@ -40,22 +40,16 @@ public final class Registry {
         return card != null && card.hasAtomics();
     }
 
+    public boolean hasRelaxedOrdering() {
+        return card != null && card.hasRelaxedOrdering();
+    }
+
     /** Returns null if there is no card or nothing to register. Pinning is slow, so this lets go of the lock. */
-    public @Nullable Region register(MemorySegment memory) {
-        return register(memory, DirectTransport::register);
-    }
-
-    /** As {@link #register}, for memory that no atomic of a card will touch. */
-    public @Nullable Region registerWithoutAtomics(MemorySegment memory) {
-        return register(memory, DirectTransport::registerWithoutAtomics);
-    }
-
-    private @Nullable Region register(
-            MemorySegment memory, BiFunction<DirectTransport, MemorySegment, @Nullable Region> how) {
+    public @Nullable Region register(MemorySegment memory, boolean forAtomics) {
         DirectTransport used = card;
         return used == null || memory.byteSize() == 0 || engine.isStopped()
                 ? null
-                : engine.callUnlocked(() -> how.apply(used, memory));
+                : engine.callUnlocked(() -> forAtomics ? used.register(memory) : used.registerWithoutAtomics(memory));
     }
 
     /** The link through the card to this rank's own memory. */

@@ -71,7 +71,7 @@ final class RegisteredArena implements Arena {
         } catch (OutOfResourcesException | OutOfMemoryError e) {
             throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
         }
-        Region region = engine.locked(() -> engine.registry().registerWithoutAtomics(memory));
+        Region region = engine.locked(() -> engine.registry().register(memory, false));
         if (region != null) {
             Segments.onClose(
                     scope(), () -> engine.runLocked(() -> engine.registry().release(region)));

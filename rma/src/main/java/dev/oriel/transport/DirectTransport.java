@@ -31,6 +31,9 @@ public interface DirectTransport extends Transport {
     /** Whether this rank's card has atomics that work. An atomic needs them at both ends. */
     boolean hasAtomics();
 
+    /** Whether writes to registered memory may pass each other even after the card has acknowledged the first. */
+    boolean hasRelaxedOrdering();
+
     /** Needs no lock. */
     CardFacts facts();
 }

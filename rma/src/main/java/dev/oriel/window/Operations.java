@@ -76,6 +76,13 @@ final class Operations {
         return async && request == null ? new Completed(context, rank, bytes) : request;
     }
 
+    void putBeforeSignal(int rank, long offset, MemorySegment source) {
+        Path path = pathFor(rank, offset, null, Arguments.requireSource(context, source, null, "put"), "put");
+        if (path != null) {
+            path.putBeforeSignal(offset, source);
+        }
+    }
+
     Element elementOf(MemoryLayout layout, Op op) {
         return Arguments.elementOf(context, elements, layout, op, "accumulate");
     }

@@ -1,5 +1,6 @@
 package dev.oriel.window;
 
+import dev.oriel.progress.Engine;
 import static dev.oriel.window.path.Opcode.ACCUMULATE;
 import static dev.oriel.window.path.Opcode.COMPARE_AND_EXCHANGE;
 import static dev.oriel.window.path.Opcode.FETCH_AND_OP;
@@ -57,6 +58,16 @@ class RmaWindow implements Window {
         table = handler.targets.table;
         operations = new Operations(parts, handler.epochs);
         signals = new Signals(context, handler.epochs);
+    }
+
+    @Override
+    public int rank() {
+        return context.self();
+    }
+
+    @Override
+    public int size() {
+        return context.size();
     }
 
     @Override
@@ -325,8 +336,8 @@ class RmaWindow implements Window {
         signals.requireSignal(signal, "putAndSignal");
         if (operations.isTarget(rank, "putAndSignal")) {
             handler.epochs.admit(rank, true, "putAndSignal");
-            operations.move(PUT, rank, offset, null, source, null, false);
-            signals.raise(rank, signal, "putAndSignal");
+            operations.putBeforeSignal(rank, offset, source);
+ signals.raise(rank, signal, "putAndSignal");
         }
     }
 
@@ -426,14 +437,18 @@ class RmaWindow implements Window {
 
     @Override
     public void sync() {
-        context.engine().lock();
+        Engine engine = context.engine();
+ engine.lock();
         try {
             context.requireOpen("sync");
             // A loop that syncs is waiting for a put, which may be waiting for a poll.
             context.engine().poll();
             context.engine().letOthersIn();
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
         VarHandle.fullFence();
     }

@@ -1,5 +1,7 @@
 package dev.oriel.window;
 
+import dev.oriel.window.memory.LockWords;
+import java.util.function.IntPredicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.DynamicWindow;
@@ -41,6 +43,7 @@ public final class WindowFactory {
 
     private @Nullable Parts parts;
     private @Nullable Region region;
+ private @Nullable Region lockRegion;
     private @Nullable RmaWindow window;
 
     public WindowFactory(Context parent, Collectives collectives, WindowOption[] options) {
@@ -75,14 +78,14 @@ public final class WindowFactory {
         context.dependOn(parent);
         context.setHandler(new Unfinished(this::release));
         try {
-            Descriptor own = new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, false);
-            RuntimeException failure = null;
+            Descriptor own = Descriptor.NONE;
+            RuntimeException failure = findShortage(call, offers, allocated);
             try {
-                SharedMemory memory = engine.callUnlocked(() -> {
-                    HostMemory.requireAvailable(bytesOnThisHost(offers), allocated);
-                    return SharedMemory.create("window", ControlBlock.bytesFor(context.size()) + allocated);
-                });
-                own = build(new Parts(context, flavor, longAtomics, memory), exposed, memory.handle());
+                if (failure == null) {
+                    long bytes = ControlBlock.bytesFor(context.size()) + allocated;
+                    SharedMemory memory = engine.callUnlocked(() -> SharedMemory.create("window", bytes));
+                    own = build(new Parts(context, flavor, longAtomics, memory), exposed, memory.handle());
+                }
             } catch (OrielException | IllegalStateException e) {
                 failure = e;
             }
@@ -96,10 +99,25 @@ public final class WindowFactory {
         }
     }
 
-    private long bytesOnThisHost(ByteBuffer offers) {
+    /** All look before any allocates: a member that looked later would count the others' parts twice. */
+    private @Nullable RuntimeException findShortage(String call, ByteBuffer offers, long allocated) {
+        if (bytesOf(_ -> true, offers) < HostMemory.MIN_CHECKED_BYTES) {
+            return null;
+        }
+        RuntimeException shortage = null;
+        try {
+            long onThisHost = bytesOf(member -> engine.topology().sharesMachineWith(parent.group().rankOf(member)), offers);
+            engine.unlocked(() -> HostMemory.requireAvailable(onThisHost, allocated));
+        } catch (OutOfResourcesException e) {
+            shortage = e;
+        }
+        var _ = collectives.allGather(call, ByteBuffer.allocate(1).put((byte) 0));
+        return shortage;
+    }
+
+    private long bytesOf(IntPredicate members, ByteBuffer offers) {
         return IntStream.range(0, parent.size())
-                .filter(member ->
-                        engine.topology().sharesMachineWith(parent.group().rankOf(member)))
+                .filter(members)
                 .mapToLong(member -> offers.getLong((2 * member + 1) * Long.BYTES))
                 .sum();
     }
@@ -108,9 +126,11 @@ public final class WindowFactory {
         parts = built;
         Context context = built.context;
         MemorySegment served = built.own.data();
-        region = engine.registry().register(served);
+        region = engine.registry().register(served, longAtomics);
+        ControlBlock lockWords = built.own.control().lockWords(context.size());
+        lockRegion = CardAtomic.isUsedOnOwnPart(context) ? openToCards(lockWords) : null;
         CardAtomic card = longAtomics ? CardAtomic.onOwnPart(context) : null;
-        Attachments attachments = new Attachments(context);
+        Attachments attachments = new Attachments(context, longAtomics);
         if (built.flavor == Flavor.ALLOCATED) {
             attachments.addPermanent(served, region);
         }
@@ -120,7 +140,18 @@ public final class WindowFactory {
         window = built.flavor == Flavor.DYNAMIC ? new RmaDynamicWindow(handler, local) : new RmaWindow(handler, local);
         context.setHandler(handler);
         return new Descriptor(
-                local.byteSize(), handle, served.address(), region == null ? 0 : region.key(), card != null);
+                local.byteSize(), handle, served.address(), region == null ? 0 : region.key(),
+                lockRegion == null ? 0 : lockWords.memory().address(), lockRegion == null ? 0 : lockRegion.key(),
+                card != null, engine.registry().hasRelaxedOrdering());
+    }
+
+    private @Nullable Region openToCards(ControlBlock lockWords) {
+        try {
+            lockWords.set(LockWords.IS_OPEN_TO_CARDS, 1);
+            return engine.registry().register(lockWords.memory(), true);
+        } catch (OutOfResourcesException locksGoByTheQueue) {
+            return null;
+        }
     }
 
     private RmaWindow finish(String call, Descriptor own, @Nullable RuntimeException failure) {
@@ -144,7 +175,8 @@ public final class WindowFactory {
             if (window == null) {
                 parts.close();
             }
-            engine.registry().releaseThen(region, parts::release);
+            Parts unused = parts;
+ engine.registry().releaseThen(region, () -> engine.registry().releaseThen(lockRegion, unused::release));
         }
     }
 

@@ -206,7 +206,7 @@ public final class Channel {
         return usedBytes > 0 || !backlog.isEmpty();
     }
 
-    boolean isDrained() {
+    public boolean isDrained() {
         return !isConnected() || (!hasUnsent() && link.isDrained());
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.tcp;
 
+import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -156,7 +157,8 @@ final class Inbound {
         try {
             if (destination != null) {
                 MemorySegment.copy(memory, start, destination, landing.offset() + landedBytes, count);
-            }
+Buffers.throwIfFaulted(destination);
+}
         } catch (IllegalStateException | InternalError memoryGone) {
             loseLanding();
         }

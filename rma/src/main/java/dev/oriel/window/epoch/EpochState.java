@@ -1,5 +1,6 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.progress.Engine;
 import dev.oriel.EpochException;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
@@ -44,6 +45,7 @@ public final class EpochState {
     int uncheckedLocksOnAll;
 
     private final Context context;
+ private final Engine engine;
     private Mode mode = Mode.NONE;
     private int passiveEpochs;
     private boolean closing;
@@ -52,6 +54,7 @@ public final class EpochState {
         this.parts = parts;
         this.targets = targets;
         context = parts.context;
+ engine = context.engine();
         started = new EpochGroup(context);
         uncontended = new UncontendedLocks(context, targets);
         locks = new OriginLock[context.size()];
@@ -63,14 +66,17 @@ public final class EpochState {
         if (known != null && (onlyUnderLock ? known.isLocked() : known.isOpen())) {
             return known;
         }
-        context.engine().lock();
+        engine.lock();
         try {
             if (onlyUnderLock) {
                 requireLocked(member, call);
             }
             return openGate(member, call);
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
@@ -102,7 +108,7 @@ public final class EpochState {
 
     /** Takes the lock, and flushes a member that this rank has locked, or all. */
     public void flush(int member, Flush depth, String call) {
-        context.engine().lock();
+        engine.lock();
         try {
             if (member != ALL) {
                 requireLocked(member, call);
@@ -115,8 +121,11 @@ public final class EpochState {
             }
             targets.flushAll(depth, call);
             context.requireDeathsAcknowledged(call);
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
@@ -207,10 +216,14 @@ public final class EpochState {
         return mode == Mode.PASSIVE && (uncheckedLocksOnAll > 0 || (lock != null && lock.isHeld()));
     }
 
-    private void requireCovered(int member, String call) {
+    void requireNotClosing(String call) {
         if (closing) {
             throw new IllegalStateException(context.cannot(call) + "the window is closed");
         }
+    }
+
+    private void requireCovered(int member, String call) {
+        requireNotClosing(call);
         if (parts.flavor == Flavor.ALLOCATED) {
             context.requireAlive(member, call);
         } else {

@@ -1,5 +1,6 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.progress.Engine;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.collective.Schedule;
@@ -21,6 +22,7 @@ public final class Fence {
     private static final OutOfLine<Fence> RUN = new OutOfLine<>((fence, _, last, _) -> fence.lockAndRun(last != 0));
 
     private final Context context;
+ private final Engine engine;
     private final EpochState state;
     private final PostStart postStart;
     private final Schedule.Step[] steps;
@@ -35,6 +37,7 @@ public final class Fence {
         this.state = state;
         this.postStart = postStart;
         context = state.parts.context;
+ engine = context.engine();
         steps = Schedule.ofBarrier(context);
         depth = context.size() == 2 && state.parts.flavor == Flavor.ALLOCATED ? Flush.ORDERED : Flush.REMOTE;
     }
@@ -45,7 +48,7 @@ public final class Fence {
     }
 
     private long lockAndRun(boolean last) {
-        context.engine().lock();
+        engine.lock();
         try {
             context.requireUsable("fence");
             state.requireOnlyFence("fence");
@@ -56,8 +59,11 @@ public final class Fence {
                 state.endFence(!last);
             }
             return number;
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.progress.Engine;
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
 import dev.oriel.group.Arguments;
@@ -38,8 +39,14 @@ public final class Locks {
 
         @Override
         public void close() {
-            if (closeOnce()) {
-                GIVE_UP.call(locks, member, flags, OutOfLine.NO_RANKS);
+            try {
+                if (closeOnce()) {
+                    GIVE_UP.call(locks, member, flags, OutOfLine.NO_RANKS);
+                }
+            } catch (Error e) {
+                // Others would wait for good for a lock that stays held.
+                locks.engine.error = e;
+                throw e;
             }
         }
 
@@ -52,12 +59,14 @@ public final class Locks {
     }
 
     private final Context context;
+ private final Engine engine;
     private final EpochState state;
     private final Targets targets;
 
     public Locks(EpochState state) {
         this.state = state;
         context = state.parts.context;
+ engine = context.engine();
         targets = state.targets;
     }
 
@@ -74,16 +83,22 @@ public final class Locks {
                 lock.withdraw();
             }
         }
-        context.engine().wakeSleepers();
+        engine.wakeSleepers();
     }
 
     /** Returns the flags of the lock that it took. */
     private int take(int member, int flags) {
         Target known = flags == EXCLUSIVE && member >= 0 && member < context.size() ? targets.table[member] : null;
-        if (known != null && state.uncontended.tryLock(known)) {
-            return UNCONTENDED;
+        try {
+            if (known != null && state.uncontended.tryLock(known)) {
+                return UNCONTENDED;
+            }
+        } catch (Error e) {
+            // The lock may be taken, and only this rank's end would then release those who wait for it.
+            engine.error = e;
+            throw e;
         }
-        context.engine().lock();
+        engine.lock();
         try {
             if ((flags & ALL) != 0) {
                 lockAll((flags & UNCHECKED) != 0);
@@ -91,8 +106,11 @@ public final class Locks {
                 lockOne(member, (flags & EXCLUSIVE) != 0, (flags & UNCHECKED) != 0);
             }
             return flags;
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
@@ -101,7 +119,7 @@ public final class Locks {
         if (uncontended != null && state.uncontended.tryUnlock(uncontended)) {
             return flags;
         }
-        context.engine().lock();
+        engine.lock();
         try {
             if (context.isClosed() || member == Communicator.NO_RANK) {
                 return flags;
@@ -115,8 +133,11 @@ public final class Locks {
                 unlockOne(member);
             }
             return flags;
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
@@ -158,7 +179,7 @@ public final class Locks {
             }
         } catch (RuntimeException e) {
             releaseRange(0, member);
-            context.engine().poll();
+            engine.poll();
             throw e;
         }
     }
@@ -169,7 +190,7 @@ public final class Locks {
             lock.target.path.flush(Flush.BEFORE_UNLOCK, "unlock");
         } catch (RuntimeException e) {
             releaseRange(member, member + 1);
-            context.engine().poll();
+            engine.poll();
             throw e;
         }
         releaseRange(member, member + 1);
@@ -190,8 +211,10 @@ public final class Locks {
                 targets.shutGates();
             }
             releaseRange(0, unchecked ? 0 : context.size());
-            context.engine().poll();
+            engine.poll();
         }
+        // As with a single lock, the next one of any rank then finds these gone.
+        targets.flushAll(Flush.REMOTE, "unlock");
         context.requireDeathsAcknowledged("unlock");
     }
 
@@ -212,7 +235,7 @@ public final class Locks {
     private OriginLock lockOn(int member, String call) {
         OriginLock lock = state.locks[member];
         if (lock == null) {
-            lock = new OriginLock(context, targets.get(member, call));
+            lock = new OriginLock(state, targets.get(member, call));
             state.locks[member] = lock;
         }
         return lock;

@@ -1,5 +1,7 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.window.path.PathLock.Demand;
+import dev.oriel.progress.Scheduler;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.LockQueue;
@@ -8,7 +10,12 @@ import dev.oriel.window.path.Target;
 
 /** This rank's lock on one target, and the line of its own threads behind that. */
 final class OriginLock {
+    private static final long FIRST_PATIENCE_NANOS = 20_000_000;
+    private static final long DEMAND_INTERVAL_NANOS = 1_000_000;
+
     final Target target;
+
+    private final EpochState state;
     private final Context context;
     private final PathLock lock;
     private int holders;
@@ -18,8 +25,13 @@ final class OriginLock {
     private int nextTurn;
     private int turn;
 
-    OriginLock(Context context, Target target) {
-        this.context = context;
+    // How long a thread that could share the lock waits for other ranks, and until when none needs to.
+    private long patienceNanos;
+    private long sharesUntilNanos;
+
+    OriginLock(EpochState state, Target target) {
+        this.state = state;
+        context = state.parts.context;
         this.target = target;
         lock = target.path.lock();
     }
@@ -45,7 +57,12 @@ final class OriginLock {
                 }
             }
             exclusive = wantsExclusive;
+            if (!unchecked && granted) {
+                giveWay(call);
+            }
             if (!unchecked && !granted) {
+                state.requireNotClosing(call);
+                patienceNanos = 0;
                 requested = true;
                 granted = lock.request(exclusive);
                 if (!granted) {
@@ -82,11 +99,38 @@ final class OriginLock {
         return turn == myTurn && (holders == 0 || !(exclusive || wantsExclusive));
     }
 
+    /**
+     * Threads whose shared locks overlap would keep another rank's exclusive one waiting for good, so a newcomer lets
+     * the others finish. But they may be waiting for it, or be itself. So its patience is limited, and doubles each time;
+     * such a program loses a fifth of its time, and any other soon has patience enough.
+     */
+    private void giveWay(String call) {
+        Scheduler clock = context.engine().scheduler();
+        if (patienceNanos != 0 && clock.nanoTime() - sharesUntilNanos < 0) {
+            return;
+        }
+        patienceNanos = Math.max(patienceNanos, FIRST_PATIENCE_NANOS);
+        Demand demand = lock.demand();
+        try (Wait wait = context.await("another rank's turn with a lock", target.member)) {
+            while (granted && demand != Demand.NONE && !wait.hasLasted(patienceNanos)) {
+                wait.pauseBriefly();
+                context.requireAlive(target.member, call);
+                demand = granted && demand == Demand.UNKNOWN ? lock.demand() : demand;
+            }
+        }
+        sharesUntilNanos = clock.nanoTime() + (demand == Demand.NONE ? DEMAND_INTERVAL_NANOS : 4 * patienceNanos);
+        patienceNanos *= demand == Demand.NONE ? 1 : 2;
+    }
+
     private void awaitGrant(String call) {
         try (Wait wait = context.await("a lock", target.member)) {
             int outcome;
-            while ((outcome = lock.tryTake()) == LockQueue.BLOCKED) {
-                wait.pause();
+            while (LockQueue.isBlocked(outcome = lock.tryTake())) {
+                if (outcome == LockQueue.BLOCKED_BY_CARD) {
+                    wait.pauseBriefly();
+                } else {
+                    wait.pause();
+                }
                 context.requireAlive(target.member, call);
                 if (!requested) {
                     throw new IllegalStateException(context.cannot(call) + "another thread is closing the window");

@@ -1,5 +1,6 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.progress.Engine;
 import dev.oriel.Epoch;
 import dev.oriel.Exposure;
 import dev.oriel.OrielTimeoutException;
@@ -45,6 +46,7 @@ public final class PostStart {
     }
 
     private final Context context;
+ private final Engine engine;
     private final EpochState state;
     private final EpochGroup origins;
     private long serials;
@@ -54,6 +56,7 @@ public final class PostStart {
     public PostStart(EpochState state) {
         this.state = state;
         context = state.parts.context;
+ engine = context.engine();
         origins = new EpochGroup(context);
     }
 
@@ -80,7 +83,7 @@ public final class PostStart {
     private long begin(int[] ranks, boolean posts, boolean starts) {
         String call = !starts ? "post" : posts ? "exchange" : "start";
         EpochGroup.check(context, ranks, call);
-        context.engine().lock();
+        engine.lock();
         try {
             context.requireUsable(call);
             if (starts) {
@@ -100,13 +103,16 @@ public final class PostStart {
                 openAccess = serial;
             }
             return serial;
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
     private long end(long serial) {
-        context.engine().lock();
+        engine.lock();
         try {
             if (openAccess == serial && !context.isClosed()) {
                 openAccess = NONE;
@@ -122,24 +128,30 @@ public final class PostStart {
                 awaitOrigins(serial);
             }
             return NONE;
-        } finally {
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
             if (openExposure == serial) {
                 openExposure = NONE;
             }
-            context.engine().unlock();
+            engine.unlock();
         }
     }
 
     private boolean test(long serial) {
-        context.engine().lock();
+        engine.lock();
         try {
             if (openExposure == serial) {
-                context.engine().poll();
+                engine.poll();
                 openExposure = awaitedOrigin("test an exposure") < 0 ? NONE : serial;
             }
             return openExposure != serial;
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 

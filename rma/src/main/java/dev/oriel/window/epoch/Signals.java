@@ -1,5 +1,6 @@
 package dev.oriel.window.epoch;
 
+import dev.oriel.progress.Engine;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Wait;
@@ -19,23 +20,31 @@ public record Signals(Context context, EpochState state) {
 
     /** The member and the signal have been checked. */
     public void raise(int member, int signal, String call) {
-        context.engine().lock();
+        Engine engine = context.engine();
+ engine.lock();
         try {
             state.admit(member, true, call).path.signal(signal, call);
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
     public long count(int signal) {
         requireSignal(signal, "signalCount");
-        context.engine().lock();
+        Engine engine = context.engine();
+ engine.lock();
         try {
             context.requireOpen("signalCount");
             context.engine().poll();
             return state.parts.own.control().get(ControlBlock.signal(signal));
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 
@@ -43,7 +52,8 @@ public record Signals(Context context, EpochState state) {
         String call = "awaitSignal";
         requireSignal(signal, call);
         EpochGroup.check(context, senders, call);
-        context.engine().lock();
+        Engine engine = context.engine();
+ engine.lock();
         try (Wait wait = context.await("a signal", senders.length == 1 ? senders[0] : -1)) {
             context.requireUsable(call);
             while (state.parts.own.control().get(ControlBlock.signal(signal)) < atLeast) {
@@ -53,8 +63,11 @@ public record Signals(Context context, EpochState state) {
                 wait.pause();
                 context.requireUsable(call);
             }
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
         VarHandle.fullFence();
     }

@@ -1,5 +1,7 @@
 package dev.oriel.window.memory;
 
+import dev.oriel.memory.ArenaHooks;
+import java.util.Objects;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Arguments;
@@ -26,7 +28,7 @@ public final class Attachments {
     /** Every offset in a dynamic window is below this. */
     public static final long OFFSET_LIMIT = 1L << 40;
 
-    private static final int PAGE_BYTES = 4096;
+    
 
     /** One segment, at its place in the window. */
     public static final class Attachment extends Extents.Extent {
@@ -37,8 +39,7 @@ public final class Attachments {
 
         /** The lifetime of the program's view, if it has one. */
         private @Nullable Arena view;
-        /** Kept here, since the arena holds it only weakly. */
-        private @Nullable Runnable onArenaClose;
+        private Runnable unhook = () -> {};
 
         private boolean withdrawing;
         private volatile boolean withdrawn;
@@ -54,10 +55,12 @@ public final class Attachments {
     private final Engine engine;
     private final Extents<Attachment> served = new Extents<>();
     private final List<Attachment> recalling = new ArrayList<>(0);
-    private long nextOffset = PAGE_BYTES;
+    private final boolean longAtomics;
+ private @Nullable Offsets offsets;
     private boolean closing;
 
-    public Attachments(Context context) {
+    public Attachments(Context context, boolean longAtomics) {
+ this.longAtomics = longAtomics;
         this.context = context;
         engine = context.engine();
     }
@@ -92,13 +95,12 @@ public final class Attachments {
     }
 
     public long attach(MemorySegment memory) {
-        if (memory.byteSize() >= OFFSET_LIMIT - nextOffset) {
-            throw new OutOfResourcesException(
-                    context.cannot("attach") + "this window has used up its 2^40 offsets. Create a new one");
+        Offsets free = offsets = Objects.requireNonNullElseGet(offsets, Offsets::new);
+        long start = free.take(memory.byteSize());
+        if (start == Offsets.NONE) {
+            throw new OutOfResourcesException(context.cannot("attach") + "this window has no " + memory.byteSize()
+                    + " offsets in a row left, of its 2^40. Detach memory, or create another window");
         }
-        long start = nextOffset;
-        // The gap makes an access that runs off one segment miss the next.
-        nextOffset = BitUtil.align(start + memory.byteSize() + 1, PAGE_BYTES);
         return add(start, memory, "attach").start;
     }
 
@@ -137,22 +139,18 @@ public final class Attachments {
     }
 
     private Attachment add(long start, MemorySegment memory, String call) {
-        Attachment attachment = new Attachment(start, memory, register(memory));
+        Attachment attachment = new Attachment(start, memory, register(start, memory));
         served.add(attachment);
-        // Weak, or the hook would keep an automatic arena's memory alive for ever.
-        attachment.onArenaClose = () -> {
-            if (!attachment.withdrawn) {
-                engine.runLocked(() -> withdraw(attachment));
-            }
-        };
-        WeakReference<Runnable> weak = new WeakReference<>(attachment.onArenaClose);
         try {
             // Only now, since registering lets other threads in.
             if (closing) {
                 throw new IllegalStateException(context.cannot(call) + "the window is closed");
             }
-            Segments.onClose(
-                    memory.scope(), () -> Optional.ofNullable(weak.get()).ifPresent(Runnable::run));
+            attachment.unhook = ArenaHooks.add(memory, () -> {
+                if (!attachment.withdrawn) {
+                    engine.runLocked(() -> withdraw(attachment));
+                }
+            });
         } catch (IllegalStateException closedMeanwhile) {
             withdraw(attachment);
             throw closedMeanwhile;
@@ -160,11 +158,20 @@ public final class Attachments {
         return attachment;
     }
 
-    private @Nullable Region register(MemorySegment memory) {
+    private @Nullable Region register(long start, MemorySegment memory) {
         try {
-            return engine.registry().register(memory);
+            return engine.registry().register(memory, longAtomics);
         } catch (UnpinnableMemoryException servedByRecords) {
             return null;
+        } catch (RuntimeException e) {
+            giveBack(start, memory.byteSize());
+            throw e;
+        }
+    }
+
+    private void giveBack(long start, long bytes) {
+        if (offsets != null) {
+            offsets.giveBack(start, bytes);
         }
     }
 
@@ -186,6 +193,8 @@ public final class Attachments {
                 engine.registry().release(attachment.region);
             }
             attachment.withdrawn = true;
+ attachment.unhook.run();
+ giveBack(attachment.start, attachment.bytes);
         }
     }
 

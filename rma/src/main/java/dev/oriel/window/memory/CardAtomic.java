@@ -41,14 +41,10 @@ public final class CardAtomic {
      * CPU's, so if anyone uses the card, everyone must.
      */
     public static @Nullable CardAtomic onOwnPart(Context context) {
-        Engine engine = context.engine();
-        IntPredicate usesCard =
-                member -> engine.topology().routeTo(context.group().rankOf(member)) == Route.RDMA;
-        if (!engine.registry().hasAtomics()
-                || IntStream.range(0, context.size()).noneMatch(usesCard)) {
+        if (!isUsedOnOwnPart(context)) {
             return null;
         }
-        DirectLink loopback = engine.registry().loopback();
+        DirectLink loopback = context.engine().registry().loopback();
         try (Wait wait = context.await("its card to connect to itself", -1)) {
             while (!loopback.isConnected()) {
                 if (wait.hasLasted(LOOPBACK_PATIENCE_NANOS)) {
@@ -58,6 +54,13 @@ public final class CardAtomic {
             }
         }
         return new CardAtomic(loopback);
+    }
+
+    /** Whether this rank's card has atomics, and some member reaches it. */
+    public static boolean isUsedOnOwnPart(Context context) {
+        Engine engine = context.engine();
+        IntPredicate usesCard = member -> engine.topology().routeTo(context.group().rankOf(member)) == Route.RDMA;
+        return engine.registry().hasAtomics() && IntStream.range(0, context.size()).anyMatch(usesCard);
     }
 
     public boolean isBroken() {

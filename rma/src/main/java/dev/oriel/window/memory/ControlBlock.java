@@ -19,9 +19,7 @@ public record ControlBlock(MemorySegment memory) {
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
             JAVA_LONG.withName("accumulateLock"),
             MemoryLayout.paddingLayout(120),
-            JAVA_LONG.withName("lockTickets"),
-            JAVA_LONG.withName("uncontendedHolder"),
-            MemoryLayout.paddingLayout(112),
+            
             MemoryLayout.sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
     private static final long FIRST_SIGNAL = HEADER.byteOffset(groupElement("signals"));
     private static final long FIRST_MEMBER = HEADER.byteSize();
@@ -29,8 +27,7 @@ public record ControlBlock(MemorySegment memory) {
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     static final long ACCUMULATE_LOCK = HEADER.byteOffset(groupElement("accumulateLock"));
-    static final long LOCK_TICKETS = HEADER.byteOffset(groupElement("lockTickets"));
-    static final long UNCONTENDED_HOLDER = HEADER.byteOffset(groupElement("uncontendedHolder"));
+    
 
     /** The words of the cache line that each member has behind the header. */
     public enum Slot {
@@ -55,7 +52,17 @@ public record ControlBlock(MemorySegment memory) {
 
     /** Whole pages, so that the data behind it is aligned for anything. */
     public static long bytesFor(int members) {
-        return BitUtil.align(FIRST_MEMBER + members * MEMBER_BYTES, PAGE_BYTES);
+        return BitUtil.align(lockOffset(members) + LockWords.bytesFor(members), PAGE_BYTES);
+    }
+
+    /** The {@link LockWords}, which come last since their size varies. */
+    public ControlBlock lockWords(int members) {
+        return new ControlBlock(memory.asSlice(lockOffset(members), LockWords.bytesFor(members)));
+    }
+
+    private static long lockOffset(int members) {
+        // Processors fetch cache lines in pairs.
+        return BitUtil.align(FIRST_MEMBER + members * MEMBER_BYTES, 2 * MEMBER_BYTES);
     }
 
     public static long signal(int signal) {
@@ -85,8 +92,8 @@ public record ControlBlock(MemorySegment memory) {
     }
 
     /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */
-    void freeLocksOf(int member) {
+    void freeLocksOf(int member, int members) {
         compareAndSet(ACCUMULATE_LOCK, member + 1L, 0);
-        compareAndSet(UNCONTENDED_HOLDER, member + 1L, 0);
+        lockWords(members).compareAndSet(LockWords.UNCONTENDED_HOLDER, member + 1L, 0);
     }
 }

@@ -1,5 +1,6 @@
 package dev.oriel.window.memory;
 
+import dev.oriel.progress.Engine;
 import static dev.oriel.memory.Buffers.asNative;
 import static dev.oriel.window.memory.ControlBlock.ACCUMULATE_LOCK;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -123,14 +124,18 @@ public record CpuAtomics(ControlBlock control, Context context, boolean lockFree
                 return;
             }
         }
-        context.engine().lock();
+        Engine engine = context.engine();
+ engine.lock();
         try (Wait wait = context.await("another accumulate to end", target)) {
             while (!tryLock()) {
                 context.requireAlive(target, "accumulate");
                 wait.pauseBriefly();
             }
-        } finally {
-            context.engine().unlock();
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
         }
     }
 }

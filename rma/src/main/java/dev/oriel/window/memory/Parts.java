@@ -92,9 +92,9 @@ public final class Parts {
     public void close() {
         programViews.close();
         // A thread that had just taken a lock has lost its view, and with it the means to unlock.
-        new ControlBlock(memory.segment()).freeLocksOf(context.self());
+        new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
         for (SharedMemory peer : peers) {
-            new ControlBlock(peer.segment()).freeLocksOf(context.self());
+            new ControlBlock(peer.segment()).freeLocksOf(context.self(), context.size());
             peer.close();
         }
         peers.clear();

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The way to one member's part of one window, for data and for synchronisation. It is chosen once, and it alone sees to
  * it that a notice, a signal or an unlock never outruns the data that it covers.
  *
- * <p>The three kinds of operation take the engine's lock themselves, if they need it; their arguments have been
+ * <p>Operations take the engine's lock themselves, if they need it; their arguments have been
  * checked, and their size is not 0. The other methods need that lock.
  */
 public interface Path {
@@ -38,6 +38,11 @@ public interface Path {
             @Nullable CompiledType localType,
             long bytes,
             boolean wantsRequest);
+
+    /** Puts bytes that a signal follows at once. */
+    default void putBeforeSignal(long offset, MemorySegment source) {
+        var _ = move(Opcode.PUT, offset, null, source, null, source.byteSize(), false);
+    }
 
     /** Accumulates, and fetches the old values if there is a result. Returns as {@link #move} does. */
     @Nullable

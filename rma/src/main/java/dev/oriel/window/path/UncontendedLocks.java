@@ -42,7 +42,7 @@ public final class UncontendedLocks {
         if (queue == null || !queue.tryLockUncontended()) {
             return false;
         }
-        if (queue.isEmpty() && target.offersUncontendedLock()) {
+        if (queue.isUncontended() && target.offersUncontendedLock()) {
             target.heldUncontended = true;
             return true;
         }

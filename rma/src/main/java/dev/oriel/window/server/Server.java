@@ -1,5 +1,6 @@
 package dev.oriel.window.server;
 
+import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.datatype.Strided;
@@ -39,8 +40,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
     private final IncomingOperation operation = new IncomingOperation();
     /** Each member's first failure since its last answer. It goes ahead of the next, which bounds the faults sent. */
     private final Int2ObjectHashMap<Failure> untold = new Int2ObjectHashMap<>();
-    /** The members whose next record is part of an operation that misses the attached memory. */
-    private final BitSet missing = new BitSet(0);
+    /** For the members whose next record is part of an operation that misses the attached memory, all of that. */
+    private final Int2ObjectHashMap<Failure> missing = new Int2ObjectHashMap<>();
 
     private boolean awaitsPayload;
 
@@ -58,10 +59,7 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         switch (type) {
             case OPERATION -> done = apply(member, record);
             case WORD_RUN -> done = atomics.tryApplyRun(record);
-            case WHOLE ->
-                missing.set(
-                        member,
-                        attachments.covering(record.getLong(Whole.OFFSET), record.getLong(Whole.BYTES)) == null);
+            case WHOLE -> checkWhole(member, record.getLong(Whole.OFFSET), record.getLong(Whole.BYTES));
             case SIGNAL -> parts.own.control().getAndAdd(ControlBlock.signal(record.getInt(Signal.NUMBER)), 1);
             case KEY_WANTED -> lendKey(member, record);
             default -> newAnswer(member, RecordType.REPLY).append();
@@ -82,7 +80,9 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         if (!context.isReleased()) {
             int member = context.group().memberOf(rank);
             if (!intact && parts.flavor != Flavor.ALLOCATED) {
-                fail(member, false, new Failure(missingMemory(), operation.offset, operation.bytes));
+                Attachment target = attachments.covering(operation.lowest, operation.extentBytes);
+                boolean isFile = target != null && target.memory.isMapped() && target.memory.scope().isAlive();
+                fail(member, false, new Failure(isFile ? Fault.MEMORY_FAULTS : missingMemory(), operation.offset, operation.bytes));
             }
             countApplied(member);
         }
@@ -98,7 +98,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         Opcode opcode = operation.opcode;
         Channel channel = context.channelTo(member);
         record.require(!operation.hasPayload || (!opcode.isAtomic() && channel.takesPayloads()), "a stray payload");
-        Attachment target = missing.get(member) ? null : attachments.covering(operation.lowest, operation.extentBytes);
+        Failure miss = missing.isEmpty() ? null : missing.remove(member);
+ Attachment target = miss != null ? null : attachments.covering(operation.lowest, operation.extentBytes);
         record.require(target != null || parts.flavor != Flavor.ALLOCATED, "an offset outside the window");
         int cause = missingMemory();
         try {
@@ -112,11 +113,18 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             }
         } catch (IllegalStateException arenaClosedMeanwhile) {
             // Its hook is about to withdraw it.
+        } catch (InternalError fault) {
+            cause = Fault.MEMORY_FAULTS;
         }
-        missing.clear(member);
         atomics.forget(member);
-        fail(member, opcode.fetches, new Failure(cause, operation.offset, operation.bytes));
+        fail(member, opcode.fetches, miss != null ? miss : new Failure(cause, operation.offset, operation.bytes));
         return true;
+    }
+
+    private void checkWhole(int member, long offset, long bytes) {
+        if (attachments.covering(offset, bytes) == null) {
+            missing.put(member, new Failure(missingMemory(), offset, bytes));
+        }
     }
 
     private boolean move(int member, Incoming record, Attachment target) {
@@ -135,7 +143,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         } else if (operation.opcode.fetches) {
             long to = context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
             Strided.copy(target.memory, at, stride, channel.buffer(), to, block, block, operation.count);
-            channel.commit();
+ Buffers.throwIfFaulted(target.memory);
+ channel.commit();
         } else if (operation.hasPayload) {
             channel.expectedPayload().expectPayload(target.memory, at, operation.bytes, this);
             awaitsPayload = true;
@@ -143,7 +152,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             record.require(operation.dataBytes == operation.bytes, "data of the wrong size");
             Strided.copy(
                     record.buffer(), operation.dataOffset, block, target.memory, at, stride, block, operation.count);
-        }
+ Buffers.throwIfFaulted(target.memory);
+ }
         return true;
     }
 

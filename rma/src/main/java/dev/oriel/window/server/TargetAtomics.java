@@ -1,5 +1,6 @@
 package dev.oriel.window.server;
 
+import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
@@ -75,7 +76,8 @@ final class TargetAtomics {
                     : context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
             if (!byCard) {
                 applyByCpu(record, target, element, op, channel == null ? null : channel.buffer(), to);
-            } else if (channel != null) {
+ Buffers.throwIfFaulted(target.memory);
+ } else if (channel != null) {
                 MemorySegment.copy(relayed, 0, channel.buffer(), to, operation.bytes);
             }
             if (channel != null) {

@@ -1,5 +1,8 @@
 package dev.oriel.window.server;
 
+import static java.util.Objects.requireNonNull;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Task;
 import dev.oriel.window.memory.LockQueue;
@@ -16,9 +19,12 @@ import org.agrona.collections.LongArrayList;
 public final class TargetLock implements Task {
     private final Context context;
     private final LockQueue queue;
-    private final IntArrayList waiting = new IntArrayList();
-    private final LongArrayList requests = new LongArrayList();
+    /** The number of each waiting member's request, in the order of their tickets. */
+    private final SequencedMap<Integer, Long> waiting = new LinkedHashMap<>();
+
+    private int first;
     private boolean scheduled;
+    private boolean watchesCard;
 
     public TargetLock(Parts parts) {
         context = parts.context;
@@ -26,6 +32,11 @@ public final class TargetLock implements Task {
     }
 
     public void onRequest(int member, Incoming record) {
+        if (record.is(LockRequest.ASKS_FOR_DEMAND)) {
+            Outgoing answer = context.newRecord(member, RecordType.LOCK_ANSWER).set(LockAnswer.TELLS_DEMAND, true);
+            answer.set(LockAnswer.IS_WANTED, queue.hasExclusiveRequest()).append();
+            return;
+        }
         record.require(!queue.hasRequest(member), "a second request for a lock");
         long request = record.getLong(LockRequest.NUMBER);
         if (queue.enqueue(member, record.is(LockRequest.IS_EXCLUSIVE))) {
@@ -33,8 +44,8 @@ public final class TargetLock implements Task {
             return;
         }
         queue.wakeWaiters();
-        waiting.addInt(member);
-        requests.addLong(request);
+        first = waiting.isEmpty() ? member : first;
+ waiting.put(member, request);
         if (!scheduled) {
             scheduled = true;
             context.engine().addTask(this);
@@ -42,10 +53,7 @@ public final class TargetLock implements Task {
     }
 
     public void onUnlock(int member) {
-        int index = waiting.indexOf(member);
-        if (index >= 0) {
-            forget(index);
-        }
+        forget(member);
         if (queue.leave(member)) {
             queue.wakeWaiters();
         }
@@ -53,32 +61,33 @@ public final class TargetLock implements Task {
 
     /** A dead holder keeps its lock, since its data may be half changed. */
     public void onDeath(int member) {
-        if (waiting.containsInt(member)) {
+        if (waiting.containsKey(member)) {
             onUnlock(member);
         }
     }
 
+    /** What blocks the first waiter blocks all, so a poll costs the same however many wait. */
     @Override
     public int advance() {
-        if (context.isReleased() || waiting.isEmpty()) {
-            scheduled = false;
-            return DONE;
-        }
         int result = IDLE;
-        for (int i = waiting.size() - 1; i >= 0; i--) {
-            int outcome = queue.tryTake(waiting.getInt(i));
-            if (outcome != LockQueue.BLOCKED) {
-                answer(waiting.getInt(i), requests.getLong(i), outcome);
-                forget(i);
-                result = WORKED;
-            }
+        int outcome = LockQueue.BLOCKED;
+        while (!context.isReleased() && !waiting.isEmpty() && !LockQueue.isBlocked(outcome = queue.tryTake(first))) {
+            answer(first, requireNonNull(waiting.get(first)), outcome);
+            forget(first);
+            result = WORKED;
         }
-        return result;
+        if (watchesCard != (outcome == LockQueue.BLOCKED_BY_CARD)) {
+            watchesCard = !watchesCard;
+            context.engine().watchMemory(watchesCard);
+        }
+        scheduled = !context.isReleased() && !waiting.isEmpty();
+        return scheduled ? result : DONE;
     }
 
-    private void forget(int index) {
-        waiting.fastUnorderedRemove(index);
-        requests.fastUnorderedRemove(index);
+    private void forget(int member) {
+        if (!waiting.isEmpty() && waiting.remove(member) != null && !waiting.isEmpty()) {
+            first = waiting.firstEntry().getKey();
+        }
     }
 
     private void answer(int member, long request, int outcome) {

@@ -1,5 +1,6 @@
 package dev.oriel.window.path.mapped;
 
+import dev.oriel.progress.Engine;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.datatype.CompiledType;
@@ -17,11 +18,12 @@ import dev.oriel.window.path.PathLock;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Everything as loads and stores, complete on return. Operations take no engine lock. */
+/** Everything as loads and stores, complete on return. Operations take no engine lock. An error amid an atomic one may
+ * leave the part locked, so it makes this rank leave. */
 public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool, CpuAtomics atomics)
         implements Path, PathLock {
     public MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool) {
-        this(queue, data, pool, new CpuAtomics(queue.control(), queue.parts().context, queue.parts().longAtomics));
+        this(queue, data, pool, new CpuAtomics(queue.control, queue.parts.context, queue.parts.longAtomics));
     }
 
     @Override
@@ -74,23 +76,21 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
             if (staging != null && op != Op.NO_OP) {
                 Packing.pack(source, sourceType, position, staging.operands, 0, chunk);
             }
-            atomics.lock(queue.target());
+            Engine engine = atomics.context().engine();
             try {
-                if (staging == null) {
-                    atomics.accumulate(data, offset + position, chunk, element, op, source, position, result, position);
-                    continue;
-                }
-                MemorySegment results = result == null ? null : staging.results;
-                Run run = staging.run;
-                for (long at = 0; at < chunk; ) {
-                    Packing.runAt(targetType, position + at, chunk - at, run);
-                    for (long block = 0; block < run.count; block++, at += run.blockBytes) {
-                        long start = offset + run.offset + block * run.strideBytes;
-                        atomics.accumulate(data, start, run.blockBytes, element, op, staging.operands, at, results, at);
+                atomics.lock(queue.target);
+                try {
+                    if (staging == null) {
+                        atomics.accumulate(data, offset + position, chunk, element, op, source, position, result, position);
+                        continue;
                     }
+                    accumulateStaged(offset, targetType, position, chunk, element, op, staging, result != null);
+                } finally {
+                    atomics.unlock();
                 }
-            } finally {
-                atomics.unlock();
+            } catch (StackOverflowError | OutOfMemoryError e) {
+                engine.error = e;
+                throw e;
             }
             if (result != null) {
                 Packing.unpack(staging.results, 0, result, resultType, position, chunk);
@@ -102,6 +102,18 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
         return null;
     }
 
+    private void accumulateStaged(long offset, @Nullable CompiledType type, long position, long bytes, Element element, Op op, Staging staging, boolean fetches) {
+        MemorySegment results = fetches ? staging.results : null;
+        Run run = staging.run;
+        for (long at = 0; at < bytes; ) {
+            Packing.runAt(type, position + at, bytes - at, run);
+            for (long block = 0; block < run.count; block++, at += run.blockBytes) {
+                long start = offset + run.offset + block * run.strideBytes;
+                atomics.accumulate(data, start, run.blockBytes, element, op, staging.operands, at, results, at);
+            }
+        }
+    }
+
     @Override
     public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
         if (opcode == Opcode.GET) {
@@ -111,13 +123,19 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
             Words.store(data, offset, element.bytes(), operand);
             return 0;
         }
-        atomics.lock(queue.target());
+        Engine engine = atomics.context().engine();
         try {
-            return opcode == Opcode.COMPARE_AND_EXCHANGE
-                    ? atomics.compareAndExchange(data, offset, element, expected, operand)
-                    : atomics.fetchAndOp(data, offset, element, op, operand);
-        } finally {
-            atomics.unlock();
+            atomics.lock(queue.target);
+            try {
+                return opcode == Opcode.COMPARE_AND_EXCHANGE
+                        ? atomics.compareAndExchange(data, offset, element, expected, operand)
+                        : atomics.fetchAndOp(data, offset, element, op, operand);
+            } finally {
+                atomics.unlock();
+            }
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            engine.error = e;
+            throw e;
         }
     }
 
@@ -126,14 +144,14 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
 
     @Override
     public void tell(Notice notice, long count) {
-        queue.control().set(notice.from(self()), count);
-        queue.parts().wake(queue.target());
+        queue.control.set(notice.from(self()), count);
+        queue.parts.wake(queue.target);
     }
 
     @Override
     public void signal(int signal, String call) {
-        queue.control().getAndAdd(ControlBlock.signal(signal), 1);
-        queue.parts().wake(queue.target());
+        queue.control.getAndAdd(ControlBlock.signal(signal), 1);
+        queue.parts.wake(queue.target);
     }
 
     @Override
@@ -156,6 +174,11 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
     }
 
     @Override
+    public Demand demand() {
+        return queue.hasExclusiveRequest() ? Demand.SOME : Demand.NONE;
+    }
+
+    @Override
     public void release() {
         if (queue.leave(self())) {
             wakeWaiters();
@@ -164,7 +187,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
 
     private void wakeWaiters() {
         queue.wakeWaiters();
-        if (queue.target() == self()) {
+        if (queue.target == self()) {
             // Members elsewhere get their turn in a poll.
             atomics.context().engine().poll();
         }

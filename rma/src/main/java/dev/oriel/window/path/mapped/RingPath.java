@@ -44,6 +44,11 @@ public final class RingPath extends RecordPath {
     }
 
     @Override
+    public void putBeforeSignal(long offset, MemorySegment source) {
+        move(Opcode.PUT, offset, null, source, null, source.byteSize(), false);
+    }
+
+    @Override
     public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
         return mapsData && !opcode.isAtomic()
                 ? mapped.word(opcode, offset, element, op, operand, expected)
@@ -59,7 +64,7 @@ public final class RingPath extends RecordPath {
     @Override
     public void tell(Notice notice, long count) {
         if (notice == Notice.COMPLETE) {
-            mapped.queue().control().set(Slot.RECORDS_ANNOUNCED.of(context.self()), outstanding.recordsSent());
+            mapped.queue().control.set(Slot.RECORDS_ANNOUNCED.of(context.self()), outstanding.recordsSent());
             outstanding.channel.push();
         }
         mapped.tell(notice, count);

@@ -40,6 +40,9 @@ final class CardOperations extends RecordOperations {
      */
     private static final long MIN_DENSE_BLOCK_BYTES = 256;
 
+    /** Copying this much costs less than a work request and its two packets. */
+    private static final long MAX_BYTES_WITH_SIGNAL = 512;
+
     private final Keys keys;
     /** Both cards must have them: an origin without asks the target, which relays through its own. */
     private final boolean hasAtomics;
@@ -48,6 +51,7 @@ final class CardOperations extends RecordOperations {
     private final List<CardAtomic> idleAtomics = new ArrayList<>(0);
     private final MemorySegment ignored = MemorySegment.ofArray(new long[1]);
     private @Nullable DirectLink link;
+ private boolean holdsWrites;
 
     CardOperations(Parts parts, Outstanding outstanding) {
         super(parts, outstanding);
@@ -65,13 +69,18 @@ final class CardOperations extends RecordOperations {
             @Nullable CompiledType localType,
             long bytes,
             Faults faults) {
-        Keys.Key key = isSparse(targetType) || isSparse(localType) ? null : keyFor(opcode, offset, targetType, bytes);
+        // A file may fault, which only the records' copy is prepared for.
+        boolean byRecords = isSparse(targetType) || isSparse(localType) || (local.isMapped() && !opcode.fetches);
+        Keys.Key key = byRecords ? null : keyFor(opcode, offset, targetType, bytes);
         if (key == null) {
             super.move(opcode, offset, targetType, local, localType, bytes, faults);
             return;
         }
         DirectLink card = requireNonNull(link);
         boolean writes = !opcode.fetches;
+        if (writes && holdsWrites) {
+            awaitNotice();
+        }
         Wait wait = null;
         try {
             for (long position = 0; position < bytes && mayPost(opcode, key, offset, bytes, faults); ) {
@@ -100,6 +109,15 @@ final class CardOperations extends RecordOperations {
         }
         if (writes && card.completed() < card.busyUntil() && Buffers.isConfined(local)) {
             outstanding.awaitSources(opcode.call);
+        }
+    }
+
+    @Override
+    protected void putBeforeSignal(long offset, MemorySegment source) {
+        if (source.byteSize() <= MAX_BYTES_WITH_SIGNAL) {
+            super.move(Opcode.PUT, offset, null, source, null, source.byteSize(), outstanding.faults);
+        } else {
+            super.putBeforeSignal(offset, source);
         }
     }
 
@@ -163,6 +181,21 @@ final class CardOperations extends RecordOperations {
         } else {
             keys.onRecalled(record.getLong(KeyRecalled.START));
         }
+    }
+
+    /** A write may pass an earlier one, but not once the peer's card has acknowledged the notice between them. */
+    void holdWritesForNotice() {
+        holdsWrites = true;
+    }
+
+    private void awaitNotice() {
+        try (Wait wait = context.await("its notice to arrive", outstanding.target)) {
+            while (!outstanding.channel.isDrained()) {
+                wait.pause();
+                context.requireAlive(outstanding.target, "put");
+            }
+        }
+        holdsWrites = false;
     }
 
     /** Sums commute, so those that fetch nothing overlap; anything else runs alone. */

@@ -1,5 +1,7 @@
 package dev.oriel.window.path.records;
 
+import static java.util.Objects.requireNonNull;
+import java.util.function.BooleanSupplier;
 import dev.oriel.Communicator;
 import dev.oriel.Request;
 import dev.oriel.Route;
@@ -39,6 +41,7 @@ public final class Outstanding {
     private long recordsBeforeLastRequest;
     private long lastPayload;
     private @Nullable DirectLink card;
+ private @Nullable BooleanSupplier beforeCardFlush;
     private boolean cardUnflushed;
     private long cardFlushedAt;
 
@@ -73,14 +76,18 @@ public final class Outstanding {
     /** Commits a record that is not answered. */
     void commit() {
         channel.commit();
+        noteRecord();
+    }
+
+    /** Makes the next flush wait until the target has taken all records so far. */
+    public void noteRecord() {
         recordsSent++;
         touch();
     }
 
     void commitWithPayload(MemorySegment source, long offset, long bytes, Faults owner) {
         lastPayload = channel.commitWithPayload(source, offset, bytes, owner);
-        recordsSent++;
-        touch();
+ noteRecord();
     }
 
     /** Commits a record that is answered. The caller says at once what reply it expects. */
@@ -98,8 +105,28 @@ public final class Outstanding {
                 wait.pause();
             }
         }
-        card = channel.directLink();
+        return card();
+    }
+
+    /** The link through the card, once that has been connected. */
+    public @Nullable DirectLink card() {
+        if (card == null) {
+            card = channel.directLink();
+        }
         return card;
+    }
+
+    /** Says that the completion of what was last posted proves that all earlier operations have taken effect. */
+    public void noteFlushOfCard() {
+        cardUnflushed = false;
+        cardFlushedAt = requireNonNull(card).posted();
+        touch();
+    }
+
+    /** Holds flushes up until an operation that found no room has been posted, which the argument tries. */
+    public void flushCardAfter(BooleanSupplier tryToPost) {
+        beforeCardFlush = tryToPost;
+        noteCardOperation();
     }
 
     public void noteCardOperation() {
@@ -237,6 +264,10 @@ public final class Outstanding {
 
     /** Once this has returned true, the card's earlier operations have taken effect when all that is posted has. */
     public boolean tryFlushCard() {
+        if (beforeCardFlush != null && !beforeCardFlush.getAsBoolean()) {
+            return false;
+        }
+        beforeCardFlush = null;
         if (cardUnflushed && card != null) {
             if (!card.tryFlush()) {
                 return false;

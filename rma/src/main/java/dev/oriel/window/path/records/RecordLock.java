@@ -15,6 +15,8 @@ public final class RecordLock implements PathLock {
     private final int target;
     private long requests;
     private int answer;
+ private boolean asking;
+ private Demand demand = Demand.UNKNOWN;
 
     RecordLock(Context context, int target) {
         this.context = context;
@@ -37,11 +39,27 @@ public final class RecordLock implements PathLock {
     }
 
     @Override
+    public Demand demand() {
+        Demand known = demand;
+        demand = Demand.UNKNOWN;
+        if (known == Demand.UNKNOWN && !asking) {
+            asking = true;
+            context.newRecord(target, RecordType.LOCK_REQUEST).set(LockRequest.ASKS_FOR_DEMAND, true).send();
+        }
+        return known;
+    }
+
+    @Override
     public void release() {
         context.newRecord(target, RecordType.UNLOCK).append();
     }
 
     void onAnswer(Incoming record) {
+        if (record.is(LockAnswer.TELLS_DEMAND)) {
+            asking = false;
+            demand = record.is(LockAnswer.IS_WANTED) ? Demand.SOME : Demand.NONE;
+            return;
+        }
         int outcome = record.getInt(LockAnswer.DEAD_HOLDER);
         record.require(outcome >= LockQueue.GRANTED && outcome < context.size(), "no such holder");
         if (record.getLong(LockAnswer.REQUEST) == requests) {

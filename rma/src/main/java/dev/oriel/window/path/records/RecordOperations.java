@@ -1,5 +1,6 @@
 package dev.oriel.window.path.records;
 
+import dev.oriel.group.Arguments;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.Op;
@@ -56,8 +57,8 @@ public class RecordOperations {
             @Nullable CompiledType localType,
             long bytes,
             Faults faults) {
-        if (opcode == Opcode.PUT && isBatched(bytes) && targetType == null && localType == null) {
-            batch.add(opcode, offset, Element.LONG, Op.REPLACE, Words.load(local, 0, Long.BYTES));
+        if (opcode == Opcode.PUT && isBatched(bytes) && targetType == null && localType == null && !local.isMapped()) {
+ batch.add(opcode, offset, Element.LONG, Op.REPLACE, Words.load(local, 0, Long.BYTES));
             return;
         }
         boolean lends = !opcode.fetches && mayUsePayloads(local, bytes) && Buffers.isConfined(local);
@@ -82,7 +83,7 @@ public class RecordOperations {
                 } else if (asPayload) {
                     outstanding.commitWithPayload(buffer, localRun.offset, chunk, faults);
                 } else {
-                    Packing.pack(buffer, localType, position, channel.buffer(), at, chunk);
+                    pack(buffer, localType, position, at, chunk, opcode);
                     outstanding.commit();
                 }
             }
@@ -91,6 +92,10 @@ public class RecordOperations {
                 outstanding.settleSources();
             }
         }
+    }
+
+    protected void putBeforeSignal(long offset, MemorySegment source) {
+        move(Opcode.PUT, offset, null, source, null, source.byteSize(), outstanding.faults);
     }
 
     protected void accumulate(
@@ -114,7 +119,7 @@ public class RecordOperations {
             record.set(Operation.ELEMENT, element.code()).set(Operation.OPERATOR, op);
             long at = beginRun(record, op == Op.NO_OP ? 0 : (int) chunk);
             if (op != Op.NO_OP) {
-                Packing.pack(source, sourceType, position, channel.buffer(), at, chunk);
+                pack(source, sourceType, position, at, chunk, opcode);
             }
             if (result == null) {
                 outstanding.commit();
@@ -163,6 +168,14 @@ public class RecordOperations {
     static void putPair(Channel channel, long at, long first, long second) {
         channel.buffer().set(JAVA_LONG_UNALIGNED, at, first);
         channel.buffer().set(JAVA_LONG_UNALIGNED, at + Long.BYTES, second);
+    }
+
+    private void pack(MemorySegment source, @Nullable CompiledType type, long position, long at, long bytes, Opcode opcode) {
+        try {
+            Packing.pack(source, type, position, channel.buffer(), at, bytes);
+        } catch (InternalError fault) {
+            throw Arguments.faulted(context, opcode.call, fault);
+        }
     }
 
     /** Only in an allocated window, where no operation can miss. */

@@ -31,7 +31,7 @@ public class RecordPath implements Path {
     protected final RecordLock queuedLock;
 
     private final Engine engine;
-    private final RecordOperations operations;
+    protected final RecordOperations operations;
 
     public RecordPath(Parts parts, int member, List<RecordPath> touched) {
         this(parts, member, touched, RecordOperations::new);
@@ -67,7 +67,10 @@ public class RecordPath implements Path {
                 endLoan(opcode.fetches ? local : null);
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, opcode.fetches) : null;
-        } finally {
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
             engine.unlock();
         }
     }
@@ -95,7 +98,10 @@ public class RecordPath implements Path {
                 endLoan(result);
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, result != null) : null;
-        } finally {
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
             engine.unlock();
         }
     }
@@ -105,7 +111,10 @@ public class RecordPath implements Path {
         engine.lock();
         try {
             return operations.word(opcode, offset, element, op, operand, expected);
-        } finally {
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
             engine.unlock();
         }
     }
@@ -126,6 +135,19 @@ public class RecordPath implements Path {
                 .set(Count.NOTICE, notice)
                 .set(Count.VALUE, count)
                 .send();
+    }
+
+    @Override
+    public void putBeforeSignal(long offset, MemorySegment source) {
+        engine.lock();
+        try {
+            operations.putBeforeSignal(offset, source);
+        } catch (Error e) {
+ engine.error = e;
+ throw e;
+} finally {
+            engine.unlock();
+        }
     }
 
     @Override

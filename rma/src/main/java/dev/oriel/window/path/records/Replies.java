@@ -101,7 +101,7 @@ public final class Replies implements ExpectedPayload.Listener {
         try {
             Packing.unpack(
                     record.buffer(), record.dataOffset(), reply.destination, reply.type, reply.position, reply.bytes);
-        } catch (IllegalStateException arenaClosed) {
+        } catch (IllegalStateException | InternalError memoryGone) {
             reply.faults.onBufferLost();
         }
         finishOldest();
@@ -118,7 +118,7 @@ public final class Replies implements ExpectedPayload.Listener {
     @Override
     public void onPayload(int rank, boolean intact) {
         Expected reply = expected.element();
-        if (!intact && reply.destination.scope().isAlive()) {
+        if (!intact && reply.destination.scope().isAlive() && !reply.destination.isMapped()) {
             reply.faults.add(Fault.WITHDRAWN, reply.position, reply.bytes);
         } else if (!intact) {
             reply.faults.onBufferLost();
