@@ -1,8 +1,8 @@
 package dev.oriel;
 
-import dev.oriel.recovery.Teams;
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.recovery.Teams;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

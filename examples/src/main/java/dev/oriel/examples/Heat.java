@@ -1,7 +1,5 @@
 package dev.oriel.examples;
 
-import dev.oriel.data.Box;
-import dev.oriel.data.GlobalArray;
 import static dev.oriel.Communicator.NO_RANK;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.nio.ByteOrder.nativeOrder;
@@ -11,6 +9,8 @@ import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.Oriel;
 import dev.oriel.Window;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import java.awt.Color;
 import java.awt.image.BufferedImage;
 import java.io.IOException;

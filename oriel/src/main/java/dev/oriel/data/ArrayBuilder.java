@@ -1,8 +1,8 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.common.Consensus;
 import dev.oriel.Communicator;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.MemoryLayout;
 import java.util.Arrays;
 import java.util.SortedSet;

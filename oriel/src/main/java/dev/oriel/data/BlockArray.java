@@ -1,7 +1,5 @@
 package dev.oriel.data;
 
-import dev.oriel.data.file.NpyFiles;
-import dev.oriel.data.common.ElementType;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
@@ -10,6 +8,8 @@ import dev.oriel.Epoch;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.data.file.NpyFiles;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -62,8 +62,6 @@ final class BlockArray implements GlobalArray {
     Communicator members() {
         return members;
     }
-
-    
 
     /** Moves data without checking the arguments. */
     Transfers transfers() {

@@ -1,18 +1,17 @@
 package dev.oriel.data;
 
-import dev.oriel.data.checkpoint.PackedArrays;
-import dev.oriel.data.checkpoint.ReplicatedCheckpoint;
-import dev.oriel.data.checkpoint.DiskCheckpoint;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RevokedException;
 import dev.oriel.Window;
+import dev.oriel.data.checkpoint.DiskCheckpoint;
+import dev.oriel.data.checkpoint.PackedArrays;
+import dev.oriel.data.checkpoint.ReplicatedCheckpoint;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.OptionalLong;
 
 /**

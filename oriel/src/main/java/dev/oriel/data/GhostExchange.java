@@ -1,9 +1,9 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;

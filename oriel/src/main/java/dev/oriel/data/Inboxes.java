@@ -1,9 +1,9 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.data.BlockGrid.Piece;
+import dev.oriel.data.common.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;

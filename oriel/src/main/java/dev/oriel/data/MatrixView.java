@@ -1,13 +1,13 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.common.Consensus;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.Request;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

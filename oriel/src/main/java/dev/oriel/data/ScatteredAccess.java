@@ -1,9 +1,9 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.data.Transfers.Share;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
+import dev.oriel.data.common.ElementType;
 
 /** Where the elements of a box lie in a piece of memory. Strides count elements. */
 final class Storage {

@@ -1,11 +1,11 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Collections;

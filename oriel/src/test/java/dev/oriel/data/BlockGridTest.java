@@ -1,11 +1,11 @@
 package dev.oriel.data;
 
-import dev.oriel.data.common.ElementType;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.data.BlockGrid.Piece;
+import dev.oriel.data.common.ElementType;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;

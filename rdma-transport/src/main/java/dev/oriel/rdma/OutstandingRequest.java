@@ -51,9 +51,9 @@ final class OutstandingRequest {
         try {
             for (long i = 0; i < blocks; i++) {
                 MemorySegment.copy(staging, staged + i * blockBytes, destination, offset + i * strideBytes, blockBytes);
-}
-Buffers.throwIfFaulted(destination);
-} catch (IllegalStateException | InternalError memoryGone) {
+            }
+            Buffers.throwIfFaulted(destination);
+        } catch (IllegalStateException | InternalError memoryGone) {
             if (owner != null) {
                 owner.onBufferLost();
             }

@@ -111,7 +111,8 @@ final class RdmaTransport implements DirectTransport {
                         ? local.gid().toString()
                         : "LID " + local.port().lid(),
                 local.mtuBytes(),
-                hasAtomics, hasRelaxedOrdering(),
+                hasAtomics,
+                hasRelaxedOrdering(),
                 adapter.memlock.lockableBytes());
     }
 

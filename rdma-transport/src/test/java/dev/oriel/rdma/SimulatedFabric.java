@@ -31,6 +31,9 @@ import java.util.stream.IntStream;
  * <p>Every card's state is guarded by one lock.
  */
 public final class SimulatedFabric {
+    /** A thread of this name overflows its stack before it enters a card and not inside, as with a native call. */
+    public static final String SHORT_OF_STACK = "short of stack";
+
     private static final long MAX_PAUSE_NANOS = 400_000;
 
     /** Holds for every card. A test may change it before it opens a transport, like the fields that follow. */
@@ -152,7 +155,7 @@ public final class SimulatedFabric {
     }
 
     <T> T locked(Supplier<T> action) {
-        lock.lock();
+        enter();
         try {
             return action.get();
         } finally {
@@ -161,12 +164,23 @@ public final class SimulatedFabric {
     }
 
     void runLocked(Runnable action) {
-        lock.lock();
+        enter();
         try {
             action.run();
         } finally {
             lock.unlock();
         }
+    }
+
+    private void enter() {
+        if (Thread.currentThread().getName().equals(SHORT_OF_STACK) && !lock.isHeldByCurrentThread()) {
+            var _ = descend(600);
+        }
+        lock.lock();
+    }
+
+    private static int descend(int frames) {
+        return frames == 0 ? 0 : 1 + descend(frames - 1);
     }
 
     SimulatedQueuePair find(QueuePair.Path path) {

@@ -24,8 +24,8 @@ public final class Packing {
             Buffers.copy(source, position, packed, at, bytes);
         } else {
             type.pack(source, 0, position, packed, at, bytes);
-}
-Buffers.throwIfFaulted(source);
+        }
+        Buffers.throwIfFaulted(source);
     }
 
     public static void unpack(
@@ -39,8 +39,8 @@ Buffers.throwIfFaulted(source);
             Buffers.copy(packed, at, destination, position, bytes);
         } else {
             type.unpack(packed, at, destination, 0, position, bytes);
-}
-Buffers.throwIfFaulted(destination);
+        }
+        Buffers.throwIfFaulted(destination);
     }
 
     /** Finds the run at a position, and returns its packed size. */

@@ -88,6 +88,7 @@ public final class Arguments {
 
     /** For a caller's buffer that faulted before the record that was to hold its bytes was committed. */
     public static IllegalStateException faulted(Context context, String call, InternalError fault) {
-        return new IllegalStateException(context.cannot(call) + "its buffer maps a file that has been cut short", fault);
+        return new IllegalStateException(
+                context.cannot(call) + "its buffer maps a file that has been cut short", fault);
     }
 }

@@ -34,7 +34,7 @@ public final class Context {
     private @Nullable Context parent;
     private @Nullable Handler handler;
     private int deaths;
- private boolean revoked;
+    private boolean revoked;
     private boolean closed;
     private boolean released;
     private boolean lost;
@@ -300,8 +300,8 @@ public final class Context {
     void onDeath(int member) {
         if (!released) {
             dead.set(member);
- deaths++;
- if (revoked && parent == null) {
+            deaths++;
+            if (revoked && parent == null) {
                 Revocation.forward(this);
             }
             handler().onDeath(member);

@@ -1,12 +1,12 @@
 package dev.oriel.memory;
 
-import java.util.function.LongSupplier;
 import dev.oriel.OutOfResourcesException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -38,7 +38,7 @@ public final class HostMemory {
             return;
         }
         long available = availableBytes.getAsLong();
- if (hostBytes > available) {
+        if (hostBytes > available) {
             throw new OutOfResourcesException(
                     "%d bytes of memory are needed on this host, and %d are available (MemAvailable). Ask for less, or use more hosts"
                             .formatted(hostBytes, available));

@@ -1,9 +1,9 @@
 package dev.oriel.message;
 
-import dev.oriel.group.Arguments;
 import dev.oriel.OrielException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;

@@ -267,6 +267,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
     }
 
     private OrielException senderLostIt() {
-        return new OrielException(context.cannot(call) + "rank " + peer + " lost its buffer while it sent: the arena was closed, or the file cut short");
+        return new OrielException(context.cannot(call) + "rank " + peer
+                + " lost its buffer while it sent: the arena was closed, or the file cut short");
     }
 }

@@ -76,7 +76,8 @@ abstract class Transfer implements BufferOwner {
 
     @Override
     public final void onBufferLost() {
-        fail(new IllegalStateException(context.cannot(call) + "the buffer's arena was closed, or its file cut short, while it was busy"));
+        fail(new IllegalStateException(
+                context.cannot(call) + "the buffer's arena was closed, or its file cut short, while it was busy"));
     }
 
     /** Keeps the first failure, for when the transfer ends. */

@@ -71,7 +71,11 @@ final class Agent {
         try {
             if (!closed) {
                 closed = true;
-                transport.close();
+                if (engine.error == null) {
+                    transport.close();
+                } else {
+                    transport.abandon();
+                }
             }
         } finally {
             engine.unlock();
@@ -136,7 +140,7 @@ final class Agent {
             }
             armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
             blocked = armed;
- timeoutNanos = keepsTime && engine.watchesMemory() ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos;
+            timeoutNanos = keepsTime && engine.watchesMemory() ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos;
         } catch (Error e) {
             engine.error = e;
             throw e;

@@ -54,7 +54,7 @@ public final class Engine {
     private @Nullable Error harmless;
     private @Nullable String ownEnd;
     private int polls;
- private int memoryWatchers;
+    private int memoryWatchers;
     private volatile boolean stopped;
 
     /** Creates an engine that owns the transports. */

@@ -39,4 +39,9 @@ public interface Transport extends AutoCloseable {
     /** Releases everything, after a bounded attempt to deliver what was sent. No thread is in {@link #await}. */
     @Override
     void close();
+
+    /** Takes the place of {@link #close} after an error, which may have left anything half done. It must not hang. */
+    default void abandon() {
+        close();
+    }
 }

@@ -1,6 +1,5 @@
 package dev.oriel.window;
 
-import dev.oriel.progress.Engine;
 import static dev.oriel.window.path.Opcode.ACCUMULATE;
 import static dev.oriel.window.path.Opcode.COMPARE_AND_EXCHANGE;
 import static dev.oriel.window.path.Opcode.FETCH_AND_OP;
@@ -19,6 +18,7 @@ import dev.oriel.Window;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.window.epoch.EpochState;
 import dev.oriel.window.epoch.Locks;
 import dev.oriel.window.epoch.Signals;
@@ -337,7 +337,7 @@ class RmaWindow implements Window {
         if (operations.isTarget(rank, "putAndSignal")) {
             handler.epochs.admit(rank, true, "putAndSignal");
             operations.putBeforeSignal(rank, offset, source);
- signals.raise(rank, signal, "putAndSignal");
+            signals.raise(rank, signal, "putAndSignal");
         }
     }
 
@@ -438,16 +438,16 @@ class RmaWindow implements Window {
     @Override
     public void sync() {
         Engine engine = context.engine();
- engine.lock();
+        engine.lock();
         try {
             context.requireOpen("sync");
             // A loop that syncs is waiting for a put, which may be waiting for a poll.
             context.engine().poll();
             context.engine().letOthersIn();
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
         VarHandle.fullFence();

@@ -1,7 +1,5 @@
 package dev.oriel.window;
 
-import dev.oriel.window.memory.LockWords;
-import java.util.function.IntPredicate;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.DynamicWindow;
@@ -21,6 +19,7 @@ import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.Descriptor;
 import dev.oriel.window.memory.Flavor;
+import dev.oriel.window.memory.LockWords;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.server.Server;
 import dev.oriel.wire.Incoming;
@@ -28,6 +27,7 @@ import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +43,7 @@ public final class WindowFactory {
 
     private @Nullable Parts parts;
     private @Nullable Region region;
- private @Nullable Region lockRegion;
+    private @Nullable Region lockRegion;
     private @Nullable RmaWindow window;
 
     public WindowFactory(Context parent, Collectives collectives, WindowOption[] options) {
@@ -106,7 +106,8 @@ public final class WindowFactory {
         }
         RuntimeException shortage = null;
         try {
-            long onThisHost = bytesOf(member -> engine.topology().sharesMachineWith(parent.group().rankOf(member)), offers);
+            long onThisHost = bytesOf(
+                    member -> engine.topology().sharesMachineWith(parent.group().rankOf(member)), offers);
             engine.unlocked(() -> HostMemory.requireAvailable(onThisHost, allocated));
         } catch (OutOfResourcesException e) {
             shortage = e;
@@ -140,9 +141,14 @@ public final class WindowFactory {
         window = built.flavor == Flavor.DYNAMIC ? new RmaDynamicWindow(handler, local) : new RmaWindow(handler, local);
         context.setHandler(handler);
         return new Descriptor(
-                local.byteSize(), handle, served.address(), region == null ? 0 : region.key(),
-                lockRegion == null ? 0 : lockWords.memory().address(), lockRegion == null ? 0 : lockRegion.key(),
-                card != null, engine.registry().hasRelaxedOrdering());
+                local.byteSize(),
+                handle,
+                served.address(),
+                region == null ? 0 : region.key(),
+                lockRegion == null ? 0 : lockWords.memory().address(),
+                lockRegion == null ? 0 : lockRegion.key(),
+                card != null,
+                engine.registry().hasRelaxedOrdering());
     }
 
     private @Nullable Region openToCards(ControlBlock lockWords) {
@@ -176,7 +182,7 @@ public final class WindowFactory {
                 parts.close();
             }
             Parts unused = parts;
- engine.registry().releaseThen(region, () -> engine.registry().releaseThen(lockRegion, unused::release));
+            engine.registry().releaseThen(region, () -> engine.registry().releaseThen(lockRegion, unused::release));
         }
     }
 

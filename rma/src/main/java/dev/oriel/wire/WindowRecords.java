@@ -57,7 +57,7 @@ public interface WindowRecords {
         int OUT_OF_BOUNDS = 0;
         int WITHDRAWN = 1;
         int CARD_BROKEN = 2;
- int MEMORY_FAULTS = 3;
+        int MEMORY_FAULTS = 3;
     }
 
     interface Count {
@@ -72,14 +72,15 @@ public interface WindowRecords {
 
         /** Requests nothing: a holder asks whether anyone waits for the exclusive lock. */
         Codec.Field ASKS_FOR_DEMAND = CODEC.addFlag();
+
         Codec.Field NUMBER = CODEC.addLong();
     }
 
     interface LockAnswer {
         Codec CODEC = new Codec(RecordType.LOCK_ANSWER);
         Codec.Field TELLS_DEMAND = CODEC.addFlag();
-Codec.Field IS_WANTED = CODEC.addFlag();
-Codec.Field REQUEST = CODEC.addLong();
+        Codec.Field IS_WANTED = CODEC.addFlag();
+        Codec.Field REQUEST = CODEC.addLong();
         /** Negative if the lock is granted. */
         Codec.Field DEAD_HOLDER = CODEC.addInt();
     }

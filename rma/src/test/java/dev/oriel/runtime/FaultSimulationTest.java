@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
+import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
 import dev.oriel.Window;
 import dev.oriel.wire.Incoming;
@@ -112,7 +113,7 @@ class FaultSimulationTest {
             Simulation simulation = new Simulation(seed, 5);
             Arrays.setAll(simulation.hosts, rank -> rank == 0 || rank == 4 ? rank : 1);
             simulation.run(world -> {
-                world.barrier();
+                world.survive(Communicator::barrier);
                 for (int peer = 1; peer < 4 && world.rank() == 0; peer++) {
                     simulation.network.drop(0, peer);
                     simulation.network.drop(peer, 0);
@@ -131,15 +132,16 @@ class FaultSimulationTest {
         simulation.separateHosts();
         simulation.run(world -> {
             try (Window window = world.allocate(8)) {
-                window.fence();
-                if (world.rank() == 5) {
-                    simulation.kill(5);
-                }
-                assertThrows(RankFailedException.class, () -> {
+                OrielException end = assertThrows(OrielException.class, () -> {
                     while (true) {
                         window.fence();
+                        if (world.rank() == 5) {
+                            simulation.kill(5);
+                        }
                     }
                 });
+                // A rank may hear first of another that has closed the window because of the death.
+                assertTrue(LocalJob.isConsequence(end), end::toString);
             }
         });
         for (int rank = 0; rank < 64; rank++) {

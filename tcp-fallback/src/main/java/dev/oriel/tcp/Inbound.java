@@ -1,10 +1,10 @@
 package dev.oriel.tcp;
 
-import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.ffm.libc.Segments;
+import dev.oriel.memory.Buffers;
 import dev.oriel.transport.Landing;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Receiver;
@@ -157,8 +157,8 @@ final class Inbound {
         try {
             if (destination != null) {
                 MemorySegment.copy(memory, start, destination, landing.offset() + landedBytes, count);
-Buffers.throwIfFaulted(destination);
-}
+                Buffers.throwIfFaulted(destination);
+            }
         } catch (IllegalStateException | InternalError memoryGone) {
             loseLanding();
         }

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -45,11 +46,7 @@ final class Sockets implements Closeable {
         }
 
         void close() {
-            try {
-                polled.channel().close();
-            } catch (IOException nothingLeftToLose) {
-                // Linux frees the descriptor regardless.
-            }
+            quietly(polled.channel());
             // The socket really closes only when both selectors have forgotten it.
             changed = true;
         }
@@ -130,6 +127,30 @@ final class Sockets implements Closeable {
 
     void wake() {
         sleeper.wakeup();
+    }
+
+    /**
+     * A stack that overflows inside a socket's read or write leaves its lock taken, and closing it then waits for good.
+     * So each gets a thread of its own for that, and its peer sees the stream end in any case.
+     */
+    void abandon() throws IOException {
+        try (poller;
+                sleeper) {
+            for (SelectionKey key : List.copyOf(poller.keys())) {
+                if (key.channel() instanceof SocketChannel socket && socket.isConnected()) {
+                    quietly(socket::shutdownOutput);
+                }
+                Thread.startVirtualThread(() -> quietly(key.channel()));
+            }
+        }
+    }
+
+    private static void quietly(Closeable ending) {
+        try {
+            ending.close();
+        } catch (IOException nothingLeftToLose) {
+            // Linux frees the descriptor regardless.
+        }
     }
 
     @Override

@@ -142,6 +142,15 @@ final class TcpTransport implements Transport {
         }
     }
 
+    @Override
+    public void abandon() {
+        try (arena) {
+            sockets.abandon();
+        } catch (IOException nothingLeftToLose) {
+            // As in close().
+        }
+    }
+
     TcpLink linkTo(int rank) {
         TcpLink link = byRank.get(rank);
         if (link == null) {

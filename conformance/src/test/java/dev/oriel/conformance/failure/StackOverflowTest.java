@@ -1,12 +1,12 @@
 package dev.oriel.conformance.failure;
 
-import dev.oriel.OrielException;
 import static dev.oriel.conformance.Checks.assertMentions;
 import static dev.oriel.conformance.Checks.eventually;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.hear;
+import static dev.oriel.conformance.Ranks.others;
 import static dev.oriel.conformance.Ranks.tell;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
 import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
@@ -22,11 +23,13 @@ import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
 import dev.oriel.conformance.Threads;
+import dev.oriel.rdma.SimulatedFabric;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -59,7 +62,8 @@ class StackOverflowTest {
     }
 
     static Stream<Arguments> callsOfProcesses() {
-        return calls().filter(arguments -> Fabric.selectedForProcesses().contains(arguments.get()[0]));
+        return calls().filter(arguments ->
+                Fabric.selectedForProcesses().contains(arguments.get()[0]));
     }
 
     @ParameterizedTest
@@ -106,11 +110,15 @@ class StackOverflowTest {
         public void run(Communicator world) throws InterruptedException {
             Window window = world.allocate((BYTES + 8L) * world.size());
             window.lockAll();
-            world.barrier();
+            // A barrier would fail on the slow once the first victim has left.
             if (world.rank() == 0) {
+                IntStream.of(others(world)).forEach(victim -> hear(world, victim));
+                IntStream.of(others(world)).forEach(victim -> tell(world, victim));
                 Threads.inParallel(Thread.ofPlatform(), VICTIMS, victim -> serve(world, window, victim + 1));
                 return;
             }
+            tell(world, 0);
+            hear(world, 0);
             try {
                 attempt(world, window, new Descent(Descent.AMPLE));
                 boolean overflowed = attempt(world, window, new Descent(firstRoom + (world.rank() - 1) * stride));
@@ -128,22 +136,21 @@ class StackOverflowTest {
         private boolean attempt(Communicator world, Window window, Descent descent) {
             MemorySegment data = pattern(world.rank(), BYTES);
             long offset = (BYTES + 8L) * world.rank();
-            Runnable action =
-                    switch (call) {
-                        case PUT ->
-                            () -> {
-                                window.put(0, offset, data);
-                                window.accumulate(0, offset + BYTES, JAVA_LONG, 1, Op.SUM);
-                                window.flush(0);
-                            };
-                        case SEND -> () -> world.send(0, 0, data);
-                        case POLL ->
-                            () -> {
-                                while (world.tryProbe(0, 0).isEmpty()) {
-                                    Thread.yield();
-                                }
-                            };
+            Runnable action = switch (call) {
+                case PUT ->
+                    () -> {
+                        window.put(0, offset, data);
+                        window.accumulate(0, offset + BYTES, JAVA_LONG, 1, Op.SUM);
+                        window.flush(0);
                     };
+                case SEND -> () -> world.send(0, 0, data);
+                case POLL ->
+                    () -> {
+                        while (world.tryProbe(0, 0).isEmpty()) {
+                            Thread.yield();
+                        }
+                    };
+            };
             Threads.Running deep = descent.start(action);
             if (call == Call.POLL) {
                 eventually(() -> descent.arrived);
@@ -211,14 +218,19 @@ class StackOverflowTest {
 
         Threads.Running start(Runnable atDepth) {
             action = atDepth;
-            return Threads.start(Thread.ofPlatform().daemon().stackSize(256 << 10), () -> {
-                if (room == AMPLE) {
-                    arrived = true;
-                    action.run();
-                } else {
-                    descend();
-                }
-            });
+            return Threads.start(
+                    Thread.ofPlatform()
+                            .name(SimulatedFabric.SHORT_OF_STACK)
+                            .daemon()
+                            .stackSize(256 << 10),
+                    () -> {
+                        if (room == AMPLE) {
+                            arrived = true;
+                            action.run();
+                        } else {
+                            descend();
+                        }
+                    });
         }
 
         private int descend() {

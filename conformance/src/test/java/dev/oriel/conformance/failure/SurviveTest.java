@@ -1,6 +1,5 @@
 package dev.oriel.conformance.failure;
 
-import static dev.oriel.conformance.Checks.assertMentions;
 import static dev.oriel.conformance.Checks.eventually;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.last;
@@ -30,7 +29,6 @@ import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -90,7 +88,13 @@ class SurviveTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"SHM, exception, hand", "TCP, heap, hand", "TCP, exception, survive", "SHM, heap, survive", "MIXED, halt, survive"})
+    @CsvSource({
+        "SHM, exception, hand",
+        "TCP, heap, hand",
+        "TCP, exception, survive",
+        "SHM, heap, survive",
+        "MIXED, halt, survive"
+    })
     void aJobOfProcessesEndsInATeamOfThree(Fabric fabric, String fault, String loop) throws IOException {
         String output =
                 Launch.on(fabric, 4).options("--survive").jvmFlags("-Xmx48m").run(LosesOne.class, fault, loop);

@@ -1,18 +1,17 @@
 package dev.oriel.data.checkpoint;
 
-import dev.oriel.recovery.Teams;
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.common.Consensus;
-import dev.oriel.data.Checkpoint;
-import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.DynamicWindow;
 import dev.oriel.OrielException;
 import dev.oriel.Window;
+import dev.oriel.data.Checkpoint;
+import dev.oriel.data.GlobalArray;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.common.ElementType;
+import dev.oriel.recovery.Teams;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

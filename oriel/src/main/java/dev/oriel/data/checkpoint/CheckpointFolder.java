@@ -1,9 +1,9 @@
 package dev.oriel.data.checkpoint;
 
-import dev.oriel.data.file.Disk;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.oriel.data.file.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -1,16 +1,16 @@
 package dev.oriel.data.checkpoint;
 
-import dev.oriel.data.file.PartFile;
-import dev.oriel.data.file.Disk;
-import dev.oriel.data.file.NpyFiles;
-import dev.oriel.data.common.Consensus;
-import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
+import dev.oriel.data.GlobalArray;
 import dev.oriel.data.checkpoint.Manifest.Entry;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.file.Disk;
+import dev.oriel.data.file.NpyFiles;
 import dev.oriel.data.file.NpyFiles.Digest;
+import dev.oriel.data.file.PartFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

@@ -1,7 +1,5 @@
 package dev.oriel.data.checkpoint;
 
-import java.util.stream.Stream;
-import dev.oriel.data.file.NpyFiles;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.data.file.NpyFiles.Digest;
@@ -11,6 +9,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
 /**

@@ -1,21 +1,20 @@
 package dev.oriel.data.checkpoint;
 
-import dev.oriel.Window;
-import java.util.function.Consumer;
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.common.Consensus;
-import dev.oriel.data.Checkpoint;
-import dev.oriel.data.Box;
-import dev.oriel.data.GlobalArray;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
+import dev.oriel.Window;
+import dev.oriel.data.Box;
 import dev.oriel.data.Checkpoint.Restorer;
+import dev.oriel.data.GlobalArray;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.common.ElementType;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 
 /**

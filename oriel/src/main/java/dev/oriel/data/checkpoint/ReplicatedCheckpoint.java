@@ -1,10 +1,10 @@
 package dev.oriel.data.checkpoint;
 
-import dev.oriel.data.GlobalArray;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
+import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalLong;

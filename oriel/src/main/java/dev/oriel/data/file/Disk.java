@@ -1,10 +1,10 @@
 package dev.oriel.data.file;
 
-import dev.oriel.data.common.Consensus;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.oriel.Communicator;
+import dev.oriel.data.common.Consensus;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,19 +1,16 @@
 package dev.oriel.data.file;
 
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.Box;
-import dev.oriel.data.GlobalArray;
 import static dev.oriel.data.file.Disk.CHUNK_BYTES;
 
 import dev.oriel.Communicator;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
+import dev.oriel.data.common.ElementType;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
-import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.zip.CRC32;
 

@@ -57,7 +57,8 @@ final class FortranTiles {
             for (long i = tiles * members.rank() / members.size(); i < end; i++) {
                 long first = i % tilesPerSlab * length;
                 long slab = i / tilesPerSlab * depth;
-                Tile tile = new Tile(first, Math.min(length, slabElements - first), slab, Math.min(depth, slabs - slab));
+                Tile tile =
+                        new Tile(first, Math.min(length, slabElements - first), slab, Math.min(depth, slabs - slab));
                 fetch(tile, runs.asSlice(0, tile.length * tile.depth * type.bytes));
                 put(tile, runs, rows);
             }

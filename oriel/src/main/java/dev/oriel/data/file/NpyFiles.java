@@ -1,16 +1,13 @@
 package dev.oriel.data.file;
 
-import java.util.Set;
-import java.nio.file.attribute.PosixFilePermission;
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.common.Consensus;
-import dev.oriel.data.Box;
-import dev.oriel.data.GlobalArray;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.data.GlobalArray;
+import dev.oriel.data.common.Consensus;
+import dev.oriel.data.common.ElementType;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -18,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.Set;
 
 /** The collective steps that write an array as a {@code .npy} file, and read one. */
 public final class NpyFiles {

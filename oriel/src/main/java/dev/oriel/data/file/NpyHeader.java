@@ -1,14 +1,13 @@
 package dev.oriel.data.file;
 
-import java.lang.foreign.MemorySegment;
-import dev.oriel.data.common.ElementType;
-import dev.oriel.data.Box;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
+import dev.oriel.data.common.ElementType;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;

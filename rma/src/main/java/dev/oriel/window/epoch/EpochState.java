@@ -1,9 +1,9 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.progress.Engine;
 import dev.oriel.EpochException;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.memory.Notice;
@@ -45,7 +45,7 @@ public final class EpochState {
     int uncheckedLocksOnAll;
 
     private final Context context;
- private final Engine engine;
+    private final Engine engine;
     private Mode mode = Mode.NONE;
     private int passiveEpochs;
     private boolean closing;
@@ -54,7 +54,7 @@ public final class EpochState {
         this.parts = parts;
         this.targets = targets;
         context = parts.context;
- engine = context.engine();
+        engine = context.engine();
         started = new EpochGroup(context);
         uncontended = new UncontendedLocks(context, targets);
         locks = new OriginLock[context.size()];
@@ -73,9 +73,9 @@ public final class EpochState {
             }
             return openGate(member, call);
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -122,9 +122,9 @@ public final class EpochState {
             targets.flushAll(depth, call);
             context.requireDeathsAcknowledged(call);
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }

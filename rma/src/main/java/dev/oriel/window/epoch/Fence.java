@@ -1,10 +1,10 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.progress.Engine;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.collective.Schedule;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.memory.Notice;
@@ -22,7 +22,7 @@ public final class Fence {
     private static final OutOfLine<Fence> RUN = new OutOfLine<>((fence, _, last, _) -> fence.lockAndRun(last != 0));
 
     private final Context context;
- private final Engine engine;
+    private final Engine engine;
     private final EpochState state;
     private final PostStart postStart;
     private final Schedule.Step[] steps;
@@ -37,7 +37,7 @@ public final class Fence {
         this.state = state;
         this.postStart = postStart;
         context = state.parts.context;
- engine = context.engine();
+        engine = context.engine();
         steps = Schedule.ofBarrier(context);
         depth = context.size() == 2 && state.parts.flavor == Flavor.ALLOCATED ? Flush.ORDERED : Flush.REMOTE;
     }
@@ -60,9 +60,9 @@ public final class Fence {
             }
             return number;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -88,6 +88,10 @@ public final class Fence {
     private void meet(String call) {
         context.requireAllAlive(call);
         if (leaver == NO_ONE) {
+            // Making a path may fail for want of means, and must leave a fence that can be called again.
+            for (int i = 0; i < steps.length && number == 0; i++) {
+                var _ = steps[i].sends() ? state.targets.get(steps[i].member(), call) : null;
+            }
             number++;
             for (int i = 0; i < steps.length && leaver == NO_ONE; i++) {
                 tellIfDue(steps[i], call);

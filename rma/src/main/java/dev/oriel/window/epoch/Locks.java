@@ -1,10 +1,10 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.progress.Engine;
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.path.Path.Flush;
 import dev.oriel.window.path.Target;
@@ -59,14 +59,14 @@ public final class Locks {
     }
 
     private final Context context;
- private final Engine engine;
+    private final Engine engine;
     private final EpochState state;
     private final Targets targets;
 
     public Locks(EpochState state) {
         this.state = state;
         context = state.parts.context;
- engine = context.engine();
+        engine = context.engine();
         targets = state.targets;
     }
 
@@ -107,9 +107,9 @@ public final class Locks {
             }
             return flags;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -134,9 +134,9 @@ public final class Locks {
             }
             return flags;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }

@@ -1,11 +1,11 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.window.path.PathLock.Demand;
-import dev.oriel.progress.Scheduler;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Scheduler;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.LockQueue;
 import dev.oriel.window.path.PathLock;
+import dev.oriel.window.path.PathLock.Demand;
 import dev.oriel.window.path.Target;
 
 /** This rank's lock on one target, and the line of its own threads behind that. */

@@ -1,12 +1,12 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.progress.Engine;
 import dev.oriel.Epoch;
 import dev.oriel.Exposure;
 import dev.oriel.OrielTimeoutException;
 import dev.oriel.RankFailedException;
 import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
+import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.ControlBlock.Slot;
@@ -46,7 +46,7 @@ public final class PostStart {
     }
 
     private final Context context;
- private final Engine engine;
+    private final Engine engine;
     private final EpochState state;
     private final EpochGroup origins;
     private long serials;
@@ -56,7 +56,7 @@ public final class PostStart {
     public PostStart(EpochState state) {
         this.state = state;
         context = state.parts.context;
- engine = context.engine();
+        engine = context.engine();
         origins = new EpochGroup(context);
     }
 
@@ -104,9 +104,9 @@ public final class PostStart {
             }
             return serial;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -129,9 +129,9 @@ public final class PostStart {
             }
             return NONE;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             if (openExposure == serial) {
                 openExposure = NONE;
             }
@@ -148,9 +148,9 @@ public final class PostStart {
             }
             return openExposure != serial;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }

@@ -1,8 +1,8 @@
 package dev.oriel.window.epoch;
 
-import dev.oriel.progress.Engine;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
 import java.lang.invoke.VarHandle;
@@ -21,13 +21,13 @@ public record Signals(Context context, EpochState state) {
     /** The member and the signal have been checked. */
     public void raise(int member, int signal, String call) {
         Engine engine = context.engine();
- engine.lock();
+        engine.lock();
         try {
             state.admit(member, true, call).path.signal(signal, call);
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -35,15 +35,15 @@ public record Signals(Context context, EpochState state) {
     public long count(int signal) {
         requireSignal(signal, "signalCount");
         Engine engine = context.engine();
- engine.lock();
+        engine.lock();
         try {
             context.requireOpen("signalCount");
             context.engine().poll();
             return state.parts.own.control().get(ControlBlock.signal(signal));
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -53,7 +53,7 @@ public record Signals(Context context, EpochState state) {
         requireSignal(signal, call);
         EpochGroup.check(context, senders, call);
         Engine engine = context.engine();
- engine.lock();
+        engine.lock();
         try (Wait wait = context.await("a signal", senders.length == 1 ? senders[0] : -1)) {
             context.requireUsable(call);
             while (state.parts.own.control().get(ControlBlock.signal(signal)) < atLeast) {
@@ -64,9 +64,9 @@ public record Signals(Context context, EpochState state) {
                 context.requireUsable(call);
             }
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
         VarHandle.fullFence();

@@ -1,11 +1,10 @@
 package dev.oriel.window.memory;
 
-import dev.oriel.memory.ArenaHooks;
-import java.util.Objects;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.memory.ArenaHooks;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
@@ -15,20 +14,16 @@ import dev.oriel.wire.RecordType;
 import dev.oriel.wire.WindowRecords.KeyRecalled;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
-import org.agrona.BitUtil;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The memory that this rank serves. Memory that can be withdrawn is kept until no card or link can touch it. */
 public final class Attachments {
     /** Every offset in a dynamic window is below this. */
     public static final long OFFSET_LIMIT = 1L << 40;
-
-    
 
     /** One segment, at its place in the window. */
     public static final class Attachment extends Extents.Extent {
@@ -39,6 +34,7 @@ public final class Attachments {
 
         /** The lifetime of the program's view, if it has one. */
         private @Nullable Arena view;
+
         private Runnable unhook = () -> {};
 
         private boolean withdrawing;
@@ -56,11 +52,11 @@ public final class Attachments {
     private final Extents<Attachment> served = new Extents<>();
     private final List<Attachment> recalling = new ArrayList<>(0);
     private final boolean longAtomics;
- private @Nullable Offsets offsets;
+    private @Nullable Offsets offsets;
     private boolean closing;
 
     public Attachments(Context context, boolean longAtomics) {
- this.longAtomics = longAtomics;
+        this.longAtomics = longAtomics;
         this.context = context;
         engine = context.engine();
     }
@@ -193,8 +189,8 @@ public final class Attachments {
                 engine.registry().release(attachment.region);
             }
             attachment.withdrawn = true;
- attachment.unhook.run();
- giveBack(attachment.start, attachment.bytes);
+            attachment.unhook.run();
+            giveBack(attachment.start, attachment.bytes);
         }
     }
 

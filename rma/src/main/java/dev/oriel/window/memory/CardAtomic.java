@@ -59,8 +59,10 @@ public final class CardAtomic {
     /** Whether this rank's card has atomics, and some member reaches it. */
     public static boolean isUsedOnOwnPart(Context context) {
         Engine engine = context.engine();
-        IntPredicate usesCard = member -> engine.topology().routeTo(context.group().rankOf(member)) == Route.RDMA;
-        return engine.registry().hasAtomics() && IntStream.range(0, context.size()).anyMatch(usesCard);
+        IntPredicate usesCard =
+                member -> engine.topology().routeTo(context.group().rankOf(member)) == Route.RDMA;
+        return engine.registry().hasAtomics()
+                && IntStream.range(0, context.size()).anyMatch(usesCard);
     }
 
     public boolean isBroken() {

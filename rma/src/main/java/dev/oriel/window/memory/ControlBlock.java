@@ -19,7 +19,6 @@ public record ControlBlock(MemorySegment memory) {
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
             JAVA_LONG.withName("accumulateLock"),
             MemoryLayout.paddingLayout(120),
-            
             MemoryLayout.sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
     private static final long FIRST_SIGNAL = HEADER.byteOffset(groupElement("signals"));
     private static final long FIRST_MEMBER = HEADER.byteSize();
@@ -27,7 +26,6 @@ public record ControlBlock(MemorySegment memory) {
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     static final long ACCUMULATE_LOCK = HEADER.byteOffset(groupElement("accumulateLock"));
-    
 
     /** The words of the cache line that each member has behind the header. */
     public enum Slot {

@@ -1,6 +1,5 @@
 package dev.oriel.window.memory;
 
-import dev.oriel.progress.Engine;
 import static dev.oriel.memory.Buffers.asNative;
 import static dev.oriel.window.memory.ControlBlock.ACCUMULATE_LOCK;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -10,6 +9,7 @@ import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Reductions;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -125,16 +125,16 @@ public record CpuAtomics(ControlBlock control, Context context, boolean lockFree
             }
         }
         Engine engine = context.engine();
- engine.lock();
+        engine.lock();
         try (Wait wait = context.await("another accumulate to end", target)) {
             while (!tryLock()) {
                 context.requireAlive(target, "accumulate");
                 wait.pauseBriefly();
             }
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }

@@ -12,14 +12,27 @@ import java.nio.ByteBuffer;
  * @param relaxedOrdering whether writes that its card has acknowledged may still pass each other
  */
 public record Descriptor(
-        long bytes, SharedMemory.Handle memory, long address, int key, long lockAddress, int lockKey,
-        boolean cardAtomics, boolean relaxedOrdering) {
+        long bytes,
+        SharedMemory.Handle memory,
+        long address,
+        int key,
+        long lockAddress,
+        int lockKey,
+        boolean cardAtomics,
+        boolean relaxedOrdering) {
     public static final int BYTES = 3 * Long.BYTES + SharedMemory.Handle.BYTES + 2 * Integer.BYTES + 2;
     public static final Descriptor NONE = new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, 0, 0, false, false);
 
     public static Descriptor readFrom(ByteBuffer in) {
-        return new Descriptor(in.getLong(), SharedMemory.Handle.readFrom(in), in.getLong(), in.getInt(),
-                in.getLong(), in.getInt(), in.get() != 0, in.get() != 0);
+        return new Descriptor(
+                in.getLong(),
+                SharedMemory.Handle.readFrom(in),
+                in.getLong(),
+                in.getInt(),
+                in.getLong(),
+                in.getInt(),
+                in.get() != 0,
+                in.get() != 0);
     }
 
     public void writeTo(ByteBuffer out) {

@@ -1,5 +1,7 @@
 package dev.oriel.window.memory;
 
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
 import dev.oriel.shm.SharedMemory;
@@ -67,7 +69,7 @@ public final class Parts {
         Part part = mapped[member];
         if (part == null) {
             try {
-                peers.add(SharedMemory.open(descriptors[member].memory()));
+                peers.add(open(descriptors[member].memory()));
             } catch (UnreachableMemoryException e) {
                 // An owner keeps its memory until every member has closed the window, or it dies.
                 context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
@@ -105,6 +107,21 @@ public final class Parts {
     public void release() {
         serviceViews.close();
         unmapIfUnused();
+    }
+
+    /** It takes a descriptor for a moment, and a fence or a close must not fail for want of that. */
+    private SharedMemory open(SharedMemory.Handle handle) throws UnreachableMemoryException {
+        while (true) {
+            try {
+                return SharedMemory.open(handle);
+            } catch (OutOfResourcesException e) {
+                if (!(e.getCause() instanceof Errno errno
+                        && errno.isOutOfDescriptors()
+                        && context.engine().reserve().spendDescriptor())) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private void unmapIfUnused() {

@@ -1,10 +1,10 @@
 package dev.oriel.window.server;
 
-import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.datatype.Strided;
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.window.memory.Attachments;
 import dev.oriel.window.memory.Attachments.Attachment;
@@ -25,7 +25,6 @@ import dev.oriel.wire.WindowRecords.KeyWanted;
 import dev.oriel.wire.WindowRecords.Reply;
 import dev.oriel.wire.WindowRecords.Signal;
 import dev.oriel.wire.WindowRecords.Whole;
-import java.util.BitSet;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -81,8 +80,13 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             int member = context.group().memberOf(rank);
             if (!intact && parts.flavor != Flavor.ALLOCATED) {
                 Attachment target = attachments.covering(operation.lowest, operation.extentBytes);
-                boolean isFile = target != null && target.memory.isMapped() && target.memory.scope().isAlive();
-                fail(member, false, new Failure(isFile ? Fault.MEMORY_FAULTS : missingMemory(), operation.offset, operation.bytes));
+                boolean isFile = target != null
+                        && target.memory.isMapped()
+                        && target.memory.scope().isAlive();
+                fail(
+                        member,
+                        false,
+                        new Failure(isFile ? Fault.MEMORY_FAULTS : missingMemory(), operation.offset, operation.bytes));
             }
             countApplied(member);
         }
@@ -99,7 +103,7 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         Channel channel = context.channelTo(member);
         record.require(!operation.hasPayload || (!opcode.isAtomic() && channel.takesPayloads()), "a stray payload");
         Failure miss = missing.isEmpty() ? null : missing.remove(member);
- Attachment target = miss != null ? null : attachments.covering(operation.lowest, operation.extentBytes);
+        Attachment target = miss != null ? null : attachments.covering(operation.lowest, operation.extentBytes);
         record.require(target != null || parts.flavor != Flavor.ALLOCATED, "an offset outside the window");
         int cause = missingMemory();
         try {
@@ -143,8 +147,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         } else if (operation.opcode.fetches) {
             long to = context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
             Strided.copy(target.memory, at, stride, channel.buffer(), to, block, block, operation.count);
- Buffers.throwIfFaulted(target.memory);
- channel.commit();
+            Buffers.throwIfFaulted(target.memory);
+            channel.commit();
         } else if (operation.hasPayload) {
             channel.expectedPayload().expectPayload(target.memory, at, operation.bytes, this);
             awaitsPayload = true;
@@ -152,8 +156,8 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             record.require(operation.dataBytes == operation.bytes, "data of the wrong size");
             Strided.copy(
                     record.buffer(), operation.dataOffset, block, target.memory, at, stride, block, operation.count);
- Buffers.throwIfFaulted(target.memory);
- }
+            Buffers.throwIfFaulted(target.memory);
+        }
         return true;
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.window.server;
 
-import dev.oriel.memory.Buffers;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
@@ -9,6 +8,7 @@ import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.window.memory.Attachments.Attachment;
 import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.CpuAtomics;
@@ -76,8 +76,8 @@ final class TargetAtomics {
                     : context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
             if (!byCard) {
                 applyByCpu(record, target, element, op, channel == null ? null : channel.buffer(), to);
- Buffers.throwIfFaulted(target.memory);
- } else if (channel != null) {
+                Buffers.throwIfFaulted(target.memory);
+            } else if (channel != null) {
                 MemorySegment.copy(relayed, 0, channel.buffer(), to, operation.bytes);
             }
             if (channel != null) {

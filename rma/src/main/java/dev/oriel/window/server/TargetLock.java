@@ -1,8 +1,7 @@
 package dev.oriel.window.server;
 
 import static java.util.Objects.requireNonNull;
-import java.util.LinkedHashMap;
-import java.util.SequencedMap;
+
 import dev.oriel.group.Context;
 import dev.oriel.progress.Task;
 import dev.oriel.window.memory.LockQueue;
@@ -12,8 +11,8 @@ import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordType;
 import dev.oriel.wire.WindowRecords.LockAnswer;
 import dev.oriel.wire.WindowRecords.LockRequest;
-import org.agrona.collections.IntArrayList;
-import org.agrona.collections.LongArrayList;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
 
 /** Stands in this rank's lock queue for the members on other hosts. */
 public final class TargetLock implements Task {
@@ -45,7 +44,7 @@ public final class TargetLock implements Task {
         }
         queue.wakeWaiters();
         first = waiting.isEmpty() ? member : first;
- waiting.put(member, request);
+        waiting.put(member, request);
         if (!scheduled) {
             scheduled = true;
             context.engine().addTask(this);

@@ -1,12 +1,12 @@
 package dev.oriel.window.path.mapped;
 
-import dev.oriel.progress.Engine;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Packing;
 import dev.oriel.datatype.Run;
+import dev.oriel.progress.Engine;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.CpuAtomics;
 import dev.oriel.window.memory.LockQueue;
@@ -81,7 +81,8 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                 atomics.lock(queue.target);
                 try {
                     if (staging == null) {
-                        atomics.accumulate(data, offset + position, chunk, element, op, source, position, result, position);
+                        atomics.accumulate(
+                                data, offset + position, chunk, element, op, source, position, result, position);
                         continue;
                     }
                     accumulateStaged(offset, targetType, position, chunk, element, op, staging, result != null);
@@ -102,7 +103,15 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
         return null;
     }
 
-    private void accumulateStaged(long offset, @Nullable CompiledType type, long position, long bytes, Element element, Op op, Staging staging, boolean fetches) {
+    private void accumulateStaged(
+            long offset,
+            @Nullable CompiledType type,
+            long position,
+            long bytes,
+            Element element,
+            Op op,
+            Staging staging,
+            boolean fetches) {
         MemorySegment results = fetches ? staging.results : null;
         Run run = staging.run;
         for (long at = 0; at < bytes; ) {

@@ -51,7 +51,7 @@ final class CardOperations extends RecordOperations {
     private final List<CardAtomic> idleAtomics = new ArrayList<>(0);
     private final MemorySegment ignored = MemorySegment.ofArray(new long[1]);
     private @Nullable DirectLink link;
- private boolean holdsWrites;
+    private boolean holdsWrites;
 
     CardOperations(Parts parts, Outstanding outstanding) {
         super(parts, outstanding);

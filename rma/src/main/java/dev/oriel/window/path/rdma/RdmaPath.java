@@ -15,7 +15,8 @@ public final class RdmaPath extends RecordPath {
     public RdmaPath(Parts parts, int member, List<RecordPath> touched) {
         super(parts, member, touched, CardOperations::new);
         target = parts.descriptorOf(member);
-        boolean bothHaveAtomics = target.lockAddress() != 0 && context.engine().registry().hasAtomics();
+        boolean bothHaveAtomics =
+                target.lockAddress() != 0 && context.engine().registry().hasAtomics();
         cardLock = bothHaveAtomics ? new CardLock(outstanding, target, queuedLock) : null;
     }
 

@@ -41,8 +41,10 @@ public final class Faults implements BufferOwner {
 
     @Override
     public void onBufferLost() {
-        add(new IllegalStateException(context.cannot("finish an operation on rank " + target)
-                + "its buffer's arena was closed, or its file cut short. A buffer is busy until a flush or the end of the epoch"));
+        add(
+                new IllegalStateException(
+                        context.cannot("finish an operation on rank " + target)
+                                + "its buffer's arena was closed, or its file cut short. A buffer is busy until a flush or the end of the epoch"));
     }
 
     boolean isEmpty() {
@@ -79,8 +81,9 @@ public final class Faults implements BufferOwner {
                         + "they are not within one attached segment. Use an offset that attach() returned there,"
                         + " and finish before detach()");
             case Fault.WITHDRAWN -> context.left(target, call);
-            case Fault.MEMORY_FAULTS -> new OrielException(context.cannot(call)
-                    + "that memory maps a file that has been cut short, or whose disk is full");
+            case Fault.MEMORY_FAULTS ->
+                new OrielException(context.cannot(call)
+                        + "that memory maps a file that has been cut short, or whose disk is full");
             default -> new OrielException(context.cannot(call) + "its RDMA card has failed");
         };
     }

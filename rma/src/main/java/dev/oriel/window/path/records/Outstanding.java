@@ -1,7 +1,7 @@
 package dev.oriel.window.path.records;
 
 import static java.util.Objects.requireNonNull;
-import java.util.function.BooleanSupplier;
+
 import dev.oriel.Communicator;
 import dev.oriel.Request;
 import dev.oriel.Route;
@@ -18,6 +18,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +42,7 @@ public final class Outstanding {
     private long recordsBeforeLastRequest;
     private long lastPayload;
     private @Nullable DirectLink card;
- private @Nullable BooleanSupplier beforeCardFlush;
+    private @Nullable BooleanSupplier beforeCardFlush;
     private boolean cardUnflushed;
     private long cardFlushedAt;
 
@@ -87,7 +88,7 @@ public final class Outstanding {
 
     void commitWithPayload(MemorySegment source, long offset, long bytes, Faults owner) {
         lastPayload = channel.commitWithPayload(source, offset, bytes, owner);
- noteRecord();
+        noteRecord();
     }
 
     /** Commits a record that is answered. The caller says at once what reply it expects. */

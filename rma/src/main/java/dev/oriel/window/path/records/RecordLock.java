@@ -15,8 +15,8 @@ public final class RecordLock implements PathLock {
     private final int target;
     private long requests;
     private int answer;
- private boolean asking;
- private Demand demand = Demand.UNKNOWN;
+    private boolean asking;
+    private Demand demand = Demand.UNKNOWN;
 
     RecordLock(Context context, int target) {
         this.context = context;
@@ -44,7 +44,9 @@ public final class RecordLock implements PathLock {
         demand = Demand.UNKNOWN;
         if (known == Demand.UNKNOWN && !asking) {
             asking = true;
-            context.newRecord(target, RecordType.LOCK_REQUEST).set(LockRequest.ASKS_FOR_DEMAND, true).send();
+            context.newRecord(target, RecordType.LOCK_REQUEST)
+                    .set(LockRequest.ASKS_FOR_DEMAND, true)
+                    .send();
         }
         return known;
     }

@@ -1,6 +1,5 @@
 package dev.oriel.window.path.records;
 
-import dev.oriel.group.Arguments;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.Op;
@@ -8,6 +7,7 @@ import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Packing;
 import dev.oriel.datatype.Run;
+import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
@@ -58,7 +58,7 @@ public class RecordOperations {
             long bytes,
             Faults faults) {
         if (opcode == Opcode.PUT && isBatched(bytes) && targetType == null && localType == null && !local.isMapped()) {
- batch.add(opcode, offset, Element.LONG, Op.REPLACE, Words.load(local, 0, Long.BYTES));
+            batch.add(opcode, offset, Element.LONG, Op.REPLACE, Words.load(local, 0, Long.BYTES));
             return;
         }
         boolean lends = !opcode.fetches && mayUsePayloads(local, bytes) && Buffers.isConfined(local);
@@ -170,7 +170,8 @@ public class RecordOperations {
         channel.buffer().set(JAVA_LONG_UNALIGNED, at + Long.BYTES, second);
     }
 
-    private void pack(MemorySegment source, @Nullable CompiledType type, long position, long at, long bytes, Opcode opcode) {
+    private void pack(
+            MemorySegment source, @Nullable CompiledType type, long position, long at, long bytes, Opcode opcode) {
         try {
             Packing.pack(source, type, position, channel.buffer(), at, bytes);
         } catch (InternalError fault) {

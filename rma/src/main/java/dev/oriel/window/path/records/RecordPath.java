@@ -68,9 +68,9 @@ public class RecordPath implements Path {
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, opcode.fetches) : null;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -99,9 +99,9 @@ public class RecordPath implements Path {
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, result != null) : null;
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -112,9 +112,9 @@ public class RecordPath implements Path {
         try {
             return operations.word(opcode, offset, element, op, operand, expected);
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
@@ -143,9 +143,9 @@ public class RecordPath implements Path {
         try {
             operations.putBeforeSignal(offset, source);
         } catch (Error e) {
- engine.error = e;
- throw e;
-} finally {
+            engine.error = e;
+            throw e;
+        } finally {
             engine.unlock();
         }
     }
