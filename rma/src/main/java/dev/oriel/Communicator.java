@@ -290,7 +290,7 @@ public interface Communicator extends AutoCloseable {
 
     /**
      * Combines all members' sources, each of {@code size()} equal blocks, and gives block <i>i</i> of the outcome to
-     * rank <i>i</i>, whose result is one block long.
+     * rank <i>i</i>, whose result is one block long. If the result is the source, that block goes to its start.
      *
      * @throws IllegalArgumentException if the operator does not apply to the element or is {@link Op#REPLACE} or {@link
      *     Op#NO_OP}, the element is not in native byte order, or the sizes do not fit
@@ -352,7 +352,8 @@ public interface Communicator extends AutoCloseable {
     void scatter(int root, MemorySegment source, long[] byteSizes, MemorySegment result);
 
     /**
-     * Joins all members' sources, of equal size, in rank order in every member's result.
+     * Joins all members' sources, of equal size, in rank order in every member's result. If the source is the
+     * result, this member's block is in its place already; so too at the root of a gather or a scatter.
      *
      * @throws IllegalArgumentException if the result is not {@code size()} times as long as the source
      */
@@ -369,9 +370,9 @@ public interface Communicator extends AutoCloseable {
 
     /**
      * Cuts each source into {@code size()} equal blocks. Block <i>j</i> of rank <i>i</i> becomes block <i>i</i> of the
-     * result of rank <i>j</i>.
+     * result of rank <i>j</i>. The result may be the source.
      *
-     * @throws IllegalArgumentException if the segments differ in size, overlap, or cannot be cut evenly
+     * @throws IllegalArgumentException if the segments differ in size, overlap in part, or cannot be cut evenly
      */
     void allToAll(MemorySegment source, MemorySegment result);
 
@@ -396,7 +397,34 @@ public interface Communicator extends AutoCloseable {
         return Composed.allToAll(this, parts, allocator);
     }
 
-    // New communicators
+    // Asynchronous collectives
+
+/**
+ * Begins a {@link #barrier}. Like every asynchronous collective, it advances while the program computes, and takes its
+ * place among this communicator's collectives, blocking ones too, in the order of the calls. Bad arguments throw at
+ * once; the request throws whatever else the blocking call would. Await it before closing the communicator.
+ *
+ * <p>A source that is confined to a thread is copied. Such a result is filled in that thread's {@link Request#test()}
+ * or {@link Request#await()}.
+ */
+default Request barrierAsync() { throw Composed.notPassedOn(this, "barrierAsync"); }
+
+/** Begins a {@link #broadcast}, as {@link #barrierAsync} describes. */
+default Request broadcastAsync(int root, MemorySegment data) { throw Composed.notPassedOn(this, "broadcastAsync"); }
+
+/** Begins a {@link #reduce}, as {@link #barrierAsync} describes. */
+default Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { throw Composed.notPassedOn(this, "reduceAsync"); }
+
+/** Begins an {@link #allReduce(MemorySegment, MemorySegment, MemoryLayout, Op)}, as {@link #barrierAsync} describes. */
+default Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { throw Composed.notPassedOn(this, "allReduceAsync"); }
+
+/** Begins an {@link #allGather(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
+default Request allGatherAsync(MemorySegment source, MemorySegment result) { throw Composed.notPassedOn(this, "allGatherAsync"); }
+
+/** Begins an {@link #allToAll(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
+default Request allToAllAsync(MemorySegment source, MemorySegment result) { throw Composed.notPassedOn(this, "allToAllAsync"); }
+
+// New communicators
 
     /**
      * Returns a communicator of the members that give the same color, ordered by key and then by their rank here.

@@ -35,7 +35,17 @@ final class Combiner {
         failure = null;
     }
 
-    long elementBytes() {
+    /** Equal on members that use the same operator and element. */
+long signature() {
+return reducer != null ? -elementBytes : (long) element.code() << Integer.SIZE | op.ordinal();
+}
+
+@Override
+public String toString() {
+return reducer != null ? "a Reducer of " + elementBytes + "-byte elements" : op + " of " + element;
+}
+
+long elementBytes() {
         return elementBytes;
     }
 

@@ -46,8 +46,7 @@ final class Reducers {
     }
 
     /** A ring: each block goes round once, and ends at its owner. */
-    void reduceScatter(MemorySegment source, MemorySegment result) {
-        long blockBytes = result.byteSize();
+    void reduceScatter(MemorySegment source, MemorySegment result, long blockBytes) {
         long pieceBytes = Math.min(blockBytes, pieceBytes());
         MemorySegment out = first.atLeast(pieceBytes);
         MemorySegment in = second.atLeast(pieceBytes);
@@ -65,7 +64,7 @@ final class Reducers {
     }
 
     /** Recursive doubling, or a pipelined chain. */
-    void scan(MemorySegment source, MemorySegment result) {
+    void scan(MemorySegment source, MemorySegment result, boolean exclusive) {
         long bytes = source.byteSize();
         boolean chain = bytes > MAX_DOUBLING_SCAN_BYTES;
         long pieceBytes = Math.min(bytes, pieceBytes());
@@ -83,14 +82,23 @@ final class Reducers {
                     combiner.combine(own, 0, lower, 0, piece, true);
                 }
             }
-            if (chain && self + 1 < size) {
-                messages.send(self + 1, own, 0, piece);
-            }
-            MemorySegment.copy(own, 0, result, at, piece);
+            if (chain && self + 1 < size) { messages.send(self + 1, own, 0, piece); }
+if (exclusive) { passOn(own, result, at, piece); } else { MemorySegment.copy(own, 0, result, at, piece); }
         }
     }
 
-    /** Halves the range at each swap on the way in, and gathers the halves on the way back. */
+    /** Each member's inclusive result is the next one's exclusive result. */
+private void passOn(MemorySegment own, MemorySegment result, long at, long bytes) {
+if (self > 0 && self + 1 < size) {
+messages.exchange(self + 1, own, 0, bytes, self - 1, result, at, bytes);
+} else if (self > 0) {
+messages.receive(self - 1, result, at, bytes);
+} else if (size > 1) {
+messages.send(1, own, 0, bytes);
+}
+}
+
+/** Halves the range at each swap on the way in, and gathers the halves on the way back. */
     private void takeSteps(int index, MemorySegment own, MemorySegment other, long start, long bytes, long whole) {
         if (index == steps.length) {
             return;

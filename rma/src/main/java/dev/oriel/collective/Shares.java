@@ -1,5 +1,7 @@
 package dev.oriel.collective;
 
+import java.util.stream.IntStream;
+import java.util.Arrays;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.group.Arguments;
@@ -56,7 +58,20 @@ final class Shares {
         return starts[member + 1] - starts[member];
     }
 
-    long total() {
+    /** A member's own segment, or its block of all where the call is in place. */
+MemorySegment blockIfInPlace(MemorySegment own, MemorySegment all, int member) {
+return Operands.areOne(own, all) ? all.asSlice(start(member), bytes(member)) : own;
+}
+
+long largest() {
+return IntStream.range(0, count).mapToLong(this::bytes).max().orElse(0);
+}
+
+boolean isLike(Shares other) {
+return Arrays.equals(starts, other.starts);
+}
+
+long total() {
         return starts[count];
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.group.Arguments;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Status;
@@ -78,8 +79,7 @@ final class MessageRequest extends PendingRequest {
     @Override
     public CompletableFuture<Status> toFuture() {
         if (confined != null) {
-            throw new IllegalStateException(context.cannot("make a future")
-                    + "only its owner can fill confined memory. Call await(), or receive into a shared arena");
+            throw Arguments.noFutureForConfined(context);
         }
         return super.toFuture();
     }

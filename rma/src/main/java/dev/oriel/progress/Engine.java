@@ -46,6 +46,7 @@ public final class Engine {
 
     private final Reserve reserve = new Reserve();
     private final Loans loans = new Loans();
+private final Helpers helpers = new Helpers(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
     private final AtomicBoolean stopping = new AtomicBoolean();
@@ -332,16 +333,20 @@ public final class Engine {
         } finally {
             runLocked(() -> halt(null));
         }
-        for (Agent agent : agents) {
-            agent.stop();
-        }
-        runLocked(() -> {
+        awaitAgents();
+helpers.stop();
+runLocked(() -> {
             reserve.release();
             registry.finishReleases();
         });
     }
 
-    /** Why this rank has left the job as a dead one, or null. */
+    /** Returns once the transports are closed. Called without the lock, after {@link #halt}. */
+void awaitAgents() {
+for (Agent agent : agents) { agent.stop(); }
+}
+
+/** Why this rank has left the job as a dead one, or null. */
     public @Nullable String ownEnd() {
         return ownEnd;
     }
@@ -394,4 +399,6 @@ public final class Engine {
     public Loans loans() {
         return loans;
     }
+
+public Helpers helpers() { return helpers; }
 }

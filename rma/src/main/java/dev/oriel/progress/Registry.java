@@ -19,6 +19,7 @@ public final class Registry {
     private final Object2IntHashMap<Region> pins = new Object2IntHashMap<>(0);
     private final List<Runnable> afterReleases = new ArrayList<>();
     private @Nullable DirectLink loopback;
+private boolean isCardClosed;
 
     Registry(Engine engine, @Nullable DirectTransport card) {
         this.engine = engine;
@@ -77,21 +78,23 @@ public final class Registry {
 
     /** Waits until the card is done with the region, and deregisters it without the lock. */
     public void release(Region region) {
-        if (engine.isStopped()) {
-            return;
-        }
-        BooleanSupplier isUnused = retire(region);
-        try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
-            while (!engine.isStopped() && !isUnused.getAsBoolean()) {
-                wait.pauseBriefly();
-            }
-        }
-        engine.unlocked(region::close);
-    }
+BooleanSupplier isUnused = retire(region);
+try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
+while (!engine.isStopped() && !isUnused.getAsBoolean()) {
+wait.pauseBriefly();
+}
+} finally {
+if (engine.isStopped()) {
+// Peers can still write to a halted rank, until its agent has closed the card.
+engine.unlocked(engine::awaitAgents);
+}
+}
+engine.unlocked(region::close);
+}
 
     /** Deregisters in the background, and then runs the action. */
     public void releaseThen(@Nullable Region region, Runnable action) {
-        if (region == null || engine.isStopped()) {
+        if (region == null || isCardClosed) {
             action.run();
             return;
         }
@@ -110,6 +113,7 @@ public final class Registry {
 
     /** Called once the card is closed, which has deregistered everything. */
     void finishReleases() {
+isCardClosed = true;
         afterReleases.forEach(Runnable::run);
         afterReleases.clear();
     }

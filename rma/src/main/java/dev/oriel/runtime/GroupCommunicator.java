@@ -1,5 +1,7 @@
 package dev.oriel.runtime;
 
+import dev.oriel.collective.AsyncCollectives;
+import dev.oriel.collective.CollectiveQueue;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -44,7 +46,9 @@ final class GroupCommunicator implements Communicator {
     private final Messages messages;
     private final PointToPoint pointToPoint;
     private final Collectives collectives;
-    private final CollectiveGuard guard;
+    private final CollectiveQueue queue;
+private final AsyncCollectives async;
+private final CollectiveGuard guard;
     private final Agreement agreement;
 
     /** The caller holds the lock. */
@@ -55,7 +59,9 @@ final class GroupCommunicator implements Communicator {
         messages = new Messages(context, rank.eagerBytes());
         pointToPoint = new PointToPoint(messages);
         collectives = new Collectives(context, messages);
-        guard = new CollectiveGuard(context);
+        queue = new CollectiveQueue(context);
+guard = new CollectiveGuard(context, queue);
+async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
         agreement = new Agreement(context);
         context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
     }
@@ -261,8 +267,12 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public void scan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        guard.run(() -> collectives.scan(source, result, element, op));
-    }
+        guard.run(() -> collectives.scan(source, result, element, op, false)); }
+
+@Override
+public void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+guard.run(() -> collectives.scan(source, result, element, op, true));
+}
 
     @Override
     public void gather(int root, MemorySegment source, MemorySegment result) {
@@ -305,7 +315,30 @@ final class GroupCommunicator implements Communicator {
     }
 
     @Override
-    public Communicator split(int color, int key) {
+public MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
+return guard.call(() -> collectives.allToAll(parts, allocator));
+}
+
+@Override
+public Request barrierAsync() { return async.barrier(); }
+
+@Override
+public Request broadcastAsync(int root, MemorySegment data) { return async.broadcast(root, data); }
+
+@Override
+public Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return async.reduce(root, source, result, element, op); }
+
+@Override
+public Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return async.allReduce(source, result, element, op); }
+
+@Override
+public Request allGatherAsync(MemorySegment source, MemorySegment result) { return async.allGather(source, result); }
+
+@Override
+public Request allToAllAsync(MemorySegment source, MemorySegment result) { return async.allToAll(source, result); }
+
+@Override
+public Communicator split(int color, int key) {
         return split("split", color, key);
     }
 
@@ -401,6 +434,7 @@ final class GroupCommunicator implements Communicator {
                 context.close();
                 messages.onDeparture(context.self());
                 agreement.close();
+queue.wakeHelper();
                 engine.poll();
             }
         }
