@@ -161,6 +161,9 @@ public final class PointToPoint {
             }
             try {
                 return receive(from, tag, destination, null);
+            } catch (Error e) {
+                engine.error = e;
+                throw e;
             } finally {
                 if (send != null) {
                     transfers.await(send, false);

@@ -161,6 +161,16 @@ private final Helpers helpers = new Helpers(this);
         if (stopped || error != null || dispatcher == null) {
             return 0;
         }
+        try {
+            return advance(dispatcher, skipped);
+        } catch (Error e) {
+            // At once, since a finally block on the way out may poll, and would be handed the same records again.
+            error = e;
+            throw e;
+        }
+    }
+
+    private int advance(Receiver dispatcher, @Nullable Transport skipped) {
         int work = channels.pushAll();
         for (Transport transport : transports) {
             if (!transport.equals(skipped) && !stopped) {

@@ -205,6 +205,9 @@ public final class Locks {
     private void unlockAll(boolean unchecked) {
         try {
             targets.flushAll(Flush.REMOTE, "unlock");
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             if (unchecked) {
                 state.uncheckedLocksOnAll--;

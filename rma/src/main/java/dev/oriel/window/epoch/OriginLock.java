@@ -140,11 +140,10 @@ final class OriginLock {
                 throw context.failed(outcome, "lock rank " + target.member + ", whose holder died");
             }
             granted = true;
-        } finally {
-            if (!granted) {
-                withdraw();
-                context.engine().poll();
-            }
+        } catch (RuntimeException e) {
+            withdraw();
+            context.engine().poll();
+            throw e;
         }
     }
 
