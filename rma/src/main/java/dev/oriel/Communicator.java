@@ -399,32 +399,44 @@ public interface Communicator extends AutoCloseable {
 
     // Asynchronous collectives
 
-/**
- * Begins a {@link #barrier}. Like every asynchronous collective, it advances while the program computes, and takes its
- * place among this communicator's collectives, blocking ones too, in the order of the calls. Bad arguments throw at
- * once; the request throws whatever else the blocking call would. Await it before closing the communicator.
- *
- * <p>A source that is confined to a thread is copied. Such a result is filled in that thread's {@link Request#test()}
- * or {@link Request#await()}.
- */
-default Request barrierAsync() { throw Composed.notPassedOn(this, "barrierAsync"); }
+    /**
+     * Begins a {@link #barrier}. Like every asynchronous collective, it advances while the program computes, and takes its
+     * place among this communicator's collectives, blocking ones too, in the order of the calls. Bad arguments throw at
+     * once; the request throws whatever else the blocking call would. Await it before closing the communicator.
+     *
+     * <p>A source that is confined to a thread is copied. Such a result is filled in that thread's {@link Request#test()}
+     * or {@link Request#await()}.
+     */
+    default Request barrierAsync() {
+        throw Composed.notPassedOn(this, "barrierAsync");
+    }
 
-/** Begins a {@link #broadcast}, as {@link #barrierAsync} describes. */
-default Request broadcastAsync(int root, MemorySegment data) { throw Composed.notPassedOn(this, "broadcastAsync"); }
+    /** Begins a {@link #broadcast}, as {@link #barrierAsync} describes. */
+    default Request broadcastAsync(int root, MemorySegment data) {
+        throw Composed.notPassedOn(this, "broadcastAsync");
+    }
 
-/** Begins a {@link #reduce}, as {@link #barrierAsync} describes. */
-default Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { throw Composed.notPassedOn(this, "reduceAsync"); }
+    /** Begins a {@link #reduce}, as {@link #barrierAsync} describes. */
+    default Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        throw Composed.notPassedOn(this, "reduceAsync");
+    }
 
-/** Begins an {@link #allReduce(MemorySegment, MemorySegment, MemoryLayout, Op)}, as {@link #barrierAsync} describes. */
-default Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { throw Composed.notPassedOn(this, "allReduceAsync"); }
+    /** Begins an {@link #allReduce(MemorySegment, MemorySegment, MemoryLayout, Op)}, as {@link #barrierAsync} describes. */
+    default Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        throw Composed.notPassedOn(this, "allReduceAsync");
+    }
 
-/** Begins an {@link #allGather(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
-default Request allGatherAsync(MemorySegment source, MemorySegment result) { throw Composed.notPassedOn(this, "allGatherAsync"); }
+    /** Begins an {@link #allGather(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
+    default Request allGatherAsync(MemorySegment source, MemorySegment result) {
+        throw Composed.notPassedOn(this, "allGatherAsync");
+    }
 
-/** Begins an {@link #allToAll(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
-default Request allToAllAsync(MemorySegment source, MemorySegment result) { throw Composed.notPassedOn(this, "allToAllAsync"); }
+    /** Begins an {@link #allToAll(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
+    default Request allToAllAsync(MemorySegment source, MemorySegment result) {
+        throw Composed.notPassedOn(this, "allToAllAsync");
+    }
 
-// New communicators
+    // New communicators
 
     /**
      * Returns a communicator of the members that give the same color, ordered by key and then by their rank here.

@@ -71,12 +71,13 @@ final class Composed {
     }
 
     /** No other call can stand in for an asynchronous one: a blocking call could deadlock, and a thread lose its turn. */
-static UnsupportedOperationException notPassedOn(Communicator members, String call) {
-return new UnsupportedOperationException("Rank " + members.rank() + " cannot " + call + ": " + members.getClass().getName()
-+ " does not implement it. Pass the call on to the communicator that it wraps");
-}
+    static UnsupportedOperationException notPassedOn(Communicator members, String call) {
+        return new UnsupportedOperationException("Rank " + members.rank() + " cannot " + call + ": "
+                + members.getClass().getName()
+                + " does not implement it. Pass the call on to the communicator that it wraps");
+    }
 
-private static long sum(long[] sizes) {
+    private static long sum(long[] sizes) {
         return Arrays.stream(sizes).sum();
     }
 }

@@ -241,35 +241,58 @@ final class CheckedCommunicator implements Communicator {
     }
 
     @Override
-public void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-communicator.exclusiveScan(source, result, element, op);
-}
+    public void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        communicator.exclusiveScan(source, result, element, op);
+    }
 
-@Override
-public MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
-return communicator.allToAll(parts, allocator);
-}
+    @Override
+    public MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
+        return communicator.allToAll(parts, allocator);
+    }
 
-@Override
-public Request barrierAsync() { return communicator.barrierAsync(); }
+    @Override
+    public Request barrierAsync() {
+        return communicator.barrierAsync();
+    }
 
-@Override
-public Request broadcastAsync(int root, MemorySegment data) { return watch(BusySource.watch(rank() == root ? data : MemorySegment.NULL, null, "broadcastAsync", CallSites.here()), communicator.broadcastAsync(root, data)); }
+    @Override
+    public Request broadcastAsync(int root, MemorySegment data) {
+        return watch(
+                BusySource.watch(rank() == root ? data : MemorySegment.NULL, null, "broadcastAsync", CallSites.here()),
+                communicator.broadcastAsync(root, data));
+    }
 
-@Override
-public Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return watch(BusySource.watch(rank() == root ? unless(result, source) : source, null, "reduceAsync", CallSites.here()), communicator.reduceAsync(root, source, result, element, op)); }
+    @Override
+    public Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        return watch(
+                BusySource.watch(
+                        rank() == root ? unless(result, source) : source, null, "reduceAsync", CallSites.here()),
+                communicator.reduceAsync(root, source, result, element, op));
+    }
 
-@Override
-public Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return watch(BusySource.watch(unless(result, source), null, "allReduceAsync", CallSites.here()), communicator.allReduceAsync(source, result, element, op)); }
+    @Override
+    public Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        return watch(
+                BusySource.watch(unless(result, source), null, "allReduceAsync", CallSites.here()),
+                communicator.allReduceAsync(source, result, element, op));
+    }
 
-@Override
-public Request allGatherAsync(MemorySegment source, MemorySegment result) { return watch(BusySource.watch(unless(result, source), null, "allGatherAsync", CallSites.here()), communicator.allGatherAsync(source, result)); }
+    @Override
+    public Request allGatherAsync(MemorySegment source, MemorySegment result) {
+        return watch(
+                BusySource.watch(unless(result, source), null, "allGatherAsync", CallSites.here()),
+                communicator.allGatherAsync(source, result));
+    }
 
-@Override
-public Request allToAllAsync(MemorySegment source, MemorySegment result) { return watch(BusySource.watch(unless(result, source), null, "allToAllAsync", CallSites.here()), communicator.allToAllAsync(source, result)); }
+    @Override
+    public Request allToAllAsync(MemorySegment source, MemorySegment result) {
+        return watch(
+                BusySource.watch(unless(result, source), null, "allToAllAsync", CallSites.here()),
+                communicator.allToAllAsync(source, result));
+    }
 
-@Override
-public Communicator split(int color, int key) {
+    @Override
+    public Communicator split(int color, int key) {
         return new CheckedCommunicator(communicator.split(color, key), checker, newId());
     }
 
@@ -325,17 +348,17 @@ public Communicator split(int color, int key) {
     }
 
     private Request watch(Request send, MemorySegment source, @Nullable Datatype type) {
-return watch(BusySource.watch(source, type, "a send", CallSites.here()), send);
-}
+        return watch(BusySource.watch(source, type, "a send", CallSites.here()), send);
+    }
 
-private Request watch(@Nullable BusySource busy, Request request) {
-return busy == null ? request : new CheckedRequest(request, () -> busy.release(checker.findings()));
-}
+    private Request watch(@Nullable BusySource busy, Request request) {
+        return busy == null ? request : new CheckedRequest(request, () -> busy.release(checker.findings()));
+    }
 
-/** The source to watch: none if the call itself writes to it. */
-private static MemorySegment unless(MemorySegment result, MemorySegment source) {
-return source.asOverlappingSlice(result).isPresent() ? MemorySegment.NULL : source;
-}
+    /** The source to watch: none if the call itself writes to it. */
+    private static MemorySegment unless(MemorySegment result, MemorySegment source) {
+        return source.asOverlappingSlice(result).isPresent() ? MemorySegment.NULL : source;
+    }
 
     private Audit newAudit() {
         return new Audit(checker, communicator, newId());

@@ -84,8 +84,12 @@ final class Threads {
             progress = Digests.mix(progress, wait.startNanos());
         }
         // A helper waits for what the program has begun, which says nothing of the program's own threads.
-waits = waits.stream().filter(wait -> !engine.helpers().contains(requireNonNull(wait.thread()))).toList();
-if (waits.isEmpty()) { return Optional.empty(); }
+        waits = waits.stream()
+                .filter(wait -> !engine.helpers().contains(requireNonNull(wait.thread())))
+                .toList();
+        if (waits.isEmpty()) {
+            return Optional.empty();
+        }
         for (Channel channel : engine.channels().all()) {
             if (!channel.isConnected() && !membership.isDead(channel.rank())) {
                 return Optional.empty();

@@ -22,7 +22,8 @@ public final class AsyncCollectives {
     private final Operands operands;
 
     /** The last argument runs something under the lock, unless another thread is in a collective. */
-    public AsyncCollectives(Context context, Collectives collectives, CollectiveQueue queue, Consumer<Runnable> inTurn) {
+    public AsyncCollectives(
+            Context context, Collectives collectives, CollectiveQueue queue, Consumer<Runnable> inTurn) {
         this.context = context;
         this.collectives = collectives;
         this.queue = queue;
@@ -48,12 +49,20 @@ public final class AsyncCollectives {
         String call = "reduce";
         MemorySegment wanted = operands.isRoot(root, call) ? requireNonNull(result) : null;
         operands.reduced(source, wanted, operands.element(layout, op, call).bytes(), call);
-        return start(call, source, wanted == null ? NULL : wanted, (in, out) -> collectives.reduce(root, in, out, layout, op));
+        return start(
+                call,
+                source,
+                wanted == null ? NULL : wanted,
+                (in, out) -> collectives.reduce(root, in, out, layout, op));
     }
 
     public Request allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         String call = "allReduce";
-        operands.reduced(source, requireNonNull(result), operands.element(layout, op, call).bytes(), call);
+        operands.reduced(
+                source,
+                requireNonNull(result),
+                operands.element(layout, op, call).bytes(),
+                call);
         return start(call, source, result, (in, out) -> collectives.allReduce(in, out, layout, op));
     }
 
@@ -68,7 +77,10 @@ public final class AsyncCollectives {
     }
 
     private Request start(
-            String call, MemorySegment source, MemorySegment result, BiConsumer<MemorySegment, MemorySegment> blocking) {
+            String call,
+            MemorySegment source,
+            MemorySegment result,
+            BiConsumer<MemorySegment, MemorySegment> blocking) {
         MemorySegment in = Buffers.isConfined(source) ? sharedLike(source).copyFrom(source) : source;
         boolean isConfined = Buffers.isConfined(result);
         MemorySegment out = !isConfined ? result : Operands.areOne(source, result) ? in : sharedLike(result);

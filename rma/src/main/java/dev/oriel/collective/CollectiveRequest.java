@@ -1,8 +1,8 @@
 package dev.oriel.collective;
 
-import dev.oriel.group.Arguments;
 import dev.oriel.Communicator;
 import dev.oriel.Status;
+import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.progress.PendingRequest;
 import java.lang.foreign.MemorySegment;

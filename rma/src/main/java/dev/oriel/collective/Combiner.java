@@ -36,16 +36,16 @@ final class Combiner {
     }
 
     /** Equal on members that use the same operator and element. */
-long signature() {
-return reducer != null ? -elementBytes : (long) element.code() << Integer.SIZE | op.ordinal();
-}
+    long signature() {
+        return reducer != null ? -elementBytes : (long) element.code() << Integer.SIZE | op.ordinal();
+    }
 
-@Override
-public String toString() {
-return reducer != null ? "a Reducer of " + elementBytes + "-byte elements" : op + " of " + element;
-}
+    @Override
+    public String toString() {
+        return reducer != null ? "a Reducer of " + elementBytes + "-byte elements" : op + " of " + element;
+    }
 
-long elementBytes() {
+    long elementBytes() {
         return elementBytes;
     }
 

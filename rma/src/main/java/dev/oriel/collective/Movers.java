@@ -1,9 +1,10 @@
 package dev.oriel.collective;
 
-import java.lang.foreign.Arena;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import dev.oriel.group.Context;
 import dev.oriel.message.CollectiveMessages;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 
@@ -173,61 +174,62 @@ final class Movers {
     }
 
     /** Pairwise, so that a member that works in place overwrites only the block that it is sending. */
-void allToAll(MemorySegment source, Shares out, MemorySegment result, Shares in) {
-if (Operands.areOne(source, result)) {
-allToAllInPlace(source, out, in);
-return;
-}
-MemorySegment.copy(source, out.start(self), result, in.start(self), in.bytes(self));
-for (int step = 0; step < size; step++) {
-int other = partnerAt(step);
-swap(other, source, out.start(other), out.bytes(other), result, in.start(other), in.bytes(other));
-}
-}
+    void allToAll(MemorySegment source, Shares out, MemorySegment result, Shares in) {
+        if (Operands.areOne(source, result)) {
+            allToAllInPlace(source, out, in);
+            return;
+        }
+        MemorySegment.copy(source, out.start(self), result, in.start(self), in.bytes(self));
+        for (int step = 0; step < size; step++) {
+            int other = partnerAt(step);
+            swap(other, source, out.start(other), out.bytes(other), result, in.start(other), in.bytes(other));
+        }
+    }
 
-void allToAll(MemorySegment[] out, MemorySegment[] in) {
-in[self].copyFrom(out[self]);
-for (int step = 0; step < size; step++) {
-int other = partnerAt(step);
-swap(other, out[other], 0, out[other].byteSize(), in[other], 0, in[other].byteSize());
-}
-}
+    void allToAll(MemorySegment[] out, MemorySegment[] in) {
+        in[self].copyFrom(out[self]);
+        for (int step = 0; step < size; step++) {
+            int other = partnerAt(step);
+            swap(other, out[other], 0, out[other].byteSize(), in[other], 0, in[other].byteSize());
+        }
+    }
 
-/** Copies one block at a time, unless the blocks change places. */
-private void allToAllInPlace(MemorySegment all, Shares out, Shares in) {
-try (Arena arena = Arena.ofConfined()) {
-if (!out.isLike(in)) {
-allToAll(arena.allocateFrom(JAVA_BYTE, all, JAVA_BYTE, 0, all.byteSize()), out, all, in);
-return;
-}
-MemorySegment block = arena.allocate(out.largest());
-for (int step = 0; step < size; step++) {
-int other = partnerAt(step);
-MemorySegment.copy(all, out.start(other), block, 0, out.bytes(other));
-swap(other, block, 0, out.bytes(other), all, in.start(other), in.bytes(other));
-}
-}
-}
+    /** Copies one block at a time, unless the blocks change places. */
+    private void allToAllInPlace(MemorySegment all, Shares out, Shares in) {
+        try (Arena arena = Arena.ofConfined()) {
+            if (!out.isLike(in)) {
+                allToAll(arena.allocateFrom(JAVA_BYTE, all, JAVA_BYTE, 0, all.byteSize()), out, all, in);
+                return;
+            }
+            MemorySegment block = arena.allocate(out.largest());
+            for (int step = 0; step < size; step++) {
+                int other = partnerAt(step);
+                MemorySegment.copy(all, out.start(other), block, 0, out.bytes(other));
+                swap(other, block, 0, out.bytes(other), all, in.start(other), in.bytes(other));
+            }
+        }
+    }
 
-private int partnerAt(int step) {
-return (step - self + size) % size;
-}
+    private int partnerAt(int step) {
+        return (step - self + size) % size;
+    }
 
-/** Members that have nothing for each other do not connect. */
-private void swap(int other, MemorySegment out, long outAt, long outBytes, MemorySegment in, long inAt, long inBytes) {
-if (other == self) {
-return;
-}
-if (outBytes > 0 && inBytes > 0) {
-messages.exchange(other, out, outAt, outBytes, other, in, inAt, inBytes);
-} else if (outBytes > 0) {
-messages.send(other, out, outAt, outBytes);
-} else if (inBytes > 0) {
-messages.receive(other, in, inAt, inBytes);
-}
-}
+    /** Members that have nothing for each other do not connect. */
+    private void swap(
+            int other, MemorySegment out, long outAt, long outBytes, MemorySegment in, long inAt, long inBytes) {
+        if (other == self) {
+            return;
+        }
+        if (outBytes > 0 && inBytes > 0) {
+            messages.exchange(other, out, outAt, outBytes, other, in, inAt, inBytes);
+        } else if (outBytes > 0) {
+            messages.send(other, out, outAt, outBytes);
+        } else if (inBytes > 0) {
+            messages.receive(other, in, inAt, inBytes);
+        }
+    }
 
-/** In a binomial tree: the distance to a place's parent, which is also the most that its subtree holds. */
+    /** In a binomial tree: the distance to a place's parent, which is also the most that its subtree holds. */
     private int reach(int place) {
         return place == 0 ? BitUtil.findNextPositivePowerOfTwo(size) : Integer.lowestOneBit(place);
     }

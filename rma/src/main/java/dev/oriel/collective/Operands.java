@@ -83,7 +83,9 @@ final class Operands {
 
     void requireOneOrApart(MemorySegment source, MemorySegment result, String call) {
         if (!areOne(source, result)
-                && source.asOverlappingSlice(result).filter(shared -> shared.byteSize() > 0).isPresent()) {
+                && source.asOverlappingSlice(result)
+                        .filter(shared -> shared.byteSize() > 0)
+                        .isPresent()) {
             throw new IllegalArgumentException(context.cannot(call)
                     + "the source and the result overlap in part. To work in place, pass one segment as both");
         }

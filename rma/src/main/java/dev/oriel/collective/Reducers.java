@@ -82,23 +82,29 @@ final class Reducers {
                     combiner.combine(own, 0, lower, 0, piece, true);
                 }
             }
-            if (chain && self + 1 < size) { messages.send(self + 1, own, 0, piece); }
-if (exclusive) { passOn(own, result, at, piece); } else { MemorySegment.copy(own, 0, result, at, piece); }
+            if (chain && self + 1 < size) {
+                messages.send(self + 1, own, 0, piece);
+            }
+            if (exclusive) {
+                passOn(own, result, at, piece);
+            } else {
+                MemorySegment.copy(own, 0, result, at, piece);
+            }
         }
     }
 
     /** Each member's inclusive result is the next one's exclusive result. */
-private void passOn(MemorySegment own, MemorySegment result, long at, long bytes) {
-if (self > 0 && self + 1 < size) {
-messages.exchange(self + 1, own, 0, bytes, self - 1, result, at, bytes);
-} else if (self > 0) {
-messages.receive(self - 1, result, at, bytes);
-} else if (size > 1) {
-messages.send(1, own, 0, bytes);
-}
-}
+    private void passOn(MemorySegment own, MemorySegment result, long at, long bytes) {
+        if (self > 0 && self + 1 < size) {
+            messages.exchange(self + 1, own, 0, bytes, self - 1, result, at, bytes);
+        } else if (self > 0) {
+            messages.receive(self - 1, result, at, bytes);
+        } else if (size > 1) {
+            messages.send(1, own, 0, bytes);
+        }
+    }
 
-/** Halves the range at each swap on the way in, and gathers the halves on the way back. */
+    /** Halves the range at each swap on the way in, and gathers the halves on the way back. */
     private void takeSteps(int index, MemorySegment own, MemorySegment other, long start, long bytes, long whole) {
         if (index == steps.length) {
             return;

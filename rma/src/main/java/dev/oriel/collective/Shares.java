@@ -1,12 +1,12 @@
 package dev.oriel.collective;
 
-import java.util.stream.IntStream;
-import java.util.Arrays;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /** One block for each member, back to back. It is reused from call to call. */
 final class Shares {
@@ -59,19 +59,19 @@ final class Shares {
     }
 
     /** A member's own segment, or its block of all where the call is in place. */
-MemorySegment blockIfInPlace(MemorySegment own, MemorySegment all, int member) {
-return Operands.areOne(own, all) ? all.asSlice(start(member), bytes(member)) : own;
-}
+    MemorySegment blockIfInPlace(MemorySegment own, MemorySegment all, int member) {
+        return Operands.areOne(own, all) ? all.asSlice(start(member), bytes(member)) : own;
+    }
 
-long largest() {
-return IntStream.range(0, count).mapToLong(this::bytes).max().orElse(0);
-}
+    long largest() {
+        return IntStream.range(0, count).mapToLong(this::bytes).max().orElse(0);
+    }
 
-boolean isLike(Shares other) {
-return Arrays.equals(starts, other.starts);
-}
+    boolean isLike(Shares other) {
+        return Arrays.equals(starts, other.starts);
+    }
 
-long total() {
+    long total() {
         return starts[count];
     }
 

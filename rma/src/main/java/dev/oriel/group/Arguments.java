@@ -92,7 +92,8 @@ public final class Arguments {
                 context.cannot(call) + "its buffer maps a file that has been cut short", fault);
     }
 
-public static IllegalStateException noFutureForConfined(Context context) {
-return new IllegalStateException(context.cannot("make a future") + "only its owner can fill confined memory. Call await(), or receive into a shared arena");
-}
+    public static IllegalStateException noFutureForConfined(Context context) {
+        return new IllegalStateException(context.cannot("make a future")
+                + "only its owner can fill confined memory. Call await(), or receive into a shared arena");
+    }
 }

@@ -1,11 +1,11 @@
 package dev.oriel.message;
 
-import dev.oriel.group.Arguments;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Status;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.progress.PendingRequest;
 import java.lang.foreign.MemorySegment;

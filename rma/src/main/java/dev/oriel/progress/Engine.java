@@ -46,7 +46,7 @@ public final class Engine {
 
     private final Reserve reserve = new Reserve();
     private final Loans loans = new Loans();
-private final Helpers helpers = new Helpers(this);
+    private final Helpers helpers = new Helpers(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
     private final AtomicBoolean stopping = new AtomicBoolean();
@@ -344,19 +344,21 @@ private final Helpers helpers = new Helpers(this);
             runLocked(() -> halt(null));
         }
         awaitAgents();
-helpers.stop();
-runLocked(() -> {
+        helpers.stop();
+        runLocked(() -> {
             reserve.release();
             registry.finishReleases();
         });
     }
 
     /** Returns once the transports are closed. Called without the lock, after {@link #halt}. */
-void awaitAgents() {
-for (Agent agent : agents) { agent.stop(); }
-}
+    void awaitAgents() {
+        for (Agent agent : agents) {
+            agent.stop();
+        }
+    }
 
-/** Why this rank has left the job as a dead one, or null. */
+    /** Why this rank has left the job as a dead one, or null. */
     public @Nullable String ownEnd() {
         return ownEnd;
     }
@@ -410,5 +412,7 @@ for (Agent agent : agents) { agent.stop(); }
         return loans;
     }
 
-public Helpers helpers() { return helpers; }
+    public Helpers helpers() {
+        return helpers;
+    }
 }

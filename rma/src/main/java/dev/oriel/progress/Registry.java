@@ -19,7 +19,7 @@ public final class Registry {
     private final Object2IntHashMap<Region> pins = new Object2IntHashMap<>(0);
     private final List<Runnable> afterReleases = new ArrayList<>();
     private @Nullable DirectLink loopback;
-private boolean isCardClosed;
+    private boolean isCardClosed;
 
     Registry(Engine engine, @Nullable DirectTransport card) {
         this.engine = engine;
@@ -78,19 +78,19 @@ private boolean isCardClosed;
 
     /** Waits until the card is done with the region, and deregisters it without the lock. */
     public void release(Region region) {
-BooleanSupplier isUnused = retire(region);
-try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
-while (!engine.isStopped() && !isUnused.getAsBoolean()) {
-wait.pauseBriefly();
-}
-} finally {
-if (engine.isStopped()) {
-// Peers can still write to a halted rank, until its agent has closed the card.
-engine.unlocked(engine::awaitAgents);
-}
-}
-engine.unlocked(region::close);
-}
+        BooleanSupplier isUnused = retire(region);
+        try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
+            while (!engine.isStopped() && !isUnused.getAsBoolean()) {
+                wait.pauseBriefly();
+            }
+        } finally {
+            if (engine.isStopped()) {
+                // Peers can still write to a halted rank, until its agent has closed the card.
+                engine.unlocked(engine::awaitAgents);
+            }
+        }
+        engine.unlocked(region::close);
+    }
 
     /** Deregisters in the background, and then runs the action. */
     public void releaseThen(@Nullable Region region, Runnable action) {
@@ -113,7 +113,7 @@ engine.unlocked(region::close);
 
     /** Called once the card is closed, which has deregistered everything. */
     void finishReleases() {
-isCardClosed = true;
+        isCardClosed = true;
         afterReleases.forEach(Runnable::run);
         afterReleases.clear();
     }

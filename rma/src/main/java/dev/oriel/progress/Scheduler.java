@@ -24,7 +24,11 @@ public interface Scheduler {
     }
 
     default Thread startAgent(String name, Runnable body) {
-        return Thread.ofPlatform().daemon().inheritInheritableThreadLocals(false).name(name).start(body);
+        return Thread.ofPlatform()
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .name(name)
+                .start(body);
     }
 
     /** Waits for an agent that has been told to stop, and keeps the caller's interrupt flag. */

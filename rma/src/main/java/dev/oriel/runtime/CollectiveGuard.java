@@ -11,52 +11,54 @@ final class CollectiveGuard {
     private final Context context;
     private final Engine engine;
     private final CollectiveQueue earlier;
-private boolean taken;
+    private boolean taken;
 
-CollectiveGuard(Context context, CollectiveQueue earlier) {
-this.earlier = earlier;
+    CollectiveGuard(Context context, CollectiveQueue earlier) {
+        this.earlier = earlier;
         this.context = context;
         engine = context.engine();
     }
 
     /** Takes the lock as {@link Engine#lock} does, for a call that must not allocate. {@link #exit} follows. */
-void enter() {
-take();
-try {
-earlier.awaitEmpty();
-} catch (RuntimeException e) {
-exit();
-throw e;
-} catch (Error e) {
-engine.error = e;
-exit();
-throw e;
-}
-}
+    void enter() {
+        take();
+        try {
+            earlier.awaitEmpty();
+        } catch (RuntimeException e) {
+            exit();
+            throw e;
+        } catch (Error e) {
+            engine.error = e;
+            exit();
+            throw e;
+        }
+    }
 
-/** For the start of an asynchronous collective, which does not wait for earlier ones. */
-void runAtOnce(Runnable start) {
-engine.runLocked(() -> {
-if (taken) { throw overlap(); }
-start.run();
-});
-}
+    /** For the start of an asynchronous collective, which does not wait for earlier ones. */
+    void runAtOnce(Runnable start) {
+        engine.runLocked(() -> {
+            if (taken) {
+                throw overlap();
+            }
+            start.run();
+        });
+    }
 
-private void take() {
-engine.lock();
-if (taken) {
-engine.unlock();
-throw overlap();
-}
-taken = true;
-}
+    private void take() {
+        engine.lock();
+        if (taken) {
+            engine.unlock();
+            throw overlap();
+        }
+        taken = true;
+    }
 
-private IllegalStateException overlap() {
-return new IllegalStateException(context.cannot("start a collective")
-+ "another is under way on this communicator. Give each thread a duplicate()");
-}
+    private IllegalStateException overlap() {
+        return new IllegalStateException(context.cannot("start a collective")
+                + "another is under way on this communicator. Give each thread a duplicate()");
+    }
 
-void exit() {
+    void exit() {
         taken = false;
         engine.unlock();
     }

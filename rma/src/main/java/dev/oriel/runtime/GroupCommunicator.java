@@ -1,7 +1,5 @@
 package dev.oriel.runtime;
 
-import dev.oriel.collective.AsyncCollectives;
-import dev.oriel.collective.CollectiveQueue;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -18,7 +16,9 @@ import dev.oriel.Subscription;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
 import dev.oriel.collective.Agreement;
+import dev.oriel.collective.AsyncCollectives;
 import dev.oriel.collective.Ballot;
+import dev.oriel.collective.CollectiveQueue;
 import dev.oriel.collective.Collectives;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
@@ -47,8 +47,8 @@ final class GroupCommunicator implements Communicator {
     private final PointToPoint pointToPoint;
     private final Collectives collectives;
     private final CollectiveQueue queue;
-private final AsyncCollectives async;
-private final CollectiveGuard guard;
+    private final AsyncCollectives async;
+    private final CollectiveGuard guard;
     private final Agreement agreement;
 
     /** The caller holds the lock. */
@@ -60,8 +60,8 @@ private final CollectiveGuard guard;
         pointToPoint = new PointToPoint(messages);
         collectives = new Collectives(context, messages);
         queue = new CollectiveQueue(context);
-guard = new CollectiveGuard(context, queue);
-async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
+        guard = new CollectiveGuard(context, queue);
+        async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
         agreement = new Agreement(context);
         context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
     }
@@ -267,12 +267,13 @@ async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
 
     @Override
     public void scan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        guard.run(() -> collectives.scan(source, result, element, op, false)); }
+        guard.run(() -> collectives.scan(source, result, element, op, false));
+    }
 
-@Override
-public void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-guard.run(() -> collectives.scan(source, result, element, op, true));
-}
+    @Override
+    public void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        guard.run(() -> collectives.scan(source, result, element, op, true));
+    }
 
     @Override
     public void gather(int root, MemorySegment source, MemorySegment result) {
@@ -315,30 +316,42 @@ guard.run(() -> collectives.scan(source, result, element, op, true));
     }
 
     @Override
-public MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
-return guard.call(() -> collectives.allToAll(parts, allocator));
-}
+    public MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
+        return guard.call(() -> collectives.allToAll(parts, allocator));
+    }
 
-@Override
-public Request barrierAsync() { return async.barrier(); }
+    @Override
+    public Request barrierAsync() {
+        return async.barrier();
+    }
 
-@Override
-public Request broadcastAsync(int root, MemorySegment data) { return async.broadcast(root, data); }
+    @Override
+    public Request broadcastAsync(int root, MemorySegment data) {
+        return async.broadcast(root, data);
+    }
 
-@Override
-public Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return async.reduce(root, source, result, element, op); }
+    @Override
+    public Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        return async.reduce(root, source, result, element, op);
+    }
 
-@Override
-public Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) { return async.allReduce(source, result, element, op); }
+    @Override
+    public Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
+        return async.allReduce(source, result, element, op);
+    }
 
-@Override
-public Request allGatherAsync(MemorySegment source, MemorySegment result) { return async.allGather(source, result); }
+    @Override
+    public Request allGatherAsync(MemorySegment source, MemorySegment result) {
+        return async.allGather(source, result);
+    }
 
-@Override
-public Request allToAllAsync(MemorySegment source, MemorySegment result) { return async.allToAll(source, result); }
+    @Override
+    public Request allToAllAsync(MemorySegment source, MemorySegment result) {
+        return async.allToAll(source, result);
+    }
 
-@Override
-public Communicator split(int color, int key) {
+    @Override
+    public Communicator split(int color, int key) {
         return split("split", color, key);
     }
 
@@ -434,7 +447,7 @@ public Communicator split(int color, int key) {
                 context.close();
                 messages.onDeparture(context.self());
                 agreement.close();
-queue.wakeHelper();
+                queue.wakeHelper();
                 engine.poll();
             }
         }

@@ -1,6 +1,5 @@
 package dev.oriel.runtime;
 
-import dev.oriel.Request;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -10,6 +9,7 @@ import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.RankFailedException;
 import dev.oriel.RankLeftException;
+import dev.oriel.Request;
 import dev.oriel.RevokedException;
 import dev.oriel.Window;
 import java.lang.foreign.MemorySegment;
@@ -184,26 +184,28 @@ final class RecoveryScenario {
                 }
             }
             case 7 -> {
-long[] counts = new long[400];
-Arrays.fill(counts, 1);
-MemorySegment both = MemorySegment.ofArray(counts);
-Request sum = group.allReduceAsync(both, both, JAVA_LONG, Op.SUM);
-Request barrier = group.barrierAsync();
-long[] below = {1};
-group.exclusiveScan(MemorySegment.ofArray(below), MemorySegment.ofArray(below), JAVA_LONG, Op.SUM);
-Request.awaitAll(barrier, sum);
-check(self, counts[399] == ranks.length && below[0] == Math.max(1, group.rank()), "a wrong count");
-}
-case 8 -> {
-long[] token = {self};
-group.sendReceive(target, MemorySegment.ofArray(token), origin, MemorySegment.ofArray(token), 0);
-check(self, token[0] == ranks[origin], "a wrong token");
-MemorySegment[] parts = new MemorySegment[ranks.length];
-Arrays.setAll(parts, to -> MemorySegment.ofArray(new long[100 * to + self]));
-MemorySegment[] arrived = group.allToAll(parts, (bytes, _) -> MemorySegment.ofArray(new byte[(int) bytes]));
-check(self, arrived[origin].byteSize() == 8L * (100 * group.rank() + ranks[origin]), "a wrong part");
-}
-default -> { if (distance == group.rank()) {
+                long[] counts = new long[400];
+                Arrays.fill(counts, 1);
+                MemorySegment both = MemorySegment.ofArray(counts);
+                Request sum = group.allReduceAsync(both, both, JAVA_LONG, Op.SUM);
+                Request barrier = group.barrierAsync();
+                long[] below = {1};
+                group.exclusiveScan(MemorySegment.ofArray(below), MemorySegment.ofArray(below), JAVA_LONG, Op.SUM);
+                Request.awaitAll(barrier, sum);
+                check(self, counts[399] == ranks.length && below[0] == Math.max(1, group.rank()), "a wrong count");
+            }
+            case 8 -> {
+                long[] token = {self};
+                group.sendReceive(target, MemorySegment.ofArray(token), origin, MemorySegment.ofArray(token), 0);
+                check(self, token[0] == ranks[origin], "a wrong token");
+                MemorySegment[] parts = new MemorySegment[ranks.length];
+                Arrays.setAll(parts, to -> MemorySegment.ofArray(new long[100 * to + self]));
+                MemorySegment[] arrived =
+                        group.allToAll(parts, (bytes, _) -> MemorySegment.ofArray(new byte[(int) bytes]));
+                check(self, arrived[origin].byteSize() == 8L * (100 * group.rank() + ranks[origin]), "a wrong part");
+            }
+            default -> {
+                if (distance == group.rank()) {
                     group.revoke();
                 }
             }

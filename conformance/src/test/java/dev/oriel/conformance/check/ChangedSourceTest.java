@@ -43,21 +43,24 @@ class ChangedSourceTest {
     }
 
     @Test
-void aChangeDuringAnAsynchronousCollectiveIsFoundUnlessItIsTheResult() {
-Checked.assertClean(Fabric.SHM, 2, world -> {
-MemorySegment both = MemorySegment.ofArray(new long[] {1});
-world.allReduceAsync(both, both, JAVA_LONG, Op.SUM).await();
-});
-assertMentions(finding(Fabric.SHM, 2, world -> {
-long[] source = {1};
-Request sum = world.allReduceAsync(MemorySegment.ofArray(source), MemorySegment.ofArray(new long[1]), JAVA_LONG, Op.SUM);
-source[0]++;
-sum.await();
-}), "given to allReduceAsync");
-}
+    void aChangeDuringAnAsynchronousCollectiveIsFoundUnlessItIsTheResult() {
+        Checked.assertClean(Fabric.SHM, 2, world -> {
+            MemorySegment both = MemorySegment.ofArray(new long[] {1});
+            world.allReduceAsync(both, both, JAVA_LONG, Op.SUM).await();
+        });
+        assertMentions(
+                finding(Fabric.SHM, 2, world -> {
+                    long[] source = {1};
+                    Request sum = world.allReduceAsync(
+                            MemorySegment.ofArray(source), MemorySegment.ofArray(new long[1]), JAVA_LONG, Op.SUM);
+                    source[0]++;
+                    sum.await();
+                }),
+                "given to allReduceAsync");
+    }
 
-@Test
-void aChangeBeforeARequestCompletesIsFound() {
+    @Test
+    void aChangeBeforeARequestCompletesIsFound() {
         assertMentions(
                 finding(Fabric.SHM, 1, world -> {
                     try (Window window = world.allocate(8);

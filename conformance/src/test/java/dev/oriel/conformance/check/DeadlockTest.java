@@ -55,20 +55,20 @@ class DeadlockTest {
     }
 
     @Test
-void anAsynchronousCollectiveThatOneRankSkipsIsFound() {
-OrielException deadlock = finding(Fabric.SHM, 2, world -> {
-if (world.rank() == 0) {
-lines.add(nextLine());
-world.barrierAsync().await();
-} else {
-world.receive(0, 0, MemorySegment.NULL);
-}
-});
-assertMentions(deadlock, "a deadlock", "barrier", lines.peek());
-}
+    void anAsynchronousCollectiveThatOneRankSkipsIsFound() {
+        OrielException deadlock = finding(Fabric.SHM, 2, world -> {
+            if (world.rank() == 0) {
+                lines.add(nextLine());
+                world.barrierAsync().await();
+            } else {
+                world.receive(0, 0, MemorySegment.NULL);
+            }
+        });
+        assertMentions(deadlock, "a deadlock", "barrier", lines.peek());
+    }
 
-@Test
-void aFenceThatOneRankSkipsIsFound() {
+    @Test
+    void aFenceThatOneRankSkipsIsFound() {
         OrielException deadlock = finding(Fabric.SHM, 2, world -> {
             try (Window window = world.allocate(0)) {
                 if (world.rank() == 0) {

@@ -1,150 +1,115 @@
 package dev.oriel.conformance.collective;
 
-import static dev.oriel.conformance.Checks.assertMentions;
-import static dev.oriel.conformance.Checks.eventually;
-import static dev.oriel.conformance.Checks.assertInterruptible;
-import static dev.oriel.conformance.Checks.assertEventuallyThrows;
-import static dev.oriel.conformance.Data.zeros;
-import static dev.oriel.conformance.Data.longs;
-import static dev.oriel.conformance.Data.pattern;
-import static dev.oriel.conformance.Data.fill;
 import static dev.oriel.conformance.Data.assertPattern;
-import static dev.oriel.conformance.Data.assertSameBytes;
-import static dev.oriel.conformance.Data.assertZero;
-import static dev.oriel.conformance.Data.assertLongs;
-import static dev.oriel.conformance.Ranks.next;
-import static dev.oriel.conformance.Ranks.previous;
+import static dev.oriel.conformance.Data.fill;
+import static dev.oriel.conformance.Data.longs;
+import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.last;
-import static dev.oriel.conformance.Ranks.others;
-import static dev.oriel.conformance.Ranks.tell;
-import static dev.oriel.conformance.Ranks.hear;
-import static dev.oriel.conformance.Ranks.everyone;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+
 import dev.oriel.Communicator;
 import dev.oriel.Op;
-import dev.oriel.OrielException;
-import dev.oriel.OrielTimeoutException;
-import dev.oriel.Request;
-import dev.oriel.RevokedException;
-import dev.oriel.RankFailedException;
-import dev.oriel.Window;
-import dev.oriel.DynamicWindow;
-import dev.oriel.Epoch;
-import dev.oriel.Route;
 import dev.oriel.conformance.OnEveryTransport;
-import dev.oriel.conformance.Job;
-import dev.oriel.conformance.Fabric;
-import dev.oriel.conformance.Threads;
-import dev.oriel.conformance.Scale;
-import dev.oriel.conformance.SegmentKind;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
-import java.time.Duration;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
 
 /** One segment passed twice. The last rank passes two, since members need not agree on that. */
 class InPlaceTest {
-private static final long[] BLOCK_BYTES = {0, 8, 3000, 300_000};
+    private static final long[] BLOCK_BYTES = {0, 8, 3000, 300_000};
 
-@OnEveryTransport(ranks = {1, 2, 3, 5})
-void allToAll(Communicator world) {
-for (long bytes : BLOCK_BYTES) {
-trade(world, (_, _) -> bytes, true);
-}
-trade(world, (from, to) -> 8 * (from + to), false);
-trade(world, (from, to) -> 8000 * ((to - from + world.size()) % world.size()), false);
-}
+    @OnEveryTransport(ranks = {1, 2, 3, 5})
+    void allToAll(Communicator world) {
+        for (long bytes : BLOCK_BYTES) {
+            trade(world, (_, _) -> bytes, true);
+        }
+        trade(world, (from, to) -> 8 * (from + to), false);
+        trade(world, (from, to) -> 8000 * ((to - from + world.size()) % world.size()), false);
+    }
 
-private static void trade(Communicator world, java.util.function.LongBinaryOperator sizeFromTo, boolean even) {
-int self = world.rank();
-long[] out = LongStream.range(0, world.size()).map(to -> sizeFromTo.applyAsLong(self, to)).toArray();
-long[] in = LongStream.range(0, world.size()).map(from -> sizeFromTo.applyAsLong(from, self)).toArray();
-MemorySegment all = zeros(LongStream.of(out).sum());
-SegmentAllocator blocks = SegmentAllocator.slicingAllocator(all);
-for (int to = 0; to < world.size(); to++) {
-fill(blocks.allocate(out[to]), 100L * self + to);
-}
-if (even) {
-world.allToAll(sourceFor(world, all), all);
-} else {
-world.allToAll(sourceFor(world, all), out, all, in);
-}
-blocks = SegmentAllocator.slicingAllocator(all);
-for (int from = 0; from < world.size(); from++) {
-assertPattern(100L * from + self, blocks.allocate(in[from]));
-}
-}
+    private static void trade(Communicator world, java.util.function.LongBinaryOperator sizeFromTo, boolean even) {
+        int self = world.rank();
+        long[] out = LongStream.range(0, world.size())
+                .map(to -> sizeFromTo.applyAsLong(self, to))
+                .toArray();
+        long[] in = LongStream.range(0, world.size())
+                .map(from -> sizeFromTo.applyAsLong(from, self))
+                .toArray();
+        MemorySegment all = zeros(LongStream.of(out).sum());
+        SegmentAllocator blocks = SegmentAllocator.slicingAllocator(all);
+        for (int to = 0; to < world.size(); to++) {
+            fill(blocks.allocate(out[to]), 100L * self + to);
+        }
+        if (even) {
+            world.allToAll(sourceFor(world, all), all);
+        } else {
+            world.allToAll(sourceFor(world, all), out, all, in);
+        }
+        blocks = SegmentAllocator.slicingAllocator(all);
+        for (int from = 0; from < world.size(); from++) {
+            assertPattern(100L * from + self, blocks.allocate(in[from]));
+        }
+    }
 
-@OnEveryTransport(ranks = {1, 2, 3, 5})
-void gathersAndScatter(Communicator world) {
-for (long bytes : BLOCK_BYTES) {
-long[] sizes = LongStream.generate(() -> bytes).limit(world.size()).toArray();
-boolean isRoot = world.rank() == last(world);
-for (int form = 0; form < 4; form++) {
-MemorySegment all = zeros(bytes * world.size());
-MemorySegment own = fill(all.asSlice(world.rank() * bytes, bytes), world.rank());
-switch (form) {
-case 0 -> world.allGather(all, all);
-case 1 -> world.allGather(all, all, sizes);
-case 2 -> world.gather(last(world), isRoot ? all : own, all);
-default -> world.gather(last(world), isRoot ? all : own, all, sizes);
-}
-if (form >= 2 && !isRoot) {
-own.fill((byte) 0);
-}
-if (form == 2) {
-world.scatter(last(world), all, isRoot ? all : own);
-} else if (form == 3) {
-world.scatter(last(world), all, sizes, isRoot ? all : own);
-}
-for (int rank = 0; rank < world.size(); rank++) {
-if (form < 2 || isRoot || rank == world.rank()) {
-assertPattern(rank, all.asSlice(rank * bytes, bytes));
-}
-}
-}
-}
-}
+    @OnEveryTransport(ranks = {1, 2, 3, 5})
+    void gathersAndScatter(Communicator world) {
+        for (long bytes : BLOCK_BYTES) {
+            long[] sizes = LongStream.generate(() -> bytes).limit(world.size()).toArray();
+            boolean isRoot = world.rank() == last(world);
+            for (int form = 0; form < 4; form++) {
+                MemorySegment all = zeros(bytes * world.size());
+                MemorySegment own = fill(all.asSlice(world.rank() * bytes, bytes), world.rank());
+                switch (form) {
+                    case 0 -> world.allGather(all, all);
+                    case 1 -> world.allGather(all, all, sizes);
+                    case 2 -> world.gather(last(world), isRoot ? all : own, all);
+                    default -> world.gather(last(world), isRoot ? all : own, all, sizes);
+                }
+                if (form >= 2 && !isRoot) {
+                    own.fill((byte) 0);
+                }
+                if (form == 2) {
+                    world.scatter(last(world), all, isRoot ? all : own);
+                } else if (form == 3) {
+                    world.scatter(last(world), all, sizes, isRoot ? all : own);
+                }
+                for (int rank = 0; rank < world.size(); rank++) {
+                    if (form < 2 || isRoot || rank == world.rank()) {
+                        assertPattern(rank, all.asSlice(rank * bytes, bytes));
+                    }
+                }
+            }
+        }
+    }
 
-@OnEveryTransport(ranks = {1, 2, 3, 5})
-void reduceScatterLeavesTheBlockAtTheStart(Communicator world) {
-for (long count : new long[] {1, 200, 80_000}) {
-MemorySegment all = longs(LongStream.range(0, count * world.size()).toArray());
-world.reduceScatter(all, all, JAVA_LONG, Op.SUM);
-assertArrayEquals(
-LongStream.range(0, count).map(i -> (world.rank() * count + i) * world.size()).toArray(),
-all.asSlice(0, 8 * count).toArray(JAVA_LONG));
-}
-}
+    @OnEveryTransport(ranks = {1, 2, 3, 5})
+    void reduceScatterLeavesTheBlockAtTheStart(Communicator world) {
+        for (long count : new long[] {1, 200, 80_000}) {
+            MemorySegment all = longs(LongStream.range(0, count * world.size()).toArray());
+            world.reduceScatter(all, all, JAVA_LONG, Op.SUM);
+            assertArrayEquals(
+                    LongStream.range(0, count)
+                            .map(i -> (world.rank() * count + i) * world.size())
+                            .toArray(),
+                    all.asSlice(0, 8 * count).toArray(JAVA_LONG));
+        }
+    }
 
-@OnEveryTransport(ranks = {1, 2, 3, 5})
-void exclusiveScanLeavesRankZeroAlone(Communicator world) {
-for (long count : new long[] {1, 80_000}) {
-MemorySegment values = longs(LongStream.rangeClosed(1, count).toArray());
-world.exclusiveScan(values, values, JAVA_LONG, Op.SUM);
-assertArrayEquals(LongStream.rangeClosed(1, count).map(i -> i * Math.max(1, world.rank())).toArray(), values.toArray(JAVA_LONG));
-}
-}
+    @OnEveryTransport(ranks = {1, 2, 3, 5})
+    void exclusiveScanLeavesRankZeroAlone(Communicator world) {
+        for (long count : new long[] {1, 80_000}) {
+            MemorySegment values = longs(LongStream.rangeClosed(1, count).toArray());
+            world.exclusiveScan(values, values, JAVA_LONG, Op.SUM);
+            assertArrayEquals(
+                    LongStream.rangeClosed(1, count)
+                            .map(i -> i * Math.max(1, world.rank()))
+                            .toArray(),
+                    values.toArray(JAVA_LONG));
+        }
+    }
 
-private static MemorySegment sourceFor(Communicator world, MemorySegment result) {
-return world.rank() == last(world) ? zeros(result.byteSize()).copyFrom(result) : result;
-}
+    private static MemorySegment sourceFor(Communicator world, MemorySegment result) {
+        return world.rank() == last(world) ? zeros(result.byteSize()).copyFrom(result) : result;
+    }
 }

@@ -1,13 +1,11 @@
 package dev.oriel.conformance.collective;
 
-import static dev.oriel.conformance.Data.assertPattern;
-import static dev.oriel.conformance.Data.pattern;
-import static dev.oriel.conformance.Checks.assertMentions;
-import java.util.Arrays;
-import java.lang.foreign.Arena;
 import static dev.oriel.Communicator.ANY_SOURCE;
 import static dev.oriel.Communicator.ANY_TAG;
+import static dev.oriel.conformance.Checks.assertMentions;
+import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.longs;
+import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.hear;
 import static dev.oriel.conformance.Ranks.last;
@@ -26,7 +24,9 @@ import dev.oriel.OrielException;
 import dev.oriel.Request;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -94,68 +94,74 @@ class RuleTest {
     }
 
     @OnEveryTransport(ranks = {3, 5})
-void aDisagreementNamesTwoRanksAndWhatEachPassed(Communicator world) {
-boolean odd = world.rank() == 2;
-long[] eights = new long[world.size()];
-Arrays.fill(eights, 8);
-long[] own = eights.clone();
-own[1] = odd ? 16 : 8;
-MemorySegment all = zeros(8L * world.size());
-MemorySegment allOwn = zeros(Arrays.stream(own).sum());
-assertMentions(
-assertThrows(OrielException.class, odd ? () -> world.allReduce(1.0, Op.SUM) : () -> world.allReduce(1, Op.SUM)),
-"rank 0 called allReduce of 8 bytes, SUM of long",
-"rank 2 called allReduce of 8 bytes, SUM of double");
-assertMentions(
-assertThrows(OrielException.class, () -> world.broadcast(odd ? 1 : 0, zeros(8))),
-"rank 0 called broadcast of 8 bytes with root 0", "rank 2 called broadcast of 8 bytes with root 1");
-assertMentions(
-assertThrows(OrielException.class, () -> world.allToAll(allOwn, own, all, eights)),
-"rank 2 sends 16 bytes to rank 1, which expects 8");
-assertMentions(
-assertThrows(OrielException.class, () -> world.gather(1, zeros(odd ? 4 : 8), all, eights)),
-"rank 2 sends 4 bytes to rank 1, which expects 8");
-assertMentions(
-assertThrows(OrielException.class, () -> world.scatter(1, all, eights, zeros(odd ? 4 : 8))),
-"rank 1 sends 8 bytes to rank 2, which expects 4");
-assertMentions(
-assertThrows(OrielException.class, () -> world.allGather(zeros(8), allOwn, own)),
-"rank 0 called allGather with sizes [8, 8, 8", "rank 2 called allGather with sizes [8, 16, 8");
-assertEquals(world.size(), world.allReduce(1, Op.SUM));
-}
+    void aDisagreementNamesTwoRanksAndWhatEachPassed(Communicator world) {
+        boolean odd = world.rank() == 2;
+        long[] eights = new long[world.size()];
+        Arrays.fill(eights, 8);
+        long[] own = eights.clone();
+        own[1] = odd ? 16 : 8;
+        MemorySegment all = zeros(8L * world.size());
+        MemorySegment allOwn = zeros(Arrays.stream(own).sum());
+        assertMentions(
+                assertThrows(
+                        OrielException.class,
+                        odd ? () -> world.allReduce(1.0, Op.SUM) : () -> world.allReduce(1, Op.SUM)),
+                "rank 0 called allReduce of 8 bytes, SUM of long",
+                "rank 2 called allReduce of 8 bytes, SUM of double");
+        assertMentions(
+                assertThrows(OrielException.class, () -> world.broadcast(odd ? 1 : 0, zeros(8))),
+                "rank 0 called broadcast of 8 bytes with root 0",
+                "rank 2 called broadcast of 8 bytes with root 1");
+        assertMentions(
+                assertThrows(OrielException.class, () -> world.allToAll(allOwn, own, all, eights)),
+                "rank 2 sends 16 bytes to rank 1, which expects 8");
+        assertMentions(
+                assertThrows(OrielException.class, () -> world.gather(1, zeros(odd ? 4 : 8), all, eights)),
+                "rank 2 sends 4 bytes to rank 1, which expects 8");
+        assertMentions(
+                assertThrows(OrielException.class, () -> world.scatter(1, all, eights, zeros(odd ? 4 : 8))),
+                "rank 1 sends 8 bytes to rank 2, which expects 4");
+        assertMentions(
+                assertThrows(OrielException.class, () -> world.allGather(zeros(8), allOwn, own)),
+                "rank 0 called allGather with sizes [8, 8, 8",
+                "rank 2 called allGather with sizes [8, 16, 8");
+        assertEquals(world.size(), world.allReduce(1, Op.SUM));
+    }
 
-@OnEveryTransport(ranks = {1, 2, 5})
-void partsOfUnknownSizeArriveUnlessAnAllocatorThrows(Communicator world) {
-MemorySegment[] parts = new MemorySegment[world.size()];
-Arrays.setAll(parts, to -> pattern(world.rank(), 10_001L * world.rank() * to));
-RuntimeException thrown = assertThrows(RuntimeException.class, () -> world.allToAll(parts, (bytes, _) -> {
-if (world.rank() == 0) {
-throw new ArithmeticException("no room");
-}
-return zeros(bytes);
-}));
-assertMentions(thrown, world.rank() == 0 ? "no room" : "the allocator threw on rank 0");
-try (Arena arena = Arena.ofConfined()) {
-MemorySegment[] arrived = world.allToAll(parts, arena);
-for (int from = 0; from < world.size(); from++) {
-assertEquals(10_001L * from * world.rank(), arrived[from].byteSize());
-assertPattern(from, arrived[from]);
-}
-}
-}
+    @OnEveryTransport(ranks = {1, 2, 5})
+    void partsOfUnknownSizeArriveUnlessAnAllocatorThrows(Communicator world) {
+        MemorySegment[] parts = new MemorySegment[world.size()];
+        Arrays.setAll(parts, to -> pattern(world.rank(), 10_001L * world.rank() * to));
+        RuntimeException thrown = assertThrows(
+                RuntimeException.class,
+                () -> world.allToAll(parts, (bytes, _) -> {
+                    if (world.rank() == 0) {
+                        throw new ArithmeticException("no room");
+                    }
+                    return zeros(bytes);
+                }));
+        assertMentions(thrown, world.rank() == 0 ? "no room" : "the allocator threw on rank 0");
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment[] arrived = world.allToAll(parts, arena);
+            for (int from = 0; from < world.size(); from++) {
+                assertEquals(10_001L * from * world.rank(), arrived[from].byteSize());
+                assertPattern(from, arrived[from]);
+            }
+        }
+    }
 
-@OnEveryTransport(ranks = 2)
-void theUnsignedMinimumOfZeroAndAllOnesIsZero(Communicator world) {
-assertEquals(0, world.allReduce(-world.rank(), Op.UNSIGNED_MIN));
-assertEquals(-1, world.allReduce(-world.rank(), Op.UNSIGNED_MAX));
-}
+    @OnEveryTransport(ranks = 2)
+    void theUnsignedMinimumOfZeroAndAllOnesIsZero(Communicator world) {
+        assertEquals(0, world.allReduce(-world.rank(), Op.UNSIGNED_MIN));
+        assertEquals(-1, world.allReduce(-world.rank(), Op.UNSIGNED_MAX));
+    }
 
-@OnEveryTransport(ranks = {2, 3})
-void badArgumentsAreRefusedBeforeAnythingIsSent(Communicator world) {
+    @OnEveryTransport(ranks = {2, 3})
+    void badArgumentsAreRefusedBeforeAnythingIsSent(Communicator world) {
         MemorySegment one = longs(1);
         MemorySegment all = zeros(8L * world.size());
         MemorySegment both = zeros(all.byteSize() + 8);
-long[] negative = new long[world.size()];
+        long[] negative = new long[world.size()];
         negative[0] = -8;
         negative[1] = 8 + all.byteSize();
         List<Executable> refused = List.of(
@@ -173,13 +179,13 @@ long[] negative = new long[world.size()];
                 () -> world.allGather(one, all, new long[] {8}),
                 () -> world.allGather(one, all, negative),
                 () -> world.allToAll(both.asSlice(8), both.asSlice(0, all.byteSize())),
-() -> world.allReduceAsync(one, all, JAVA_LONG, Op.SUM),
-() -> world.allReduceAsync(one, one, JAVA_LONG, Op.REPLACE),
-() -> world.reduceAsync(0, one, zeros(8).asReadOnly(), JAVA_LONG, Op.SUM),
-() -> world.broadcastAsync(1, one.asReadOnly()),
-() -> world.allGatherAsync(one, zeros(8)),
-() -> world.allToAllAsync(zeros(7), zeros(7)),
-() -> world.allToAll(new MemorySegment[] {one}, Arena.ofAuto()),
+                () -> world.allReduceAsync(one, all, JAVA_LONG, Op.SUM),
+                () -> world.allReduceAsync(one, one, JAVA_LONG, Op.REPLACE),
+                () -> world.reduceAsync(0, one, zeros(8).asReadOnly(), JAVA_LONG, Op.SUM),
+                () -> world.broadcastAsync(1, one.asReadOnly()),
+                () -> world.allGatherAsync(one, zeros(8)),
+                () -> world.allToAllAsync(zeros(7), zeros(7)),
+                () -> world.allToAll(new MemorySegment[] {one}, Arena.ofAuto()),
                 () -> world.allToAll(zeros(7), zeros(7)));
         if (world.rank() == 0) {
             for (int i = 0; i < refused.size(); i++) {

@@ -74,14 +74,16 @@ public final class Fence {
         }
         underWay = true;
         try {
-            state.targets.flushAll(depth, call);
-        } finally {
             try {
-                // Also after a bad offset, which is this rank's own affair and must not leave the others waiting.
+                state.targets.flushAll(depth, call);
+            } catch (RuntimeException e) {
+                // A bad offset is this rank's own affair, and must not leave the others waiting.
                 meet(call);
-            } finally {
-                underWay = false;
+                throw e;
             }
+            meet(call);
+        } finally {
+            underWay = false;
         }
     }
 
