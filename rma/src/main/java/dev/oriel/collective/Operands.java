@@ -20,7 +20,7 @@ final class Operands {
 
     /** Whether one segment was passed twice, which asks for the call in place. */
     static boolean areOne(MemorySegment source, @Nullable MemorySegment result) {
-        return source.equals(result) && source.byteSize() == result.byteSize();
+        return result != null && source.equals(result) && source.byteSize() == result.byteSize();
     }
 
     long source(MemorySegment source, String call) {

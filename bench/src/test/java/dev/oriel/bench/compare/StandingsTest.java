@@ -68,7 +68,8 @@ class StandingsTest {
         new Manual(root, List.of(new Standings(Transport.SHM, field, cases, scores)))
                 .update("A method.", "A table.\n", Files.createFile(root.resolve("picture")));
 
-        assertTrue(Files.readString(page).matches("(?s)# Performance.*A method.\n\nA table.\n.*## RDMA.*"));
+        assertTrue(
+                Files.readString(page).matches("(?s)# Performance.*A method.\n\nA table.\n.*## Other measurements.*"));
         String text = Files.readString(readme).replaceAll(" +", " ");
         assertTrue(text.contains("| Put 8 bytes, flush | 10.0 ns | 40.0 ns |"), text);
         assertTrue(text.contains("of 3 cases, Oriel is slower in `get8`.") && text.contains("## Limits"), text);

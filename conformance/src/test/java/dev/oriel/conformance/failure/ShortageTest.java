@@ -83,8 +83,10 @@ class ShortageTest {
         @Override
         public void run(Communicator world) throws IOException {
             if (world.rank() == 0) {
-                Deque<FileInputStream> hoard = hoardDescriptors();
-                List<Refusal> refusals = sendToAll(world);
+                limitDescriptors(200);
+                Deque<FileInputStream> hoard = new ArrayDeque<>();
+                // Before each send, since the JVM's own threads open and close files too.
+                List<Refusal> refusals = sendToAll(world, () -> hoardDescriptors(hoard));
                 closeAll(hoard);
                 assertFalse(refusals.isEmpty(), "no send needed a new link");
                 repeat(world, refusals);
@@ -107,7 +109,7 @@ class ShortageTest {
             world.allocate(8).free();
             limitDescriptors(80);
             Deque<Window> windows = allocateUntilRefused(world);
-            List<Refusal> refusals = sendToAll(world);
+            List<Refusal> refusals = sendToAll(world, () -> {});
             windows.forEach(Window::free);
             world.barrier();
             repeat(world, refusals);
@@ -129,7 +131,9 @@ class ShortageTest {
         public void run(Communicator world) throws Exception {
             if (world.rank() == 1) {
                 world.sendAsync(2, 0, MemorySegment.NULL).await();
-                Deque<FileInputStream> hoard = hoardDescriptors();
+                limitDescriptors(200);
+                Deque<FileInputStream> hoard = new ArrayDeque<>();
+                hoardDescriptors(hoard);
                 world.sendAsync(4, 0, MemorySegment.NULL).await();
                 Thread.sleep(300);
                 closeAll(hoard);
@@ -220,9 +224,10 @@ class ShortageTest {
 
     private record Refusal(int rank, OutOfResourcesException cause) {}
 
-    private static List<Refusal> sendToAll(Communicator world) {
+    private static List<Refusal> sendToAll(Communicator world, Runnable beforeEach) {
         List<Refusal> refusals = new ArrayList<>();
         for (int rank = 0; rank < world.size(); rank++) {
+            beforeEach.run();
             try {
                 world.send(rank == world.rank() ? Communicator.NO_RANK : rank, 0, MemorySegment.NULL);
             } catch (OutOfResourcesException e) {
@@ -257,15 +262,13 @@ class ShortageTest {
         return windows;
     }
 
-    private static Deque<FileInputStream> hoardDescriptors() {
-        limitDescriptors(200);
-        Deque<FileInputStream> hoard = new ArrayDeque<>();
+    private static void hoardDescriptors(Deque<FileInputStream> hoard) {
         try {
             while (true) {
                 hoard.push(new FileInputStream("/dev/null"));
             }
         } catch (FileNotFoundException exhausted) {
-            return hoard;
+            // That was the aim.
         }
     }
 

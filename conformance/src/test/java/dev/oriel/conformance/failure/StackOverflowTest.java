@@ -233,6 +233,7 @@ class StackOverflowTest {
                     });
         }
 
+        @SuppressWarnings("InfiniteRecursion") // Until the stack overflows.
         private int descend() {
             int below;
             try {
