@@ -1,5 +1,6 @@
 package dev.oriel.launcher;
 
+import java.util.stream.IntStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.RevokedException;
@@ -17,7 +18,7 @@ final class Scenario {
             return;
         }
         Bootstrap job = Bootstraps.fromEnvironment(Settings.defaults());
-        List<byte[]> all = job.allGather(Integer.toString(rank).repeat(1000).getBytes(UTF_8));
+        List<byte[]> all = IntStream.range(0, job.size()).mapToObj(job.exchange(Integer.toString(rank).repeat(1000).getBytes(UTF_8))).toList();
         switch (arguments[0]) {
             case "describe" ->
                 System.out.printf(

@@ -43,7 +43,7 @@ final class BenchLauncher implements Callable<Integer> {
         }
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
-                ? ExecCommand.becomeRank(rank.toJvmFlags(), program, host.survive)
+                ? ExecCommand.becomeRank(rank, program, host.survive)
                 : new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program);
     }
 

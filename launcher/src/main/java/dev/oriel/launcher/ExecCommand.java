@@ -23,13 +23,13 @@ final class ExecCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        List<String> flags = rank.toJvmFlags();
-        return becomeRank(flags, program.resolve(), survive);
+        return becomeRank(rank, program.resolve(), survive);
     }
 
     /** Replaces this process, since a child would not inherit the launcher's PMI socket. It returns only by throwing. */
-    static int becomeRank(List<String> userFlags, Program program, boolean survive) {
-        HostShare share = HostShare.underClusterLauncher(System.getenv(), ThisProcess.onlineCpus());
+    static int becomeRank(RankOptions rank, Program program, boolean survive) {
+List<String> userFlags = rank.toJvmFlags();
+HostShare share = rank.shareUnderClusterLauncher();
         ThisProcess.replaceWith(ExecShell.around(RankJvm.command(share, userFlags, program), survive));
         throw new AssertionError("the process was not replaced");
     }

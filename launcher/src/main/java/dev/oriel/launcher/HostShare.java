@@ -24,19 +24,27 @@ record HostShare(int ranksOnHost, int cpusPerRank) {
     }
 
     static HostShare underClusterLauncher(Map<String, String> environment, int cpusOnHost) {
-        for (String variable : List.of("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE")) {
-            String ranks = environment.getOrDefault(variable, "");
-            if (ranks.matches("[1-9]\\d{0,5}")) {
-                return of(Integer.parseInt(ranks), cpusOnHost);
+        for (String variable : List.of("MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE")) {
+            if (count(environment, variable) > 0) {
+                return of(count(environment, variable), cpusOnHost);
             }
+        }
+        // Flux gives only the totals. It comes before Slurm, under which it often runs.
+        int fluxTasks = count(environment, "FLUX_JOB_SIZE");
+        if (fluxTasks > 0) {
+            return of(Math.ceilDiv(fluxTasks, Math.max(1, count(environment, "FLUX_JOB_NNODES"))), cpusOnHost);
         }
         return of(Math.max(1, slurmTasksOnThisNode(environment)), cpusOnHost);
     }
 
+    private static int count(Map<String, String> environment, String variable) {
+        String value = environment.getOrDefault(variable, "");
+        return value.matches("\\d{1,6}") ? Integer.parseInt(value) : 0;
+    }
+
     /** Slurm writes {@code 4(x2),3} for four tasks on each of two nodes and three on the next. */
     private static int slurmTasksOnThisNode(Map<String, String> environment) {
-        String nodeId = environment.getOrDefault("SLURM_NODEID", "");
-        int node = nodeId.matches("\\d{1,6}") ? Integer.parseInt(nodeId) : 0;
+        int node = count(environment, "SLURM_NODEID");
         Matcher nodes = SLURM_NODES.matcher(environment.getOrDefault("SLURM_STEP_TASKS_PER_NODE", ""));
         while (nodes.find()) {
             node -= nodes.group(2) == null ? 1 : Integer.parseInt(nodes.group(2));

@@ -1,5 +1,6 @@
 package dev.oriel.launcher;
 
+import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.Settings;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
@@ -27,6 +28,12 @@ final class RankOptions {
     @Option(names = "--check", description = "Reports races and deadlocks, and fails the job for them.")
     private boolean check;
 
+    @Option(
+            names = "--ranks-per-host",
+            paramLabel = "N",
+            description = "How many JVMs share a host's memory, if the cluster's launcher does not say.")
+    private @Nullable Integer ranksPerHost;
+
     @Option(names = "-J", paramLabel = "FLAG", description = "A flag for each rank's JVM, as in -J-Xmx2g. Repeatable.")
     private List<String> jvmFlags = new ArrayList<>();
 
@@ -52,6 +59,16 @@ final class RankOptions {
     List<String> toJvmFlags(int ranks) {
         VirtualHost.requireAllPlaced(Setting.VIRTUAL_HOSTS.in(settings()), ranks, "");
         return toJvmFlags();
+    }
+
+    HostShare shareUnderClusterLauncher() {
+        if (ranksPerHost == null) {
+            return HostShare.underClusterLauncher(System.getenv(), ThisProcess.onlineCpus());
+        }
+        if (ranksPerHost < 1) {
+            throw new IllegalArgumentException("--ranks-per-host takes 1 or more, not " + ranksPerHost);
+        }
+        return HostShare.of(ranksPerHost, ThisProcess.onlineCpus());
     }
 
     private Settings settings() {

@@ -1,5 +1,6 @@
 package dev.oriel.bootstrap;
 
+import java.util.function.IntFunction;
 import java.util.List;
 
 /** How the ranks of a job find each other before they have any link. */
@@ -8,8 +9,11 @@ public interface Bootstrap {
 
     int size();
 
-    /** Gives every rank what each one passed, in rank order. All ranks call it equally often, and only at start-up. */
-    List<byte[]> allGather(byte[] contribution);
+    /**
+     * Publishes some bytes and waits for all ranks to do so, which they do equally often and only at start-up. The
+     * result fetches one rank's from the launcher, on any thread, until {@link #finish}.
+     */
+    IntFunction<byte[]> exchange(byte[] contribution);
 
     /** Tells the launcher that this rank is done. Waits for no other rank. */
     void finish();

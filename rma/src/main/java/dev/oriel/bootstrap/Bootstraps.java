@@ -23,7 +23,10 @@ public final class Bootstraps {
         PMI_ON_DESCRIPTOR("PMI_FD"),
         PMI_ON_PORT("PMI_PORT"),
         PMIX("PMIX_NAMESPACE"),
-        BARE_SRUN("SLURM_STEP_NUM_TASKS");
+        BARE_PALS("PALS_RANKID"),
+        BARE_FLUX("FLUX_JOB_SIZE"),
+        BARE_SRUN("SLURM_STEP_NUM_TASKS"),
+        UNKNOWN(SIZE_VARIABLE);
 
         final String variable;
 
@@ -34,11 +37,16 @@ public final class Bootstraps {
         static Optional<Launcher> of(Map<String, String> environment) {
             for (Launcher launcher : values()) {
                 String value = environment.getOrDefault(launcher.variable, "");
-                if (!value.isEmpty() && !(launcher == BARE_SRUN && value.equals("1"))) {
+                if (!value.isEmpty() && !launcher.startedOnlyOne(environment)) {
                     return Optional.of(launcher);
                 }
             }
             return Optional.empty();
+        }
+
+        /** A launcher without a channel is no obstacle to a job of one. */
+        private boolean startedOnlyOne(Map<String, String> environment) {
+            return compareTo(BARE_PALS) >= 0 && "1".equals(environment.get(this == BARE_PALS ? SIZE_VARIABLE : variable));
         }
     }
 
@@ -78,6 +86,15 @@ public final class Bootstraps {
                 }
                 case PMI_ON_PORT -> throw new OrielException("mpiexec offers PMI on a port; leave out -pmi-port");
                 case PMIX -> PmixBootstrap.connect(Setting.PMIX_LIBRARY.in(settings));
+                case BARE_PALS ->
+                    throw new OrielException("Cray PALS started rank " + value
+                            + " with no way to find the others; add --pmi=pmix to mpiexec");
+                case BARE_FLUX ->
+                    throw new OrielException("Flux started " + value
+                            + " tasks with no way to find each other; add -o pmi=simple to flux run");
+                case UNKNOWN ->
+                    throw new OrielException("the launcher started " + value + " ranks, but offers neither PMI_FD nor"
+                            + " PMIx; turn on its PMIx, or use srun --mpi=pmi2, mpiexec or mpirun");
                 case BARE_SRUN ->
                     throw new OrielException("srun started " + value
                             + " tasks with no way to find each other; add --mpi=pmi2 (or --mpi=pmix) to srun");

@@ -1,5 +1,6 @@
 package dev.oriel.bootstrap;
 
+import java.util.function.IntFunction;
 import dev.oriel.OrielException;
 import dev.oriel.ffm.libc.UnixSocket;
 import java.io.IOException;
@@ -29,6 +30,7 @@ final class PmiBootstrap implements Bootstrap {
     private final String store;
     private final int maxValueChars;
     private int round;
+private boolean awaitsReply;
     private @Nullable UnixSocket lossReports;
 
     PmiBootstrap(PmiChannel channel, int rank, int size) {
@@ -63,18 +65,23 @@ final class PmiBootstrap implements Bootstrap {
     }
 
     @Override
-    public List<byte[]> allGather(byte[] contribution) {
-        round++;
+    public synchronized IntFunction<byte[]> exchange(byte[] contribution) {
+        int number = ++round;
         try {
             publish(contribution);
             ask("cmd=barrier_in", "barrier_out");
-            List<byte[]> all = new ArrayList<>();
-            for (int owner = 0; owner < size; owner++) {
-                all.add(owner == rank ? contribution : fetch(owner));
-            }
-            return all;
+            return owner -> owner == rank ? contribution : get(number, owner);
         } catch (IOException e) {
             throw new OrielException("rank " + rank + " cannot join the job: " + e.getMessage(), e);
+        }
+    }
+
+    private synchronized byte[] get(int number, int owner) {
+        try {
+            return fetch(number, owner);
+        } catch (IOException e) {
+            throw new OrielException(
+                    "rank " + rank + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(), e);
         }
     }
 
@@ -82,7 +89,7 @@ final class PmiBootstrap implements Bootstrap {
         String rest = Base64.getUrlEncoder().withoutPadding().encodeToString(contribution);
         int piece = 0;
         do {
-            String command = "cmd=put " + place(rank, piece++) + " value=";
+            String command = "cmd=put " + place(round, rank, piece++) + " value=";
             int room = Math.min(maxValueChars, MAX_COMMAND_CHARS - command.length()) - MORE.length();
             int chars = Math.min(room, rest.length());
             ask(command + (chars < rest.length() ? MORE : LAST) + rest.substring(0, chars), "put_result");
@@ -90,12 +97,12 @@ final class PmiBootstrap implements Bootstrap {
         } while (!rest.isEmpty());
     }
 
-    private byte[] fetch(int owner) throws IOException {
+    private byte[] fetch(int number, int owner) throws IOException {
         StringBuilder text = new StringBuilder();
         String value;
         int piece = 0;
         do {
-            value = ask("cmd=get " + place(owner, piece++), "get_result").text("value");
+            value = ask("cmd=get " + place(number, owner, piece++), "get_result").text("value");
             boolean continues = value.startsWith(MORE) && value.length() > 1 && text.length() < MAX_GATHERED_CHARS;
             if (!continues && !value.startsWith(LAST)) {
                 throw damaged(owner);
@@ -113,13 +120,18 @@ final class PmiBootstrap implements Bootstrap {
         return new ProtocolException("the launcher's copy of rank " + owner + "'s address is damaged");
     }
 
-    private String place(int owner, int piece) {
-        return "kvsname=" + store + " key=oriel-" + round + "-" + owner + "-" + piece;
+    private String place(int number, int owner, int piece) {
+return "kvsname=" + store + " key=oriel-" + number + "-" + owner + "-" + piece;
     }
 
     private PmiLine ask(String command, String expectedReply) throws IOException {
-        channel.write(command);
-        PmiLine reply = channel.read();
+        if (awaitsReply) {
+throw new ProtocolException("an error broke off an earlier request");
+}
+awaitsReply = true;
+channel.write(command);
+PmiLine reply = channel.read();
+awaitsReply = false;
         if (!reply.command().equals(expectedReply)) {
             throw new ProtocolException("the launcher's reply is not " + expectedReply);
         }
@@ -134,7 +146,7 @@ final class PmiBootstrap implements Bootstrap {
     }
 
     @Override
-    public void finish() {
+    public synchronized void finish() {
         try {
             ask("cmd=finalize", "finalize_ack");
         } catch (IOException launcherGone) {

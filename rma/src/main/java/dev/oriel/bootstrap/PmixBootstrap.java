@@ -1,5 +1,6 @@
 package dev.oriel.bootstrap;
 
+import java.util.function.IntFunction;
 import dev.oriel.OrielException;
 import dev.oriel.ffm.pmix.Pmix;
 import dev.oriel.settings.Setting;
@@ -45,20 +46,25 @@ final class PmixBootstrap implements Bootstrap {
     }
 
     @Override
-    public List<byte[]> allGather(byte[] contribution) {
+    public IntFunction<byte[]> exchange(byte[] contribution) {
         String key = "oriel-" + round++;
         try {
             // A spare byte, so that no value is empty.
             pmix.put(key, Arrays.copyOf(contribution, contribution.length + 1));
             pmix.fence();
-            List<byte[]> all = new ArrayList<>();
-            for (int owner = 0; owner < size; owner++) {
-                byte[] value = pmix.get(owner, key);
-                all.add(Arrays.copyOf(value, value.length - 1));
-            }
-            return all;
+            return owner -> get(key, owner);
         } catch (IllegalStateException e) {
             throw new OrielException("rank " + rank() + " cannot join the job: " + e.getMessage(), e);
+        }
+    }
+
+    private byte[] get(String key, int owner) {
+        try {
+            byte[] value = pmix.get(owner, key);
+            return Arrays.copyOf(value, value.length - 1);
+        } catch (IllegalStateException e) {
+            throw new OrielException(
+                    "rank " + rank() + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(), e);
         }
     }
 

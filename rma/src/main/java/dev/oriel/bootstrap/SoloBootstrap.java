@@ -1,5 +1,6 @@
 package dev.oriel.bootstrap;
 
+import java.util.function.IntFunction;
 import java.util.List;
 
 /** A job of one: no launcher started this process. */
@@ -15,8 +16,8 @@ final class SoloBootstrap implements Bootstrap {
     }
 
     @Override
-    public List<byte[]> allGather(byte[] contribution) {
-        return List.of(contribution);
+    public IntFunction<byte[]> exchange(byte[] contribution) {
+        return _ -> contribution;
     }
 
     @Override

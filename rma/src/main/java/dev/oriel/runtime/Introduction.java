@@ -20,9 +20,9 @@ import java.util.BitSet;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and its text must not show the secret.
 record Introduction(
-        Machine machine, String routing, long failureTimeoutMillis, SharedMemory.Handle status, byte[] secret) {
+        Machine machine, String routing, long failureTimeoutMillis, byte[] secret) {
     /** Changes with any format that ranks share. */
-    private static final int PROTOCOL_VERSION = 1;
+    private static final int PROTOCOL_VERSION = 2;
 
     static Introduction decode(byte[] bytes, int rank) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
@@ -32,10 +32,10 @@ record Introduction(
             }
             return new Introduction(
                     new Machine(
-                            in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
+                            in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
                     in.readUTF(),
                     in.readLong(),
-                    SharedMemory.Handle.readFrom(ByteBuffer.wrap(in.readNBytes(SharedMemory.Handle.BYTES))),
+                    
                     in.readAllBytes());
         } catch (IOException e) {
             throw new OrielException("rank " + rank + " introduced itself in a way that this version cannot read", e);
@@ -49,13 +49,12 @@ record Introduction(
             out.writeUTF(machine.name());
             out.writeUTF(machine.kernel());
             out.writeUTF(machine.network());
+out.writeUTF(machine.container());
             out.writeShort(machine.cpus().toByteArray().length);
             out.write(machine.cpus().toByteArray());
             out.writeUTF(routing);
             out.writeLong(failureTimeoutMillis);
-            ByteBuffer handle = ByteBuffer.allocate(SharedMemory.Handle.BYTES);
-            status.writeTo(handle);
-            out.write(handle.array());
+            
             out.write(secret);
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);

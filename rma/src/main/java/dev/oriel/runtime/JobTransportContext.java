@@ -1,5 +1,8 @@
 package dev.oriel.runtime;
 
+import dev.oriel.OrielException;
+import java.io.IOError;
+import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Settings;
@@ -15,7 +18,7 @@ final class JobTransportContext implements TransportContext {
     private final Settings settings;
     private final List<Introduction> ranks;
     private final boolean oneMachine;
-    private List<byte[]> addresses = List.of();
+    private IntFunction<byte[]> addresses = _ -> Rounds.NOTHING;
     private @Nullable Engine engine;
 
     JobTransportContext(int rank, Settings settings, List<Introduction> ranks) {
@@ -27,7 +30,7 @@ final class JobTransportContext implements TransportContext {
                         other.machine().sharesLoopbackWith(ranks.get(rank).machine()));
     }
 
-    void setAddresses(List<byte[]> all) {
+    void setAddresses(IntFunction<byte[]> all) {
         addresses = all;
     }
 
@@ -77,7 +80,12 @@ final class JobTransportContext implements TransportContext {
 
     @Override
     public byte[] addressOf(int other) {
-        return addresses.get(other);
+        try {
+            return addresses.apply(other);
+        } catch (OrielException e) {
+            // An error, so that this rank leaves: the loss of its launcher is no fault of the other's.
+            throw new IOError(e);
+        }
     }
 
     @Override

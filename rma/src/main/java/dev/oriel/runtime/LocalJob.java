@@ -1,5 +1,6 @@
 package dev.oriel.runtime;
 
+import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -162,7 +163,7 @@ public final class LocalJob {
         }
 
         @Override
-        public List<byte[]> allGather(byte[] contribution) {
+        public IntFunction<byte[]> exchange(byte[] contribution) {
             contributions[rank] = contribution;
             boolean complete = rounds.arriveAndAwaitAdvance() >= 0;
             List<byte[]> all = complete ? List.of(contributions) : List.of();
@@ -171,7 +172,7 @@ public final class LocalJob {
             if (!complete) {
                 throw new OrielException("Rank " + rank + " cannot join the job: another rank failed to");
             }
-            return all;
+            return all::get;
         }
 
         @Override

@@ -14,9 +14,10 @@ import java.util.stream.IntStream;
  *
  * @param kernel differs between machines, and between boots
  * @param network differs between the network namespaces of one kernel
+ * @param container differs between its user and PID namespaces, which hide processes' descriptors from each other
  * @param cpus the processors that the rank may use
  */
-record Machine(String name, String kernel, String network, BitSet cpus) {
+record Machine(String name, String kernel, String network, String container, BitSet cpus) {
     static Machine current() {
         try {
             String mask = Files.readAllLines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1).stream()
@@ -31,7 +32,8 @@ record Machine(String name, String kernel, String network, BitSet cpus) {
                     Files.readAllLines(Path.of("/proc/sys/kernel/hostname")).getFirst(),
                     Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id"))
                             .getFirst(),
-                    Files.readSymbolicLink(Path.of("/proc/self/ns/net")).toString(),
+                    namespace("net"),
+namespace("user") + namespace("pid"),
                     cpus);
         } catch (IOException e) {
             throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);
@@ -40,5 +42,11 @@ record Machine(String name, String kernel, String network, BitSet cpus) {
 
     boolean sharesLoopbackWith(Machine other) {
         return kernel.equals(other.kernel) && network.equals(other.network);
+    }
+
+    /** A kernel may be built without some kinds. */
+    private static String namespace(String kind) throws IOException {
+        Path link = Path.of("/proc/self/ns", kind);
+        return Files.isSymbolicLink(link) ? Files.readSymbolicLink(link).toString() : "";
     }
 }

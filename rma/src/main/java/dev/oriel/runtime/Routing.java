@@ -1,5 +1,8 @@
 package dev.oriel.runtime;
 
+import java.util.function.Supplier;
+import dev.oriel.shm.SharedMemory;
+import dev.oriel.shm.Lender;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.OrielException;
@@ -23,14 +26,15 @@ import java.util.stream.IntStream;
 
 /** Finds out which ranks share memory and which have cards, and opens only the transports that the job needs. */
 final class Routing {
-    private static final int NO_CARD = 0;
-    private static final int CARD = 1;
-    private static final int UNUSABLE_CARD = 2;
+    private static final byte NO_CARD = 0;
+private static final byte CARD = 1;
+private static final byte UNUSABLE_CARD = 2;
 
     private final Rounds rounds;
     private final Settings settings;
     private final List<Introduction> ranks;
-    private final List<TransportProvider> providers;
+    private final List<SharedMemory.Handle> processes;
+private final List<TransportProvider> providers;
     private final Map<Route, Transport> transports;
     private final Optional<Route> required;
     private final List<JobTransportContext> contexts = new ArrayList<>();
@@ -41,11 +45,13 @@ final class Routing {
             Rounds rounds,
             Settings settings,
             List<Introduction> ranks,
-            List<TransportProvider> providers,
+List<SharedMemory.Handle> processes,
+List<TransportProvider> providers,
             Map<Route, Transport> transports) {
         this.rounds = rounds;
         this.settings = settings;
         this.ranks = ranks;
+this.processes = processes;
         this.providers = providers;
         this.transports = transports;
         required = Setting.TRANSPORT.in(settings);
@@ -116,15 +122,22 @@ final class Routing {
 
     /** A host is known by the lowest rank whose memory its ranks can reach. */
     private int[] findHosts(int[] virtualHosts) {
-        int own = IntStream.range(0, self)
+        lendAmongContainers();
+        int[] neighbours = IntStream.range(0, self)
                 .filter(rank -> virtualHosts[rank] == virtualHosts[self]
-                        && machineOf(rank).sharesLoopbackWith(machineOf(self))
-                        && ranks.get(rank).status().isReachable())
+                        && machineOf(rank).sharesLoopbackWith(machineOf(self)))
+                .toArray();
+        int own = Arrays.stream(neighbours)
+                .filter(rank -> processes.get(rank).isReachable())
                 .findFirst()
                 .orElse(self);
-        int[] hosts = rounds
-                .share(() -> ByteBuffer.allocate(Integer.BYTES).putInt(own).array())
-                .stream()
+        // The host's second rank speaks for all.
+        if (own == self && neighbours.length == 1 && required.isEmpty()) {
+            warn("cannot share memory with rank " + neighbours[0] + " on that host, and uses the network. Start a"
+                    + " host's ranks as one user, in one container or in containers that allow Unix sockets");
+        }
+        byte[] news = ByteBuffer.allocate(Integer.BYTES).putInt(own).array();
+        int[] hosts = rounds.share(() -> new Rounds.Offer(news, Rounds.NOTHING)).news().stream()
                 .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
                 .toArray();
         for (int rank = 0; required.isPresent() && rank < hosts.length; rank++) {
@@ -140,41 +153,47 @@ final class Routing {
         return hosts;
     }
 
+    private void lendAmongContainers() {
+        int[] machines = machines();
+        if (IntStream.range(0, machines.length)
+                .anyMatch(rank -> !machineOf(rank).container().equals(machineOf(machines[rank]).container()))) {
+            rounds.run(Lender::start);
+        }
+    }
+
     private void open(Route route, boolean wanted) {
         JobTransportContext context = newContext();
-        context.setAddresses(rounds.share(() -> !wanted
-                ? new byte[0]
-                : tryOpen(route, context)
-                        .orElseThrow(() -> new OrielException(
-                                "the " + route + " transport is missing. Depend on dev.oriel:oriel"))));
+        Supplier<byte[]> address = () -> tryOpen(route, context)
+                .orElseThrow(() ->
+                        new OrielException("the " + route + " transport is missing. Depend on dev.oriel:oriel"));
+        context.setAddresses(rounds.share(() -> new Rounds.Offer(Rounds.NOTHING, wanted ? address.get() : Rounds.NOTHING)).addresses());
     }
 
     /** Returns the ranks that have a working card. Of those whose card is unusable, the first warns. */
     private BitSet openCards(int virtualHost) {
         JobTransportContext context = newContext();
         List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
-        List<byte[]> outcomes = rounds.share(() ->
+        Rounds.Offers outcomes = rounds.share(() ->
                 openCard(context, hosts.isEmpty() || hosts.get(virtualHost).hasCard()));
-        context.setAddresses(outcomes.stream().map(Rounds::untagged).toList());
-        if (IntStream.range(0, outcomes.size())
-                        .filter(rank -> outcomes.get(rank)[0] == UNUSABLE_CARD)
-                        .findFirst()
-                        .orElse(-1)
-                == self) {
-            System.getLogger("dev.oriel")
-                    .log(
-                            Level.WARNING,
-                            "Rank " + self + " on " + machineOf(self).name() + " uses TCP, since RDMA is unusable: "
-                                    + new String(context.addressOf(self), UTF_8));
-        }
+        context.setAddresses(outcomes.addresses());
         BitSet cards = new BitSet();
-        IntStream.range(0, outcomes.size())
-                .filter(rank -> outcomes.get(rank)[0] == CARD)
-                .forEach(cards::set);
+        BitSet unusable = new BitSet();
+        for (int rank = 0; rank < ranks.size(); rank++) {
+            cards.set(rank, outcomes.news().get(rank)[0] == CARD);
+            unusable.set(rank, outcomes.news().get(rank)[0] == UNUSABLE_CARD);
+        }
+        if (unusable.nextSetBit(0) == self) {
+            warn("uses TCP, since RDMA is unusable: " + new String(context.addressOf(self), UTF_8));
+        }
         return cards;
     }
 
-    private byte[] openCard(JobTransportContext context, boolean mayHaveOne) {
+    private void warn(String event) {
+        System.getLogger("dev.oriel").log(Level.WARNING, "Rank " + self + " on " + machineOf(self).name() + " " + event);
+    }
+
+    /** An unusable card gives the cause in place of its address. */
+private Rounds.Offer openCard(JobTransportContext context, boolean mayHaveOne) {
         Optional<byte[]> address;
         try {
             address = mayHaveOne ? tryOpen(Route.RDMA, context) : Optional.empty();
@@ -182,13 +201,13 @@ final class Routing {
             if (required.isPresent()) {
                 throw e;
             }
-            return Rounds.tagged(UNUSABLE_CARD, String.valueOf(e.getMessage()).getBytes(UTF_8));
+            return new Rounds.Offer(new byte[] {UNUSABLE_CARD}, String.valueOf(e.getMessage()).getBytes(UTF_8));
         }
         if (address.isEmpty() && required.isPresent()) {
             throw new OrielException(
                     "the transport is rdma, but the host has no RDMA device. See oriel info, or use auto");
         }
-        return Rounds.tagged(address.isPresent() ? CARD : NO_CARD, address.orElse(new byte[0]));
+        return new Rounds.Offer(new byte[] {address.isPresent() ? CARD : NO_CARD}, address.orElse(Rounds.NOTHING));
     }
 
     private Optional<byte[]> tryOpen(Route route, JobTransportContext context) {

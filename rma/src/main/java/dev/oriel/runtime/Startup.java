@@ -1,5 +1,7 @@
 package dev.oriel.runtime;
 
+import java.nio.ByteBuffer;
+import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
@@ -50,18 +52,17 @@ final class Startup {
     /** Ranks that are threads of one JVM suspect no one of silence. */
     Rank start(Scheduler scheduler, boolean ownsProcess) {
         try {
-            List<byte[]> introductions =
-                    rounds.share(() -> introduce(ownsProcess).encode());
+            Rounds.Offers introductions = rounds.share(() -> introduce(ownsProcess));
             List<Introduction> ranks = IntStream.range(0, bootstrap.size())
-                    .mapToObj(rank -> Introduction.decode(introductions.get(rank), rank))
+                    .mapToObj(rank -> Introduction.decode(introductions.news().get(rank), rank))
                     .toList();
+            List<SharedMemory.Handle> processes = statusPages(ranks, introductions.addresses());
             Settings settings = agreeOnSettings(ranks);
-            Routing routing = new Routing(rounds, settings, ranks, providers, transports);
+            Routing routing = new Routing(rounds, settings, ranks, processes, providers, transports);
             JobTopology topology = routing.place();
             Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
             watchdog = new Watchdog(ranks.size() > 1 ? failureTimeout : Optional.empty());
-            List<SharedMemory.Handle> processes =
-                    ranks.stream().map(Introduction::status).toList();
+            
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
@@ -78,13 +79,13 @@ final class Startup {
                     contexts,
                     bootstrap,
                     requireNonNull(status),
-                    ranks.getFirst().status(),
+                    processes.getFirst(),
                     eagerBytes,
                     ownsProcess);
             rank.onStop(losses::close);
             created.runLocked(contexts::start);
             if (transports.containsKey(Route.TCP)) {
-                rounds.share(() -> created.locked(() -> awaitRing(created, contexts.membership())));
+                rounds.run(() -> created.runLocked(() -> awaitRing(created, contexts.membership())));
             }
             return rank;
         } catch (RuntimeException e) {
@@ -93,7 +94,7 @@ final class Startup {
         }
     }
 
-    private Introduction introduce(boolean ownsProcess) {
+    private Rounds.Offer introduce(boolean ownsProcess) {
         if (bootstrap.size() > Contexts.MAX_RANKS) {
             throw new OrielException("a job may have " + Contexts.MAX_RANKS + " ranks, not " + bootstrap.size());
         }
@@ -105,12 +106,19 @@ final class Startup {
         String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " "
                 + Setting.VIRTUAL_HOSTS.in(given).hashCode();
         byte[] secret = bootstrap.rank() == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
-        return new Introduction(
-                Machine.current(),
-                routing,
-                timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE),
-                page.handle(),
-                secret);
+        long timeoutMillis = timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE);
+        Introduction own = new Introduction(Machine.current(), routing, timeoutMillis, secret);
+        return new Rounds.Offer(own.encode(), page.handle().toBytes());
+    }
+
+    /** Those under this kernel, by which their processes are known; and rank 0's, which names the job. */
+    private List<SharedMemory.Handle> statusPages(List<Introduction> ranks, IntFunction<byte[]> addresses) {
+        String kernel = ranks.get(bootstrap.rank()).machine().kernel();
+        return IntStream.range(0, ranks.size())
+                .mapToObj(rank -> rank == 0 || ranks.get(rank).machine().kernel().equals(kernel)
+                        ? SharedMemory.Handle.readFrom(ByteBuffer.wrap(addresses.apply(rank)))
+                        : SharedMemory.Handle.NONE)
+                .toList();
     }
 
     private static boolean isDebugged() {
@@ -137,7 +145,7 @@ final class Startup {
     }
 
     /** A peer that cannot be reached now is a fault of the set-up, and no death. */
-    private byte[] awaitRing(Engine running, Membership membership) {
+    private void awaitRing(Engine running, Membership membership) {
         int size = bootstrap.size();
 
         try (Wait wait = running.await("its neighbours to connect", -1)) {
@@ -149,8 +157,7 @@ final class Startup {
                     wait.pause();
                 }
             }
-            return new byte[0];
-        }
+}
     }
 
     private void release() {

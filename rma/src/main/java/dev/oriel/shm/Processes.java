@@ -24,7 +24,7 @@ public final class Processes {
     }
 
     static boolean isOwn(SharedMemory.Handle memory) {
-        return memory.pid() == ProcessHandle.current().pid();
+        return memory.owner() == Lender.SELF;
     }
 
     /** A descriptor for the owner of some memory, if that is another process and the kernel gives one. */
@@ -33,7 +33,7 @@ public final class Processes {
             return NONE;
         }
         try {
-            int process = Linux.openProcess(memory.pid());
+            int process = Linux.openProcess(Lender.isInUse() ? Lender.processOf(memory.owner()) : memory.pid());
             if (memory.isReachable()) {
                 return process;
             }

@@ -21,21 +21,35 @@ public final class SharedMemory implements AutoCloseable {
     private static final String LINK_PREFIX = "/memfd:oriel-";
     private static final int NO_FILE = -1;
 
-    /** How another process finds the memory. Descriptors and process ids get reused; the random token is not. */
-    public record Handle(long pid, int descriptor, long token, long bytes) {
-        public static final int BYTES = 3 * Long.BYTES + Integer.BYTES;
-        public static final Handle NONE = new Handle(0, NO_FILE, 0, 0);
+    /**
+     * How another process finds the memory. Descriptors and process ids get reused; the random token is not.
+     *
+     * @param owner the process's {@link Lender}
+     */
+    public record Handle(long pid, long owner, int descriptor, long token, long bytes) {
+        public static final int BYTES = 4 * Long.BYTES + Integer.BYTES;
+        public static final Handle NONE = new Handle(0, 0, NO_FILE, 0, 0);
 
         public static Handle readFrom(ByteBuffer in) {
-            return new Handle(in.getLong(), in.getInt(), in.getLong(), in.getLong());
+            return new Handle(in.getLong(), in.getLong(), in.getInt(), in.getLong(), in.getLong());
         }
 
         public void writeTo(ByteBuffer out) {
-            out.putLong(pid).putInt(descriptor).putLong(token).putLong(bytes);
+            out.putLong(pid).putLong(owner).putInt(descriptor).putLong(token).putLong(bytes);
         }
 
-        /** Whether the owner still has the memory open, and this process may see that. */
+        public byte[] toBytes() {
+            ByteBuffer out = ByteBuffer.allocate(BYTES);
+            writeTo(out);
+            return out.array();
+        }
+
+        /** Whether the owner still has the memory open, as far as this process can tell without its help. */
         public boolean isReachable() {
+            return isVisible() || (Lender.isInUse() && Lender.exists(owner));
+        }
+
+        boolean isVisible() {
             return isNamedBy(path());
         }
 
@@ -74,13 +88,14 @@ public final class SharedMemory implements AutoCloseable {
             file = Linux.createMemoryFile(
                     "oriel-" + purpose + "-" + HexFormat.of().toHexDigits(token));
             Linux.resize(file, bytes);
-            Handle handle = new Handle(ProcessHandle.current().pid(), file, token, bytes);
+            Handle handle = new Handle(ProcessHandle.current().pid(), Lender.SELF, file, token, bytes);
             // Mapping a peer's memory takes a descriptor for a moment, so the last one must stay free.
-            Linux.close(Linux.open(handle.path()));
+            Linux.close(Linux.open("/proc/self/fd/" + file));
             mapping = Linux.map(file, bytes);
             Linux.reserveHugePages(file, mapping, reservedBytes);
             Linux.reserve(file, 0, reservedBytes);
-            return new SharedMemory(handle, mapping, file);
+            Lender.offer(token, file);
+return new SharedMemory(handle, mapping, file);
         } catch (Errno e) {
             if (mapping != null) {
                 Linux.unmap(mapping);
@@ -113,7 +128,7 @@ public final class SharedMemory implements AutoCloseable {
                 Matcher found = name.matcher(targetOf(link));
                 if (found.matches()) {
                     int descriptor = Integer.parseInt(String.valueOf(link.getFileName()));
-                    handles.add(new Handle(pid, descriptor, HexFormat.fromHexDigitsToLong(found.group(1)), bytes));
+                    handles.add(new Handle(pid, 0, descriptor, HexFormat.fromHexDigitsToLong(found.group(1)), bytes));
                 }
             }
             return handles;
@@ -149,8 +164,9 @@ public final class SharedMemory implements AutoCloseable {
             closed = true;
             Linux.unmap(segment);
             if (file != NO_FILE) {
-                Linux.close(file);
-                file = NO_FILE;
+                Lender.withdraw(handle.token());
+Linux.close(file);
+file = NO_FILE;
             }
         }
     }
@@ -165,7 +181,10 @@ public final class SharedMemory implements AutoCloseable {
 
     private static int openFile(Handle handle) throws UnreachableMemoryException {
         // Looking first keeps us from opening a device or a pipe that took the descriptor's number.
-        if (!handle.isReachable()) {
+        if (!handle.isVisible()) {
+if (Lender.isInUse()) {
+return Lender.borrow(handle);
+}
             throw new UnreachableMemoryException(handle.path() + " is gone or hidden", null);
         }
         int file;

@@ -35,7 +35,8 @@ final class ShmLink implements Link {
     private int consumedBytes;
     private boolean refused;
     private boolean closed;
-    private @Nullable String shortage;
+    private boolean unanswered;
+private @Nullable String shortage;
     private LinkLoss evidence = LinkLoss.ENDED;
     private @Nullable String breakage;
 
@@ -59,7 +60,7 @@ final class ShmLink implements Link {
 
     @Override
     public boolean isConnected() {
-        return !closed && breakage == null && shortage == null;
+        return !closed && breakage == null && shortage == null && !unanswered;
     }
 
     @Override
@@ -158,7 +159,7 @@ final class ShmLink implements Link {
 
     /** Tries again after a shortage, and looks for the peer's death. */
     void tick(MemorySegment scratch) {
-        if (shortage != null && !closed && breakage == null) {
+        if ((shortage != null || unanswered) && !closed && breakage == null) {
             mapInbox();
         }
         if (!isConnected() || peer == null) {
@@ -200,7 +201,8 @@ final class ShmLink implements Link {
     }
 
     private void mapInbox() {
-        try {
+unanswered = false;
+try {
             if (mapping == null) {
                 mapping = SharedMemory.open(address);
                 peer = new Inbox(mappings.add(mapping), slots);
@@ -211,7 +213,10 @@ final class ShmLink implements Link {
             }
             shortage = null;
         } catch (UnreachableMemoryException e) {
-            breakWith("its process has ended");
+unanswered = e.mayPass();
+if (!unanswered) {
+breakWith("its process has ended");
+}
         } catch (OutOfResourcesException e) {
             if (e.getCause() instanceof Errno errno && errno.isOutOfDescriptors() && context.spendReserve()) {
                 mapInbox();

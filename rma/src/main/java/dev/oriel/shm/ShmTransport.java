@@ -35,9 +35,7 @@ final class ShmTransport implements Transport {
 
     @Override
     public byte[] address() {
-        ByteBuffer address = ByteBuffer.allocate(SharedMemory.Handle.BYTES);
-        memory.handle().writeTo(address);
-        return address.array();
+        return memory.handle().toBytes();
     }
 
     @Override

@@ -6,7 +6,20 @@ import org.jspecify.annotations.Nullable;
 public final class UnreachableMemoryException extends Exception {
     private static final long serialVersionUID = 1;
 
+    private boolean passing;
+
     UnreachableMemoryException(String message, @Nullable Throwable cause) {
         super(message, cause);
+    }
+
+    static UnreachableMemoryException forNow(@Nullable Throwable cause) {
+        UnreachableMemoryException e = new UnreachableMemoryException("its owner does not answer", cause);
+        e.passing = true;
+        return e;
+    }
+
+    /** Whether another attempt may succeed. */
+    public boolean mayPass() {
+        return passing;
     }
 }

@@ -173,6 +173,7 @@ public final class WindowFactory {
             descriptors[member] = Descriptor.readFrom(all);
         }
         requireNonNull(parts).describe(descriptors);
+parts.mapAheadOfUse();
         return requireNonNull(window);
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.bootstrap;
 
+import dev.oriel.ffm.libc.Processor;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -20,11 +21,11 @@ class BootstrapsTest {
 
     @Test
     void aProcessWithoutALauncherIsAJobOfOne() {
-        for (var environment : List.of(Map.<String, String>of(), Map.of("SLURM_STEP_NUM_TASKS", "1"))) {
+        for (var environment : List.of(Map.<String, String>of(), Map.of("SLURM_STEP_NUM_TASKS", "1"), Map.of("PALS_RANKID", "0", "PMI_SIZE", "1"))) {
             Bootstrap bootstrap = Bootstraps.from(environment, Settings.defaults());
             assertEquals(1, bootstrap.size());
             assertArrayEquals(
-                    new byte[] {7}, bootstrap.allGather(new byte[] {7}).getFirst());
+                    new byte[] {7}, bootstrap.exchange(new byte[] {7}).apply(0));
         }
     }
 
@@ -48,5 +49,18 @@ class BootstrapsTest {
     void aDescriptorThatWasNotInheritedIsReported() {
         String refusal = refusalOf(Map.of("PMI_FD", "999999", "PMI_RANK", "0", "PMI_SIZE", "2"));
         assertTrue(refusal.contains("rank 0 cannot reach its launcher"), refusal);
+    }
+
+    @Test
+    void aLauncherWithoutAKnownChannelStartsNoJobsOfOne() {
+        assertTrue(refusalOf(Map.of("PALS_RANKID", "1", "PMI_RANK", "1")).contains("--pmi=pmix"));
+        assertTrue(refusalOf(Map.of("FLUX_JOB_SIZE", "4", "SLURM_STEP_NUM_TASKS", "2")).contains("pmi=simple"));
+        assertTrue(refusalOf(Map.of("PMI_RANK", "0", "PMI_SIZE", "2")).contains("PMIx"));
+    }
+
+    @Test
+    void aProcessorWhoseSystemCallsAreUnknownIsNotGuessedAt() {
+        assertTrue(Processor.named("aarch64").isPresent());
+        assertTrue(Processor.named("s390x").isEmpty());
     }
 }

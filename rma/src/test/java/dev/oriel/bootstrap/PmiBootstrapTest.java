@@ -34,9 +34,9 @@ class PmiBootstrapTest {
             this.damage = damage;
         }
 
-        List<byte[]> gather(byte[] contribution) {
+        byte[] echo(byte[] contribution) {
             var channel = new PmiChannel(() -> replies.isEmpty() ? new byte[0] : replies.remove(), this::receive);
-            return new PmiBootstrap(channel, 0, 2).allGather(contribution);
+            return new PmiBootstrap(channel, 0, 2).exchange(contribution).apply(1);
         }
 
         void receive(byte[] command) {
@@ -75,7 +75,7 @@ class PmiBootstrapTest {
     void aContributionOfAnyLengthArrivesInCommandsThatSlurmCanRead(@ForAll @IntRange(max = 5000) int length) {
         byte[] contribution = randomBytes(new Random(length), length);
         var launcher = new EchoingLauncher(reply -> reply);
-        assertArrayEquals(contribution, launcher.gather(contribution).get(1));
+        assertArrayEquals(contribution, launcher.echo(contribution));
         assertTrue(launcher.longestCommand < 1024);
     }
 
@@ -85,7 +85,7 @@ class PmiBootstrapTest {
         byte[] secret = randomBytes(random, 900);
         var launcher = new EchoingLauncher(reply -> random.nextInt(6) == 0 ? damaged(reply, random) : reply);
         try {
-            assertEquals(2, launcher.gather(secret).size());
+            var _ = launcher.echo(secret);
         } catch (OrielException refusal) {
             String encoded = Base64.getUrlEncoder().encodeToString(secret);
             for (Throwable link = refusal; link != null; link = link.getCause()) {
@@ -113,6 +113,6 @@ class PmiBootstrapTest {
     void aValueThatNeverEndsIsRefused() {
         var launcher = new EchoingLauncher(reply ->
                 reply.startsWith("cmd=get_result") ? "cmd=get_result value=+" + "A".repeat(900) + "\n" : reply);
-        assertThrows(OrielException.class, () -> launcher.gather(new byte[1]));
+        assertThrows(OrielException.class, () -> launcher.echo(new byte[1]));
     }
 }

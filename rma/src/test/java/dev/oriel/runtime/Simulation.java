@@ -1,5 +1,6 @@
 package dev.oriel.runtime;
 
+import java.util.function.IntFunction;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
@@ -286,7 +287,7 @@ final class Simulation {
 
     private record NoLauncher(int rank, int size) implements Bootstrap {
         @Override
-        public List<byte[]> allGather(byte[] contribution) {
+        public IntFunction<byte[]> exchange(byte[] contribution) {
             throw new UnsupportedOperationException();
         }
 

@@ -34,11 +34,11 @@ class SharedMemoryTest {
             assertThrows(
                     UnreachableMemoryException.class,
                     () -> SharedMemory.open(
-                            new SharedMemory.Handle(real.pid(), real.descriptor(), real.token() + 1, 4096)));
+                            new SharedMemory.Handle(real.pid(), real.owner(), real.descriptor(), real.token() + 1, 4096)));
             assertThrows(
                     UnreachableMemoryException.class,
                     () -> SharedMemory.open(
-                            new SharedMemory.Handle(real.pid(), real.descriptor(), real.token(), 8192)));
+                            new SharedMemory.Handle(real.pid(), real.owner(), real.descriptor(), real.token(), 8192)));
         }
     }
 

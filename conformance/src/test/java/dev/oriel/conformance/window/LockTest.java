@@ -1,5 +1,7 @@
 package dev.oriel.conformance.window;
 
+import static dev.oriel.conformance.Checks.eventually;
+import dev.oriel.conformance.Threads;
 import static dev.oriel.Assertion.NO_CHECK;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
@@ -214,6 +216,31 @@ class LockTest {
                 assertLongs(opened.local(), 1, 2);
             }
             opened.window().free();
+        }
+    }
+
+    @OnEveryTransport(ranks = {3})
+    void threadsWhoseSharedLocksOverlapDoNotStarveAnotherRank(Communicator world) throws InterruptedException {
+        try (Window window = world.allocate(8)) {
+            if (world.rank() == last(world)) {
+                Threads.inParallel(Thread.ofPlatform(), 4, number -> {
+                    for (boolean written = false; !written; ) {
+                        try (var _ = window.lockShared(0)) {
+                            written = window.get(0, 0, JAVA_LONG) == 1;
+                            done.set(true);
+                            Thread.sleep(2 + number);
+                        }
+                    }
+                });
+            } else if (world.rank() == 1) {
+                eventually(done::get);
+                Threads.dawdle();
+                try (var _ = window.lockExclusive(0)) {
+                    window.put(0, 0, JAVA_LONG, 1);
+                }
+            }
+            world.barrier();
+            assertLongs(window.local(), world.rank() == 0 ? 1 : 0);
         }
     }
 }

@@ -4,15 +4,17 @@ import java.util.Optional;
 
 /** The processors whose calling convention, constants and system call numbers are known to fit this package. */
 public enum Processor {
-    AMD64(202),
-    AARCH64(98),
-    PPC64LE(221),
-    RISCV64(98);
+    AMD64(202, 17),
+    AARCH64(98, 17),
+    PPC64LE(221, 21),
+    RISCV64(98, 17);
 
     final int futexCall;
+    final int peerCredentialsOption;
 
-    Processor(int futexCall) {
+    Processor(int futexCall, int peerCredentialsOption) {
         this.futexCall = futexCall;
+        this.peerCredentialsOption = peerCredentialsOption;
     }
 
     /** Finds one by the value of {@code os.arch}. */

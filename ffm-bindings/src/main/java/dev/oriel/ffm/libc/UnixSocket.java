@@ -1,5 +1,6 @@
 package dev.oriel.ffm.libc;
 
+import java.util.OptionalInt;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -16,9 +17,11 @@ public final class UnixSocket implements AutoCloseable {
     private static final int AF_UNIX = 1;
     private static final int SOCK_STREAM = 1;
     private static final int SOCK_CLOEXEC = 0x80000;
-    private static final int SOL_SOCKET = 1;
-    private static final int SO_PEERCRED = 17;
-    private static final int MSG_NOSIGNAL = 0x4000;
+    static final int SOL_SOCKET = 1;
+    private static final int SOCK_NONBLOCK = 0x800;
+    private static final int SO_PEERCRED = Processor.current().peerCredentialsOption;
+    private static final int SHUT_RDWR = 2;
+    static final int MSG_NOSIGNAL = 0x4000;
 
     private final int descriptor;
 
@@ -31,17 +34,22 @@ public final class UnixSocket implements AutoCloseable {
     }
 
     public static UnixSocket connect(String abstractName) {
-        return open("connect", abstractName);
+        return open("connect", abstractName, 0);
+    }
+
+    /** Gives a socket on which no call waits.  */
+    public static UnixSocket connectAtOnce(String abstractName) {
+        return open("connect", abstractName, SOCK_NONBLOCK);
     }
 
     public static UnixSocket listen(String abstractName, int backlog) {
-        UnixSocket socket = open("bind", abstractName);
+        UnixSocket socket = open("bind", abstractName, 0);
         Libc.callInt("listen", socket.descriptor, backlog);
         return socket;
     }
 
-    private static UnixSocket open(String call, String abstractName) {
-        UnixSocket socket = new UnixSocket(Libc.callInt("socket", AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    private static UnixSocket open(String call, String abstractName, int flags) {
+        UnixSocket socket = new UnixSocket(Libc.callInt("socket", AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
         try (Arena arena = Arena.ofConfined()) {
             byte[] path = ("\0" + abstractName).getBytes(UTF_8);
             MemorySegment address = arena.allocate(Short.BYTES + path.length, Short.BYTES);
@@ -59,15 +67,47 @@ public final class UnixSocket implements AutoCloseable {
         return new UnixSocket(Libc.callInt("accept4", descriptor, 0, 0, SOCK_CLOEXEC));
     }
 
-    /** The process that connected, as the kernel recorded it. */
+    /** Refuses new callers, and makes a thread that waits in {@link #accept} throw. */
+    public void stopListening() {
+        Libc.callInt("shutdown", descriptor, SHUT_RDWR);
+    }
+
+    /** The process at the other end, as the kernel recorded it; or 0 if this one cannot see it. */
     public long peerProcess() {
+        return peerCredential(0);
+    }
+
+    public boolean isPeerThisUser() {
+        return peerCredential(1) == Libc.callInt("geteuid");
+    }
+
+    private int peerCredential(int index) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment processUserGroup = arena.allocate(JAVA_INT, 3);
             MemorySegment length = arena.allocateFrom(JAVA_INT, (int) processUserGroup.byteSize());
             Libc.callInt(
                     "getsockopt", descriptor, SOL_SOCKET, SO_PEERCRED, processUserGroup.address(), length.address());
-            return processUserGroup.get(JAVA_INT, 0);
+            return processUserGroup.getAtIndex(JAVA_INT, index);
         }
+    }
+
+    /** Tells whether bytes, or the end, came in time. */
+    public boolean awaitInput(int millis) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment wanted = arena.allocate(JAVA_INT, 2);
+            wanted.set(JAVA_INT, 0, descriptor);
+            wanted.set(JAVA_SHORT, Integer.BYTES, Linux.POLLIN);
+            return Libc.callInt("poll", wanted.address(), 1, millis) == 1;
+        }
+    }
+
+    public void sendDescriptor(int file) {
+        DescriptorMessage.send(descriptor, file);
+    }
+
+    /** Takes one byte, and the descriptor that came with it. */
+    public OptionalInt receiveDescriptor() {
+        return DescriptorMessage.receive(descriptor);
     }
 
     /** Waits for some bytes, and returns none once the other end has closed. */

@@ -1,5 +1,6 @@
 package dev.oriel.window.memory;
 
+import dev.oriel.shm.Lender;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
@@ -71,6 +72,9 @@ public final class Parts {
             try {
                 peers.add(open(descriptors[member].memory()));
             } catch (UnreachableMemoryException e) {
+if (e.mayPass()) {
+throw new OutOfResourcesException(context.cannot(call) + "rank " + member + " is slow to lend its memory. Try again", e);
+}
                 // An owner keeps its memory until every member has closed the window, or it dies.
                 context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
                 throw context.failed(member, call);
@@ -79,6 +83,25 @@ public final class Parts {
             mapped[member] = part;
         }
         return part;
+    }
+
+    /** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
+    public void mapAheadOfUse() {
+        for (int member = 0; Lender.isInUse() && member < mapped.length; member++) {
+            SharedMemory.Handle handle = descriptors[member].memory();
+            while (mapped[member] == null && canMap(member) && !context.isDead(member) && !context.engine().isStopped()) {
+                SharedMemory peer;
+                try {
+                    peer = context.engine().callUnlocked(() -> tryOpen(handle));
+                } catch (OutOfResourcesException firstUseTriesAgain) {
+                    return;
+                }
+                if (peer != null) {
+                    peers.add(peer);
+                    mapped[member] = view(peer, programViews);
+                }
+            }
+        }
     }
 
     /** Wakes a member whose part can be mapped, after a store that it may be waiting on. */
@@ -121,6 +144,14 @@ public final class Parts {
                     throw e;
                 }
             }
+        }
+    }
+
+    private static @Nullable SharedMemory tryOpen(SharedMemory.Handle handle) {
+        try {
+            return SharedMemory.open(handle);
+        } catch (UnreachableMemoryException slowOrDead) {
+            return null;
         }
     }
 
