@@ -1,6 +1,5 @@
 package dev.oriel.launcher;
 
-import java.util.stream.IntStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.RevokedException;
@@ -8,6 +7,7 @@ import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.bootstrap.Bootstraps;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Programs for the launcher to run. They use the bootstrap alone, so that the launcher is all that they test. */
 final class Scenario {
@@ -18,7 +18,9 @@ final class Scenario {
             return;
         }
         Bootstrap job = Bootstraps.fromEnvironment(Settings.defaults());
-        List<byte[]> all = IntStream.range(0, job.size()).mapToObj(job.exchange(Integer.toString(rank).repeat(1000).getBytes(UTF_8))).toList();
+        List<byte[]> all = IntStream.range(0, job.size())
+                .mapToObj(job.exchange(Integer.toString(rank).repeat(1000).getBytes(UTF_8)))
+                .toList();
         switch (arguments[0]) {
             case "describe" ->
                 System.out.printf(

@@ -28,8 +28,8 @@ final class ExecCommand implements Callable<Integer> {
 
     /** Replaces this process, since a child would not inherit the launcher's PMI socket. It returns only by throwing. */
     static int becomeRank(RankOptions rank, Program program, boolean survive) {
-List<String> userFlags = rank.toJvmFlags();
-HostShare share = rank.shareUnderClusterLauncher();
+        List<String> userFlags = rank.toJvmFlags();
+        HostShare share = rank.shareUnderClusterLauncher();
         ThisProcess.replaceWith(ExecShell.around(RankJvm.command(share, userFlags, program), survive));
         throw new AssertionError("the process was not replaced");
     }

@@ -1,7 +1,7 @@
 package dev.oriel.launcher;
 
-import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.Settings;
+import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
 import java.util.ArrayList;

@@ -46,8 +46,12 @@ class HostShareTest {
 
     @Test
     void palsAndFluxAreKnown() {
-        assertEquals(12, HostShare.underClusterLauncher(Map.of("PALS_LOCAL_SIZE", "12"), 64).ranksOnHost());
-        var fluxUnderSlurm = Map.of("FLUX_JOB_SIZE", "10", "FLUX_JOB_NNODES", "3", "SLURM_STEP_TASKS_PER_NODE", "1(x3)");
+        assertEquals(
+                12,
+                HostShare.underClusterLauncher(Map.of("PALS_LOCAL_SIZE", "12"), 64)
+                        .ranksOnHost());
+        var fluxUnderSlurm =
+                Map.of("FLUX_JOB_SIZE", "10", "FLUX_JOB_NNODES", "3", "SLURM_STEP_TASKS_PER_NODE", "1(x3)");
         assertEquals(4, HostShare.underClusterLauncher(fluxUnderSlurm, 64).ranksOnHost());
     }
 }

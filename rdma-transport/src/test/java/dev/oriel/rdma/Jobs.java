@@ -28,6 +28,7 @@ public final class Jobs {
                 switch (step) {
                     case "ring" -> ring(world, TEN_MEGABYTES);
                     case "stopped-target" -> stoppedTarget(world);
+                    case "packets" -> Packets.print(world);
                     case "window-too-large" -> windowTooLarge(world);
                     default -> throw new IllegalArgumentException("no step is called " + step);
                 }
@@ -58,29 +59,30 @@ public final class Jobs {
             if (world.rank() == 0) {
                 MemorySegment source = arena.allocate(bytes).copyFrom(noise(0, bytes));
                 MemorySegment back = arena.allocate(bytes);
-                // A lock is granted by the target's CPU, so it comes first; the get waits for the grant.
-                try (var _ = window.lockShared(1)) {
-                    window.get(1, bytes, JAVA_LONG);
-                    signal("STOP", target);
-                    try {
-                        while (!isStopped(target)) {
-                            Thread.sleep(10);
-                        }
-                        long copiedBefore = world.statistics().bytesCopied();
+                // Setting up the link takes the target's processor.
+                world.connect(1);
+                signal("STOP", target);
+                try {
+                    while (!isStopped(target)) {
+                        Thread.sleep(10);
+                    }
+                    long copiedBefore = world.statistics().bytesCopied();
+                    try (var _ = window.lockExclusive(1)) {
                         window.put(1, 0, source);
-                        window.flush(1);
+                    }
+                    try (var _ = window.lockShared(1)) {
                         window.get(1, 0, back);
-                        window.flush(1);
-                        require(back.mismatch(source) == -1, "a get did not return what was put");
-                        require(world.statistics().bytesCopied() == copiedBefore, "registered memory was copied");
+                    }
+                    require(back.mismatch(source) == -1, "a get did not return what was put");
+                    require(world.statistics().bytesCopied() == copiedBefore, "registered memory was copied");
+                    try (var _ = window.lockAll()) {
                         for (long i = 0; i < 100; i++) {
                             require(window.fetchAndOp(1, bytes, JAVA_LONG, 1, Op.SUM) == i, "a wrong fetch-add");
                         }
-                        window.flush(1);
-                        require(isStopped(target), "the target ran");
-                    } finally {
-                        signal("CONT", target);
                     }
+                    require(isStopped(target), "the target ran");
+                } finally {
+                    signal("CONT", target);
                 }
             }
             world.barrier();

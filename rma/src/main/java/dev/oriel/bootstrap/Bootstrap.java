@@ -1,7 +1,6 @@
 package dev.oriel.bootstrap;
 
 import java.util.function.IntFunction;
-import java.util.List;
 
 /** How the ranks of a job find each other before they have any link. */
 public interface Bootstrap {

@@ -46,7 +46,8 @@ public final class Bootstraps {
 
         /** A launcher without a channel is no obstacle to a job of one. */
         private boolean startedOnlyOne(Map<String, String> environment) {
-            return compareTo(BARE_PALS) >= 0 && "1".equals(environment.get(this == BARE_PALS ? SIZE_VARIABLE : variable));
+            return compareTo(BARE_PALS) >= 0
+                    && "1".equals(environment.get(this == BARE_PALS ? SIZE_VARIABLE : variable));
         }
     }
 

@@ -1,14 +1,12 @@
 package dev.oriel.bootstrap;
 
-import java.util.function.IntFunction;
 import dev.oriel.OrielException;
 import dev.oriel.ffm.libc.UnixSocket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.List;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The PMI-1 client, for {@code oriel run}, {@code srun --mpi=pmi2} and MPICH's {@code mpiexec}. */
@@ -30,7 +28,7 @@ final class PmiBootstrap implements Bootstrap {
     private final String store;
     private final int maxValueChars;
     private int round;
-private boolean awaitsReply;
+    private boolean awaitsReply;
     private @Nullable UnixSocket lossReports;
 
     PmiBootstrap(PmiChannel channel, int rank, int size) {
@@ -81,7 +79,8 @@ private boolean awaitsReply;
             return fetch(number, owner);
         } catch (IOException e) {
             throw new OrielException(
-                    "rank " + rank + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(), e);
+                    "rank " + rank + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(),
+                    e);
         }
     }
 
@@ -102,7 +101,8 @@ private boolean awaitsReply;
         String value;
         int piece = 0;
         do {
-            value = ask("cmd=get " + place(number, owner, piece++), "get_result").text("value");
+            value = ask("cmd=get " + place(number, owner, piece++), "get_result")
+                    .text("value");
             boolean continues = value.startsWith(MORE) && value.length() > 1 && text.length() < MAX_GATHERED_CHARS;
             if (!continues && !value.startsWith(LAST)) {
                 throw damaged(owner);
@@ -121,17 +121,17 @@ private boolean awaitsReply;
     }
 
     private String place(int number, int owner, int piece) {
-return "kvsname=" + store + " key=oriel-" + number + "-" + owner + "-" + piece;
+        return "kvsname=" + store + " key=oriel-" + number + "-" + owner + "-" + piece;
     }
 
     private PmiLine ask(String command, String expectedReply) throws IOException {
         if (awaitsReply) {
-throw new ProtocolException("an error broke off an earlier request");
-}
-awaitsReply = true;
-channel.write(command);
-PmiLine reply = channel.read();
-awaitsReply = false;
+            throw new ProtocolException("an error broke off an earlier request");
+        }
+        awaitsReply = true;
+        channel.write(command);
+        PmiLine reply = channel.read();
+        awaitsReply = false;
         if (!reply.command().equals(expectedReply)) {
             throw new ProtocolException("the launcher's reply is not " + expectedReply);
         }

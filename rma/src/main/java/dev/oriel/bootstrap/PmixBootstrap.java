@@ -1,13 +1,11 @@
 package dev.oriel.bootstrap;
 
-import java.util.function.IntFunction;
 import dev.oriel.OrielException;
 import dev.oriel.ffm.pmix.Pmix;
 import dev.oriel.settings.Setting;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 
 /** The PMIx client, for {@code srun --mpi=pmix} and Open MPI's {@code mpirun}. */
 final class PmixBootstrap implements Bootstrap {
@@ -64,7 +62,8 @@ final class PmixBootstrap implements Bootstrap {
             return Arrays.copyOf(value, value.length - 1);
         } catch (IllegalStateException e) {
             throw new OrielException(
-                    "rank " + rank() + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(), e);
+                    "rank " + rank() + " cannot get rank " + owner + "'s address from the launcher: " + e.getMessage(),
+                    e);
         }
     }
 

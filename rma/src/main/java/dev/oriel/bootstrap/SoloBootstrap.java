@@ -1,7 +1,6 @@
 package dev.oriel.bootstrap;
 
 import java.util.function.IntFunction;
-import java.util.List;
 
 /** A job of one: no launcher started this process. */
 final class SoloBootstrap implements Bootstrap {

@@ -1,14 +1,12 @@
 package dev.oriel.runtime;
 
 import dev.oriel.OrielException;
-import dev.oriel.shm.SharedMemory;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.BitSet;
 
 /**
@@ -19,8 +17,7 @@ import java.util.BitSet;
  * @param secret rank 0's is the job's; the others' are empty
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and its text must not show the secret.
-record Introduction(
-        Machine machine, String routing, long failureTimeoutMillis, byte[] secret) {
+record Introduction(Machine machine, String routing, long failureTimeoutMillis, byte[] secret) {
     /** Changes with any format that ranks share. */
     private static final int PROTOCOL_VERSION = 2;
 
@@ -32,10 +29,13 @@ record Introduction(
             }
             return new Introduction(
                     new Machine(
-                            in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF(), BitSet.valueOf(in.readNBytes(in.readShort()))),
+                            in.readUTF(),
+                            in.readUTF(),
+                            in.readUTF(),
+                            in.readUTF(),
+                            BitSet.valueOf(in.readNBytes(in.readShort()))),
                     in.readUTF(),
                     in.readLong(),
-                    
                     in.readAllBytes());
         } catch (IOException e) {
             throw new OrielException("rank " + rank + " introduced itself in a way that this version cannot read", e);
@@ -49,12 +49,12 @@ record Introduction(
             out.writeUTF(machine.name());
             out.writeUTF(machine.kernel());
             out.writeUTF(machine.network());
-out.writeUTF(machine.container());
+            out.writeUTF(machine.container());
             out.writeShort(machine.cpus().toByteArray().length);
             out.write(machine.cpus().toByteArray());
             out.writeUTF(routing);
             out.writeLong(failureTimeoutMillis);
-            
+
             out.write(secret);
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);

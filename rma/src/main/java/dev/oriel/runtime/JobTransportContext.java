@@ -1,15 +1,15 @@
 package dev.oriel.runtime;
 
-import dev.oriel.OrielException;
-import java.io.IOError;
-import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.progress.Engine;
 import dev.oriel.transport.TransportContext;
+import java.io.IOError;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What one transport knows of its job. The addresses and the engine come later than the transport itself. */

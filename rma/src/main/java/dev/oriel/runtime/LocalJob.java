@@ -1,6 +1,5 @@
 package dev.oriel.runtime;
 
-import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Phaser;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** A job whose ranks are threads of this JVM. */

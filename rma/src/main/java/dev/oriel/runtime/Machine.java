@@ -33,7 +33,7 @@ record Machine(String name, String kernel, String network, String container, Bit
                     Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id"))
                             .getFirst(),
                     namespace("net"),
-namespace("user") + namespace("pid"),
+                    namespace("user") + namespace("pid"),
                     cpus);
         } catch (IOException e) {
             throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);

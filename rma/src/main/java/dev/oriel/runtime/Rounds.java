@@ -85,13 +85,16 @@ record Rounds(Bootstrap bootstrap) {
     /** Gives all ranks the offers without their addresses, as far as the first that failed. */
     private ByteBuffer spread(IntFunction<byte[]> offers) {
         try {
-            byte[] packed = bootstrap.exchange(bootstrap.rank() == 0 ? pack(offers) : NOTHING).apply(0);
+            byte[] packed = bootstrap
+                    .exchange(bootstrap.rank() == 0 ? pack(offers) : NOTHING)
+                    .apply(0);
             try (InputStream in = new InflaterInputStream(new ByteArrayInputStream(packed))) {
                 return ByteBuffer.wrap(in.readAllBytes());
             }
         } catch (IOException e) {
             throw new OrielException(
-                    cannotJoin() + "it cannot read what rank 0 published. Install one version of Oriel on all hosts", e);
+                    cannotJoin() + "it cannot read what rank 0 published. Install one version of Oriel on all hosts",
+                    e);
         }
     }
 

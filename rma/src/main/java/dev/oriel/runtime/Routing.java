@@ -1,8 +1,5 @@
 package dev.oriel.runtime;
 
-import java.util.function.Supplier;
-import dev.oriel.shm.SharedMemory;
-import dev.oriel.shm.Lender;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.OrielException;
@@ -11,6 +8,8 @@ import dev.oriel.Settings;
 import dev.oriel.progress.Engine;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
+import dev.oriel.shm.Lender;
+import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
 import java.lang.System.Logger.Level;
@@ -22,19 +21,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Finds out which ranks share memory and which have cards, and opens only the transports that the job needs. */
 final class Routing {
     private static final byte NO_CARD = 0;
-private static final byte CARD = 1;
-private static final byte UNUSABLE_CARD = 2;
+    private static final byte CARD = 1;
+    private static final byte UNUSABLE_CARD = 2;
 
     private final Rounds rounds;
     private final Settings settings;
     private final List<Introduction> ranks;
     private final List<SharedMemory.Handle> processes;
-private final List<TransportProvider> providers;
+    private final List<TransportProvider> providers;
     private final Map<Route, Transport> transports;
     private final Optional<Route> required;
     private final List<JobTransportContext> contexts = new ArrayList<>();
@@ -45,13 +45,13 @@ private final List<TransportProvider> providers;
             Rounds rounds,
             Settings settings,
             List<Introduction> ranks,
-List<SharedMemory.Handle> processes,
-List<TransportProvider> providers,
+            List<SharedMemory.Handle> processes,
+            List<TransportProvider> providers,
             Map<Route, Transport> transports) {
         this.rounds = rounds;
         this.settings = settings;
         this.ranks = ranks;
-this.processes = processes;
+        this.processes = processes;
         this.providers = providers;
         this.transports = transports;
         required = Setting.TRANSPORT.in(settings);
@@ -156,7 +156,9 @@ this.processes = processes;
     private void lendAmongContainers() {
         int[] machines = machines();
         if (IntStream.range(0, machines.length)
-                .anyMatch(rank -> !machineOf(rank).container().equals(machineOf(machines[rank]).container()))) {
+                .anyMatch(rank -> !machineOf(rank)
+                        .container()
+                        .equals(machineOf(machines[rank]).container()))) {
             rounds.run(Lender::start);
         }
     }
@@ -164,9 +166,11 @@ this.processes = processes;
     private void open(Route route, boolean wanted) {
         JobTransportContext context = newContext();
         Supplier<byte[]> address = () -> tryOpen(route, context)
-                .orElseThrow(() ->
-                        new OrielException("the " + route + " transport is missing. Depend on dev.oriel:oriel"));
-        context.setAddresses(rounds.share(() -> new Rounds.Offer(Rounds.NOTHING, wanted ? address.get() : Rounds.NOTHING)).addresses());
+                .orElseThrow(
+                        () -> new OrielException("the " + route + " transport is missing. Depend on dev.oriel:oriel"));
+        context.setAddresses(
+                rounds.share(() -> new Rounds.Offer(Rounds.NOTHING, wanted ? address.get() : Rounds.NOTHING))
+                        .addresses());
     }
 
     /** Returns the ranks that have a working card. Of those whose card is unusable, the first warns. */
@@ -189,11 +193,12 @@ this.processes = processes;
     }
 
     private void warn(String event) {
-        System.getLogger("dev.oriel").log(Level.WARNING, "Rank " + self + " on " + machineOf(self).name() + " " + event);
+        System.getLogger("dev.oriel")
+                .log(Level.WARNING, "Rank " + self + " on " + machineOf(self).name() + " " + event);
     }
 
     /** An unusable card gives the cause in place of its address. */
-private Rounds.Offer openCard(JobTransportContext context, boolean mayHaveOne) {
+    private Rounds.Offer openCard(JobTransportContext context, boolean mayHaveOne) {
         Optional<byte[]> address;
         try {
             address = mayHaveOne ? tryOpen(Route.RDMA, context) : Optional.empty();
@@ -201,7 +206,8 @@ private Rounds.Offer openCard(JobTransportContext context, boolean mayHaveOne) {
             if (required.isPresent()) {
                 throw e;
             }
-            return new Rounds.Offer(new byte[] {UNUSABLE_CARD}, String.valueOf(e.getMessage()).getBytes(UTF_8));
+            return new Rounds.Offer(
+                    new byte[] {UNUSABLE_CARD}, String.valueOf(e.getMessage()).getBytes(UTF_8));
         }
         if (address.isEmpty() && required.isPresent()) {
             throw new OrielException(

@@ -1,7 +1,5 @@
 package dev.oriel.runtime;
 
-import java.nio.ByteBuffer;
-import java.util.function.IntFunction;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
@@ -19,12 +17,14 @@ import dev.oriel.settings.Setting;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +62,7 @@ final class Startup {
             JobTopology topology = routing.place();
             Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
             watchdog = new Watchdog(ranks.size() > 1 ? failureTimeout : Optional.empty());
-            
+
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
@@ -76,12 +76,7 @@ final class Startup {
             routing.connectTo(created);
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
             Rank rank = new Rank(
-                    contexts,
-                    bootstrap,
-                    requireNonNull(status),
-                    processes.getFirst(),
-                    eagerBytes,
-                    ownsProcess);
+                    contexts, bootstrap, requireNonNull(status), processes.getFirst(), eagerBytes, ownsProcess);
             rank.onStop(losses::close);
             created.runLocked(contexts::start);
             if (transports.containsKey(Route.TCP)) {
@@ -115,9 +110,10 @@ final class Startup {
     private List<SharedMemory.Handle> statusPages(List<Introduction> ranks, IntFunction<byte[]> addresses) {
         String kernel = ranks.get(bootstrap.rank()).machine().kernel();
         return IntStream.range(0, ranks.size())
-                .mapToObj(rank -> rank == 0 || ranks.get(rank).machine().kernel().equals(kernel)
-                        ? SharedMemory.Handle.readFrom(ByteBuffer.wrap(addresses.apply(rank)))
-                        : SharedMemory.Handle.NONE)
+                .mapToObj(
+                        rank -> rank == 0 || ranks.get(rank).machine().kernel().equals(kernel)
+                                ? SharedMemory.Handle.readFrom(ByteBuffer.wrap(addresses.apply(rank)))
+                                : SharedMemory.Handle.NONE)
                 .toList();
     }
 
@@ -157,7 +153,7 @@ final class Startup {
                     wait.pause();
                 }
             }
-}
+        }
     }
 
     private void release() {

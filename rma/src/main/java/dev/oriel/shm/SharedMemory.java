@@ -95,7 +95,7 @@ public final class SharedMemory implements AutoCloseable {
             Linux.reserveHugePages(file, mapping, reservedBytes);
             Linux.reserve(file, 0, reservedBytes);
             Lender.offer(token, file);
-return new SharedMemory(handle, mapping, file);
+            return new SharedMemory(handle, mapping, file);
         } catch (Errno e) {
             if (mapping != null) {
                 Linux.unmap(mapping);
@@ -165,8 +165,8 @@ return new SharedMemory(handle, mapping, file);
             Linux.unmap(segment);
             if (file != NO_FILE) {
                 Lender.withdraw(handle.token());
-Linux.close(file);
-file = NO_FILE;
+                Linux.close(file);
+                file = NO_FILE;
             }
         }
     }
@@ -182,9 +182,9 @@ file = NO_FILE;
     private static int openFile(Handle handle) throws UnreachableMemoryException {
         // Looking first keeps us from opening a device or a pipe that took the descriptor's number.
         if (!handle.isVisible()) {
-if (Lender.isInUse()) {
-return Lender.borrow(handle);
-}
+            if (Lender.isInUse()) {
+                return Lender.borrow(handle);
+            }
             throw new UnreachableMemoryException(handle.path() + " is gone or hidden", null);
         }
         int file;

@@ -36,7 +36,7 @@ final class ShmLink implements Link {
     private boolean refused;
     private boolean closed;
     private boolean unanswered;
-private @Nullable String shortage;
+    private @Nullable String shortage;
     private LinkLoss evidence = LinkLoss.ENDED;
     private @Nullable String breakage;
 
@@ -201,8 +201,8 @@ private @Nullable String shortage;
     }
 
     private void mapInbox() {
-unanswered = false;
-try {
+        unanswered = false;
+        try {
             if (mapping == null) {
                 mapping = SharedMemory.open(address);
                 peer = new Inbox(mappings.add(mapping), slots);
@@ -213,10 +213,10 @@ try {
             }
             shortage = null;
         } catch (UnreachableMemoryException e) {
-unanswered = e.mayPass();
-if (!unanswered) {
-breakWith("its process has ended");
-}
+            unanswered = e.mayPass();
+            if (!unanswered) {
+                breakWith("its process has ended");
+            }
         } catch (OutOfResourcesException e) {
             if (e.getCause() instanceof Errno errno && errno.isOutOfDescriptors() && context.spendReserve()) {
                 mapInbox();

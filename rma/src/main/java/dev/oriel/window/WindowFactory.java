@@ -173,7 +173,7 @@ public final class WindowFactory {
             descriptors[member] = Descriptor.readFrom(all);
         }
         requireNonNull(parts).describe(descriptors);
-parts.mapAheadOfUse();
+        parts.mapAheadOfUse();
         return requireNonNull(window);
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.bootstrap;
 
-import dev.oriel.ffm.libc.Processor;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -8,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
+import dev.oriel.ffm.libc.Processor;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -21,11 +21,13 @@ class BootstrapsTest {
 
     @Test
     void aProcessWithoutALauncherIsAJobOfOne() {
-        for (var environment : List.of(Map.<String, String>of(), Map.of("SLURM_STEP_NUM_TASKS", "1"), Map.of("PALS_RANKID", "0", "PMI_SIZE", "1"))) {
+        for (var environment : List.of(
+                Map.<String, String>of(),
+                Map.of("SLURM_STEP_NUM_TASKS", "1"),
+                Map.of("PALS_RANKID", "0", "PMI_SIZE", "1"))) {
             Bootstrap bootstrap = Bootstraps.from(environment, Settings.defaults());
             assertEquals(1, bootstrap.size());
-            assertArrayEquals(
-                    new byte[] {7}, bootstrap.exchange(new byte[] {7}).apply(0));
+            assertArrayEquals(new byte[] {7}, bootstrap.exchange(new byte[] {7}).apply(0));
         }
     }
 
@@ -54,7 +56,8 @@ class BootstrapsTest {
     @Test
     void aLauncherWithoutAKnownChannelStartsNoJobsOfOne() {
         assertTrue(refusalOf(Map.of("PALS_RANKID", "1", "PMI_RANK", "1")).contains("--pmi=pmix"));
-        assertTrue(refusalOf(Map.of("FLUX_JOB_SIZE", "4", "SLURM_STEP_NUM_TASKS", "2")).contains("pmi=simple"));
+        assertTrue(refusalOf(Map.of("FLUX_JOB_SIZE", "4", "SLURM_STEP_NUM_TASKS", "2"))
+                .contains("pmi=simple"));
         assertTrue(refusalOf(Map.of("PMI_RANK", "0", "PMI_SIZE", "2")).contains("PMIx"));
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.runtime;
 
-import java.util.function.IntFunction;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
@@ -25,6 +24,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**

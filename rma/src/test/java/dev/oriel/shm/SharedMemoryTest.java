@@ -33,8 +33,8 @@ class SharedMemoryTest {
             SharedMemory.Handle real = memory.handle();
             assertThrows(
                     UnreachableMemoryException.class,
-                    () -> SharedMemory.open(
-                            new SharedMemory.Handle(real.pid(), real.owner(), real.descriptor(), real.token() + 1, 4096)));
+                    () -> SharedMemory.open(new SharedMemory.Handle(
+                            real.pid(), real.owner(), real.descriptor(), real.token() + 1, 4096)));
             assertThrows(
                     UnreachableMemoryException.class,
                     () -> SharedMemory.open(

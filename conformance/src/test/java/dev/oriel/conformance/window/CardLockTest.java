@@ -1,73 +1,38 @@
 package dev.oriel.conformance.window;
 
-import static dev.oriel.conformance.Checks.assertMentions;
-import static dev.oriel.conformance.Checks.eventually;
-import static dev.oriel.conformance.Checks.assertInterruptible;
-import static dev.oriel.conformance.Checks.assertEventuallyThrows;
-import static dev.oriel.conformance.Data.zeros;
-import static dev.oriel.conformance.Data.longs;
-import static dev.oriel.conformance.Data.pattern;
-import static dev.oriel.conformance.Data.fill;
-import static dev.oriel.conformance.Data.assertPattern;
-import static dev.oriel.conformance.Data.assertSameBytes;
-import static dev.oriel.conformance.Data.assertZero;
 import static dev.oriel.conformance.Data.assertLongs;
-import static dev.oriel.conformance.Ranks.next;
-import static dev.oriel.conformance.Ranks.previous;
-import static dev.oriel.conformance.Ranks.last;
-import static dev.oriel.conformance.Ranks.others;
-import static dev.oriel.conformance.Ranks.tell;
-import static dev.oriel.conformance.Ranks.hear;
+import static dev.oriel.conformance.Data.assertPattern;
+import static dev.oriel.conformance.Data.pattern;
+import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.everyone;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static dev.oriel.conformance.Ranks.hear;
+import static dev.oriel.conformance.Ranks.next;
+import static dev.oriel.conformance.Ranks.others;
+import static dev.oriel.conformance.Ranks.previous;
+import static dev.oriel.conformance.Ranks.tell;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import dev.oriel.Communicator;
-import dev.oriel.Op;
-import dev.oriel.OrielException;
-import dev.oriel.OrielTimeoutException;
-import dev.oriel.Request;
-import dev.oriel.RevokedException;
-import dev.oriel.RankFailedException;
-import dev.oriel.Window;
-import dev.oriel.DynamicWindow;
-import dev.oriel.Epoch;
-import dev.oriel.Route;
-import dev.oriel.conformance.OnEveryTransport;
-import dev.oriel.conformance.Job;
-import dev.oriel.conformance.Fabric;
-import dev.oriel.conformance.Threads;
-import dev.oriel.conformance.Scale;
-import dev.oriel.conformance.SegmentKind;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SegmentAllocator;
-import java.time.Duration;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.oriel.Communicator;
+import dev.oriel.Epoch;
+import dev.oriel.Op;
 import dev.oriel.Settings;
+import dev.oriel.Window;
 import dev.oriel.WindowOption;
+import dev.oriel.conformance.Fabric;
+import dev.oriel.conformance.Job;
+import dev.oriel.conformance.OnEveryTransport;
+import dev.oriel.conformance.Scale;
 import dev.oriel.rdma.SimulatedFabric;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.tcp.TcpProvider;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -75,7 +40,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Locks that a card takes without the target's processor. */
 class CardLockTest {
     // A heartbeat would count as a fragment.
-    @OnEveryTransport(ranks = {2, 3}, fabrics = Fabric.RDMA, settings = "failure-timeout=off")
+    @OnEveryTransport(
+            ranks = {2, 3},
+            fabrics = Fabric.RDMA,
+            settings = "failure-timeout=off")
     void anUncontendedLockSendsTheTargetNothing(Communicator world) {
         try (Window window = world.allocate(8)) {
             world.connect(everyone(world));
@@ -84,7 +52,8 @@ class CardLockTest {
                 for (int rank : others(world)) {
                     hear(world, rank);
                 }
-                List<Supplier<Epoch>> locks = List.of(() -> window.lockExclusive(1), () -> window.lockShared(1), window::lockAll);
+                List<Supplier<Epoch>> locks =
+                        List.of(() -> window.lockExclusive(1), () -> window.lockShared(1), window::lockAll);
                 long fragments = world.statistics().fragmentsSent();
                 for (int i = 0; i < 30; i++) {
                     try (var _ = locks.get(i % locks.size()).get()) {
@@ -136,12 +105,14 @@ class CardLockTest {
         onCards(fabric, "1,1", 2, world -> {
             MemorySegment memory = zeros(100_000);
             fabric.refuseToPin(memory);
-            try (Window window = world.expose(memory)) {
+            try (Window window = world.expose(memory, WindowOption.LONG_ATOMICS)) {
                 MemorySegment back = zeros(100_000);
                 try (var _ = window.lockExclusive(next(world))) {
                     window.put(next(world), 0, pattern(world.rank(), 100_000));
                     window.flush(next(world));
                     window.get(next(world), 0, back);
+                    window.flush(next(world));
+                    assertEquals(back.get(JAVA_LONG, 8), window.fetchAndOp(next(world), 8, JAVA_LONG, 0, Op.SUM));
                 }
                 assertPattern(world.rank(), back);
                 window.free();

@@ -1,77 +1,42 @@
 package dev.oriel.conformance.window;
 
 import static dev.oriel.conformance.Checks.assertMentions;
-import static dev.oriel.conformance.Checks.eventually;
-import static dev.oriel.conformance.Checks.assertInterruptible;
-import static dev.oriel.conformance.Checks.assertEventuallyThrows;
-import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Data.longs;
-import static dev.oriel.conformance.Data.pattern;
-import static dev.oriel.conformance.Data.fill;
-import static dev.oriel.conformance.Data.assertPattern;
-import static dev.oriel.conformance.Data.assertSameBytes;
-import static dev.oriel.conformance.Data.assertZero;
-import static dev.oriel.conformance.Data.assertLongs;
+import static dev.oriel.conformance.Data.zeros;
+import static dev.oriel.conformance.Ranks.last;
 import static dev.oriel.conformance.Ranks.next;
 import static dev.oriel.conformance.Ranks.previous;
-import static dev.oriel.conformance.Ranks.last;
-import static dev.oriel.conformance.Ranks.others;
-import static dev.oriel.conformance.Ranks.tell;
-import static dev.oriel.conformance.Ranks.hear;
-import static dev.oriel.conformance.Ranks.everyone;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import dev.oriel.Communicator;
-import dev.oriel.Op;
-import dev.oriel.OrielException;
-import dev.oriel.OrielTimeoutException;
-import dev.oriel.Request;
-import dev.oriel.RevokedException;
-import dev.oriel.RankFailedException;
-import dev.oriel.Window;
-import dev.oriel.DynamicWindow;
-import dev.oriel.Epoch;
-import dev.oriel.Route;
-import dev.oriel.conformance.OnEveryTransport;
-import dev.oriel.conformance.Job;
-import dev.oriel.conformance.Fabric;
-import dev.oriel.conformance.Threads;
-import dev.oriel.conformance.Scale;
-import dev.oriel.conformance.SegmentKind;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SegmentAllocator;
-import java.time.Duration;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Assertion;
+import dev.oriel.Communicator;
+import dev.oriel.DynamicWindow;
+import dev.oriel.Op;
+import dev.oriel.OrielTimeoutException;
+import dev.oriel.RankFailedException;
+import dev.oriel.Request;
+import dev.oriel.Window;
+import dev.oriel.conformance.Fabric;
+import dev.oriel.conformance.OnEveryTransport;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 
 /** Inputs at the edge of what a window takes. */
 class LimitTest {
     @OnEveryTransport(ranks = {1, 3})
     void aWindowKnowsItsRankAndSize(Communicator world) {
-        try (Communicator reversed = world.split(0, -world.rank()); Window window = reversed.allocate(0)) {
+        try (Communicator reversed = world.split(0, -world.rank());
+                Window window = reversed.allocate(0)) {
             assertEquals(last(world) - world.rank(), window.rank());
             assertEquals(world.size(), window.size());
         }
@@ -106,9 +71,12 @@ class LimitTest {
         }
     }
 
-    @OnEveryTransport(ranks = {1}, fabrics = Fabric.SHM)
+    @OnEveryTransport(
+            ranks = {1},
+            fabrics = Fabric.SHM)
     void attachingAndDetachingGoesOnForEver(Communicator world) {
-        try (DynamicWindow window = world.dynamic(); Arena arena = Arena.ofShared()) {
+        try (DynamicWindow window = world.dynamic();
+                Arena arena = Arena.ofShared()) {
             MemorySegment memory = arena.allocate(128 << 20);
             for (int i = 0; i < 9000; i++) {
                 long offset = window.attach(memory);
@@ -121,23 +89,35 @@ class LimitTest {
     @OnEveryTransport(ranks = {2, 3})
     void aMappedFileThatIsCutFailsTheCallsThatTouchItAndNoRank(Communicator world) throws IOException {
         Path path = Files.createTempFile("window", null);
-        try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+        try (FileChannel file = FileChannel.open(
+                        path, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
                 Arena arena = Arena.ofShared()) {
             MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 20, arena);
             int target = next(world);
-            try (Window window = world.expose(mapped); Window sound = world.allocate(1 << 20)) {
+            try (Window window = world.expose(mapped);
+                    Window sound = world.allocate(1 << 20)) {
                 file.truncate(0);
                 world.barrier();
                 for (int bytes : new int[] {8, 1 << 20}) {
-                    try (var _ = window.lockAll(Assertion.NO_CHECK); var _ = sound.lockAll(Assertion.NO_CHECK)) {
+                    try (var _ = window.lockAll(Assertion.NO_CHECK);
+                            var _ = sound.lockAll(Assertion.NO_CHECK)) {
                         assertFails(window, target, () -> window.put(target, 0, zeros(bytes)));
                         assertFails(window, target, () -> window.get(target, 0, zeros(bytes)));
-                        assertFails(window, target, () -> window.accumulate(target, 0, zeros(bytes), JAVA_LONG, Op.SUM));
+                        assertFails(
+                                window, target, () -> window.accumulate(target, 0, zeros(bytes), JAVA_LONG, Op.SUM));
                         assertFails(sound, target, () -> sound.put(target, 0, mapped.asSlice(0, bytes)));
                         assertFails(sound, target, () -> sound.get(target, 0, mapped.asSlice(0, bytes)));
                     }
                 }
                 window.free();
+            }
+            for (int bytes : new int[] {8, 1 << 20}) {
+                Request receive = world.receiveAsync(previous(world), 0, mapped.asSlice(0, bytes));
+                world.send(target, 0, zeros(bytes));
+                assertThrows(IllegalStateException.class, receive::await);
+                if (world.rank() == 0) {
+                    assertThrows(IllegalStateException.class, () -> world.send(1, 1, mapped.asSlice(0, 8)));
+                }
             }
             assertEquals(world.size(), world.allReduce(1, Op.SUM));
         }

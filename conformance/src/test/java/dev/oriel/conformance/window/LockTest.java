@@ -1,8 +1,7 @@
 package dev.oriel.conformance.window;
 
-import static dev.oriel.conformance.Checks.eventually;
-import dev.oriel.conformance.Threads;
 import static dev.oriel.Assertion.NO_CHECK;
+import static dev.oriel.conformance.Checks.eventually;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.fill;
@@ -22,6 +21,7 @@ import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
+import dev.oriel.conformance.Threads;
 import dev.oriel.conformance.WindowKind;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -54,8 +54,8 @@ final class DescriptorMessage {
             MemorySegment control = arena.allocate(CONTROL);
             MemorySegment header = headerFor(control, arena);
             if (Libc.callLong("recvmsg", socket, header.address(), MSG_CMSG_CLOEXEC) == 0) {
-throw new Errno("recvmsg", Errno.ECONNRESET);
-}
+                throw new Errno("recvmsg", Errno.ECONNRESET);
+            }
             if ((header.get(JAVA_INT, at(HEADER, "flags")) & MSG_CTRUNC) != 0) {
                 // That is all that the kernel says of a descriptor for which this process has no room.
                 throw new Errno("recvmsg", Errno.EMFILE);

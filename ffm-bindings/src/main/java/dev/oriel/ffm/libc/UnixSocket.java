@@ -1,6 +1,5 @@
 package dev.oriel.ffm.libc;
 
-import java.util.OptionalInt;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
@@ -8,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
 
 /**
  * A blocking Unix stream socket. The JDK's own cannot wrap an inherited descriptor, use the abstract namespace, which

@@ -156,7 +156,8 @@ public final class Attachments {
 
     private @Nullable Region register(long start, MemorySegment memory) {
         try {
-            return engine.registry().register(memory, longAtomics);
+            // A card would go on writing to a file's pages after the file had dropped them.
+            return memory.isMapped() ? null : engine.registry().register(memory, longAtomics);
         } catch (UnpinnableMemoryException servedByRecords) {
             return null;
         } catch (RuntimeException e) {

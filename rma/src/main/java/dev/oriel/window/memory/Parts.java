@@ -1,10 +1,10 @@
 package dev.oriel.window.memory;
 
-import dev.oriel.shm.Lender;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
+import dev.oriel.shm.Lender;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.shm.UnreachableMemoryException;
 import java.lang.foreign.Arena;
@@ -72,9 +72,10 @@ public final class Parts {
             try {
                 peers.add(open(descriptors[member].memory()));
             } catch (UnreachableMemoryException e) {
-if (e.mayPass()) {
-throw new OutOfResourcesException(context.cannot(call) + "rank " + member + " is slow to lend its memory. Try again", e);
-}
+                if (e.mayPass()) {
+                    throw new OutOfResourcesException(
+                            context.cannot(call) + "rank " + member + " is slow to lend its memory. Try again", e);
+                }
                 // An owner keeps its memory until every member has closed the window, or it dies.
                 context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
                 throw context.failed(member, call);
@@ -89,7 +90,10 @@ throw new OutOfResourcesException(context.cannot(call) + "rank " + member + " is
     public void mapAheadOfUse() {
         for (int member = 0; Lender.isInUse() && member < mapped.length; member++) {
             SharedMemory.Handle handle = descriptors[member].memory();
-            while (mapped[member] == null && canMap(member) && !context.isDead(member) && !context.engine().isStopped()) {
+            while (mapped[member] == null
+                    && canMap(member)
+                    && !context.isDead(member)
+                    && !context.engine().isStopped()) {
                 SharedMemory peer;
                 try {
                     peer = context.engine().callUnlocked(() -> tryOpen(handle));
