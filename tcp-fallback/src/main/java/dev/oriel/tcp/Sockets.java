@@ -130,19 +130,23 @@ final class Sockets implements Closeable {
     }
 
     /**
-     * A stack that overflows inside a socket's read or write leaves its lock taken, and closing it then waits for good.
-     * So each gets a thread of its own for that, and its peer sees the stream end in any case.
+     * A stack that overflows inside a call on a socket leaves its lock taken, and closing it then waits for good. So
+     * does closing a selector that has such a socket, once that is closing. Other threads take that risk, and each peer
+     * sees its stream end in any case.
      */
-    void abandon() throws IOException {
-        try (poller;
-                sleeper) {
-            for (SelectionKey key : List.copyOf(poller.keys())) {
-                if (key.channel() instanceof SocketChannel socket && socket.isConnected()) {
-                    quietly(socket::shutdownOutput);
-                }
-                Thread.startVirtualThread(() -> quietly(key.channel()));
+    void abandon() {
+        List<SelectableChannel> channels =
+                poller.keys().stream().map(SelectionKey::channel).toList();
+        for (SelectableChannel channel : channels) {
+            if (channel instanceof SocketChannel socket && socket.isConnected()) {
+                quietly(socket::shutdownOutput);
             }
         }
+        Thread.startVirtualThread(() -> {
+            quietly(poller);
+            quietly(sleeper);
+            channels.forEach(channel -> Thread.startVirtualThread(() -> quietly(channel)));
+        });
     }
 
     private static void quietly(Closeable ending) {

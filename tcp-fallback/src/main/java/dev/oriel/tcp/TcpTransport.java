@@ -146,9 +146,7 @@ final class TcpTransport implements Transport {
     public void abandon() {
         try (arena) {
             sockets.abandon();
-        } catch (IOException nothingLeftToLose) {
-            // As in close().
-        }
+}
     }
 
     TcpLink linkTo(int rank) {
