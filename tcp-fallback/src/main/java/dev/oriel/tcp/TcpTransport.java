@@ -146,7 +146,7 @@ final class TcpTransport implements Transport {
     public void abandon() {
         try (arena) {
             sockets.abandon();
-}
+        }
     }
 
     TcpLink linkTo(int rank) {
