@@ -23,7 +23,8 @@ import java.util.List;
  *   <li>A source is read late. An acknowledgement may be lost, and then it is read again after the peer has the data.
  *   <li>A write completes before it is visible. It lands with the next read, send or atomic on this pair, or long
  *       after. Until then writes, and the parts of one, land in any order.
- *   <li>Writes, sends and atomics overtake reads and atomics. A read overtakes nothing.
+ *   <li>Writes, sends and atomics overtake reads and atomics, at times by far. A write also overtakes a send that has
+ *       not been delivered. A read overtakes nothing.
  *   <li>Small results reach memory only when their completion is polled.
  *   <li>An atomic is a plain load, and a plain store that lands after its answer. A failed compare-and-swap stores too.
  *   <li>A bad key fails both ends, and a pair that fails may flush a receive that it had taken.
@@ -54,6 +55,7 @@ final class SimulatedQueuePair implements QueuePair {
     private static final int SMALL_RESULT_BYTES = 32;
     private static final int STEPS_UNTIL_RETRIES_END = 300;
     private static final int MAX_STEPS_TO_RETRY = 8;
+    private static final int MAX_TURNS_HELD_BACK = 1000;
     private static final int EOPNOTSUPP = 95;
 
     /** Of a longer write only a part is late, so that the card's memory stays bounded. */
@@ -219,12 +221,35 @@ final class SimulatedQueuePair implements QueuePair {
         SimulatedRequest next = unsent.peek();
         if (!unanswered.isEmpty() && (next == null || fabric.oneIn(3))) {
             int any = fabric.random.nextInt(unanswered.size());
-            answer(unanswered.remove(unanswered.get(any).isAtomic() ? any : 0), peer);
-        } else if (next != null && transmit(next, peer)) {
-            unsent.poll();
+            int chosen = unanswered.get(any).isAtomic() ? any : 0;
+            if (unanswered.get(chosen).turnsHeldBack-- <= 0) {
+                answer(unanswered.remove(chosen), peer);
+            }
+        } else if (next != null) {
+            SimulatedRequest chosen = next.awaitsAnswer() || !fabric.oneIn(4) ? next : writeThatOvertakes(next);
+            if (transmit(chosen, peer)) {
+                unsent.remove(chosen);
+                holdBackOvertakenRead(chosen);
+            }
         }
         while (!uncompleted.isEmpty() && isAcknowledged(uncompleted.peek())) {
             complete(uncompleted.remove(), Status.SUCCESS);
+        }
+    }
+
+    /** The first write behind a send, unless a read or an atomic comes before that; else the request itself. */
+    private SimulatedRequest writeThatOvertakes(SimulatedRequest next) {
+        return unsent.stream()
+                .takeWhile(request -> !request.awaitsAnswer())
+                .dropWhile(SimulatedRequest::isWrite)
+                .filter(SimulatedRequest::isWrite)
+                .findFirst()
+                .orElse(next);
+    }
+
+    private void holdBackOvertakenRead(SimulatedRequest sent) {
+        if (!sent.isRead() && !unanswered.isEmpty() && unanswered.getFirst().isRead() && fabric.oneIn(16)) {
+            unanswered.getFirst().turnsHeldBack = fabric.random.nextInt(MAX_TURNS_HELD_BACK);
         }
     }
 

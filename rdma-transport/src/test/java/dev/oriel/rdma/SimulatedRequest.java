@@ -37,6 +37,9 @@ final class SimulatedRequest {
     /** The steps until it is sent again, since its acknowledgement was lost; or 0. */
     int stepsToRetry;
 
+    /** The turns that a read still waits for its answer, since it was overtaken. */
+    int turnsHeldBack;
+
     /** A small result, which only the poll of its completion copies to memory. */
     byte[] resultInCompletion;
 

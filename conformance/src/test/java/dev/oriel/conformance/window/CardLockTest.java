@@ -1,5 +1,6 @@
 package dev.oriel.conformance.window;
 
+import dev.oriel.conformance.Threads;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.pattern;
@@ -67,6 +68,32 @@ class CardLockTest {
                 hear(world, 0);
             }
             assertLongs(window.local(), world.rank() == 1 ? 30 : 0);
+        }
+    }
+
+    /** A claim that passed the end of the last one would find the lock taken. */
+    @OnEveryTransport(ranks = 2, fabrics = Fabric.RDMA, settings = "failure-timeout=off")
+    void aLockThatThreadsHandOnSendsTheTargetNothing(Communicator world) {
+        int rounds = Scale.down(200);
+        try (Window window = world.allocate(8)) {
+            world.connect(everyone(world));
+            if (world.rank() == 0) {
+                hear(world, 1);
+                long fragments = world.statistics().fragmentsSent();
+                Threads.inParallel(Thread.ofPlatform(), 3, _ -> {
+                    for (int i = 0; i < rounds; i++) {
+                        try (var _ = window.lockExclusive(1)) {
+                            window.put(1, 0, JAVA_LONG, window.get(1, 0, JAVA_LONG) + 1);
+                        }
+                    }
+                });
+                assertEquals(fragments, world.statistics().fragmentsSent());
+                tell(world, 1);
+            } else {
+                tell(world, 0);
+                hear(world, 0);
+                assertLongs(window.local(), 3L * rounds);
+            }
         }
     }
 

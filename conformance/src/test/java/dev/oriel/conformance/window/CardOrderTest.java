@@ -92,6 +92,19 @@ class CardOrderTest {
         }
     }
 
+    /** The sum goes as a record, and the get by the card. */
+    @OnEveryTransport(ranks = 2, fabrics = Fabric.RDMA)
+    void aLaterEpochsReadSeesRecords(Communicator world) {
+        try (Window window = world.allocate(8)) {
+            for (int i = 1; i <= ROUNDS; i++) {
+                window.fence();
+                window.accumulate(next(world), 0, JAVA_LONG, 1, Op.SUM);
+                window.fence();
+                assertEquals(i, window.get(next(world), 0, JAVA_LONG));
+            }
+        }
+    }
+
     @OnEveryTransport(ranks = 2, fabrics = Fabric.RDMA)
     void aSignalCoversAtomics(Communicator world) {
         try (Window window = world.allocate(8, WindowOption.LONG_ATOMICS);
@@ -128,17 +141,23 @@ class CardOrderTest {
     void aHolderNeverSeesWhatTheNextOneDoes(Communicator world) {
         try (Window window = world.allocate(8);
                 Arena arena = world.newArena()) {
-            MemorySegment seen = arena.allocate(JAVA_LONG, 8);
+            MemorySegment seen = arena.allocate(JAVA_LONG);
             for (int i = 0; i < ROUNDS; i++) {
                 if (world.rank() == 1) {
+                    long first;
                     try (var _ = window.lockShared(0)) {
-                        for (int word = 0; word < 8; word++) {
-                            window.get(0, 0, seen.asSlice(8L * word, 8));
-                        }
+                        first = window.get(0, 0, JAVA_LONG);
+                        tell(world, 0);
+                        window.get(0, 0, seen);
                     }
-                    assertLongs(seen, new long[8]);
+                    assertLongs(seen, first);
                 } else {
-                    changeAndChangeBack(window);
+                    if (world.rank() == 0) {
+                        hear(world, 1);
+                    }
+                    try (var _ = window.lockExclusive(0)) {
+                        window.put(0, 0, JAVA_LONG, window.get(0, 0, JAVA_LONG) + 1);
+                    }
                 }
                 letTheQueueEmpty(world, i);
             }
@@ -152,8 +171,7 @@ class CardOrderTest {
             for (int i = 0; i < ROUNDS / 10; i++) {
                 if (world.rank() == 0) {
                     for (int repeats = 0; repeats < 20; repeats++) {
-                        changeAndChangeBack(window);
-                    }
+                        window.lockExclusive(0).close(); }
                     try (var _ = window.lockExclusive(0)) {
                         window.put(0, 0, JAVA_LONG, 1);
                         tell(world, 1);
@@ -214,13 +232,7 @@ class CardOrderTest {
         }
     }
 
-    private static void changeAndChangeBack(Window window) {
-        try (var _ = window.lockExclusive(0)) {
-            window.put(0, 0, JAVA_LONG, 1);
-            window.flush(0);
-            window.put(0, 0, JAVA_LONG, 0);
-        }
-    }
+    
 
     /** Under steady contention every request would be queued, and none claimed by a card. */
     private static void letTheQueueEmpty(Communicator world, int round) {
