@@ -87,6 +87,26 @@ class FaultSimulationTest {
         assertTrue(Set.of(7).containsAll(simulation.losses().keySet()), simulation.losses()::toString);
     }
 
+    @Test
+    void aLivingMemberThatHasClosedHoldsUpNoAgreement() {
+        for (int seed = 0; seed < 28; seed++) {
+            int leaver = seed % 7;
+            Simulation simulation = new Simulation(seed, 7);
+            simulation.separateHosts();
+            simulation.run(world -> {
+                try (Communicator copy = world.duplicate()) {
+                    if (world.rank() != leaver) {
+                        try (Communicator rest = copy.shrink()) {
+                            assertEquals(6, rest.size());
+                        }
+                    }
+                }
+                world.barrier();
+            });
+            assertEquals(Map.of(), simulation.losses());
+        }
+    }
+
     /** Its ranks stand side by side on the ring, so each is the only one that listens to the next. */
     @Test
     void aSilentHostCostsOneTimeoutHoweverManyRanksItHas() {
