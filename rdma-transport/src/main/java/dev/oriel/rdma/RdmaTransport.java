@@ -28,6 +28,7 @@ final class RdmaTransport implements DirectTransport {
     private final CardHealth health;
     private final int ownRank;
     private boolean hasAtomics;
+    private boolean hasTicked;
     private boolean closed;
 
     // The completions from the first up to the second are unhandled, if arm came across them or the heap ran out.
@@ -118,6 +119,26 @@ final class RdmaTransport implements DirectTransport {
 
     @Override
     public int poll(Receiver receiver) {
+        return hasTicked ? pollAfterTick(receiver) : pollQuickly(receiver);
+    }
+
+    private int pollAfterTick(Receiver receiver) {
+        hasTicked = false;
+        int count = 0;
+        health.takeEvents();
+        if (links.hasDraining()) {
+            // This ends under any traffic, since one full queue is all that can be older than the events.
+            for (int left = adapter.completionCapacity; left > 0 && handleCompletions(receiver) > 0; count++) {
+                left -= Completions.CAPACITY;
+            }
+            links.destroyDrained();
+        }
+        count += pollQuickly(receiver);
+        links.checkDeadlines();
+        return count;
+    }
+
+    private int pollQuickly(Receiver receiver) {
         int count = handleCompletions(receiver);
         boolean mayReportLoss = count == 0 && links.haveLoss();
         if (mayReportLoss) {
@@ -206,17 +227,8 @@ final class RdmaTransport implements DirectTransport {
     }
 
     @Override
-    public void tick(Receiver receiver) {
-        health.takeEvents();
-        if (links.hasDraining()) {
-            // This ends under any traffic, since one full queue is all that can be older than the events.
-            for (int left = adapter.completionCapacity; left > 0 && handleCompletions(receiver) > 0; ) {
-                left -= Completions.CAPACITY;
-            }
-            links.destroyDrained();
-        }
-        poll(receiver);
-        links.checkDeadlines();
+    public void tick() {
+        hasTicked = true;
     }
 
     @Override

@@ -48,7 +48,8 @@ final class SelfTest {
     private void pollUntil(BooleanSupplier done) {
         while (!done.getAsBoolean()) {
             // A link that never answers fails in a tick, or by the card's own retry limit.
-            transport.tick(receiver);
+            transport.tick();
+            transport.poll(receiver);
             if (receiver.failure != null) {
                 throw new OrielException(receiver.failure);
             }

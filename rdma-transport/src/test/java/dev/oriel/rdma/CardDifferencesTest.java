@@ -123,7 +123,7 @@ class CardDifferencesTest {
                 rig.until(entered::isDone);
                 moveData(rig, 1);
                 slow.close();
-                IntStream.range(0, 10).forEach(_ -> rig.end(0).transport.tick(rig.end(0)));
+                IntStream.range(0, 10).forEach(_ -> rig.end(0).tick());
             } finally {
                 answered.complete(null);
             }

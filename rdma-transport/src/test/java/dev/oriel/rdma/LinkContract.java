@@ -323,7 +323,7 @@ abstract class LinkContract {
         link.close();
         local.region().retire();
         rig.until(() -> {
-            rig.end(0).transport.tick(rig.end(0));
+            rig.end(0).transport.tick();
             return local.region().isIdle();
         });
         assertEquals(Link.FULL, link.tryClaim());

@@ -153,6 +153,11 @@ final class Rig implements AutoCloseable {
             this.rank = rank;
         }
 
+        void tick() {
+            transport.tick();
+            transport.poll(this);
+        }
+
         LongArrayList wordsFrom(int from) {
             return words.computeIfAbsent(from, _ -> new LongArrayList());
         }

@@ -140,7 +140,7 @@ class StrictnessTest {
             rig.write(rig.link(0, 1), LinkContract.noise(8), target.address() + 1, target.key());
             rig.until(() -> !rig.end(0).reports.isEmpty());
             assertTrue(rig.end(0).reports.getFirst().endsWith("REMOTE_ACCESS_ERROR"));
-            rig.end(1).transport.tick(rig.end(1));
+            rig.end(1).transport.tick();
             rig.until(() -> !rig.end(1).reports.isEmpty());
             assertTrue(rig.end(1).reports.getFirst().endsWith("access violation"));
         }

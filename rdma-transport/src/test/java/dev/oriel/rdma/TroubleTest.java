@@ -98,7 +98,7 @@ class TroubleTest {
             rig.link(0, 1);
             rig.link(0, 2);
             fabric.cards.getFirst().events.add(new CardEvent(CardEvent.Kind.CARD_FAILED, 0, "catastrophic error"));
-            rig.end(0).transport.tick(rig.end(0));
+            rig.end(0).transport.tick();
             rig.poll();
             assertEquals(List.of("lost 0: sim_0 port 2 has failed (catastrophic error)"), rig.end(0).reports);
             assertFalse(rig.end(0).transport.connect(1).isConnected());
@@ -129,7 +129,7 @@ class TroubleTest {
                 rig.until(() -> Rig.trySend(link, 1, 1));
                 rig.until(link::isDrained);
                 rig.end(0).transport.connect(peer).close();
-                rig.end(0).transport.tick(rig.end(0));
+                rig.end(0).tick();
                 rig.end(0).isStopped = false;
                 assertEquals(1, card.pairs.size());
                 assertEquals(receives, card.receives.size());

@@ -1,7 +1,5 @@
 package dev.oriel.progress;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.oriel.Route;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
@@ -246,7 +244,7 @@ public final class Engine {
     void tick() {
         reserve.refill();
         for (Transport transport : transports) {
-            transport.tick(requireNonNull(receiver));
+            transport.tick();
         }
 
         for (int i = 0; i < tickListeners.size(); i++) {

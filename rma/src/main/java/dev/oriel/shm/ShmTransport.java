@@ -84,7 +84,7 @@ final class ShmTransport implements Transport {
     }
 
     @Override
-    public void tick(Receiver receiver) {
+    public void tick() {
         for (int i = 0; i < links.size(); i++) {
             links.get(i).tick(tickScratch);
         }

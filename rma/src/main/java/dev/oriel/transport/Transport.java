@@ -30,8 +30,11 @@ public interface Transport extends AutoCloseable {
     /** Ends the current or the next {@link #await}. Needs no lock. */
     void wake();
 
-    /** Does what is too dear for every poll: deadlines, dead processes, device events. Called ten times a second. */
-    void tick(Receiver receiver);
+    /**
+     * Does what is too dear for every poll: deadlines, dead processes, device events. Called ten times a second, before
+     * a poll. It reports nothing itself, since only a poll wakes those who wait.
+     */
+    void tick();
 
     /** Takes what {@link TransportContext#sendNote} sent. */
     default void onNote(int rank, byte[] note) {}

@@ -337,7 +337,7 @@ final class SimulatedNetwork {
         }
 
         @Override
-        public void tick(Receiver receiver) {
+        public void tick() {
             for (Wire out : wires[rank]) {
                 if (out != null && out.route == route && out.tryToConnect()) {
                     wake();

@@ -121,7 +121,7 @@ final class TcpTransport implements Transport {
     }
 
     @Override
-    public void tick(Receiver engine) {
+    public void tick() {
         if (!sleeping) {
             sockets.releaseClosed();
         }

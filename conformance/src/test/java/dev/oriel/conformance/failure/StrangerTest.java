@@ -183,7 +183,7 @@ class StrangerTest {
             List<Link> links = Arrays.stream(ranks).mapToObj(impostor::connect).toList();
             eventually(() -> {
                 impostor.poll(recorder);
-                impostor.tick(recorder);
+                impostor.tick();
                 assertTrue(links.stream().noneMatch(Link::isConnected));
                 return events.size() >= ranks.length;
             });

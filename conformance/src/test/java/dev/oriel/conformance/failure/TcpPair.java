@@ -21,7 +21,7 @@ final class TcpPair implements Receiver, AutoCloseable {
     }
 
     void tick() {
-        ends.forEach(end -> end.tick(this));
+        ends.forEach(end -> end.tick());
     }
 
     void poll() {

@@ -1,14 +1,14 @@
 package dev.oriel.conformance.resources;
 
-import java.lang.foreign.Arena;
-import dev.oriel.DynamicWindow;
 import static dev.oriel.conformance.Data.zeros;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
+import dev.oriel.DynamicWindow;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.Tag;
 

@@ -1,6 +1,5 @@
 package dev.oriel.conformance.window;
 
-import dev.oriel.conformance.Threads;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.pattern;
@@ -24,6 +23,7 @@ import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Job;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
+import dev.oriel.conformance.Threads;
 import dev.oriel.rdma.SimulatedFabric;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.shm.ShmProvider;

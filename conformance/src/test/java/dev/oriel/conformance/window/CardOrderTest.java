@@ -1,7 +1,5 @@
 package dev.oriel.conformance.window;
 
-import java.util.concurrent.locks.LockSupport;
-import java.time.Duration;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.fill;
@@ -24,6 +22,8 @@ import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.Scale;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 
 /** Each of these fails on a card that reorders, unless the RDMA path keeps one rule: see {@code scripts/mutants}. */
 class CardOrderTest {
@@ -171,7 +171,8 @@ class CardOrderTest {
             for (int i = 0; i < ROUNDS / 10; i++) {
                 if (world.rank() == 0) {
                     for (int repeats = 0; repeats < 20; repeats++) {
-                        window.lockExclusive(0).close(); }
+                        window.lockExclusive(0).close();
+                    }
                     try (var _ = window.lockExclusive(0)) {
                         window.put(0, 0, JAVA_LONG, 1);
                         tell(world, 1);
@@ -231,8 +232,6 @@ class CardOrderTest {
             }
         }
     }
-
-    
 
     /** Under steady contention every request would be queued, and none claimed by a card. */
     private static void letTheQueueEmpty(Communicator world, int round) {
