@@ -43,6 +43,14 @@
             <include>dev/oriel/*.java</include>
             <include>dev/oriel/data/*.java</include>
           </sourceFileIncludes>
+          <additionalDependencies>
+            <!-- The API imports classes of this module that are not among those sources. -->
+            <additionalDependency>
+              <groupId>dev.oriel</groupId>
+              <artifactId>oriel</artifactId>
+              <version>${project.version}</version>
+            </additionalDependency>
+          </additionalDependencies>
         </configuration>
       </plugin>
     </plugins>
