@@ -107,6 +107,31 @@ class FaultSimulationTest {
         }
     }
 
+    /** Those that had told the dead member of their departure must tell another. */
+    @Test
+    void aCommunicatorIsForgottenThoughItsLastMemberDiesWithoutClosingIt() {
+        for (int seed = 0; seed < 7; seed++) {
+            int victim = seed;
+            Simulation simulation = new Simulation(seed, 7);
+            simulation.separateHosts();
+            simulation.inLulls(() -> simulation.kill(victim));
+            simulation.run(world -> {
+                Communicator copy = world.duplicate();
+                if (world.rank() != victim) {
+                    copy.close();
+                }
+                while (simulation.contextsOf(world.rank()) > 1) {
+                    simulation.threads.park(10_000_000);
+                    simulation.step(world.rank());
+                    if (simulation.isLost(world.rank())) {
+                        return;
+                    }
+                }
+            });
+            assertEquals(Set.of(victim), simulation.losses().keySet());
+        }
+    }
+
     /** Its ranks stand side by side on the ring, so each is the only one that listens to the next. */
     @Test
     void aSilentHostCostsOneTimeoutHoweverManyRanksItHas() {

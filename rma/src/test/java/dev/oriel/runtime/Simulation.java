@@ -131,6 +131,10 @@ final class Simulation {
     }
 
     /** Replaces failure as the answer to the next hang. */
+    int contextsOf(int rank) {
+        return engineOf(rank).locked(() -> ranks[rank].contexts().all().size());
+    }
+
     void onHang(Runnable answer) {
         onHang = answer;
     }
