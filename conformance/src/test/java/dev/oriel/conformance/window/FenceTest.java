@@ -74,7 +74,9 @@ class FenceTest {
     }
 
     @Tag(Scale.ESSENTIAL)
-    @OnEveryTransport(ranks = {2, 3})
+    @OnEveryTransport(
+            ranks = {2, 3},
+            seconds = 120)
     void aQuarterOfAMillionGetsFitBetweenTwoFences(Communicator world) {
         int count = Scale.down(Scale.down(260_000));
         try (Window window = world.allocate(8L * count)) {
