@@ -13,7 +13,6 @@ import org.agrona.BitUtil;
  * large. Chains and rings follow rank order, so they leave a host only where the ranks do.
  */
 final class Movers {
-    /** Up to this total, blocks are forwarded through scratch memory to save steps. */
     private static final long MAX_FORWARDED_BYTES = 256 * 1024;
 
     private static final long MAX_FORWARDED_BLOCK_BYTES = 256;
@@ -58,7 +57,7 @@ final class Movers {
     }
 
     void gather(int root, MemorySegment source, MemorySegment result, Shares blocks) {
-        if (blocks.total() > MAX_FORWARDED_BYTES) {
+        if (!isForwarded(blocks)) {
             if (self != root) {
                 messages.send(root, source, 0, blocks.bytes(self));
                 return;
@@ -84,7 +83,7 @@ final class Movers {
     }
 
     void scatter(int root, MemorySegment source, Shares blocks, MemorySegment result) {
-        if (blocks.total() > MAX_FORWARDED_BYTES) {
+        if (!isForwarded(blocks)) {
             if (self != root) {
                 messages.receive(root, result, 0, blocks.bytes(self));
                 return;
@@ -113,7 +112,7 @@ final class Movers {
 
     /** Bruck's algorithm, or a ring. */
     void allGather(MemorySegment source, MemorySegment result, Shares blocks) {
-        if (blocks.total() > MAX_FORWARDED_BYTES) {
+        if (!isForwarded(blocks)) {
             MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int step = 0; step < size - 1; step++) {
                 int out = behind(step);
@@ -208,6 +207,11 @@ final class Movers {
                 swap(other, block, 0, out.bytes(other), all, in.start(other), in.bytes(other));
             }
         }
+    }
+
+    /** Whether blocks are small enough, together or each, to go through scratch memory, which saves steps. */
+    private boolean isForwarded(Shares blocks) {
+        return blocks.total() <= Math.max(MAX_FORWARDED_BYTES, size * MAX_FORWARDED_BLOCK_BYTES);
     }
 
     private int partnerAt(int step) {

@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The algorithms that combine more data than a small all-reduce carries, a bounded piece at a time. */
 final class Reducers {
-    private static final long MAX_DOUBLING_SCAN_BYTES = 64 * 1024;
 
     private final CollectiveMessages messages;
     private final Combiner combiner;
@@ -63,10 +62,10 @@ final class Reducers {
         }
     }
 
-    /** Recursive doubling, or a pipelined chain. */
+    /** Recursive doubling; or a pipelined chain, if there are pieces enough to fill it. */
     void scan(MemorySegment source, MemorySegment result, boolean exclusive) {
         long bytes = source.byteSize();
-        boolean chain = bytes > MAX_DOUBLING_SCAN_BYTES;
+        boolean chain = bytes >= (long) size * Scratch.PIECE_BYTES;
         long pieceBytes = Math.min(bytes, pieceBytes());
         MemorySegment own = first.atLeast(pieceBytes);
         MemorySegment lower = second.atLeast(pieceBytes);
@@ -74,11 +73,8 @@ final class Reducers {
             long piece = Math.min(pieceBytes, bytes - at);
             MemorySegment.copy(source, at, own, 0, piece);
             for (int distance = 1; distance < (chain ? 2 : size); distance *= 2) {
-                if (!chain && self + distance < size) {
-                    messages.send(self + distance, own, 0, piece);
-                }
+                shift(distance, !chain, own, lower, 0, piece);
                 if (self >= distance) {
-                    messages.receive(self - distance, lower, 0, piece);
                     combiner.combine(own, 0, lower, 0, piece, true);
                 }
             }
@@ -86,21 +82,23 @@ final class Reducers {
                 messages.send(self + 1, own, 0, piece);
             }
             if (exclusive) {
-                passOn(own, result, at, piece);
+                // Each member's inclusive result is the next one's exclusive result.
+                shift(1, true, own, result, at, piece);
             } else {
                 MemorySegment.copy(own, 0, result, at, piece);
             }
         }
     }
 
-    /** Each member's inclusive result is the next one's exclusive result. */
-    private void passOn(MemorySegment own, MemorySegment result, long at, long bytes) {
-        if (self > 0 && self + 1 < size) {
-            messages.exchange(self + 1, own, 0, bytes, self - 1, result, at, bytes);
-        } else if (self > 0) {
-            messages.receive(self - 1, result, at, bytes);
-        } else if (size > 1) {
-            messages.send(1, own, 0, bytes);
+    /** Sends and receives at once: a large send waits for its receive, so one after the other would make a chain. */
+    private void shift(int distance, boolean sends, MemorySegment out, MemorySegment in, long at, long bytes) {
+        boolean hasHigher = sends && self + distance < size;
+        if (hasHigher && self >= distance) {
+            messages.exchange(self + distance, out, 0, bytes, self - distance, in, at, bytes);
+        } else if (hasHigher) {
+            messages.send(self + distance, out, 0, bytes);
+        } else if (self >= distance) {
+            messages.receive(self - distance, in, at, bytes);
         }
     }
 

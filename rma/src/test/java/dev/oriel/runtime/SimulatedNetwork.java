@@ -24,6 +24,9 @@ final class SimulatedNetwork {
 
     private record Fragment(byte[] bytes, long dueNanos) {}
 
+    /** What every fragment takes, or 0 if the seed says. */
+    long fixedDelayNanos;
+
     private final Simulation simulation;
     private final SimulatedThreads threads;
     private final Wire[][] wires;
@@ -140,6 +143,9 @@ final class SimulatedNetwork {
         }
 
         long later() {
+            if (fixedDelayNanos > 0) {
+                return threads.now() + fixedDelayNanos;
+            }
             return threads.now() + simulation.random.nextLong(1_000L << simulation.random.nextInt(slowness + 1));
         }
 

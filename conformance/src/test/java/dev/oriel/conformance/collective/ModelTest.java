@@ -75,6 +75,13 @@ class ModelTest {
         }
     }
 
+    /** From half a MiB for each rank on, a scan is a chain. */
+    @Tag(Scale.FULL_SPEED_ONLY)
+    @OnEveryTransport(ranks = 3, fabrics = Fabric.MIXED)
+    void reductionsOfManyPiecesMatchTheirModel(Communicator world) {
+        assertReductions(world, 1, Element.LONG, Op.SUM, 220_000);
+    }
+
     @OnEveryTransport(ranks = {1, 2, 5})
     void everyOperatorReducesEveryElement(Communicator world) {
         for (Element element : Element.ALL) {
