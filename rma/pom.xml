@@ -44,6 +44,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Simulated ranks are virtual threads, on which the C2 of JDK 25.0.3 can turn a new local object into null. -->
+          <argLine>--enable-native-access=ALL-UNNAMED --add-modules=jdk.incubator.vector -XX:-DoEscapeAnalysis</argLine>
           <systemPropertyVariables>
             <!-- Simulated ranks take turns, which is quickest on one carrier thread. -->
             <jdk.virtualThreadScheduler.parallelism>1</jdk.virtualThreadScheduler.parallelism>
