@@ -181,7 +181,10 @@ final class Verdicts {
         } else if (inquiry.confirmed) {
             declareDead(inquiry);
         } else if (isOutOfReach(suspect) && chosen.stream().allMatch(this::isOutOfReach)) {
-            judgeAlone(inquiry, chosen);
+            // After a pause, a rank of this host that had none may yet bring the verdict.
+            if (settled || !wasPaused()) {
+                judgeAlone(inquiry, chosen);
+            }
         } else if (settled) {
             chosen.or(inquiry.relayers);
             chosen.set(suspect);

@@ -132,6 +132,29 @@ class FaultSimulationTest {
         }
     }
 
+    /** It finds its only link beyond the host closed, as it would if it had been declared dead. */
+    @Test
+    void aRankThatPausedBrieflyOutlivesTheOnlyOtherHost() {
+        for (long seed = 1; seed <= 60; seed++) {
+            Simulation simulation = new Simulation(seed, 4);
+            Arrays.setAll(simulation.hosts, rank -> rank == 3 ? 3 : 0);
+            simulation.run(world -> {
+                world.connect(0, 1, 2, 3);
+                world.survive(team -> {
+                    team.barrier();
+                    if (world.rank() == 1 && team.size() == 4) {
+                        simulation.strike(1, simulation.random.nextInt(8), () -> {
+                            simulation.kill(3);
+                            simulation.pause(1, Simulation.TIMEOUT_NANOS * 7 / 10);
+                        });
+                    }
+                    team.barrier();
+                });
+            });
+            assertEquals(Set.of(3), simulation.losses().keySet(), simulation.losses()::toString);
+        }
+    }
+
     /** Its ranks stand side by side on the ring, so each is the only one that listens to the next. */
     @Test
     void aSilentHostCostsOneTimeoutHoweverManyRanksItHas() {

@@ -1,7 +1,6 @@
 package dev.oriel.conformance.window;
 
 import static dev.oriel.Assertion.NO_CHECK;
-import static dev.oriel.conformance.Checks.eventually;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.fill;
@@ -227,13 +226,15 @@ class LockTest {
                     for (boolean written = false; !written; ) {
                         try (var _ = window.lockShared(0)) {
                             written = window.get(0, 0, JAVA_LONG) == 1;
-                            done.set(true);
+                            if (!done.getAndSet(true)) {
+                                tell(world, 1);
+                            }
                             Thread.sleep(2 + number);
                         }
                     }
                 });
             } else if (world.rank() == 1) {
-                eventually(done::get);
+                hear(world, last(world));
                 Threads.dawdle();
                 try (var _ = window.lockExclusive(0)) {
                     window.put(0, 0, JAVA_LONG, 1);
