@@ -75,7 +75,10 @@ final class SimulatedNetwork {
     void drop(int from, int to) {
         Wire wire = wire(from, to);
         wire.drops = true;
-        wire.inFlight.removeIf(fragment -> fragment.dueNanos > threads.now());
+        // A stream has no holes, so all that is behind a lost fragment is lost too.
+        while (wire.inFlight.stream().anyMatch(fragment -> fragment.dueNanos > threads.now())) {
+            wire.inFlight.removeLast();
+        }
     }
 
     /** A reset reaches one end, as from a firewall. Nothing passes any more, either way. */
