@@ -19,12 +19,17 @@ public final class Reductions {
     public static void apply(
             Op op, Element element, MemorySegment target, long at, MemorySegment operands, long from, long bytes) {
         long done = 0;
-        if (HAS_VECTORS && bytes >= MIN_VECTOR_BYTES && !element.isPair() && target.isNative() && operands.isNative()) {
+        if (bytes >= MIN_VECTOR_BYTES && !element.isPair() && suitsVectors(target) && suitsVectors(operands)) {
             done = VectorKernels.apply(op, element.value(), target, at, operands, from, bytes);
         }
         if (done < bytes) {
             applyPlainly(op, element, target, at + done, operands, from + done, bytes - done);
         }
+    }
+
+    /** A mapped file may be cut, and a fault in compiled vector code ends the JVM where a plain access throws. */
+    private static boolean suitsVectors(MemorySegment memory) {
+        return HAS_VECTORS && memory.isNative() && !memory.isMapped();
     }
 
     static void applyPlainly(

@@ -7,17 +7,26 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Op;
+import dev.oriel.memory.Buffers;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.util.Random;
 import java.util.stream.LongStream;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -42,6 +51,28 @@ class ReductionsTest {
                     Reductions.applyPlainly(op, element, plain, 1, operands, 3, bytes);
                     assertArrayEquals(values(plain, layout), values(fast, layout), op + " on " + layout);
                 }
+            }
+        }
+    }
+
+    @Example
+    void aMappedFileThatIsCutThrowsEvenOnceTheKernelsAreCompiled() throws IOException {
+        int bytes = 4096;
+        Element longs = Element.of(JAVA_LONG);
+        try (FileChannel file = FileChannel.open(Files.createTempFile("cut", null), READ, WRITE, DELETE_ON_CLOSE);
+                Arena arena = Arena.ofConfined()) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
+            MemorySegment sound = arena.allocate(bytes);
+            for (int i = 0; i < 100_000; i++) {
+                Reductions.apply(Op.SUM, longs, mapped, 0, sound, 0, bytes);
+                Reductions.apply(Op.SUM, longs, sound, 0, mapped, 0, bytes);
+            }
+            file.truncate(0);
+            for (MemorySegment[] pair : new MemorySegment[][] {{mapped, sound}, {sound, mapped}}) {
+                assertThrows(InternalError.class, () -> {
+                    Reductions.apply(Op.SUM, longs, pair[0], 0, pair[1], 0, bytes);
+                    Buffers.throwIfFaulted(mapped);
+                });
             }
         }
     }
