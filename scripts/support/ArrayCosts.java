@@ -18,7 +18,8 @@ import java.util.Arrays;
 
 /** What a cube of doubles costs, and its save beside one process that writes and syncs as much: FOLDER SIDE. */
 public class ArrayCosts {
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 7;
+    private static final int WARMING_UPDATES = 300;
 
     private interface Step {
         void run() throws IOException;
@@ -45,14 +46,18 @@ public class ArrayCosts {
                 () -> other.copyFrom(u),
                 u::updateGhosts
             };
+            for (int i = 0; i < WARMING_UPDATES; i++) {
+                u.updateGhosts();
+            }
             double[][] millis = new double[steps.length][ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
                 for (int step = 0; step < steps.length; step++) {
                     millis[step][round] = time(world, steps[step]);
-                }
-                if (world.rank() == 0) {
-                    Files.delete(plain);
-                    Files.delete(file);
+                    // Each writer gets the pages that the last one had: on a virtual machine, others cost more.
+                    if (world.rank() == 0 && !names[step].equals("save")) {
+                        Files.deleteIfExists(plain);
+                        Files.deleteIfExists(file);
+                    }
                 }
             }
             long peak = world.allReduce(ownMebibytes(), Op.MAX);
