@@ -24,6 +24,7 @@ public final class Contexts {
     private final Membership membership;
     private final Verdicts verdicts;
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
+    private final List<Context> open = new ArrayList<>();
     private @Nullable Context lastUsed;
     private final Activity past = new Activity();
     private long idsIssued;
@@ -69,12 +70,13 @@ public final class Contexts {
         Context context = new Context(this, id, group);
         Context clash = byId.put(id, context);
         assert clash == null;
+        open.add(context);
         return context;
     }
 
     /** The contexts that some member has yet to leave, by id. */
     public List<Context> all() {
-        List<Context> all = new ArrayList<>(byId.values());
+        List<Context> all = new ArrayList<>(open);
         all.sort(Comparator.comparingLong(Context::id));
         return all;
     }
@@ -125,10 +127,24 @@ public final class Contexts {
         }
     }
 
+    /** Shuts every gate, with no heap if need be. */
+    void onOwnEnd() {
+        for (int i = open.size() - 1; i >= 0; i--) {
+            try {
+                open.get(i).onOwnEnd();
+            } catch (StackOverflowError leftToAnAgent) {
+                throw leftToAnAgent;
+            } catch (RuntimeException | Error theOthersStillCan) {
+                // A context shuts its gates first.
+            }
+        }
+    }
+
     void remove(Context context) {
         context.handler().report(past);
         past.epochs.setLength(0);
         byId.remove(context.id());
+        open.remove(context);
         lastUsed = null;
     }
 

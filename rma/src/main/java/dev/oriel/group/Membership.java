@@ -31,6 +31,9 @@ public final class Membership {
     private final Group job;
     private final BitSet dead = new BitSet();
     private final Map<Integer, Loss> losses = new TreeMap<>();
+    /** Made beforehand, since even a string constant takes heap when it is first used. */
+    private final Loss leftWithoutHeap = new Loss("it left the job after an error inside a call", false, false);
+
     private int successor;
     private boolean leaving;
     private boolean allHaveLeft;
@@ -55,7 +58,7 @@ public final class Membership {
 
     public String causeOfDeath(int rank) {
         Loss loss = losses.get(rank);
-        return loss == null ? HEARSAY : loss.cause();
+        return loss != null ? loss.cause() : rank == self ? leftWithoutHeap.cause() : HEARSAY;
     }
 
     /** From now on, a rank that vanishes has most likely just finished. */
@@ -186,7 +189,7 @@ public final class Membership {
         engine.channels().forgetAll();
         losses.putIfAbsent(self, loss);
         // The gates shut first: once the others hear of it, they take this rank's locks for abandoned.
-        tryTo(() -> contexts.all().forEach(context -> tryTo(context::onOwnEnd)));
+        contexts.onOwnEnd();
         tryTo(() -> {
             MemorySegment notice = noticeTo(self, self, loss).toFragment(bytesOf(loss));
             engine.channels()
@@ -202,7 +205,8 @@ public final class Membership {
         try {
             leave("it left the job after " + error + " inside a call, which may have been half done");
         } catch (OutOfMemoryError | LinkageError e) {
-            engine.halt("it left the job after an error inside a call");
+            contexts.onOwnEnd();
+            engine.halt(leftWithoutHeap.cause());
         }
     }
 

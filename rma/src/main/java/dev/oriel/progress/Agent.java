@@ -21,7 +21,7 @@ final class Agent {
     private volatile boolean blocked;
     private long nextTickNanos;
     private int fruitlessRounds;
-    private boolean closed;
+    private volatile boolean closed;
 
     Agent(Engine engine, Transport transport, boolean keepsTime) {
         this.engine = engine;
@@ -70,13 +70,16 @@ final class Agent {
         engine.lock();
         try {
             if (!closed) {
-                closed = true;
                 if (engine.error == null) {
                     transport.close();
                 } else {
                     transport.abandon();
                 }
+                closed = true;
             }
+        } catch (Error e) {
+            engine.error = e;
+            throw e;
         } finally {
             engine.unlock();
         }
@@ -111,7 +114,18 @@ final class Agent {
                 scheduler.park(NAP_NANOS);
             }
         }
-        closeTransport();
+        closeOnceThereIsHeap();
+    }
+
+    /** The closing is how other ranks learn of this one's end, if it had no heap to tell them. */
+    private void closeOnceThereIsHeap() {
+        do {
+            try {
+                closeTransport();
+            } catch (OutOfMemoryError e) {
+                engine.scheduler().park(tickNanos);
+            }
+        } while (!closed && !engine.isStopping());
     }
 
     private void tick() {

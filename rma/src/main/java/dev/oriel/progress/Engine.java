@@ -87,7 +87,7 @@ public final class Engine {
         if (error != null) {
             try {
                 leaveIfInDoubt();
-            } catch (StackOverflowError leftToAnAgent) {
+            } catch (Error leftToAnAgent) {
                 lock.unlock();
                 throw leftToAnAgent;
             }
@@ -359,6 +359,11 @@ public final class Engine {
     /** Why this rank has left the job as a dead one, or null. */
     public @Nullable String ownEnd() {
         return ownEnd;
+    }
+
+    /** Whether a caller waits for the agents to end. Needs no lock. */
+    boolean isStopping() {
+        return stopping.get();
     }
 
     /** Needs no lock. */

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Descriptors and heap that a rank keeps, so that it can answer, explain and leave when the program has used up the rest. */
 public final class Reserve {
     private static final String PLACEHOLDER = "/dev/null";
+    private static final int[] NONE = {};
     /** More than one of the collector's regions in a small heap, since it hands out nothing less. */
     private static final int HEAP_BYTES = 2 << 20;
 
@@ -19,7 +20,7 @@ public final class Reserve {
             "dev.oriel.group.FirstFailure",
             "dev.oriel.wire.Backlog$Entry");
 
-    private int[] descriptors = {};
+    private int[] descriptors = NONE;
     private int held;
     private boolean refused;
 
@@ -84,10 +85,14 @@ public final class Reserve {
         }
     }
 
-    /** Gives everything back, for good. */
+    /** Gives everything back, for good. The program may take the heap at once, so the descriptors may have to stay. */
     public void release() {
         heap = null;
-        while (spendDescriptor()) {}
-        descriptors = new int[0];
+        try {
+            while (spendDescriptor()) {}
+        } catch (OutOfMemoryError leavingMattersMore) {
+            // They go with the process.
+        }
+        descriptors = NONE;
     }
 }

@@ -30,7 +30,7 @@ final class ShmLink implements Link {
     private @Nullable Inbox peer;
     private @Nullable Ring outgoing;
     private @Nullable Ring incoming;
-    private final int process;
+    private int process;
     private int slot = -1;
     private int consumedBytes;
     private boolean refused;
@@ -193,6 +193,7 @@ final class ShmLink implements Link {
 
         if (process != Processes.NONE) {
             Linux.close(process);
+            process = Processes.NONE;
         }
     }
 

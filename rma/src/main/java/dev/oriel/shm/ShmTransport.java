@@ -92,7 +92,9 @@ final class ShmTransport implements Transport {
 
     @Override
     public void close() {
-        inbox.close();
+        if (inbox.memory().scope().isAlive()) {
+            inbox.close();
+        }
         links.forEach(ShmLink::release);
         mappings.close();
     }

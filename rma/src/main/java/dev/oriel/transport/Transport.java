@@ -43,7 +43,7 @@ public interface Transport extends AutoCloseable {
     @Override
     void close();
 
-    /** Takes the place of {@link #close} after an error, which may have left anything half done. It must not hang. */
+    /** Takes the place of {@link #close} after an error, which may have left anything half done. It must not hang, and is called again if it runs out of heap. */
     default void abandon() {
         close();
     }

@@ -144,8 +144,9 @@ final class TcpTransport implements Transport {
 
     @Override
     public void abandon() {
-        try (arena) {
-            sockets.abandon();
+        sockets.abandon();
+        if (arena.scope().isAlive()) {
+            arena.close();
         }
     }
 

@@ -28,6 +28,7 @@ import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -41,6 +42,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag(Scale.FULL_SPEED_ONLY)
 class ShortageTest {
     private static final String FABRICS = "dev.oriel.conformance.Fabric#selectedForProcesses";
+
+    /** With that limit, G1 also refuses the first allocations after the program has freed its heap. */
+    private static final String NO_LIMIT_ON_COLLECTING = "-XX:-UseGCOverheadLimit";
 
     @ParameterizedTest
     @MethodSource(FABRICS)
@@ -152,10 +156,53 @@ class ShortageTest {
         for (String collector : List.of("Serial", "G1")) {
             String output = Launch.on(fabric, 2)
                     .options("--survive")
-                    .jvmFlags("-Xmx32m", "-XX:+Use" + collector + "GC")
+                    .jvmFlags("-Xmx32m", "-XX:+Use" + collector + "GC", NO_LIMIT_ON_COLLECTING)
                     .run(FillsItsHeap.class);
             assertTrue(output.contains("rank 0 is well") && output.contains("rank 1 is well"), output);
             assertFalse(output.contains("Exception in thread"), output);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
+    void aRankLeavesEvenIfTheProgramTakesItsReserveToo(Fabric fabric) throws IOException {
+        String output = Launch.on(fabric, 2)
+                .options("--survive")
+                .jvmFlags("-Xmx32m", "-XX:+UseG1GC", NO_LIMIT_ON_COLLECTING)
+                .run(KeepsItsHeapFull.class);
+        assertTrue(output.contains("rank 0 is well") && output.contains("rank 1 is well"), output);
+    }
+
+    /** The agent has no room for a message, and whatever it frees in order to leave is taken at once. */
+    record KeepsItsHeapFull() implements RankProgram {
+        @Override
+        public void run(Communicator world) throws InterruptedException {
+            try (Window window = world.allocate(8)) {
+                window.fence();
+                if (world.rank() == 0) {
+                    while (true) {
+                        world.send(1, 0, zeros(200));
+                        Thread.sleep(5);
+                    }
+                }
+                try {
+                    waitWithAFullHeap(world);
+                } catch (OutOfMemoryError e) {
+                    world.barrier();
+                }
+            } catch (RankFailedException e) {
+                assertEquals(1, e.rank());
+                System.out.println("rank " + world.rank() + " is well");
+            }
+        }
+
+        private static void waitWithAFullHeap(Communicator world) {
+            Object[] hoards = new Object[8];
+            for (int i = 0; i < hoards.length; i++) {
+                hoards[i] = FillsItsHeap.fillHeap();
+            }
+            world.barrier();
+            Reference.reachabilityFence(hoards);
         }
     }
 

@@ -165,8 +165,11 @@ public final class Targets {
         }
     }
 
+    /** Allocates nothing, since a rank without heap must shut its gates too. */
     public void onRevoked() {
-        used.forEach(target -> abandon(target.member));
+        for (int i = 0; i < used.size(); i++) {
+            abandon(used.get(i).member);
+        }
     }
 
     public void onReleased() {
