@@ -38,9 +38,9 @@ final class BenchLauncher implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         // A mistake is reported here once, not by every rank.
         String[] given = arguments.toArray(String[]::new);
-        if (benchmark().parseArgs(given).hasMatchedOption("--list")) {
-            return benchmark().execute(given);
-        }
+        CommandLine parsed = benchmark();
+if (parsed.parseArgs(given).hasMatchedOption("--list")) { return benchmark().execute(given); }
+parsed.<BenchCommand>getCommand().check();
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)

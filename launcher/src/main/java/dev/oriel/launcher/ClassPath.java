@@ -1,5 +1,6 @@
 package dev.oriel.launcher;
 
+import java.util.stream.Collectors;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -38,10 +39,7 @@ final class ClassPath {
     }
 
     static String join(List<Path> first, List<Path> second) {
-        StringJoiner text = new StringJoiner(File.pathSeparator);
-        first.forEach(entry -> text.add(entry.toString()));
-        second.forEach(entry -> text.add(entry.toString()));
-        return text.toString();
+        return Stream.concat(first.stream(), second.stream()).distinct().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
     }
 
     /** What every rank needs: the library, and this jar for {@link RankMain}. */

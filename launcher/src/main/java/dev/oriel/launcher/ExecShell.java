@@ -25,9 +25,6 @@ final class ExecShell {
     /**
      * Starts the {@link Watchdog}, and becomes the JVM. The watchdog counts its own seconds, not the clock's, so a job
      * that is suspended as a whole resumes. It ends with the rank, when its pipe closes.
-     *
-     * <p>Standard error passes a filter for the {@link IncubatorWarning} until {@link RankMain} runs, so a JVM that
-     * cannot start still says why.
      */
     private static final String RANK = """
             watch() {
@@ -45,19 +42,13 @@ final class ExecShell {
               done
             }
             exec {watchdog}> >(watch)
-            exec 2> >(exec grep -avxF '%s' >&2)
-            exec "$1" -D%s=$watchdog -D%s=%s -D%s=$! "${@:2}"
+            exec "$1" -D%s=$watchdog "${@:2}"
             """;
 
     private ExecShell() {}
 
     static List<String> around(List<String> jvm, boolean shielded) {
-        String script = RANK.formatted(
-                IncubatorWarning.LINE,
-                Watchdog.DESCRIPTOR,
-                RankMain.SAVED_STANDARD_ERROR,
-                ThisProcess.saveStandardError(),
-                RankMain.FILTER_PROCESS);
+        String script = RANK.formatted(Watchdog.DESCRIPTOR);
         List<String> command = new ArrayList<>(shielded ? List.of("bash", "-c", SHIELD, "oriel") : List.of());
         command.addAll(List.of("bash", "-c", script, "oriel"));
         command.addAll(jvm);

@@ -14,7 +14,7 @@ final class LinePump implements Runnable {
     /** A longer line is passed on in pieces. */
     private static final int LONGEST_LINE_BYTES = 16 << 20;
 
-    private static final byte[] UNWANTED = (IncubatorWarning.LINE + "\n").getBytes(UTF_8);
+    
 
     private final InputStream source;
     private final PrintStream sink;
@@ -22,7 +22,7 @@ final class LinePump implements Runnable {
     private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
     private int length;
     private int scanned;
-    private boolean unwantedSeen;
+    
 
     LinePump(InputStream source, PrintStream sink, Runnable onSinkClosed) {
         this.source = source;
@@ -52,34 +52,13 @@ final class LinePump implements Runnable {
         }
     }
 
-    /** Drops the JVM's warning, and returns where the last whole line ends. */
-    private int scanLines() {
-        int lineStart = 0;
-        while (scanned < length) {
-            if (buffer[scanned++] != '\n') {
-                continue;
-            }
-            if (!unwantedSeen && Arrays.equals(buffer, lineStart, scanned, UNWANTED, 0, UNWANTED.length)) {
-                unwantedSeen = true;
-                remove(lineStart, scanned);
-            }
-            lineStart = scanned;
-        }
-        return lineStart;
-    }
+    /** Returns where the last whole line ends. */
+private int scanLines() { int end = 0; while (scanned < length) { if (buffer[scanned++] == '\n') { end = scanned; } } return end; }
 
     private void passOn(int end) {
         if (end > 0) {
             if (!Console.write(sink, buffer, end)) {
                 onSinkClosed.run();
             }
-            remove(0, end);
-        }
-    }
-
-    private void remove(int from, int to) {
-        System.arraycopy(buffer, to, buffer, from, length - to);
-        length -= to - from;
-        scanned -= to - from;
-    }
+            System.arraycopy(buffer, end, buffer, 0, length - end); length -= end; scanned -= end; } }
 }

@@ -11,7 +11,7 @@ final class RankJvm {
             List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
-    static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, "--add-modules=" + IncubatorWarning.MODULE);
+    static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, VectorModule.JVM_FLAG);
 
     private RankJvm() {}
 
@@ -27,7 +27,7 @@ final class RankJvm {
         List<String> command = new ArrayList<>();
         command.add(java());
         command.addAll(MODULE_FLAGS);
-        command.addAll(ClassArchives.rankFlags(allUserFlags.toString()));
+        command.addAll(AotCaches.rankFlags(allUserFlags.toString()));
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");
         command.addAll(share.jvmFlags(allUserFlags.toString()));

@@ -17,8 +17,7 @@ public final class RankMain {
     // System properties. Those that begin with "oriel." are settings.
     static final String LAUNCHER_PROCESS = "dev.oriel.launcher.process";
     static final String COMPILED_JAR = "dev.oriel.launcher.compiled";
-    static final String SAVED_STANDARD_ERROR = "dev.oriel.launcher.stderr";
-    static final String FILTER_PROCESS = "dev.oriel.launcher.filter";
+    
 
     /** Long enough for the rank at fault to print its exception and for the launcher to end the others. */
     private static final Duration CULPRITS_HEAD_START = Duration.ofSeconds(3);
@@ -27,15 +26,12 @@ public final class RankMain {
 
     private RankMain() {}
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
         Long launcher = Long.getLong(LAUNCHER_PROCESS);
         if (launcher != null && !ThisProcess.dieWithParent(launcher)) {
             Runtime.getRuntime().halt(1);
         }
-        Integer standardError = Integer.getInteger(SAVED_STANDARD_ERROR);
-        if (standardError != null) {
-            ThisProcess.restoreStandardError(standardError, Long.getLong(FILTER_PROCESS));
-        }
+        VectorModule.load();
         String compiled = System.getProperty(COMPILED_JAR);
         if (compiled != null) {
             // The class path resolves links, and so cannot hold a file that has no name.

@@ -47,7 +47,7 @@ final class SourceCompiler {
                     "-g",
                     "-proc:none",
                     "-Xprefer:source",
-                    "--add-modules=" + IncubatorWarning.MODULE,
+                    "--add-modules=" + VectorModule.NAME,
                     "-Xlint:-incubating",
                     "-cp",
                     classPath);

@@ -45,7 +45,10 @@ final class Combiner {
         return reducer != null ? "a Reducer of " + elementBytes + "-byte elements" : op + " of " + element;
     }
 
-    long elementBytes() {
+    /** Whether the order of the operands changes nothing but, perhaps, which NaN comes out. */
+boolean commutes() { return reducer == null && !element.isPair(); }
+
+long elementBytes() {
         return elementBytes;
     }
 

@@ -7,11 +7,8 @@ import java.lang.foreign.MemorySegment;
 
 /** The operators. The caller has made sure that each applies to its element. */
 public final class Reductions {
-    private static final boolean HAS_VECTORS =
-            ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
-
-    /** Below this, vectors gain nothing, and would allocate until they are compiled. */
-    private static final int MIN_VECTOR_BYTES = 512;
+    /** Below this, the copies to and from arrays cost more than they gain. */
+private static final int MIN_KERNEL_BYTES = 256;
 
     private Reductions() {}
 
@@ -19,17 +16,17 @@ public final class Reductions {
     public static void apply(
             Op op, Element element, MemorySegment target, long at, MemorySegment operands, long from, long bytes) {
         long done = 0;
-        if (bytes >= MIN_VECTOR_BYTES && !element.isPair() && suitsVectors(target) && suitsVectors(operands)) {
-            done = VectorKernels.apply(op, element.value(), target, at, operands, from, bytes);
-        }
-        if (done < bytes) {
-            applyPlainly(op, element, target, at + done, operands, from + done, bytes - done);
-        }
+        Primitive kind = element.value();
+if (bytes < MIN_KERNEL_BYTES || element.isPair() || !ArrayKernels.covers(op, kind)) {
+applyPlainly(op, element, target, at, operands, from, bytes); return; }
+if (suitsVectors(target) && suitsVectors(operands) && VectorTrial.prefersVectors(op, kind, bytes)) {
+done = VectorKernels.apply(op, kind, target, at, operands, from, bytes); }
+if (done < bytes) { ArrayKernels.apply(op, kind, target, at + done, operands, from + done, bytes - done); }
     }
 
     /** A mapped file may be cut, and a fault in compiled vector code ends the JVM where a plain access throws. */
     private static boolean suitsVectors(MemorySegment memory) {
-        return HAS_VECTORS && memory.isNative() && !memory.isMapped();
+        return memory.isNative() && !memory.isMapped();
     }
 
     static void applyPlainly(

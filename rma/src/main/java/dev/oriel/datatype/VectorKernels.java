@@ -10,7 +10,7 @@ import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorOperators;
 
 /**
- * The arithmetic operators on native memory, by the Vector API. It is loaded only if that module is present. The JIT
+ * The operators of {@link ArrayKernels} on native memory, by the Vector API, whose module may be absent. The JIT
  * needs the lane type and the operator to be constants at each call, which is why no code is shared here.
  */
 final class VectorKernels {
@@ -19,15 +19,11 @@ final class VectorKernels {
 
     private VectorKernels() {}
 
-    /** Does what it can from the start, and returns how many bytes that was. */
+    /** Does whole vectors from the start, and returns how many bytes that was. */
     static long apply(
             Op op, Primitive kind, MemorySegment target, long at, MemorySegment operands, long from, long bytes) {
-        boolean bitwise = op == Op.BIT_AND || op == Op.BIT_OR || op == Op.BIT_XOR;
-        if (!bitwise && op != Op.SUM && op != Op.MIN && op != Op.MAX) {
-            return 0;
-        }
         long whole = bytes & -STEP;
-        if (bitwise) {
+        if (ArrayKernels.isBitwise(op)) {
             bits(op, target, at, operands, from, whole);
         } else if (kind == Primitive.DOUBLE && op == Op.SUM) {
             sumDoubles(target, at, operands, from, whole);
@@ -37,11 +33,7 @@ final class VectorKernels {
             floats(op, target, at, operands, from, whole);
         } else if (kind == Primitive.LONG) {
             longs(op, target, at, operands, from, whole);
-        } else if (kind == Primitive.INT) {
-            ints(op, target, at, operands, from, whole);
-        } else {
-            return 0;
-        }
+        } else { ints(op, target, at, operands, from, whole); }
         return whole;
     }
 

@@ -42,9 +42,9 @@ final class BlockingTransfers {
             long bytes) {
         space.requirePresent(member, call);
         Channel channel = context.channelTo(member);
-        if (channel.isBackedUp() || !space.mayOffer(member)) {
+        if (mustWait(channel, member, bytes)) {
             try (Wait wait = context.await("room to send", member)) {
-                while (channel.isBackedUp() || !space.mayOffer(member)) {
+                while (mustWait(channel, member, bytes)) {
                     wait.pause();
                     space.requirePresent(member, call);
                 }
@@ -107,7 +107,8 @@ final class BlockingTransfers {
         if (!transfer.done) {
             String what = transfer instanceof Receive ? "a message" : "a message to be received";
             try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
-                for (transfer.check(); !transfer.done; transfer.check()) {
+                transfer.waiter = wait;
+for (transfer.check(); !transfer.done; transfer.check()) {
                     if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
                         withdrawIfInterrupted(receive, wait);
                     }
@@ -115,8 +116,7 @@ final class BlockingTransfers {
                         wait.pause();
                     }
                 }
-            } finally {
-                if (!transfer.done) {
+            } finally { transfer.waiter = null; if (!transfer.done) {
                     transfer.abandon();
                 }
             }
@@ -132,7 +132,10 @@ final class BlockingTransfers {
         }
     }
 
-    private static void withdrawIfInterrupted(Receive receive, Wait wait) {
+    private boolean mustWait(Channel channel, int member, long bytes) {
+return (bytes <= messages.eagerBytes && space.awaitsCredit(member, (int) bytes)) || channel.isBackedUp() || !space.mayOffer(member); }
+
+private static void withdrawIfInterrupted(Receive receive, Wait wait) {
         try {
             wait.throwIfInterrupted();
         } catch (OrielException e) {

@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.MessageRecords.Raise;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.Communicator;
@@ -60,7 +61,8 @@ public final class Messages implements Handler {
                         .onMessage(member, record, eager);
             }
             case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).onCredit(member, record.getInt(Credit.BYTES));
-            case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
+            case RAISE -> spaceOf(record, Raise.IS_COLLECTIVE).onRaise(member, record);
+case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
             case DATA, MESSAGE_KEY -> toReceive(member, type, record);
             default -> record.require(false, "a type that is not for communicators");
         }

@@ -1,5 +1,7 @@
 package dev.oriel.message;
 
+import static java.util.Objects.requireNonNull;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.DatatypeMismatchException;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
@@ -19,15 +21,16 @@ import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The receiver's end of a message: posted, then matched, and for an offer filled by data or by its own card. */
+/** The receiver's end of a message: posted, then matched, and for an offer filled by data, by a copy or by its own card. */
 final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
 
-    private enum State {
+    /** Others get their turn after so much. */
+private static final long MAX_COPY_BYTES = 1 << 20;
+
+private enum State {
         IDLE,
         POSTED,
-        FILLING,
-        READING
-    }
+        COPYING, FILLING, READING }
 
     final KeyedQueues.Node<Receive> node = new KeyedQueues.Node<>(this);
     long order;
@@ -47,6 +50,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
     long messageBytes;
 
     private State state = State.IDLE;
+private PeerBlocks.@Nullable Place place;
     private long payloadBytes;
     private long address;
     private int key;
@@ -83,7 +87,8 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
         return state == State.POSTED;
     }
 
-    void match(int source, int messageTag, long size, long offerNumber, MemorySegment eagerData, long at) {
+    /** The data is an eager message, or the place of an offered one, or empty. */
+void match(int source, int messageTag, long size, long offerNumber, MemorySegment data, long at, int dataBytes) {
         if (state == State.POSTED) {
             space.matcher.withdraw(this);
         }
@@ -96,21 +101,20 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
             tryToStage();
         }
         if (offer == UnexpectedMessage.EAGER) {
-            store(eagerData, at, accepted);
+            store(data, at, accepted);
             space.returnCredit(source, size);
             conclude();
-        } else {
-            accept();
-        }
+        } else if (dataBytes > 0 && accepted > 0 && findPlace(data, at)) {
+state = State.COPYING; messages.register(this); space.streams.start(peer, this);
+} else { accept(false); }
     }
 
     void onData(Incoming record) {
         long chunk = record.getLong(Chunk.BYTES);
         record.require(state == State.FILLING && chunk >= 0 && chunk <= accepted - position, "data that does not fit");
         if (record.is(Chunk.SOURCE_LOST)) {
-            fail(senderLostIt());
-            end();
-        } else if (record.is(Chunk.AS_PAYLOAD)) {
+            fail(senderLostIt()); end(); } else if (record.is(Chunk.COPY_IS_GOOD)) {
+record.require(position == accepted, "a copy that was not made"); end(); } else if (record.is(Chunk.AS_PAYLOAD)) {
             record.require(isPlain(), "an unwanted payload");
             payloadBytes = chunk;
             context.channelTo(peer).expectedPayload().expectPayload(memory, base + position, chunk, this);
@@ -141,9 +145,25 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
         space.streams.start(peer, this);
     }
 
-    /** Reads the message from its sender's memory. */
-    @Override
-    public int advance() {
+    /** Takes more of the message from its sender's memory. */
+@Override public int advance() { return state == State.READING ? read() : copy(); }
+
+private int copy() { if (done) { space.streams.onDone(peer); return DONE; } fail(space.obstacleTo(peer, call));
+MemorySegment block = failure == null ? context.engine().peerBlocks().map(requireNonNull(place)) : null;
+if (block != null) {
+long chunk = Math.min(accepted - position, MAX_COPY_BYTES);
+store(block, requireNonNull(place).offset() + position, chunk);
+position += chunk;
+if (position < accepted) { return WORKED; }
+}
+space.streams.onDone(peer);
+if (space.obstacleTo(peer, call) != null) { end(); } else {
+// A buffer that is lost here is no failure of the sender.
+boolean copied = position == accepted || failure != null; position = copied ? accepted : 0;
+accept(copied); }
+return DONE; }
+
+private int read() {
         DirectLink card = context.channelTo(peer).directLink();
         if (position < accepted || card == null) {
             fail(space.obstacleTo(peer, call));
@@ -176,8 +196,9 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
             } catch (RuntimeException e) {
                 withdraw(e);
             }
-        } else if (state == State.FILLING) {
-            RuntimeException obstacle = space.obstacleTo(peer, call);
+        } else if (state == State.FILLING || (state == State.COPYING && request != null)) {
+// A blocking receive is reused, and so must wait for its task to end.
+RuntimeException obstacle = space.obstacleTo(peer, call);
             if (obstacle != null) {
                 fail(obstacle);
                 stopFilling();
@@ -209,12 +230,16 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
         }
     }
 
-    private void accept() {
+    private boolean findPlace(MemorySegment data, long at) {
+place = place != null ? place : new PeerBlocks.Place();
+return place.read(data, at, messageBytes); }
+
+private void accept(boolean hasCopied) {
         context.newRecord(peer, RecordType.ACCEPT)
                 .set(Accept.OFFER, offer)
                 .set(Accept.BYTES, accepted)
                 .set(Accept.WANTS_KEY, accepted > 0 && mayRead())
-                .set(Accept.TAKES_PAYLOADS, isPlain())
+                .set(Accept.TAKES_PAYLOADS, isPlain()).set(Accept.HAS_COPIED, hasCopied)
                 .send();
         if (accepted == 0) {
             conclude();

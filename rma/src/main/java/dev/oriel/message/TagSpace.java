@@ -1,5 +1,7 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.MessageRecords.Raise;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.wire.Incoming;
@@ -25,7 +27,11 @@ final class TagSpace {
     private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
 
     /** Per sender. A receiver keeps about 250 bytes for each. */
-    private static final int MAX_OPEN_OFFERS = 1 << 17;
+private static final int MAX_OPEN_OFFERS = 1 << 17;
+
+// For all senders together.
+private static final long TOTAL_CREDIT_BYTES = 256 << 20;
+private static final long TOTAL_OPEN_OFFERS = 1 << 20;
 
     private static final int MAX_IDLE_MESSAGES = 64;
 
@@ -34,9 +40,7 @@ final class TagSpace {
     final Streams streams;
 
     final boolean collective;
-    private final int[] creditSpent;
-    private final int[] creditOwed;
-    private final int[] openOffers;
+    private final Allowance credit; private final Allowance offers; private final int[] creditOwed; private final int creditStepBytes;
     private final List<UnexpectedMessage> idle = new ArrayList<>();
     private long arrived;
     private long delivered;
@@ -46,31 +50,31 @@ final class TagSpace {
         this.collective = collective;
         streams = new Streams(context);
 
-        creditSpent = new int[context.size()];
-        creditOwed = new int[context.size()];
-        openOffers = new int[context.size()];
+        credit = new Allowance(context, collective, false, CREDIT_BYTES, TOTAL_CREDIT_BYTES);
+offers = new Allowance(context, collective, true, MAX_OPEN_OFFERS, TOTAL_OPEN_OFFERS);
+creditOwed = new int[context.size()];
+creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
     }
 
     boolean hasCredit(int member, int bytes) {
-        if (creditSpent[member] + bytes + OVERHEAD_BYTES > CREDIT_BYTES) {
-            // A rank that only sends has not looked at what came back.
-            context.engine().poll();
-        }
-        return creditSpent[member] + bytes + OVERHEAD_BYTES <= CREDIT_BYTES;
-    }
+if (!credit.covers(member, bytes + OVERHEAD_BYTES)) {
+// A rank that only sends has not looked at what came back.
+context.engine().poll(); }
+return credit.covers(member, bytes + OVERHEAD_BYTES); }
 
-    void spendCredit(int member, int bytes) {
-        creditSpent[member] += bytes + OVERHEAD_BYTES;
-    }
+/** Asks for more credit if a message needs it, and tells whether an answer is due. */
+boolean awaitsCredit(int member, int bytes) { return !hasCredit(member, bytes) && credit.askForMore(member); }
 
-    void onCredit(int member, int bytes) {
-        creditSpent[member] -= bytes;
-    }
+void spendCredit(int member, int bytes) { credit.use(member, bytes + OVERHEAD_BYTES); }
+
+void onCredit(int member, int bytes) { credit.use(member, -bytes); }
+
+void onRaise(int member, Incoming record) { (record.is(Raise.IS_OF_OFFERS) ? offers : credit).onRaise(member, record); }
 
     /** An eager message has been received or dropped. */
     void returnCredit(int member, long bytes) {
         creditOwed[member] += (int) bytes + OVERHEAD_BYTES;
-        if (creditOwed[member] >= CREDIT_STEP_BYTES) {
+        if (creditOwed[member] >= creditStepBytes) {
             context.newRecord(member, RecordType.CREDIT)
                     .set(Credit.IS_COLLECTIVE, collective)
                     .set(Credit.BYTES, creditOwed[member])
@@ -80,11 +84,11 @@ final class TagSpace {
     }
 
     boolean mayOffer(int member) {
-        return openOffers[member] < MAX_OPEN_OFFERS;
+        boolean may = offers.covers(member, 1); if (!may) { offers.askForMore(member); } return may;
     }
 
     void countOffers(int member, int change) {
-        openOffers[member] += change;
+        offers.use(member, change);
     }
 
     /** Takes a MESSAGE or an OFFER, unless it has to wait for its receive and there is no heap for that. */
@@ -93,13 +97,13 @@ final class TagSpace {
         long bytes = eager ? record.dataBytes() : record.getLong(Offer.BYTES);
         long offer = eager ? UnexpectedMessage.EAGER : record.getLong(Offer.NUMBER);
         record.require(tag >= 0 && bytes >= 0 && (eager || offer > 0), "a negative tag or size");
+record.require(eager || record.dataBytes() == 0 || record.dataBytes() == PeerBlocks.Place.BYTES, "a cut place");
         if (context.isRevoked() || context.isClosed()) {
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
         if (receive != null && receive.subscriber == null) {
-            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset());
-            return true;
+            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset(), record.dataBytes()); return true;
         }
         UnexpectedMessage unexpected;
         try {
@@ -113,9 +117,8 @@ final class TagSpace {
         unexpected.bytes = bytes;
         unexpected.offer = offer;
 
-        if (eager) {
-            MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, bytes);
-        }
+        unexpected.dataBytes = record.dataBytes();
+MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, record.dataBytes());
         route(unexpected, receive);
         return true;
     }
@@ -132,8 +135,7 @@ final class TagSpace {
 
     /** Gives a receive a message that is in no queue. */
     void deliver(UnexpectedMessage unexpected, Receive receive) {
-        receive.match(unexpected.source, unexpected.tag, unexpected.bytes, unexpected.offer, unexpected.data, 0);
-        delivered++;
+        receive.match(unexpected.source, unexpected.tag, unexpected.bytes, unexpected.offer, unexpected.data, 0, unexpected.dataBytes); delivered++;
         if (idle.size() < MAX_IDLE_MESSAGES) {
             idle.add(unexpected);
         }

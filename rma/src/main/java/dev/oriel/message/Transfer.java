@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.progress.Wait;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
@@ -43,7 +44,9 @@ abstract class Transfer implements BufferOwner {
     @Nullable
     MessageRequest request;
 
-    private @Nullable Arena staging;
+    @Nullable Wait waiter;
+
+private @Nullable Arena staging;
 
     Transfer(Messages messages, TagSpace space) {
         this.messages = messages;
@@ -88,8 +91,7 @@ abstract class Transfer implements BufferOwner {
     }
 
     final void finish() {
-        done = true;
-        if (request != null) {
+        done = true; if (waiter != null) { waiter.wake(); } if (request != null) {
             request.onDone();
         }
     }

@@ -20,7 +20,8 @@ final class UnexpectedMessage {
     /** The sender's number for its offer, or {@link #EAGER}. */
     long offer;
 
-    /** Holds an eager message from its start. */
+    int dataBytes;
+/** Holds an eager message from its start, or the place of an offered one. */
     MemorySegment data = MemorySegment.NULL;
 
     Status status() {

@@ -1,5 +1,6 @@
 package dev.oriel.progress;
 
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.Route;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
@@ -44,6 +45,7 @@ public final class Engine {
 
     private final Reserve reserve = new Reserve();
     private final Loans loans = new Loans();
+private final PeerBlocks peerBlocks = new PeerBlocks();
     private final Helpers helpers = new Helpers(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
@@ -243,6 +245,7 @@ public final class Engine {
 
     void tick() {
         reserve.refill();
+peerBlocks.tick();
         for (Transport transport : transports) {
             transport.tick();
         }
@@ -345,7 +348,8 @@ public final class Engine {
         helpers.stop();
         runLocked(() -> {
             reserve.release();
-            registry.finishReleases();
+            peerBlocks.unmapAll();
+registry.finishReleases();
         });
     }
 
@@ -411,7 +415,9 @@ public final class Engine {
         return reserve;
     }
 
-    public Loans loans() {
+    public PeerBlocks peerBlocks() { return peerBlocks; }
+
+public Loans loans() {
         return loans;
     }
 

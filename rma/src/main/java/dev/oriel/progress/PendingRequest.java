@@ -12,7 +12,8 @@ public abstract class PendingRequest implements Request {
     private final Engine engine;
     private final String what;
     private final int rank;
-    private @Nullable Status status;
+    private @Nullable Wait waiter;
+private @Nullable Status status;
     private @Nullable RuntimeException failure;
     private @Nullable CompletableFuture<Status> future;
 
@@ -127,8 +128,7 @@ public abstract class PendingRequest implements Request {
 
     private Status awaitAtMost(@Nullable Duration timeout) {
         engine.lock();
-        try (Wait wait = engine.await(what, rank)) {
-            while (!settle()) {
+        try (Wait wait = engine.await(what, rank)) { while (!settle()) { waiter = wait;
                 wait.throwIfInterrupted();
                 wait.throwAfter(timeout);
                 wait.pause();
@@ -149,7 +149,7 @@ public abstract class PendingRequest implements Request {
         return Objects.requireNonNull(status);
     }
 
-    private void announce() {
+    private void announce() { if (waiter != null) { waiter.wake(); }
         engine.wakeSleepers();
         CompletableFuture<Status> waiting = future;
         if (waiting != null) {

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. */
+/** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. While other threads keep polling it only naps, and leaves the lock and the core to them. */
 public final class Wait implements AutoCloseable {
     /** How long a wait may keep an exception from being seen. */
     public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -23,7 +23,15 @@ public final class Wait implements AutoCloseable {
     private static final long YIELD_NANOS = 2_000_000;
     private static final long BRIEF_SLEEP_NANOS = 200_000;
 
-    private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
+    // So many polls by other threads, in so little time, show that they will make this thread's progress too.
+private static final int CROWD_POLLS = 32;
+private static final long CROWD_NANOS = 2_000_000;
+
+private static final long MAX_NAP_NANOS = 1_000_000;
+/** A nap is at most this fraction of the wait so far, which is thus all that it can add. */
+private static final int WAIT_PER_NAP = 8;
+
+private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;
     private final EngineLock lock;
@@ -39,10 +47,13 @@ public final class Wait implements AutoCloseable {
     private boolean hasDeadline;
     private long idleSinceNanos;
     private long idleRounds;
-    private boolean spinning;
+    private int pollsSeen;
+private long pollsSeenNanos;
+private boolean spinning;
     private boolean armed;
     private boolean interrupted;
     private boolean slept;
+private boolean napping;
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
@@ -62,8 +73,7 @@ public final class Wait implements AutoCloseable {
     Wait begin(String what, int rank) {
         this.what = what;
         this.rank = rank;
-        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
-        restart();
+        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false; pollsSeen = engine.waits().callerPolls(); restart();
         return this;
     }
 
@@ -166,7 +176,12 @@ public final class Wait implements AutoCloseable {
         return rank < 0 ? what : what + " (rank " + rank + " of the job)";
     }
 
-    void wake() {
+    boolean isAsleep() { return sleeper != null; }
+
+void wakeUnlessNapping() { if (!napping) { wake(); } }
+
+/** Ends a sleep or a nap. */
+public void wake() {
         if (sleeper != null) {
             scheduler.unpark(sleeper);
             sleeper = null;
@@ -183,13 +198,18 @@ public final class Wait implements AutoCloseable {
                             "Rank " + engine.rank() + " left the job while it waited for " + this + ": " + cause)
                     : new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
         }
-        if (!engine.waits().tryToPoll(this)) {
+        if (engine.waits().callerPolls() - pollsSeen >= CROWD_POLLS && isCrowded()) {
+long nanos = Math.min(Math.min(sleepNanos, MAX_NAP_NANOS), lastedNanos() / WAIT_PER_NAP);
+sleep(hasDeadline ? Math.min(nanos, deadlineNanos - now()) : nanos, true);
+return; }
+if (!engine.waits().tryToPoll(this)) {
             // The poller is inside a call too, and makes this thread's progress with its own.
             spinning = false;
             idle(sleepNanos);
             return;
         }
-        if (engine.poll() > 0) {
+        pollsSeen++;
+if (engine.poll() > 0) {
             restart();
         } else if (spinning && ++idleRounds % SPINS_PER_CLOCK_READING != 0) {
             // The hint takes longer than a poll, so a wait that is about to end goes without it.
@@ -203,10 +223,18 @@ public final class Wait implements AutoCloseable {
         engine.letOthersIn();
     }
 
-    private void restart() {
+    private boolean isCrowded() {
+long now = now();
+boolean crowded = now - pollsSeenNanos < CROWD_NANOS && now - startNanos > MAX_NAP_NANOS;
+pollsSeen = engine.waits().callerPolls();
+pollsSeenNanos = now;
+return crowded; }
+
+private void restart() {
         idleRounds = 0;
         idleSinceNanos = Long.MIN_VALUE;
-        spinning = maySpin;
+        // A thread that spins keeps its core from those that its polls have finished.
+spinning = maySpin && engine.waits().awake() == 1;
         armed = false;
     }
 
@@ -223,16 +251,14 @@ public final class Wait implements AutoCloseable {
             lock.yieldToOthers();
         } else if (armed) {
             armed = false;
-            sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos);
+            sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos, false);
         } else {
             armed = engine.waits().armDoorbell();
             if (!armed) {
-                sleep(BRIEF_SLEEP_NANOS);
-            }
-        }
-    }
+                sleep(BRIEF_SLEEP_NANOS, false); } } }
 
-    private void sleep(long nanos) {
+/** A nap asks for no agent, and is not ended by each poll that finds work. */
+private void sleep(long nanos, boolean isNap) {
         if (brokenOff) {
             throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
         }
@@ -250,14 +276,9 @@ public final class Wait implements AutoCloseable {
         slept = true;
         sleeper = Thread.currentThread();
         engine.waits().stopPolling(this);
-        engine.waits().handOverToAgents();
-        int held = lock.suspend();
-        try {
-            scheduler.park(nanos);
-        } finally {
-            lock.resume(held);
-            sleeper = null;
-        }
+        napping = isNap;
+if (isNap) { armed = false; } else { engine.waits().handOverToAgents(); }
+int held = lock.suspend(); try { scheduler.park(nanos); } finally { lock.resume(held); sleeper = null; }
     }
 
     private long now() {

@@ -70,7 +70,10 @@ public final class Waits {
         }
     }
 
-    boolean tryToPoll(Wait wait) {
+    /** How many waits are not asleep, counting to 2. */
+int awake() { int awake = 0; for (int i = active - 1; i >= 0 && awake < 2; i--) { awake += pool.get(i).isAsleep() ? 0 : 1; } return awake; }
+
+boolean tryToPoll(Wait wait) {
         if (poller == NO_ONE) {
             poller = wait.index;
         }
@@ -113,7 +116,7 @@ public final class Waits {
         if (hasSleepers) {
             hasSleepers = false;
             for (int i = 0; i < active; i++) {
-                pool.get(i).wake();
+                pool.get(i).wakeUnlessNapping();
             }
         }
     }

@@ -1,5 +1,8 @@
 package dev.oriel.runtime;
 
+import java.util.stream.IntStream;
+import dev.oriel.Route;
+import dev.oriel.shm.SharedBlocks;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
@@ -10,7 +13,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.BitUtil;
 
-/** A shared arena whose memory is registered with the rank's card, if it has one, until the arena closes. */
+/** A shared arena whose memory the rank's card and the other ranks on its host can reach, until the arena closes. */
 final class RegisteredArena implements Arena {
     /** Registering is slow and takes whole pages, so small segments share a slab. */
     private static final long SLAB_BYTES = 64 * 1024;
@@ -18,12 +21,14 @@ final class RegisteredArena implements Arena {
     private final Context context;
     private final Engine engine;
     private final Arena arena = Arena.ofShared();
-    private MemorySegment slab = MemorySegment.NULL;
+    private final boolean hasCompany;
+private MemorySegment slab = MemorySegment.NULL;
     private long usedBytes;
 
     RegisteredArena(Context context) {
         this.context = context;
         engine = context.engine();
+hasCompany = IntStream.range(0, engine.topology().size()).mapToObj(engine.topology()::routeTo).anyMatch(Route.SHARED_MEMORY::equals);
     }
 
     @Override
@@ -66,8 +71,9 @@ final class RegisteredArena implements Arena {
         MemorySegment memory;
         try {
             HostMemory.requireAvailable(bytes, bytes);
-            // Whole cache lines, which vector loops and copies run fastest on.
-            memory = arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
+            MemorySegment shared = hasCompany ? SharedBlocks.tryAllocate(bytes, alignment, arena) : null;
+// Whole cache lines, which vector loops and copies run fastest on.
+memory = shared != null ? shared : arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
         } catch (OutOfResourcesException | OutOfMemoryError e) {
             throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
         }

@@ -1,5 +1,6 @@
 package dev.oriel.settings;
 
+import java.util.regex.Pattern;
 import dev.oriel.Route;
 import dev.oriel.Settings;
 import java.time.Duration;
@@ -14,7 +15,9 @@ import java.util.stream.IntStream;
 
 /** A setting and how its text becomes a value. */
 public record Setting<T>(String name, String defaultText, Function<String, T> parser, String description) {
-    public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
+    private static final Pattern SEPARATORS = Pattern.compile("[-_.\\s]");
+
+public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             "transport", "auto", Syntax::route, "auto, or shm, rdma or tcp to use that one between all ranks");
     public static final Setting<List<VirtualHost>> VIRTUAL_HOSTS = new Setting<>(
             "virtual-hosts", "none", Syntax::virtualHosts, "Treats the ranks as several hosts, as in 2,1,1:tcp");
@@ -89,14 +92,9 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
     /** Finds a setting by any spelling of its name: {@code ORIEL_RDMA_PORT}, {@code oriel.rdma.port}, and so on. */
     public static Setting<?> named(String name) {
         String wanted = letters(name).replaceFirst("^oriel", "");
-        Setting<?> nearest =
-                Collections.min(ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
-        if (!letters(nearest.name).equals(wanted)) {
-            throw new IllegalArgumentException("unknown setting %s; the nearest is %s (%s)"
-                    .formatted(name.strip(), nearest.name, nearest.variable()));
-        }
-        return nearest;
-    }
+        for (Setting<?> setting : ALL) { if (letters(setting.name).equals(wanted)) { return setting; } }
+Setting<?> nearest = Collections.min(ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
+throw new IllegalArgumentException("unknown setting %s; the nearest is %s (%s)".formatted(name.strip(), nearest.name, nearest.variable())); }
 
     public T in(Settings settings) {
         return parser.apply(settings.get(name));
@@ -108,7 +106,7 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
     }
 
     private static String letters(String name) {
-        return name.toLowerCase(Locale.ROOT).replaceAll("[-_.\\s]", "");
+        return SEPARATORS.matcher(name.toLowerCase(Locale.ROOT)).replaceAll("");
     }
 
     private static int editDistance(String from, String to) {

@@ -44,7 +44,7 @@ public enum RecordType {
     DATA,
     MESSAGE_KEY,
     MESSAGE_READ,
-    CREDIT,
+    CREDIT, RAISE,
 
     // Agreement.
     BALLOT,

@@ -36,18 +36,18 @@ class ReductionsTest {
     };
 
     @Property(tries = 300, seed = "1")
-    void vectorsGiveWhatThePlainLoopGives(@ForAll long seed, @ForAll Op op) {
-        assertTrue(ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent());
+    void kernelsGiveWhatThePlainLoopGives(@ForAll long seed, @ForAll Op op, @ForAll boolean byVectors) {
         Random random = new Random(seed);
         for (ValueLayout layout : NUMBERS) {
             Element element = Element.of(layout);
             if (element.supports(op)) {
                 try (Arena arena = Arena.ofConfined()) {
-                    long bytes = element.bytes() * random.nextLong(1500);
+                    long bytes = element.bytes() * random.nextLong(3000);
                     MemorySegment operands = randomBytes(arena, random, bytes + 3);
                     MemorySegment fast = randomBytes(arena, random, bytes + 1);
                     MemorySegment plain = arena.allocate(bytes + 1).copyFrom(fast);
-                    Reductions.apply(op, element, fast, 1, operands, 3, bytes);
+                    long done = byVectors && ArrayKernels.covers(op, element.value()) ? VectorKernels.apply(op, element.value(), fast, 1, operands, 3, bytes) : 0;
+Reductions.apply(op, element, fast, 1 + done, operands, 3 + done, bytes - done);
                     Reductions.applyPlainly(op, element, plain, 1, operands, 3, bytes);
                     assertArrayEquals(values(plain, layout), values(fast, layout), op + " on " + layout);
                 }
@@ -63,7 +63,9 @@ class ReductionsTest {
                 Arena arena = Arena.ofConfined()) {
             MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
             MemorySegment sound = arena.allocate(bytes);
-            for (int i = 0; i < 100_000; i++) {
+            // Until vectors would serve the sound memory.
+for (int i = 0; i < 100_000 || !VectorTrial.prefersVectors(Op.SUM, Primitive.LONG, bytes); i++) {
+assertTrue(i < 20_000_000, "vectors never took over");
                 Reductions.apply(Op.SUM, longs, mapped, 0, sound, 0, bytes);
                 Reductions.apply(Op.SUM, longs, sound, 0, mapped, 0, bytes);
             }

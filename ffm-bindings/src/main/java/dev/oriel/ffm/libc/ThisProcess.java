@@ -65,19 +65,6 @@ public final class ThisProcess {
         }
     }
 
-    /** Returns a second descriptor for standard error, which survives {@link #replaceWith}. */
-    public static int saveStandardError() {
-        return Libc.callInt("dup", STANDARD_ERROR);
-    }
-
-    /** Points standard error back at a saved descriptor, and waits for the child that was reading it meanwhile. */
-    public static void restoreStandardError(int saved, long reader) {
-        Libc.callInt("dup2", saved, STANDARD_ERROR);
-        Linux.close(saved);
-        // It may have been collected already.
-        Libc.callUnchecked(Libc.function("waitpid"), reader, 0, 0, 0, 0);
-    }
-
     /** Writes up to 4 KiB in one piece, or drops them if the reader is behind or gone. This one never throws. */
     public static void offer(int descriptor, byte[] bytes) {
         try (Arena arena = Arena.ofConfined()) {

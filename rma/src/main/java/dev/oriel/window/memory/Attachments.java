@@ -29,7 +29,7 @@ public final class Attachments {
     public static final class Attachment extends Extents.Extent {
         public final MemorySegment memory;
         public final @Nullable Region region;
-        /** The members that have its key, or a payload that may still be on its way. */
+        /** The members that have its key, a mapping of it, or a payload that may still be on its way. */
         public final BitSet borrowers = new BitSet(0);
 
         /** The lifetime of the program's view, if it has one. */
@@ -52,7 +52,10 @@ public final class Attachments {
     private final Extents<Attachment> served = new Extents<>();
     private final List<Attachment> recalling = new ArrayList<>(0);
     private final boolean longAtomics;
-    private @Nullable Offsets offsets;
+    /** Where members on this host say that they have mapped exposed memory. */
+private @Nullable ControlBlock claims;
+
+private @Nullable Offsets offsets;
     private boolean closing;
 
     public Attachments(Context context, boolean longAtomics) {
@@ -84,7 +87,7 @@ public final class Attachments {
 
     /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
     @SuppressWarnings("MustBeClosedChecker") // By withdraw().
-    public MemorySegment expose(MemorySegment memory) {
+    public MemorySegment expose(MemorySegment memory, ControlBlock control) { claims = control;
         Attachment attachment = add(0, memory, "expose");
         attachment.view = Arena.ofShared();
         return Segments.view(memory.address(), memory.byteSize(), attachment.view);
@@ -198,6 +201,7 @@ public final class Attachments {
     private void recall(Attachment attachment, Wait wait) {
         recalling.add(attachment);
         BitSet borrowers = attachment.borrowers;
+if (claims != null && !context.isReleased()) { claims.withdrawExposed(context.size(), borrowers::set); }
         for (int member : borrowers.stream().toArray()) {
             context.newRecord(member, RecordType.KEY_RECALLED)
                     .set(KeyRecalled.START, attachment.start)

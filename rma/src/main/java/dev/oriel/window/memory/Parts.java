@@ -1,5 +1,9 @@
 package dev.oriel.window.memory;
 
+import dev.oriel.shm.PeerBlocks;
+import dev.oriel.shm.Mappings;
+import java.util.HashMap;
+import java.util.Map;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
@@ -35,7 +39,8 @@ public final class Parts {
     private final Arena serviceViews = Arena.ofShared();
     private final @Nullable Part[] mapped;
     private final List<SharedMemory> peers = new ArrayList<>();
-    private Descriptor[] descriptors = {};
+    private final Map<Integer, Mappings> exposed = new HashMap<>();
+private Descriptor[] descriptors = {};
 
     public Parts(Context context, Flavor flavor, boolean longAtomics, SharedMemory memory) {
         this.context = context;
@@ -86,7 +91,19 @@ public final class Parts {
         return part;
     }
 
-    /** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
+    /** Another member's exposed memory, if that can be mapped. The member will recall it before it withdraws it. */
+public @Nullable MemorySegment mapExposed(int member, ControlBlock control) {
+Descriptor descriptor = descriptors[member];
+SharedMemory block = descriptor.block().bytes() == 0 ? null : PeerBlocks.tryOpen(descriptor.block());
+if (block == null) { return null; }
+MemorySegment data = exposed.computeIfAbsent(member, _ -> new Mappings()).add(block).asSlice(descriptor.blockOffset(), descriptor.bytes());
+if (control.claimExposed(context.self())) { return data; }
+unmapExposed(member);
+return null; }
+
+public void unmapExposed(int member) { Mappings mappings = exposed.remove(member); if (mappings != null) { mappings.close(); } }
+
+/** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
     public void mapAheadOfUse() {
         for (int member = 0; Lender.isInUse() && member < mapped.length; member++) {
             SharedMemory.Handle handle = descriptors[member].memory();
@@ -118,8 +135,7 @@ public final class Parts {
     }
 
     /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
-    public void close() {
-        programViews.close();
+    public void close() { List.copyOf(exposed.keySet()).forEach(this::unmapExposed); programViews.close();
         // A thread that had just taken a lock has lost its view, and with it the means to unlock.
         new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
         for (SharedMemory peer : peers) {

@@ -24,7 +24,7 @@ public final class Target {
 
     public final int member;
     public final Path path;
-    /** The lock's queue, if all operations are on mapped memory and so complete on return. */
+    /** The lock's queue, if all operations are on mapped memory for good. */
     final @Nullable LockQueue queue;
     /** The memory that puts and gets copy to and from, if they are that simple; else empty. */
     private final MemorySegment mapping;
@@ -41,9 +41,10 @@ public final class Target {
             "UnusedVariable") // Keeps the counts off the gate's cache line, and the gate is used through GATE.
     private long pad1, pad2, pad3, pad4, pad5, pad6, pad7, gate;
 
-    private final long mappedBytes;
+    private long mappedBytes;
+private boolean completesAtOnce;
 
-    Target(int member, Path path, @Nullable MemorySegment mapping, @Nullable LockQueue queue) {
+    Target(int member, Path path, @Nullable MemorySegment mapping, @Nullable LockQueue queue, boolean completesAtOnce) { this.completesAtOnce = completesAtOnce;
         this.member = member;
         this.path = path;
         this.queue = queue;
@@ -64,19 +65,24 @@ public final class Target {
 
     /** Whether a flush is allowed and has nothing to wait for. */
     public boolean isFlushed() {
-        return isLocked() && queue != null;
+        return isLocked() && completesAtOnce;
     }
 
     /** Counts an access to these bytes if it needs no other check, and tells whether it did. */
     public boolean admitsAtOnce(long offset, long size) {
-        if (!isOpen() || offset < 0 || offset > mappedBytes - size) {
+        if (!isOpen() || !maps(offset, size)) {
             return false;
         }
         count(size);
         return true;
     }
 
-    /** The memory of an access that was {@linkplain #admitsAtOnce admitted at once}, which is nothing but a copy. */
+    public boolean maps(long offset, long size) { return offset >= 0 && offset <= mappedBytes - size; }
+
+/** The memory is about to be withdrawn. An access that has been admitted already throws, since its view dies. */
+void forgetMapping() { mappedBytes = -1; completesAtOnce = false; }
+
+/** The memory of an access that was {@linkplain #admitsAtOnce admitted at once}, which is nothing but a copy. */
     public MemorySegment mapping() {
         return mapping;
     }

@@ -70,15 +70,16 @@ public final class Targets {
             Path path = context.channelTo(member).route() == Route.RDMA
                     ? new RdmaPath(parts, member, touched)
                     : new RecordPath(parts, member, touched);
-            return new Target(member, path, null, null);
+            return new Target(member, path, null, null, false);
         }
         MemorySegment data = parts.flavor == Flavor.DYNAMIC ? null : mappingOf(member, call);
         LockQueue queue = new LockQueue(parts.map(member, call).control(), parts, member);
-        MappedPath mapped = new MappedPath(queue, data == null ? MemorySegment.NULL : data, staging);
-        return data != null && !parts.descriptorOf(member).cardAtomics()
-                ? new Target(member, mapped, data, queue)
-                : new Target(member, new RingPath(parts, member, touched, mapped, data != null), data, null);
-    }
+        boolean isRecallable = parts.flavor == Flavor.EXPOSED && data == null;
+data = isRecallable ? parts.mapExposed(member, queue.control) : data;
+MappedPath mapped = new MappedPath(queue, data == null ? MemorySegment.NULL : data, staging);
+boolean mapsAll = data != null && !parts.descriptorOf(member).cardAtomics();
+return mapsAll && !isRecallable ? new Target(member, mapped, data, queue, true)
+: new Target(member, new RingPath(parts, member, touched, mapped, data != null, mapsAll), data, null, mapsAll); }
 
     public void openGate(Target target, long state) {
         target.setGate(state);
@@ -153,7 +154,8 @@ public final class Targets {
     public void onAnswer(int member, RecordType type, Incoming record) {
         RecordPath path = recordPathTo(member);
         record.require(path != null, "an answer that no one asked for");
-        requireNonNull(path).onAnswer(type, record);
+        if (type == RecordType.KEY_RECALLED) { requireNonNull(table[member]).forgetMapping(); parts.unmapExposed(member); }
+requireNonNull(path).onAnswer(type, record);
     }
 
     /** Gives up on a member: the replies that are still to come will miss their destinations. */

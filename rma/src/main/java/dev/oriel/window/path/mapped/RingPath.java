@@ -1,5 +1,7 @@
 package dev.oriel.window.path.mapped;
 
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.datatype.CompiledType;
@@ -15,18 +17,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * To a member on this host that must apply some operations itself: all of them if its memory cannot be mapped, or the
+ * To a member on this host that must apply some operations itself: all of them if its memory cannot be mapped or has been recalled, or the
  * atomic ones if they go through its card. Those are records in a ring. Synchronisation is still by stores, which would
  * pass them.
  */
 public final class RingPath extends RecordPath {
     private final MappedPath mapped;
-    private final boolean mapsData;
+    private boolean mapsData;
+private boolean mapsAtomics;
 
-    public RingPath(Parts parts, int member, List<RecordPath> touched, MappedPath mapped, boolean mapsData) {
+    public RingPath(Parts parts, int member, List<RecordPath> touched, MappedPath mapped, boolean mapsData, boolean mapsAtomics) {
         super(parts, member, touched);
         this.mapped = mapped;
-        this.mapsData = mapsData;
+        this.mapsData = mapsData; this.mapsAtomics = mapsAtomics;
     }
 
     @Override
@@ -43,14 +46,21 @@ public final class RingPath extends RecordPath {
                 : super.move(opcode, offset, targetType, local, localType, bytes, wantsRequest);
     }
 
-    @Override
-    public void putBeforeSignal(long offset, MemorySegment source) {
+    @Override public @Nullable Request accumulate(long offset, @Nullable CompiledType targetType, MemorySegment source, @Nullable CompiledType sourceType, @Nullable MemorySegment result, @Nullable CompiledType resultType, long bytes, Element element, Op op, boolean async) {
+return mapsAtomics ? mapped.accumulate(offset, targetType, source, sourceType, result, resultType, bytes, element, op, async)
+: super.accumulate(offset, targetType, source, sourceType, result, resultType, bytes, element, op, async); }
+
+@Override public void onAnswer(RecordType type, Incoming record) {
+if (type == RecordType.KEY_RECALLED) { mapsData = false; mapsAtomics = false; }
+super.onAnswer(type, record); }
+
+@Override public void putBeforeSignal(long offset, MemorySegment source) {
         move(Opcode.PUT, offset, null, source, null, source.byteSize(), false);
     }
 
     @Override
     public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
-        return mapsData && !opcode.isAtomic()
+        return (opcode.isAtomic() ? mapsAtomics : mapsData)
                 ? mapped.word(opcode, offset, element, op, operand, expected)
                 : super.word(opcode, offset, element, op, operand, expected);
     }
