@@ -1,7 +1,6 @@
 /* The twins of Twelve.java, and of send8, barrier and allreduce8. */
 #include "twin.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,10 +12,6 @@ static MPI_Group peer_group;
 static MPI_Datatype column_type;
 static int peer, bytes;
 static uint64_t *memory, *source, *destination, count;
-
-static uint64_t word(int owner, long index) {
-    return (2 * index + 1) * 0x9E3779B97F4A7C15ULL + 2 * owner;
-}
 
 static void fill(uint64_t *words) {
     for (int i = 0; i < bytes / 8; i++) {
@@ -261,11 +256,7 @@ int run_case(const char *name, int64_t measure_nanos) {
             set_up(benchmark);
             struct timing timing = measure(benchmark->loops[rank], measure_nanos);
             check_and_tear_down(benchmark, timing.steps);
-            if (rank == ORIGIN) {
-                /* The first columns of oriel bench --csv. */
-                printf("%s,%d,%.3f,%.3f,%d,%d\n", name, bytes, timing.median_nanos / benchmark->operations,
-                       timing.p99_nanos / benchmark->operations, timing.batch, timing.samples);
-            }
+            print_row(name, bytes, benchmark->operations, timing);
             return 1;
         }
     }

@@ -13,6 +13,17 @@ void require(int condition, const char *fault) {
     }
 }
 
+uint64_t word(int owner, long index) {
+    return (2 * index + 1) * 0x9E3779B97F4A7C15ULL + 2 * owner;
+}
+
+void print_row(const char *name, int bytes, int operations, struct timing timing) {
+    if (rank == ORIGIN) {
+        printf("%s,%d,%.3f,%.3f,%d,%d\n", name, bytes, timing.median_nanos / operations, timing.p99_nanos / operations,
+               timing.batch, timing.samples);
+    }
+}
+
 void *allocate(long bytes) {
     void *memory = NULL;
     require(posix_memalign(&memory, 4096, bytes + 1) == 0, "out of memory");
@@ -44,7 +55,7 @@ int main(int argc, char **argv) {
     require(argc >= 4, usage);
     if (strcmp(argv[1], "cases") == 0) {
         for (int i = 3; i < argc; i++) {
-            require(run_case(argv[i], atol(argv[2])), "no such case");
+            require(run_case(argv[i], atol(argv[2])) || run_bulk_case(argv[i], atol(argv[2])), "no such case");
         }
     } else if (strcmp(argv[1], "heat") == 0) {
         for (int i = 4; i < argc; i++) {

@@ -13,6 +13,9 @@ extern int rank, ranks;
 /* Ends the job unless the condition holds. */
 void require(int condition, const char *fault);
 
+/* What a rank's data holds at an index. */
+uint64_t word(int owner, long index);
+
 /* Zeroed and aligned to a page. */
 void *allocate(long bytes);
 
@@ -36,8 +39,12 @@ struct timing {
 /* Collective. Warms a loop up, then times it. Only the origin's times mean anything. */
 struct timing measure(void (*loop)(int steps), int64_t measure_nanos);
 
+/* The origin prints the first columns of oriel bench --csv. */
+void print_row(const char *name, int bytes, int operations, struct timing timing);
+
 /* Each runs what the name stands for and prints its line, or returns 0 if the name is not one of its own. */
 int run_case(const char *name, int64_t measure_nanos);
+int run_bulk_case(const char *name, int64_t measure_nanos);
 int run_heat(const char *name, int size, int steps);
 
 void run_transpose(long least_order, int repeats);

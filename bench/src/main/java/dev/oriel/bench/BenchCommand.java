@@ -1,5 +1,6 @@
 package dev.oriel.bench;
 
+import java.util.function.BiConsumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
@@ -34,8 +35,10 @@ public final class BenchCommand implements Callable<Integer> {
         System.exit(new CommandLine(new BenchCommand()).execute(args));
     }
 
-    @Override
-    public Integer call() {
+    /** Throws {@link IllegalArgumentException} unless the options that were parsed fit together. */
+public void check() { options.check(); }
+
+@Override public Integer call() { check();
         PrintWriter out = new PrintWriter(System.out, false, UTF_8);
         if (list) {
             Catalog.list(out);
@@ -57,7 +60,7 @@ public final class BenchCommand implements Callable<Integer> {
     /** Collective. Rank 0 prints and writes the files. */
     void run(Communicator world, PrintWriter out) {
         if (world.rank() != 0) {
-            new Runner(options, _ -> {}).run(world);
+            new Runner(options, _ -> {}, (_, _) -> {}).run(world);
             return;
         }
         report.begin();
@@ -65,8 +68,9 @@ public final class BenchCommand implements Callable<Integer> {
         out.flush();
         Table table = new Table(out);
         Consumer<Result> print = table::print;
-        new Runner(options, print.andThen(report::add)).run(world);
-        table.finish();
+        BiConsumer<Benchmark, Ramp> printRamp = table::print;
+new Runner(options, print.andThen(report::add), printRamp.andThen(report::add)).run(world);
+if (!options.ramp) { table.finish(); }
         report.finish(options.polluted);
     }
 }

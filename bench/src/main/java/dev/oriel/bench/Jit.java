@@ -13,18 +13,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells when this JVM's compilers have run out of work. */
 final class Jit {
-    private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
+    /** The measuring code itself keeps the JIT busy for up to this fraction of the time. */
+private static final int IDLE_SHARE = 25;
+
+private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
 
     // An interpreter-only JVM has none.
     private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-    private long compiledMillis = -1;
+    private long compiledMillis = Integer.MIN_VALUE;
     private long changedAtNanos;
 
-    /** Whether nothing has been compiled for so long, as far as the calls of this method have seen. */
+    /** Whether next to nothing has been compiled for so long, as far as the calls of this method have seen. */
     boolean hasRested(long nanos) {
         long millis = compiler == null ? 0 : compiler.getTotalCompilationTime();
         long now = System.nanoTime();
-        if (millis != compiledMillis) {
+        if (millis - compiledMillis > nanos / 1_000_000 / IDLE_SHARE) {
             compiledMillis = millis;
             changedAtNanos = now;
         }

@@ -1,5 +1,6 @@
 package dev.oriel.bench;
 
+import java.util.List;
 import dev.oriel.Route;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
@@ -21,7 +22,7 @@ record Result(
         @Nullable Sync sync,
         @Nullable WindowKind window,
         Timing timing,
-        @Nullable Double floorNanos) {
+        @Nullable Double floorNanos, List<String> remarks) {
 
     double megabytesPerSecond() {
         return bytes * 1e3 / timing.medianNanos();
@@ -52,7 +53,7 @@ record Result(
         return fields;
     }
 
-    private static BigDecimal rounded(double value) {
+    static BigDecimal rounded(double value) {
         return BigDecimal.valueOf(Math.round(value * 1000), 3);
     }
 }

@@ -1,5 +1,10 @@
 package dev.oriel.bench;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import java.util.function.Function;
+import java.util.function.BiConsumer;
 import static dev.oriel.bench.Benchmark.Trait.ALL_RANKS;
 import static dev.oriel.bench.Benchmark.Trait.CHOSEN_SYNC;
 import static dev.oriel.bench.Benchmark.Trait.CHOSEN_WINDOW;
@@ -15,11 +20,13 @@ import java.util.function.Consumer;
 final class Runner {
     private final Options options;
     private final Consumer<Result> results;
-    private final Map<Benchmark, Timer> floorTimers = new HashMap<>();
+private final BiConsumer<Benchmark, Ramp> ramps;
+    private final List<String> remarks = new ArrayList<>();
+private final Map<Benchmark, Timer> floorTimers = new HashMap<>();
     private final Map<Map.Entry<Benchmark, Long>, Double> floorNanos = new HashMap<>();
 
-    /** @param results called on rank 0 only */
-    Runner(Options options, Consumer<Result> results) {
+    /** Only rank 0 calls the consumers. */
+Runner(Options options, Consumer<Result> results, BiConsumer<Benchmark, Ramp> ramps) { this.ramps = ramps;
         this.options = options;
         this.results = results;
     }
@@ -44,6 +51,10 @@ final class Runner {
     }
 
     private void run(Benchmark benchmark, Communicator ranks) {
+if (options.ramp) {
+Ramp ramp = checked(benchmark, ranks, options.sizesOf(benchmark).getFirst(), workload -> Ramp.measure(ranks, workload, options.rampTime), Ramp::steps);
+if (ranks.rank() == Trial.ORIGIN) { ramps.accept(benchmark, ramp); }
+return; }
         Optional<Benchmark> floor =
                 benchmark.has(FLOOR) && !options.noFloors ? Floors.under(benchmark, ranks) : Optional.empty();
         Timer timer = newTimer(benchmark);
@@ -59,9 +70,7 @@ final class Runner {
                         ranks.routeTo(ranks.size() - 1),
                         benchmark.has(CHOSEN_SYNC) ? options.sync : null,
                         benchmark.has(CHOSEN_WINDOW) ? options.window : null,
-                        timing,
-                        bareNanos));
-            }
+                        timing, bareNanos, List.copyOf(remarks))); } remarks.clear();
         }
     }
 
@@ -78,13 +87,15 @@ final class Runner {
     }
 
     private Timing measure(Benchmark benchmark, Communicator ranks, long bytes, Timer timer) {
-        try (Trial trial = new Trial(ranks, benchmark, bytes, options.sync, options.window)) {
+return checked(benchmark, ranks, bytes, workload -> timer.measure(ranks, workload), _ -> timer.steps()); }
+
+private <T> T checked(Benchmark benchmark, Communicator ranks, long bytes, Function<Workload, T> measurement, ToLongFunction<T> steps) { try (Trial trial = new Trial(ranks, benchmark, bytes, options.sync, options.window, remarks::add)) {
             Workload workload = benchmark.setUp().apply(trial);
             trial.settle();
-            Timing timing = timer.measure(ranks, workload);
+            T timing = measurement.apply(workload);
             trial.release();
             trial.settle();
-            workload.check().accept(timer.steps());
+            workload.check().accept(steps.applyAsLong(timing));
             // No row is printed before every rank has passed its check.
             ranks.barrier();
             return timing;

@@ -1,5 +1,7 @@
 package dev.oriel.bench;
 
+import java.util.function.Consumer;
+import dev.oriel.data.GlobalArray;
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
 import dev.oriel.Window;
@@ -28,9 +30,11 @@ final class Trial implements AutoCloseable {
     private final Sync sync;
     private final WindowKind kind;
     private final List<Epoch> held = new ArrayList<>();
-    private final List<Window> windows = new ArrayList<>();
+    private final Consumer<String> remarks;
+private final List<GlobalArray> arrays = new ArrayList<>();
+private final List<Window> windows = new ArrayList<>();
 
-    Trial(Communicator ranks, Benchmark benchmark, long bytes, Sync sync, WindowKind kind) {
+    Trial(Communicator ranks, Benchmark benchmark, long bytes, Sync sync, WindowKind kind, Consumer<String> remarks) { this.remarks = remarks;
         this.ranks = ranks;
         this.bytes = bytes;
         this.sync = sync;
@@ -85,7 +89,15 @@ final class Trial implements AutoCloseable {
         return pages(arena, burstBytes());
     }
 
-    /** This rank's data for one step. */
+    /** Zeroed memory for one operation of each rank. */
+MemorySegment blocks() { return pages(arena, bytes * ranks.size()); }
+
+GlobalArray own(GlobalArray array) { arrays.add(array); return array; }
+
+/** Says something that the figures do not, under the case's row. */
+void remark(String text) { remarks.accept(text); }
+
+/** This rank's data for one step. */
     MemorySegment source() {
         return Data.fill(buffer(), ranks.rank());
     }
@@ -118,7 +130,7 @@ final class Trial implements AutoCloseable {
     public void close() {
         try (arena) {
             release();
-            windows.forEach(Window::close);
+            windows.forEach(Window::close); arrays.forEach(GlobalArray::close);
         }
     }
 }

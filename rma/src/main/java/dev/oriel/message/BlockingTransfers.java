@@ -1,5 +1,7 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.RecordFormat;
+import dev.oriel.Route;
 import dev.oriel.OrielException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
@@ -50,7 +52,7 @@ final class BlockingTransfers {
                 }
             }
         }
-        if (bytes > messages.eagerBytes || !space.hasCredit(member, (int) bytes)) {
+        if (!isSmall(channel, bytes) || !space.hasCredit(member, (int) bytes)) {
             return false;
         }
         long at = channel.newRecord(RecordType.MESSAGE, context.id())
@@ -132,8 +134,12 @@ for (transfer.check(); !transfer.done; transfer.check()) {
         }
     }
 
-    private boolean mustWait(Channel channel, int member, long bytes) {
-return (bytes <= messages.eagerBytes && space.awaitsCredit(member, (int) bytes)) || channel.isBackedUp() || !space.mayOffer(member); }
+    /** A collective's receive is sure to come soon, so on TCP a whole fragment may wait for it. */
+private boolean isSmall(Channel channel, long bytes) {
+return bytes <= messages.eagerBytes || (space.collective && messages.eagerBytes > 0 && bytes <= RecordFormat.MAX_DATA_BYTES && channel.route() == Route.TCP); }
+
+private boolean mustWait(Channel channel, int member, long bytes) {
+return (isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes)) || channel.isBackedUp() || !space.mayOffer(member); }
 
 private static void withdrawIfInterrupted(Receive receive, Wait wait) {
         try {

@@ -50,7 +50,8 @@ private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
     private int pollsSeen;
 private long pollsSeenNanos;
 private boolean spinning;
-    private boolean armed;
+    private boolean yielded;
+private boolean armed;
     private boolean interrupted;
     private boolean slept;
 private boolean napping;
@@ -233,8 +234,8 @@ return crowded; }
 private void restart() {
         idleRounds = 0;
         idleSinceNanos = Long.MIN_VALUE;
-        // A thread that spins keeps its core from those that its polls have finished.
-spinning = maySpin && engine.waits().awake() == 1;
+        
+spinning = maySpin && engine.waits().isAloneOnItsCore(); yielded = false;
         armed = false;
     }
 
@@ -247,8 +248,8 @@ spinning = maySpin && engine.waits().awake() == 1;
         if (spinning) {
             spinning = idleNanos < SPIN_NANOS;
         } else if (idleNanos < YIELD_NANOS) {
-            engine.waits().stopPolling(this);
-            lock.yieldToOthers();
+            engine.waits().stopPolling(this); lock.yieldToOthers();
+if (!yielded) { yielded = true; engine.waits().noteYield(now() - now); }
         } else if (armed) {
             armed = false;
             sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos, false);

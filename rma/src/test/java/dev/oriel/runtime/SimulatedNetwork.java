@@ -30,6 +30,9 @@ final class SimulatedNetwork {
     private final Simulation simulation;
     private final SimulatedThreads threads;
     private final Wire[][] wires;
+/** By rank, those of its wires that exist. */
+private final Wire[][] wiresFrom;
+private final ArrayDeque<MemorySegment> idleBuffers = new ArrayDeque<>();
     private final Map<Route, Port[]> ports = new EnumMap<>(Route.class);
     private final long[] shortUntil;
     private final BitSet ended = new BitSet();
@@ -41,7 +44,7 @@ final class SimulatedNetwork {
         this.simulation = simulation;
         threads = simulation.threads;
         wires = new Wire[simulation.size][simulation.size];
-        shortUntil = new long[simulation.size];
+        wiresFrom = new Wire[simulation.size][0]; shortUntil = new long[simulation.size];
     }
 
     /** The function gets each fragment with its sender. */
@@ -108,6 +111,7 @@ final class SimulatedNetwork {
         if (wires[from][to] == null) {
             wires[from][to] = new Wire(from, to);
             wires[to][from] = new Wire(to, from);
+for (int end : new int[] {from, to}) { wiresFrom[end] = Arrays.stream(wires[end]).filter(Objects::nonNull).toArray(Wire[]::new); }
         }
         return wires[from][to];
     }
@@ -214,7 +218,7 @@ final class SimulatedNetwork {
 
         @Override
         public MemorySegment buffer() {
-            buffer = buffer != null ? buffer : MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
+            buffer = buffer != null ? buffer : !idleBuffers.isEmpty() ? idleBuffers.pop() : MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
             return buffer;
         }
 
@@ -224,9 +228,7 @@ final class SimulatedNetwork {
             if (!drops && !closed && !ended.get(from) && !ended.get(to)) {
                 byte[] fragment = tamperer.apply(from, buffer.asSlice(0, bytes).toArray(JAVA_BYTE));
                 inFlight.add(new Fragment(fragment, later()));
-                receiver().wakeAt(inFlight.element().dueNanos);
-            }
-            simulation.step(from);
+                receiver().wakeAt(inFlight.element().dueNanos); } idleBuffers.push(buffer); buffer = null; simulation.step(from);
         }
 
         @Override
@@ -278,8 +280,8 @@ final class SimulatedNetwork {
             int work = rung ? 1 : 0;
             armed &= !rung;
             rung = false;
-            for (Wire out : wires[rank]) {
-                if (out != null && out.route == route && out.back().dueNanos() <= threads.now()) {
+            for (Wire out : wiresFrom[rank]) {
+                if (out.route == route && out.back().dueNanos() <= threads.now()) {
                     work += take(out.back(), receiver);
                 }
             }
@@ -305,8 +307,8 @@ final class SimulatedNetwork {
 
         private long dueNanos() {
             long due = NEVER;
-            for (Wire out : wires[rank]) {
-                due = out != null && out.route == route
+            for (Wire out : wiresFrom[rank]) {
+                due = out.route == route
                         ? Math.min(due, out.back().dueNanos())
                         : due;
             }
@@ -347,8 +349,8 @@ final class SimulatedNetwork {
 
         @Override
         public void tick() {
-            for (Wire out : wires[rank]) {
-                if (out != null && out.route == route && out.tryToConnect()) {
+            for (Wire out : wiresFrom[rank]) {
+                if (out.route == route && out.tryToConnect()) {
                     wake();
                     out.receiver().wake();
                 }

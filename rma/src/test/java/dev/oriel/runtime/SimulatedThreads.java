@@ -1,5 +1,9 @@
 package dev.oriel.runtime;
 
+import java.util.Comparator;
+import java.util.TreeSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -11,6 +15,7 @@ import java.util.function.LongConsumer;
 final class SimulatedThreads {
     static final long NEVER = Long.MAX_VALUE / 2;
     private static final long TURN_NANOS = 1_000;
+private static final long YIELD_IN_ORDER_NANOS = 1_000_000;
 
     private static final class Fiber {
         final Semaphore turn = new Semaphore(0);
@@ -20,6 +25,8 @@ final class SimulatedThreads {
         boolean permit;
         boolean parked;
         int fruitlessNaps;
+long number;
+long queuedForNanos;
 
         Fiber(int rank) {
             this.rank = rank;
@@ -31,7 +38,11 @@ final class SimulatedThreads {
     private final long[] frozenUntil;
     private final CompletableFuture<Void> outcome = new CompletableFuture<>();
     private final LongConsumer onTime;
-    private Fiber current;
+    private final Map<Thread, Fiber> byThread = new HashMap<>();
+/** Null unless the threads run in order. */
+private TreeSet<Fiber> queue;
+private long started;
+private Fiber current;
     private long now;
 
     /** The listener is told each time before the clock moves to it, and may freeze, thaw and wake. */
@@ -41,24 +52,27 @@ final class SimulatedThreads {
         frozenUntil = new long[ranks];
     }
 
-    long now() {
+    /** For a large job whose steps are counted: turns take no time, and the thread that is due first always runs. */
+void runInOrder() { queue = new TreeSet<>(Comparator.<Fiber>comparingLong(fiber -> fiber.queuedForNanos).thenComparingLong(fiber -> fiber.number)); }
+
+long now() {
         return now;
     }
 
     Thread start(int rank, Runnable body) {
         Fiber fiber = new Fiber(rank);
-        fibers.add(fiber);
+        fibers.add(fiber); fiber.number = ++started; requeue(fiber);
         fiber.thread = Thread.startVirtualThread(() -> {
             fiber.turn.acquireUninterruptibly();
             try {
                 body.run();
-                fibers.remove(fiber);
+                fibers.remove(fiber); byThread.remove(fiber.thread); if (queue != null) { queue.remove(fiber); }
                 passTurn();
             } catch (Throwable e) {
                 fail(new AssertionError("on rank " + rank, e));
             }
         });
-        return fiber.thread;
+        byThread.put(fiber.thread, fiber); return fiber.thread;
     }
 
     /** Returns once every thread has ended. */
@@ -73,7 +87,7 @@ final class SimulatedThreads {
 
     /** Stops all of a rank's threads until a time. One that is running stops in {@link #stopIfFrozen}. */
     void freeze(int rank, long untilNanos) {
-        frozenUntil[rank] = untilNanos;
+        frozenUntil[rank] = untilNanos; fibers.forEach(this::requeue);
     }
 
     void stopIfFrozen() {
@@ -83,7 +97,7 @@ final class SimulatedThreads {
     }
 
     void yieldNow() {
-        sleep(random.nextLong(1_000, 1_000L << random.nextInt(1, 11)));
+        sleep(queue != null ? YIELD_IN_ORDER_NANOS : random.nextLong(1_000, 1_000L << random.nextInt(1, 11)));
     }
 
     /** A thread that naps again and again oversleeps more and more, as it may, so that long waits take few turns. */
@@ -100,22 +114,16 @@ final class SimulatedThreads {
 
     /** Ends a thread's park at a time, or its next one if that is now. */
     void wake(Thread thread, long atNanos) {
-        for (Fiber fiber : fibers) {
-            if (fiber.thread.equals(thread)) {
-                fiber.permit |= atNanos <= now;
-                fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wakeNanos;
-            }
-        }
-    }
+        Fiber fiber = byThread.get(thread); if (fiber != null) { fiber.permit |= atNanos <= now;
+fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wakeNanos; requeue(fiber); } }
 
     boolean isRunning(Thread thread) {
-        return fibers.stream().anyMatch(fiber -> fiber.thread.equals(thread));
+        return byThread.containsKey(thread);
     }
 
     private void sleep(long nanos) {
         Fiber fiber = current;
-        fiber.wakeNanos = now + Math.min(nanos, NEVER - now);
-        passTurn();
+        fiber.wakeNanos = now + Math.min(nanos, NEVER - now); requeue(fiber); passTurn();
         fiber.turn.acquireUninterruptibly();
     }
 
@@ -126,14 +134,14 @@ final class SimulatedThreads {
         }
         onTime.accept(dueNanos(earliest()));
         current = earliest();
-        now = Math.max(now + TURN_NANOS, dueNanos(current));
+        now = Math.max(now + (queue != null ? 1 : TURN_NANOS), dueNanos(current));
         if (!outcome.isDone()) {
             current.turn.release();
         }
     }
 
     /** Of those that are due already, any. */
-    private Fiber earliest() {
+    private Fiber earliest() { if (queue != null) { return queue.first(); }
         int first = random.nextInt(fibers.size());
         Fiber earliest = fibers.get(first);
         for (int i = 1; i < fibers.size() && dueNanos(earliest) > now; i++) {
@@ -143,7 +151,9 @@ final class SimulatedThreads {
         return earliest;
     }
 
-    private long dueNanos(Fiber fiber) {
+    private void requeue(Fiber fiber) { if (queue != null) { queue.remove(fiber); fiber.queuedForNanos = dueNanos(fiber); queue.add(fiber); } }
+
+private long dueNanos(Fiber fiber) {
         return Math.max(fiber.wakeNanos, frozenUntil[fiber.rank]);
     }
 }

@@ -52,7 +52,8 @@ final class Simulation {
     final int[] hosts;
     final SimulatedThreads threads;
     final SimulatedNetwork network;
-    private final Rank[] ranks;
+    int eagerBytes = 1024;
+private final Rank[] ranks;
     private final List<Strike> strikes = new ArrayList<>();
     private final ArrayDeque<Runnable> inLulls = new ArrayDeque<>();
     /** The ranks that will do nothing more until the rest have ended. */
@@ -235,7 +236,7 @@ final class Simulation {
                 new Timeouts(TIMEOUT_NANOS, 2 * TIMEOUT_NANOS),
                 (other, cause, mustEnd) -> onLoss(rank, other, cause, mustEnd));
         SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
-        return new Rank(contexts, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, 1024, false);
+        return new Rank(contexts, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, eagerBytes, false);
     }
 
     private void onLoss(int reporter, int rank, String cause, boolean mustEnd) {

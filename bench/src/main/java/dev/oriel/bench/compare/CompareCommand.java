@@ -42,7 +42,7 @@ final class CompareCommand implements Callable<Integer> {
             paramLabel = "CASE",
             defaultValue = "all",
             split = ",",
-            description = "Cases by name, or: cases (all but the examples), examples, heat, all.")
+            description = "Cases by name, or: cases (all but the examples), twelve, bulk, examples, heat, all.")
     private List<String> words = new ArrayList<>();
 
     @Option(names = "--rounds", paramLabel = "N", description = "How often each contestant runs each case.")
@@ -110,7 +110,10 @@ final class CompareCommand implements Callable<Integer> {
     @Option(names = "--no-peers", description = "Run no MPI.")
     private boolean noPeers;
 
-    @Option(names = "--docs", description = "Write the results into README.md and docs/performance.md.")
+    @Option(names = "--no-ramps", description = "Do not time put8, pscwput, acc64k and allreduce1m from a cold start.")
+private boolean noRamps;
+
+@Option(names = "--docs", description = "Write the results into README.md and docs/performance.md.")
     private boolean docs;
 
     @Option(names = "--output", paramLabel = "DIR", description = "Where compare.md, compare.png and compare.log go.")
@@ -149,8 +152,7 @@ final class CompareCommand implements Callable<Integer> {
             if (docs
                     && (!cases.equals(Case.ALL)
                             || transports.size() < Transport.values().length
-                            || noPeers
-                            || polluted
+                            || noPeers || noRamps || polluted
                             || !jvmFlags.isEmpty())) {
                 throw new IllegalArgumentException("--docs takes every case, transport and peer, and default JVMs");
             }
@@ -190,7 +192,7 @@ final class CompareCommand implements Callable<Integer> {
         Referee referee = new Referee(
                 scores, Collections.max(List.of(warmUp, exampleWarmUp())).plus(timeout), Referee::loopbackPackets, log);
         int roundsRun = new Rounds(standings, regressions, referee).run(rounds, within);
-        report(standings, roundsRun);
+        report(standings, new Ramps(oriel, transports, cases, noRamps ? 0 : roundsRun, log), roundsRun);
         boolean isSlower = report(regressions.values());
         return scores.hasOrielFailed() || isSlower ? ExitCode.SOFTWARE : ExitCode.OK;
     }
@@ -199,8 +201,7 @@ final class CompareCommand implements Callable<Integer> {
         return exampleWarmUp == null ? warmUp : exampleWarmUp;
     }
 
-    private void report(List<Standings> standings, int roundsRun) throws IOException {
-        String markdown = standings.stream().map(Standings::markdown).collect(Collectors.joining("\n"));
+    private void report(List<Standings> standings, Ramps ramps, int roundsRun) throws IOException { String markdown = standings.stream().map(Standings::markdown).collect(Collectors.joining("\n")) + ramps.markdown();
         System.out.print(markdown);
         Files.writeString(output.resolve("compare.md"), markdown);
         Path picture = output.resolve("compare.png");
@@ -214,7 +215,7 @@ final class CompareCommand implements Callable<Integer> {
                                     warmUp.toMillis(),
                                     exampleWarmUp().toMillis(),
                                     time.toMillis());
-            new Manual(root, standings).update(method, markdown, picture);
+            new Manual(root, standings).update(method, markdown, transports.stream().map(ramps::summary).collect(Collectors.joining()), picture);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.bench.compare;
 
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
@@ -35,13 +36,15 @@ final class Job implements AutoCloseable {
 
     /** Returns the figure of a case, or nothing if the job ends or the time passes first. */
     Optional<Reading> await(String name, Duration timeout) throws InterruptedException {
+return await(line -> Reading.parse(line).filter(found -> found.name().equals(name)), timeout); }
+
+<T> Optional<T> await(Function<String, Optional<T>> parser, Duration timeout) throws InterruptedException {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (!ended && System.nanoTime() - deadline < 0) {
             Optional<String> line = lines.poll(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             if (line != null) {
                 ended = line.isEmpty();
-                Optional<Reading> reading = line.flatMap(Reading::parse)
-                        .filter(found -> found.name().equals(name));
+                Optional<T> reading = line.flatMap(parser);
                 if (reading.isPresent()) {
                     return reading;
                 }

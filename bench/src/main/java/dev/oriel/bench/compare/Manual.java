@@ -24,7 +24,7 @@ record Manual(Path root, List<Standings> standings) {
             Map.entry("put1m", "Put 1 MiB, flush"));
 
     /** @param method how the run was made, as a sentence */
-    void update(String method, String tables, Path picture) throws IOException {
+    void update(String method, String tables, String coldSummary, Path picture) throws IOException {
         String machine = machine();
         replaceMarked(
                 root.resolve("docs/performance.md"),
@@ -32,7 +32,7 @@ record Manual(Path root, List<Standings> standings) {
         replaceMarked(
                 root.resolve("README.md"),
                 "Two ranks on %s, beside the fastest of Open MPI and MPICH in the same run:\n\n%s"
-                        .formatted(machine, summary()));
+                        .formatted(machine, summary() + coldSummary));
         Files.copy(picture, root.resolve("docs/performance.png"), StandardCopyOption.REPLACE_EXISTING);
     }
 

@@ -1,5 +1,6 @@
 package dev.oriel.bench.compare;
 
+import java.util.Arrays;
 import static dev.oriel.bench.compare.MarkdownTable.NONE;
 import static dev.oriel.bench.compare.MarkdownTable.twoPlaces;
 
@@ -35,8 +36,12 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         header.addAll(List.of("Ratio", "Range", "Target", "Met"));
         rows.add(header);
         cases.forEach(each -> rows.add(row(each)));
-        return "### " + transport.title() + "\n\n" + MarkdownTable.of(rows) + scores.notes(field);
-    }
+        return "### " + transport.title() + "\n\n" + MarkdownTable.of(rows) + meanOfTheTwelve() + scores.notes(field); }
+
+private String meanOfTheTwelve() {
+double[] ratios = Case.TWELVE.stream().flatMap(each -> scores.ratio(field, each).stream()).mapToDouble(Scores.Ratio::median).toArray();
+return ratios.length < Case.TWELVE.size() ? "" : "\nThe geometric mean of the first twelve ratios is %s, with a target of %s.\n".formatted(
+twoPlaces(Math.exp(Arrays.stream(ratios).map(Math::log).sum() / ratios.length)), transport == Transport.SHM ? "0.42" : "0.60"); }
 
     JFreeChart chart() {
         DefaultCategoryDataset ratios = new DefaultCategoryDataset();

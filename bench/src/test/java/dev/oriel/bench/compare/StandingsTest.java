@@ -66,7 +66,7 @@ class StandingsTest {
         Files.copy(Path.of("../docs/performance.md"), page);
 
         new Manual(root, List.of(new Standings(Transport.SHM, field, cases, scores)))
-                .update("A method.", "A table.\n", Files.createFile(root.resolve("picture")));
+                .update("A method.", "A table.\n", "", Files.createFile(root.resolve("picture")));
 
         assertTrue(
                 Files.readString(page).matches("(?s)# Performance.*A method.\n\nA table.\n.*## Other measurements.*"));

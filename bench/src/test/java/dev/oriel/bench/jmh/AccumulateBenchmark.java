@@ -44,7 +44,7 @@ public class AccumulateBenchmark extends Brief {
     /** Naming the JVM's flags keeps the fork from inheriting the Vector API's module. */
     @Benchmark
     @Fork(value = 1, jvmArgs = "--sun-misc-unsafe-memory-access=allow")
-    public void plainLoop() {
+    public void arrays() {
         Reductions.apply(op, element, target, 0, operands, 0, bytes);
     }
 }
