@@ -15,6 +15,10 @@
     <without.javadoc>false</without.javadoc>
   </properties>
 
+  <properties>
+    <rma.heap>2g</rma.heap>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.oriel</groupId>
@@ -42,10 +46,20 @@
         </configuration>
       </plugin>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Premain-Class>dev.oriel.check.race.Rewriter</Premain-Class>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Simulated ranks are virtual threads, on which the C2 of JDK 25.0.3 can turn a new local object into null. -->
-          <argLine>--enable-native-access=ALL-UNNAMED --add-modules=jdk.incubator.vector -XX:-DoEscapeAnalysis</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED --add-modules=jdk.incubator.vector -XX:-DoEscapeAnalysis -Xmx${rma.heap}</argLine>
           <systemPropertyVariables>
             <!-- Simulated ranks take turns, which is quickest on one carrier thread. -->
             <jdk.virtualThreadScheduler.parallelism>1</jdk.virtualThreadScheduler.parallelism>

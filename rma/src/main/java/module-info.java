@@ -5,6 +5,7 @@ module dev.oriel.rma {
     requires jdk.jfr;
     requires jdk.unsupported;
     requires org.agrona;
+    requires static java.instrument;
     requires static jdk.incubator.vector;
     requires static transitive org.jspecify;
 

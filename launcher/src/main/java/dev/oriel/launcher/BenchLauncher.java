@@ -44,7 +44,7 @@ parsed.<BenchCommand>getCommand().check();
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)
-                : new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program);
+                : new HostJob(ranks, host, rank).run(program);
     }
 
     private static CommandLine benchmark() {

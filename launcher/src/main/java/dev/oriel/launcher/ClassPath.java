@@ -51,7 +51,7 @@ final class ClassPath {
 
     /** The jars beside this one. They are kept from users' programs, which may bring other versions of them. */
     static List<Path> tools() {
-        Path launcher = launcher();
+        Path launcher = locationOf(ClassPath.class);
         List<Path> entries = own();
         entries.remove(launcher);
         entries.removeIf(entry -> !isJar(entry) || !Objects.equals(entry.getParent(), launcher.getParent()));
@@ -66,9 +66,7 @@ final class ClassPath {
         return entries;
     }
 
-    private static Path launcher() {
-        try {
-            return Path.of(ClassPath.class
+    static Path locationOf(Class<?> type) { try { return Path.of(type
                     .getProtectionDomain()
                     .getCodeSource()
                     .getLocation()

@@ -1,5 +1,8 @@
 package dev.oriel.launcher;
 
+import java.util.Optional;
+import dev.oriel.profile.Profiler;
+import dev.oriel.profile.ProfileFolder;
 import dev.oriel.bootstrap.Bootstraps;
 import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.launcher.Outcome.Verdict;
@@ -24,14 +27,16 @@ final class HostJob {
     private final int ranks;
     private final boolean bind;
     private final List<String> jvmFlags;
-    private final Outcome outcome;
+    private final Optional<ProfileFolder> profile;
+private final Outcome outcome;
     private final PmiStore store;
     private final Supervisor supervisor;
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final List<Thread> pumps = new CopyOnWriteArrayList<>();
     private volatile boolean isShuttingDown;
+private boolean hasSummedUp;
 
-    HostJob(int ranks, HostOptions options, List<String> userFlags) {
+    HostJob(int ranks, HostOptions options, RankOptions rank) { List<String> userFlags = rank.toJvmFlags(ranks);
         if (ranks < 1 || ranks > MOST_RANKS) {
             throw new IllegalArgumentException("-n is " + ranks + ": expected 1 to " + MOST_RANKS + " ranks");
         }
@@ -40,14 +45,16 @@ final class HostJob {
         jvmFlags = new ArrayList<>(userFlags);
         jvmFlags.add(
                 "-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
-        outcome = new Outcome(ranks, options.survive);
+        profile = rank.profileFolder();
+profile.ifPresent(_ -> jvmFlags.add("-D" + Profiler.LAUNCHER_SUMS_UP + "=true"));
+outcome = new Outcome(ranks, options.survive);
         store = new PmiStore(ranks);
         supervisor = new Supervisor(processes, outcome, store, options.grace());
     }
 
     /** Returns the job's exit status. The kernel kills the ranks if the calling thread ends first. */
     int run(Program program) throws IOException, InterruptedException {
-        ThisProcess.adoptOrphans();
+        if (profile.isPresent()) { profile.get().prepare(true); } ThisProcess.adoptOrphans();
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown));
         PmiServer server = new PmiServer(
                 ranks,
@@ -68,7 +75,7 @@ final class HostJob {
         for (Thread pump : pumps) {
             pump.join();
         }
-        if (!isShuttingDown) {
+        if (!isShuttingDown) { sumUpProfile();
             supervisor.sumUp(false);
         }
         if (!verdict.reason().isEmpty()) {
@@ -77,7 +84,10 @@ final class HostJob {
         return verdict.status();
     }
 
-    private void startRanks(Program program, String socketName) throws IOException {
+    /** The ranks have done this themselves, unless the job failed. */
+private synchronized void sumUpProfile() { try { if (profile.isPresent() && !hasSummedUp) { hasSummedUp = true; var _ = profile.get().sumUp(System.err, false); } } catch (IOException e) { Console.say(String.valueOf(e.getMessage())); } }
+
+private void startRanks(Program program, String socketName) throws IOException {
         HostShare share = HostShare.of(ranks, Runtime.getRuntime().availableProcessors());
         ProcessBuilder builder = new ProcessBuilder(RankJvm.command(share, jvmFlags, program));
         builder.environment().put(Bootstraps.SOCKET_VARIABLE, socketName);
@@ -110,7 +120,7 @@ final class HostJob {
             for (Thread pump : pumps) {
                 pump.join(Duration.ofNanos(deadline - System.nanoTime()));
             }
-            Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
+            sumUpProfile(); Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

@@ -29,6 +29,6 @@ final class RunCommand implements Callable<Integer> {
         if (ranks == null) {
             throw new IllegalArgumentException("say how many ranks to start, as in: oriel run -n 4 PROGRAM");
         }
-        return new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program.resolve());
+        return new HostJob(ranks, host, rank).run(program.resolve());
     }
 }

@@ -42,6 +42,6 @@ final class VerifyCommand implements Callable<Integer> {
         Program program = new Program(Verification.class.getName(), ClassPath.tools(), Optional.empty(), List.of(time));
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)
-                : new HostJob(ranks, host, rank.toJvmFlags(ranks)).run(program);
+                : new HostJob(ranks, host, rank).run(program);
     }
 }

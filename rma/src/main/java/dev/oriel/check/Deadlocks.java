@@ -1,5 +1,7 @@
 package dev.oriel.check;
 
+import dev.oriel.check.order.Findings;
+import dev.oriel.check.order.PostOffice;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.Membership;
 import dev.oriel.progress.Engine;
@@ -39,8 +41,8 @@ final class Deadlocks {
         this.findings = findings;
         activity = new Threads(contexts);
         lastProbeNanos = engine.scheduler().nanoTime();
-        mailbox.subscribe(PostOffice.Subject.PROBE, this::onProbe);
-        mailbox.subscribe(PostOffice.Subject.DEADLOCK, (_, in) -> activity.breakWaits(in.readUTF()));
+        mailbox.subscribe(PostOffice.Subject.PROBE, (sender, in, _) -> onProbe(sender, in));
+        mailbox.subscribe(PostOffice.Subject.DEADLOCK, (_, in, _) -> activity.breakWaits(in.readUTF()));
         engine.onTick(this::tick);
     }
 

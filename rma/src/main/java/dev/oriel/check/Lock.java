@@ -1,5 +1,6 @@
 package dev.oriel.check;
 
+import dev.oriel.watch.Call;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -8,7 +9,7 @@ import java.util.List;
 
 /** A window's lock, which a rank holds or asks for. The target is numbered as in the window. */
 record Lock(long window, int target, boolean exclusive, String site) {
-    static final int ALL = Integer.MIN_VALUE;
+    static final int ALL = Call.ALL;
 
     boolean excludes(Lock other) {
         return window == other.window

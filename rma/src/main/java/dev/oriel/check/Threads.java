@@ -1,5 +1,8 @@
 package dev.oriel.check;
 
+import dev.oriel.watch.Digests;
+import dev.oriel.watch.CallSites;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Epoch;
@@ -49,15 +52,17 @@ final class Threads {
         hasMoreThreads = true;
     }
 
-    void beginLeaving() {
+    boolean hasMoreThreads() { return hasMoreThreads || !Thread.currentThread().equals(firstThread); }
+
+void beginLeaving() {
         leaving = true;
         births.remove();
     }
 
-    Epoch acquire(Lock lock, Supplier<Epoch> locker) {
+    <T extends @Nullable Object> T acquire(Lock lock, Supplier<T> locker) {
         wanted.add(lock);
         try {
-            Epoch epoch = locker.get();
+            T epoch = locker.get();
             held.add(lock);
             return epoch;
         } finally {
@@ -107,7 +112,7 @@ final class Threads {
                 engine.rank(),
                 progress,
                 certain,
-                wait.what(),
+                wait.whatInFull(),
                 wait.rank(),
                 CallSites.of(thread),
                 List.copyOf(wanted),

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /** Who waits for whom in a deadlock. */
 final class WaitGraph {
-    private static final int MAX_RANKS_SHOWN = 16;
+    static final int MAX_RANKS_SHOWN = 16;
 
     /** A rank's wait, in words, and the rank that must act first or a negative number. */
     private record Edge(int to, String words) {}

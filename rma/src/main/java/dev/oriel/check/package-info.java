@@ -1,7 +1,4 @@
-/**
- * What {@code --check} adds: decorators that watch a program's calls, and report races, changed buffers and deadlocks.
- * Without the setting, none of this is loaded. All ranks named here are numbered as in the job.
- */
+/** What {@code --check} adds: a watcher that reports races, misused buffers and messages, and deadlocks. Without the setting, none of this is loaded. Ranks are numbered as in the job, and members as in a communicator. */
 @NullMarked
 package dev.oriel.check;
 

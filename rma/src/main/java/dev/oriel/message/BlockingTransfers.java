@@ -109,7 +109,7 @@ final class BlockingTransfers {
         if (!transfer.done) {
             String what = transfer instanceof Receive ? "a message" : "a message to be received";
             try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
-                transfer.waiter = wait;
+                transfer.waiter = wait; wait.describeBy(transfer instanceof Receive receive ? receive : null);
 for (transfer.check(); !transfer.done; transfer.check()) {
                     if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
                         withdrawIfInterrupted(receive, wait);

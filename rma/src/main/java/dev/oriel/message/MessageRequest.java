@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.progress.Wait;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Status;
@@ -64,8 +65,9 @@ final class MessageRequest extends PendingRequest {
         }
     }
 
-    @Override
-    protected void keepChecking() {
+    @Override protected Wait.@Nullable Detail detail() { return transfer instanceof Receive receive ? receive : null; }
+
+@Override protected void keepChecking() {
         Transfer pending = requireNonNull(transfer);
         pending.messages.watch(pending);
     }

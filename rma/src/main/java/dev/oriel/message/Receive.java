@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.progress.Wait;
 import static java.util.Objects.requireNonNull;
 import dev.oriel.shm.PeerBlocks;
 import dev.oriel.DatatypeMismatchException;
@@ -22,7 +23,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** The receiver's end of a message: posted, then matched, and for an offer filled by data, by a copy or by its own card. */
-final class Receive extends Transfer implements Task, ExpectedPayload.Listener {
+final class Receive extends Transfer implements Task, ExpectedPayload.Listener, Wait.Detail {
 
     /** Others get their turn after so much. */
 private static final long MAX_COPY_BYTES = 1 << 20;
@@ -214,7 +215,9 @@ RuntimeException obstacle = space.obstacleTo(peer, call);
         }
     }
 
-    Status status() {
+    @Override public void describe(StringBuilder text) { if (state == State.POSTED && !space.collective) { space.describeWaitFor(peer, tag, text); } }
+
+Status status() {
         return new Status(peer, tag, messageBytes);
     }
 

@@ -160,7 +160,13 @@ MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, rec
                 .forEach(matcher::add);
     }
 
-    /** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
+    /** Names the tag that is awaited, and that of a message which has come instead. */
+void describeWaitFor(int member, int tag, StringBuilder text) {
+if (tag != Communicator.ANY_TAG) { text.append(" with tag ").append(tag); }
+UnexpectedMessage other = matcher.unexpectedFor(member, Communicator.ANY_TAG);
+if (other != null) { text.append(", while one with tag ").append(other.tag).append(" is queued"); } }
+
+/** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
     @Nullable
     RuntimeException obstacleTo(int member, String call) {
         if (context.isRevoked()) {

@@ -32,7 +32,9 @@ private @Nullable Status status;
         engine.addTask(() -> settle() ? Task.DONE : Task.IDLE);
     }
 
-    public final boolean isDone() {
+    protected Wait.@Nullable Detail detail() { return null; }
+
+public final boolean isDone() {
         return status != null || failure != null;
     }
 
@@ -128,7 +130,7 @@ private @Nullable Status status;
 
     private Status awaitAtMost(@Nullable Duration timeout) {
         engine.lock();
-        try (Wait wait = engine.await(what, rank)) { while (!settle()) { waiter = wait;
+        try (Wait wait = engine.await(what, rank)) { while (!settle()) { waiter = wait; wait.describeBy(detail());
                 wait.throwIfInterrupted();
                 wait.throwAfter(timeout);
                 wait.pause();

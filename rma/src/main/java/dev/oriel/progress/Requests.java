@@ -1,5 +1,7 @@
 package dev.oriel.progress;
 
+import java.util.function.Supplier;
+import java.util.Arrays;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
@@ -11,14 +13,27 @@ public final class Requests {
     private static final long FIRST_NAP_NANOS = 1_000;
     private static final long LONGEST_NAP_NANOS = 1_000_000;
 
-    private Requests() {}
+    /** A request that watches another. */
+public interface Wrapper extends Request {
+Request inner();
+
+/** Runs a wait for several requests, of which this is the first. */
+int awaitAny(Supplier<Integer> wait);
+}
+
+private Requests() {}
 
     /** Returns the index of a request that has completed, perhaps with a failure. Takes the lock. */
     public static int awaitAny(Request[] requests) {
         if (requests.length == 0) {
             throw new IllegalArgumentException("awaitAny needs at least one request");
         }
-        if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
+        if (requests[0] instanceof Wrapper wrapper && Arrays.stream(requests).allMatch(Wrapper.class::isInstance)) {
+int index = wrapper.awaitAny(() -> awaitAny(Arrays.stream(requests).map(request -> ((Wrapper) request).inner()).toArray(Request[]::new)));
+// The program may take this for the end, and never await it.
+var _ = hasEnded(requests[index]);
+return index; }
+if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
             return testInTurn(requests);
         }
         Engine engine = first.engine();

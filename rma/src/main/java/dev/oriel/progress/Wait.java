@@ -11,7 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. While other threads keep polling it only naps, and leaves the lock and the core to them. */
 public final class Wait implements AutoCloseable {
-    /** How long a wait may keep an exception from being seen. */
+    /** Says more of what is awaited, for someone who looks at a rank that waits. */
+public interface Detail {
+/** Goes on after the wait's own words, without allocating. */
+void describe(StringBuilder text); }
+
+/** How long a wait may keep an exception from being seen. */
     public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** The longest sleep. No wait relies on its end, which tests show by putting that off for good. */
@@ -40,6 +45,7 @@ private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
     int index;
 
     private String what = "";
+private @Nullable Detail detail;
     private int rank;
     private boolean timed;
     private long startNanos;
@@ -72,7 +78,7 @@ private boolean napping;
     }
 
     Wait begin(String what, int rank) {
-        this.what = what;
+        this.what = what; detail = null;
         this.rank = rank;
         slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false; pollsSeen = engine.waits().callerPolls(); restart();
         return this;
@@ -147,9 +153,11 @@ private boolean napping;
         return startNanos;
     }
 
-    public String what() {
-        return what;
-    }
+    public void describeBy(@Nullable Detail more) { detail = more; }
+
+public String whatInFull() { StringBuilder text = new StringBuilder(); describe(text); return text.toString(); }
+
+void describe(StringBuilder text) { text.append(what); if (detail != null) { detail.describe(text); } }
 
     /** The rank in the job that the wait depends on, or a negative number. */
     public int rank() {
@@ -166,7 +174,7 @@ private boolean napping;
         if (slept && hasLasted(Events.LONG_WAIT_NANOS)) {
             Events.longWait(engine.rank(), rank, what, lastedNanos(), true);
         }
-        engine.waits().end(this);
+        if (timed && rank >= 0) { engine.waits().noteWaited(rank, this); } engine.waits().end(this);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -22,7 +22,8 @@ private static final long TIME_SLICE_NANOS = 700_000;
     private final List<Wait> pool = new ArrayList<>();
 
     private final AtomicInteger callerPolls = new AtomicInteger();
-    private int active;
+    private @Nullable Listener listener;
+private int active;
 private boolean sharesCore;
     /** The index of the wait that polls, until it yields, sleeps or ends. The agents poll when no caller does. */
     private int poller = NO_ONE;
@@ -35,8 +36,14 @@ private boolean sharesCore;
         this.doorbell = doorbell;
     }
 
-    /** The waits under way. */
-    public List<Wait> current() {
+    /** Is told, on the waiting thread and under the lock, how long each wait for a rank has taken, unless that was very short. */
+public interface Listener { void onWaited(int rank, long nanos); }
+
+public void listen(Listener waited) { listener = waited; }
+
+void noteWaited(int rank, Wait wait) { if (listener != null) { listener.onWaited(rank, wait.lastedNanos()); } }
+
+/** The waits under way. */ public List<Wait> current() {
         return List.copyOf(pool.subList(0, active));
     }
 
@@ -44,7 +51,7 @@ private boolean sharesCore;
     public void describe(StringBuilder text) {
         for (int i = 0; i < active; i++) {
             Wait wait = pool.get(i);
-            text.append(i > 0 ? "; " : "").append(wait.what());
+            wait.describe(text.append(i > 0 ? "; " : ""));
             if (wait.rank() >= 0) {
                 text.append(" (rank ").append(wait.rank()).append(')');
             }

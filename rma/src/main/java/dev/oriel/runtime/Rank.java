@@ -1,5 +1,11 @@
 package dev.oriel.runtime;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.oriel.watch.WatchedCommunicator;
+import dev.oriel.watch.Watcher;
+import dev.oriel.profile.Profiler;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
@@ -33,7 +39,9 @@ final class Rank {
     private final AtomicBoolean left = new AtomicBoolean();
     private final AtomicBoolean stopped = new AtomicBoolean();
     private volatile boolean recovered;
-    private Runnable onStop = () -> {};
+    private @Nullable Checker checker;
+private volatile @Nullable Profiler profiler;
+private Runnable onStop = () -> {};
 
     Rank(
             Contexts contexts,
@@ -54,10 +62,16 @@ final class Rank {
         engine.onTick(new StatusPublisher(contexts, status.segment(), jobIdentity.pid()));
     }
 
-    /** The world, as the program gets it. */
-    Communicator world(Settings settings) {
-        return Setting.CHECK.in(settings) ? Checker.wrap(world, contexts) : world;
-    }
+    /** Comes before the first record is taken, which may be for the checker. */
+void prepareWatchers(Settings settings) { checker = Setting.CHECK.in(settings) ? new Checker(contexts) : null; }
+
+/** The world, as the program gets it. Collective. */
+Communicator world(Settings settings) {
+Optional<Path> folder = Setting.PROFILE.in(settings);
+profiler = folder.isPresent() ? new Profiler(world, contexts, folder.get()) : null;
+// The profile leaves out the checker's own time.
+Watcher watcher = checker == null ? profiler : profiler == null ? checker : checker.around(profiler);
+return watcher == null ? world : WatchedCommunicator.ofWorld(world, watcher); }
 
     Engine engine() {
         return engine;
@@ -129,8 +143,7 @@ final class Rank {
             engine.stop();
             engine.runLocked(contexts::releaseAll);
             status.close();
-            onStop.run();
-        }
+            onStop.run(); if (checker != null) { checker.stop(); } if (profiler != null) { profiler.finish(); } }
     }
 
     void onStop(Runnable action) {

@@ -78,7 +78,7 @@ final class Startup {
             Rank rank = new Rank(
                     contexts, bootstrap, requireNonNull(status), processes.getFirst(), eagerBytes, ownsProcess);
             rank.onStop(losses::close);
-            created.runLocked(contexts::start);
+            created.runLocked(() -> { rank.prepareWatchers(settings); contexts.start(); });
             if (transports.containsKey(Route.TCP)) {
                 rounds.run(() -> created.runLocked(() -> awaitRing(created, contexts.membership())));
             }
@@ -98,7 +98,7 @@ final class Startup {
         boolean off =
                 !ownsProcess || (given.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && isDebugged());
         Optional<Duration> timeout = off ? Optional.empty() : Setting.FAILURE_TIMEOUT.in(given);
-        String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " "
+        String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " " + Setting.PROFILE.in(given).isPresent() + " "
                 + Setting.VIRTUAL_HOSTS.in(given).hashCode();
         byte[] secret = bootstrap.rank() == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
         long timeoutMillis = timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE);
@@ -130,7 +130,7 @@ final class Startup {
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (!ranks.get(rank).routing().equals(ranks.getFirst().routing())) {
                 throw new OrielException(rounds.cannotJoin() + "ranks 0 and " + rank
-                        + " differ in the settings transport, virtual-hosts or check. Give all the same");
+                        + " differ in the settings transport, virtual-hosts, check or profile. Give all the same");
             }
         }
         long millis = ranks.stream()

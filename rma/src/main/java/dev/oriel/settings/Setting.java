@@ -1,5 +1,6 @@
 package dev.oriel.settings;
 
+import java.nio.file.Path;
 import java.util.regex.Pattern;
 import dev.oriel.Route;
 import dev.oriel.Settings;
@@ -27,7 +28,8 @@ public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             new Setting<>("connect-timeout", "30s", Syntax::duration, "How long a connection may take to open");
     public static final Setting<Boolean> CHECK =
             new Setting<>("check", "false", Syntax::flag, "Reports races and deadlocks, and fails the job for them");
-    public static final Setting<Long> EAGER_LIMIT = new Setting<>(
+    public static final Setting<Optional<Path>> PROFILE = new Setting<>("profile", "off", Syntax::folderOrOff, "The folder for a profile of the job's calls, or off");
+public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager-limit",
             "16KiB",
             text -> Syntax.bytes(text, 16 * 1024),
@@ -73,8 +75,7 @@ public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             VIRTUAL_HOSTS,
             FAILURE_TIMEOUT,
             CONNECT_TIMEOUT,
-            CHECK,
-            EAGER_LIMIT,
+            CHECK, PROFILE, EAGER_LIMIT,
             INTERFACE,
             TCP_ZERO_COPY,
             RDMA_DEVICE,

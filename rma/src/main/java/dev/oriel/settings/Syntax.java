@@ -1,5 +1,7 @@
 package dev.oriel.settings;
 
+import java.util.Set;
+import java.nio.file.Path;
 import dev.oriel.Route;
 import java.time.Duration;
 import java.util.Arrays;
@@ -141,5 +143,11 @@ public final class Syntax {
 
     private static IllegalArgumentException wanted(String what) {
         return new IllegalArgumentException("expected " + what);
+    }
+
+    /** Any other name keeps its letter case, and {@code ./off} names a folder. */
+    static Optional<Path> folderOrOff(String text) {
+        String name = text.strip();
+        return Set.of("", "off", "false", "no", "none").contains(name.toLowerCase(Locale.ROOT)) ? Optional.empty() : Optional.of(Path.of(name));
     }
 }

@@ -1,0 +1,71 @@
+package dev.oriel.check.race;
+
+import dev.oriel.check.order.Findings;
+import dev.oriel.watch.Digests;
+import dev.oriel.watch.CallSites;
+import dev.oriel.watch.Buffer;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import dev.oriel.Datatype;
+import dev.oriel.memory.Buffers;
+import java.lang.foreign.MemorySegment;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** A buffer that an operation may still read, and a digest of what it held when the operation began. */
+final class BusySource {
+    private final MemorySegment buffer;
+    private final Footprint footprint;
+    private final String operation;
+    private final String site;
+    private final OptionalLong before;
+    private boolean released;
+    private long digest;
+
+    BusySource(Buffer source, String operation, String site) { buffer = source.segment(); footprint = Footprint.of(0, source);
+        this.operation = operation;
+        this.site = site;
+        before = digest();
+    }
+
+    /** Looks at the buffer for the last time: the program is about to learn that it is free. */
+    synchronized void release(Findings findings) {
+        if (released) {
+            return;
+        }
+        released = true;
+        OptionalLong after = digest();
+        if (after.isPresent() && !after.equals(before)) {
+            findings.report(site, () -> """
+                    a source buffer that changed before its operation completed:
+                        %d bytes were given to %s at %s
+                        and were different by the call at %s
+                      Leave a source alone until a flush, the end of its epoch or the completion of its request""".formatted(footprint.bytes(), operation, site, CallSites.here().line()));
+        }
+    }
+
+    /** Empty once the buffer's arena is closed, which the operation itself reports if it matters. */
+    private OptionalLong digest() {
+        digest = 0;
+        try {
+            footprint.forEachRange(this::mixIn);
+            return OptionalLong.of(digest);
+        } catch (IllegalStateException | InternalError closedOrCut) {
+            return OptionalLong.empty();
+        }
+    }
+
+    private boolean mixIn(long start, long end) {
+        long mixed = digest;
+        long at = start;
+        for (; at <= end - Long.BYTES; at += Long.BYTES) {
+            mixed = Digests.mix(mixed, buffer.get(JAVA_LONG_UNALIGNED, at));
+        }
+        for (; at < end; at++) {
+            mixed = Digests.mix(mixed, buffer.get(JAVA_BYTE, at));
+        }
+        digest = mixed;
+        return true;
+    }
+}

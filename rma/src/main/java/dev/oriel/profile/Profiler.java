@@ -1,0 +1,162 @@
+package dev.oriel.profile;
+
+import dev.oriel.Communicator;
+import dev.oriel.Message;
+import dev.oriel.OrielException;
+import dev.oriel.Status;
+import dev.oriel.group.Contexts;
+import dev.oriel.progress.Engine;
+import dev.oriel.watch.Call;
+import dev.oriel.watch.Watcher;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Times one rank's calls, and keeps its part of the profile on disk. */
+public final class Profiler implements Watcher {
+    /** A system property, set by a launcher that sums up what a failed job has left. */
+    public static final String LAUNCHER_SUMS_UP = "dev.oriel.launcher.profile";
+
+    private static final long FIRST_SAVE_MILLIS = 500;
+
+    /** Many ranks save less often, to spare a file system that they share. */
+    private static final long SAVE_MILLIS = 2000;
+
+    private static final long SAVE_MILLIS_PER_RANK = 10;
+
+    private final Contexts contexts;
+    private final Engine engine;
+    private final ProfileFolder folder;
+    private final Tally tally;
+    private final long startNanos;
+    private final Thread saver;
+    private final Thread exitHook;
+
+    @SuppressWarnings("ThreadLocalUsage") // One for each rank.
+    private final ThreadLocal<Tally.@Nullable Open> current = new ThreadLocal<>();
+
+    private boolean isClosed;
+    private boolean isOver;
+
+    /** Collective, on a world that is not watched. */
+    public Profiler(Communicator world, Contexts contexts, Path path) {
+        this.contexts = contexts;
+        engine = contexts.engine();
+        folder = new ProfileFolder(path);
+        tally = new Tally(world.rank(), world.size());
+        try {
+            folder.prepare(world.rank() == 0);
+        } catch (IOException e) {
+            throw new OrielException("Rank " + world.rank() + " " + e.getMessage(), e);
+        }
+        try (Communicator own = world.duplicate()) {
+            startNanos = ClockOffset.of(own, System::nanoTime);
+            own.barrier();
+        }
+        engine.runLocked(() -> engine.waits().listen(this::onWaited));
+        exitHook = Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(this::finish);
+        Runtime.getRuntime().addShutdownHook(exitHook);
+        saver = Thread.ofPlatform().daemon().name("oriel-profile").inheritInheritableThreadLocals(false).start(this::saveRegularly);
+    }
+
+    @Override
+    public <T extends @Nullable Object> T watch(Call call, Supplier<T> body) {
+        switch (call.kind) {
+            // Once this rank has left, the one that sums up must find its part.
+            case CLOSE_WORLD -> save(call.site.line());
+            case ABORT -> finish();
+            case DELIVERY -> {}
+            default -> {
+                return time(call, body);
+            }
+        }
+        return body.get();
+    }
+
+    /** Saves, and sums up if no lower rank lives to do so. */
+    public synchronized void finish() {
+        if (isOver) {
+            return;
+        }
+        save("");
+        isOver = true;
+        saver.interrupt();
+        try {
+            Runtime.getRuntime().removeShutdownHook(exitHook);
+        } catch (IllegalStateException itIsRunning) {
+            // So nothing is left to keep alive.
+        }
+        try {
+            if (engine.locked(() -> IntStream.range(0, engine.rank()).allMatch(contexts.membership()::isDead))) {
+                folder.sumUp(System.err, Boolean.getBoolean(LAUNCHER_SUMS_UP));
+            }
+        } catch (IOException e) {
+            engine.log(Level.WARNING, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private <T extends @Nullable Object> T time(Call call, Supplier<T> body) {
+        Tally.Open outer = current.get();
+        Tally.Open open = new Tally.Open(call, now());
+        current.set(open);
+        tally.begin(open);
+        boolean succeeded = false;
+        long receivedBytes = 0;
+        try {
+            T result = body.get();
+            succeeded = true;
+            Status status = result instanceof Message message ? message.status() : result instanceof Status plain ? plain : null;
+            if (status != null && (call.from != Communicator.NO_RANK || call.name.endsWith("receiveAsync"))) {
+                receivedBytes = status.bytes();
+                // A wait for any source names no one.
+                if (open.waitedNanos.isEmpty() && call.scope.has(status.source())) {
+                    open.waitedNanos.put(call.scope.rankInJob(status.source()), now() - open.startNanos);
+                }
+            }
+            return result;
+        } finally {
+            tally.end(open, now(), succeeded, receivedBytes);
+            current.set(outer);
+        }
+    }
+
+    private void onWaited(int rank, long nanos) {
+        Tally.Open open = current.get();
+        if (open != null) {
+            open.waitedNanos.merge(rank, nanos, Long::sum);
+        }
+    }
+
+    private void saveRegularly() {
+        try {
+            Thread.sleep(FIRST_SAVE_MILLIS);
+            while (save("")) {
+                Thread.sleep(SAVE_MILLIS + SAVE_MILLIS_PER_RANK * engine.topology().size());
+            }
+        } catch (InterruptedException theRankHasEnded) {
+            // Its last save is made by whoever ended it.
+        }
+    }
+
+    /** Returns whether to go on saving. */
+    private synchronized boolean save(String closedAt) {
+        if (isOver || isClosed) {
+            return false;
+        }
+        isClosed = !closedAt.isEmpty();
+        try {
+            folder.save(tally.toPart(now(), closedAt));
+            return true;
+        } catch (IOException e) {
+            engine.log(Level.WARNING, String.valueOf(e.getMessage()));
+            return false;
+        }
+    }
+
+    private long now() {
+        return System.nanoTime() - startNanos;
+    }
+}

@@ -1,0 +1,131 @@
+package dev.oriel.profile;
+
+import dev.oriel.watch.Call;
+import dev.oriel.watch.Scope;
+import dev.oriel.watch.Site;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What one rank has measured so far. Its memory grows with the program's lines, not with its calls. */
+final class Tally {
+    /** For the whole job. Each takes about 110 bytes of the trace. */
+    private static final int MAX_EVENTS = 200_000;
+
+    private static final int MIN_EVENTS_PER_RANK = 16;
+
+    /** A call under way. Only its own thread adds to it. */
+    static final class Open {
+        final Call call;
+        final long startNanos;
+        final long thread = Thread.currentThread().threadId();
+        final Map<Integer, Long> waitedNanos = new ConcurrentHashMap<>(0);
+
+        Open(Call call, long startNanos) {
+            this.call = call;
+            this.startNanos = startNanos;
+        }
+    }
+
+    private record Key(Site site, String name) {}
+
+    private static final class Sum {
+        final int index;
+        final boolean isCollective;
+        final Map<Integer, Long> waitedNanos = new HashMap<>();
+        long count;
+        long bytes;
+        long nanos;
+
+        Sum(int index, boolean isCollective) {
+            this.index = index;
+            this.isCollective = isCollective;
+        }
+    }
+
+    private final int rank;
+    private final int maxEvents;
+    private final long[] bytesTo;
+    private final long[] bytesFrom;
+    private final Map<Key, Sum> sums = new LinkedHashMap<>();
+    private final Set<Open> open = new HashSet<>();
+    /** The shortest first, since that makes way for a longer one. */
+    private final PriorityQueue<Part.Event> events = new PriorityQueue<>(Comparator.comparingLong(Part.Event::nanos));
+
+    Tally(int rank, int ranks) {
+        this.rank = rank;
+        maxEvents = Math.max(MIN_EVENTS_PER_RANK, MAX_EVENTS / ranks);
+        bytesTo = new long[ranks];
+        bytesFrom = new long[ranks];
+    }
+
+    synchronized void begin(Open call) {
+        open.add(call);
+    }
+
+    /** @param succeeded whether the call's data has moved */
+    synchronized void end(Open ended, long endNanos, boolean succeeded, long receivedBytes) {
+        open.remove(ended);
+        long nanos = endNanos - ended.startNanos;
+        long bytes = succeeded ? countTraffic(ended.call) + receivedBytes : 0;
+        Sum sum = sumOf(ended.call);
+        sum.count++;
+        sum.bytes += bytes;
+        sum.nanos += nanos;
+        ended.waitedNanos.forEach((other, waited) -> sum.waitedNanos.merge(other, waited, Long::sum));
+        if (events.size() < maxEvents || nanos > events.element().nanos()) {
+            events.add(new Part.Event(sum.index, ended.thread, ended.startNanos, nanos, bytes));
+        }
+        if (events.size() > maxEvents) {
+            events.remove();
+        }
+    }
+
+    /** Calls under way count until now: in a job that hangs, they are what matters. */
+    synchronized Part toPart(long nowNanos, String closedAt) {
+        List<Part.Event> all = new ArrayList<>(events);
+        open.forEach(call -> all.add(new Part.Event(sumOf(call.call).index, call.thread, call.startNanos, Math.max(0, nowNanos - call.startNanos), 0)));
+        List<Part.Event> unfinished = all.subList(events.size(), all.size());
+        List<Part.Row> rows = new ArrayList<>();
+        sums.forEach((key, sum) -> {
+            LongSummaryStatistics more = unfinished.stream().filter(event -> event.row() == sum.index).mapToLong(Part.Event::nanos).summaryStatistics();
+            String entry = key.site.entry();
+            rows.add(new Part.Row(key.site.line(), entry.isEmpty() ? key.name : entry + ": " + key.name, sum.isCollective,
+                    sum.count + more.getCount(), sum.bytes, sum.nanos + more.getSum(), Map.copyOf(sum.waitedNanos)));
+        });
+        return new Part(rank, nowNanos, closedAt, rows, bytesTo.clone(), bytesFrom.clone(), all);
+    }
+
+    private Sum sumOf(Call call) {
+        boolean isCollective = call.kind == Call.Kind.COLLECTIVE || call.kind == Call.Kind.FENCE || call.kind == Call.Kind.FREE;
+        return sums.computeIfAbsent(new Key(call.site, call.name), _ -> new Sum(sums.size(), isCollective && !call.isAsync));
+    }
+
+    /** Returns the bytes that the call has moved or combined. */
+    private long countTraffic(Call call) {
+        Scope scope = call.scope;
+        if (call.peer == Call.ALL && call.kind == Call.Kind.COLLECTIVE) {
+            long total = 0;
+            for (int member = 0; scope.has(member); member++) {
+                long bytes = call.bytesByMember == null ? call.bytes : call.bytesByMember[member];
+                // It does not send its own share.
+                bytes = member == scope.members.rank() ? 0 : bytes;
+                bytesTo[scope.rankInJob(member)] += bytes;
+                total += bytes;
+            }
+            return total;
+        }
+        if (scope.has(call.peer) && call.bytes > 0) {
+            (call.kind == Call.Kind.GET ? bytesFrom : bytesTo)[scope.rankInJob(call.peer)] += call.bytes;
+        }
+        return scope.has(call.peer) || call.kind == Call.Kind.COLLECTIVE ? call.bytes : 0;
+    }
+}

@@ -1,0 +1,51 @@
+package dev.oriel.watch;
+
+import dev.oriel.Communicator;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The communicator or window on which a call is made. */
+public final class Scope {
+    /** The same on all members, without a word between them: it digests the collective calls that led here. */
+    public final long id;
+
+    /** Not watched. For a window, the communicator that made it. */
+    public final Communicator members;
+
+    public final Site site;
+    private final Communicator world;
+    private final AtomicLong children = new AtomicLong();
+    private final AtomicLong shrinks = new AtomicLong();
+
+    Scope(long id, Communicator members, Communicator world, Site site) {
+        this.id = id;
+        this.members = members;
+        this.world = world;
+        this.site = site;
+    }
+
+    public boolean has(int member) {
+        return member >= 0 && member < members.size();
+    }
+
+    public int rankInJob(int member) {
+        return members.rankIn(world, member);
+    }
+
+    boolean isWorld() {
+        return members.equals(world);
+    }
+
+    Scope child(Communicator childMembers, Site childSite) {
+        return new Scope(idOf(children.incrementAndGet(), childMembers), childMembers, world, childSite);
+    }
+
+    /** Members that a failure split may have created different numbers of children, but all have shrunk as often. */
+    Scope shrunk(Communicator survivors, Site childSite) {
+        return new Scope(idOf(-shrinks.incrementAndGet(), survivors), survivors, world, childSite);
+    }
+
+    /** The first member tells apart the communicators of one split. */
+    private long idOf(long number, Communicator childMembers) {
+        return Digests.mix(Digests.mix(id, number), childMembers.rankIn(world, 0));
+    }
+}
