@@ -13,9 +13,6 @@
 
   <properties>
     <without.javadoc>false</without.javadoc>
-  </properties>
-
-  <properties>
     <rma.heap>2g</rma.heap>
   </properties>
 

@@ -15,7 +15,10 @@ class ArchitectureTest {
     /** From the top down. The API itself stands on the lowest. */
     private static final List<List<String>> FLOORS = List.of(
             List.of("runtime"),
-            List.of("check", "profile"), List.of("check.race"), List.of("check.order"), List.of("watch"),
+            List.of("check", "profile"),
+            List.of("check.race"),
+            List.of("check.order"),
+            List.of("watch"),
             List.of("window"),
             List.of("window.epoch"),
             List.of("window.server"),

@@ -1,6 +1,5 @@
 package dev.oriel.bench;
 
-import java.util.function.BiConsumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
@@ -8,6 +7,7 @@ import dev.oriel.Oriel;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -36,9 +36,13 @@ public final class BenchCommand implements Callable<Integer> {
     }
 
     /** Throws {@link IllegalArgumentException} unless the options that were parsed fit together. */
-public void check() { options.check(); }
+    public void check() {
+        options.check();
+    }
 
-@Override public Integer call() { check();
+    @Override
+    public Integer call() {
+        check();
         PrintWriter out = new PrintWriter(System.out, false, UTF_8);
         if (list) {
             Catalog.list(out);
@@ -69,8 +73,10 @@ public void check() { options.check(); }
         Table table = new Table(out);
         Consumer<Result> print = table::print;
         BiConsumer<Benchmark, Ramp> printRamp = table::print;
-new Runner(options, print.andThen(report::add), printRamp.andThen(report::add)).run(world);
-if (!options.ramp) { table.finish(); }
+        new Runner(options, print.andThen(report::add), printRamp.andThen(report::add)).run(world);
+        if (!options.ramp) {
+            table.finish();
+        }
         report.finish(options.polluted);
     }
 }

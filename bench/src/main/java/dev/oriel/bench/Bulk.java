@@ -29,7 +29,13 @@ final class Bulk {
     static Workload broadcast(Trial trial) {
         Communicator ranks = trial.ranks();
         MemorySegment data = trial.source();
-        return new Workload(1, steps -> { for (int i = 0; i < steps; i++) { ranks.broadcast(Trial.ORIGIN, data); } },
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        ranks.broadcast(Trial.ORIGIN, data);
+                    }
+                },
                 _ -> Data.expectCopy(data, Trial.ORIGIN));
     }
 
@@ -37,7 +43,13 @@ final class Bulk {
         Communicator ranks = trial.ranks();
         MemorySegment source = trial.source();
         MemorySegment result = trial.blocks();
-        return new Workload(1, steps -> { for (int i = 0; i < steps; i++) { ranks.allGather(source, result); } },
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        ranks.allGather(source, result);
+                    }
+                },
                 _ -> expectBlocks(trial, result, 0));
     }
 
@@ -45,52 +57,93 @@ final class Bulk {
         Communicator ranks = trial.ranks();
         MemorySegment source = Data.fill(trial.blocks(), ranks.rank());
         MemorySegment result = trial.blocks();
-        return new Workload(1, steps -> { for (int i = 0; i < steps; i++) { ranks.allToAll(source, result); } },
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        ranks.allToAll(source, result);
+                    }
+                },
                 _ -> expectBlocks(trial, result, ranks.rank() * trial.bytes() / Long.BYTES));
     }
 
     static Workload ghosts(Trial trial) {
         GlobalArray cube = cube(trial, GHOSTED_SIDE);
-        return new Workload(1, steps -> { for (int i = 0; i < steps; i++) { cube.updateGhosts(); } }, _ -> expectGhosts(trial, cube));
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        cube.updateGhosts();
+                    }
+                },
+                _ -> expectGhosts(trial, cube));
     }
 
     /** One step of conjugate gradients, as the example takes it: all read the whole vector, and sum twice. */
     static Workload conjugateGradients(Trial trial) {
         Communicator ranks = trial.ranks();
         GlobalArray vector = trial.own(GlobalArray.of(JAVA_LONG, CG_ROWS).create(ranks));
-        MemorySegment own = MemorySegment.ofArray(new long[(int) vector.boxOf(ranks.rank()).elements()]);
+        MemorySegment own =
+                MemorySegment.ofArray(new long[(int) vector.boxOf(ranks.rank()).elements()]);
         MemorySegment whole = MemorySegment.ofArray(new long[CG_ROWS]);
         MemorySegment local = vector.local();
         Box all = Box.of(new long[1], vector.shape());
         Data.fill(own, ranks.rank());
-        return new Workload(1, steps -> {
-            for (int i = 0; i < steps; i++) {
-                local.copyFrom(own);
-                vector.sync();
-                vector.get(all, whole);
-                ranks.allReduce(ranks.allReduce(1.0, Op.SUM), Op.SUM);
-            } },
-            _ -> Data.expectWords(whole, i -> Data.word(vector.ownerOf(i), i - vector.boxOf(vector.ownerOf(i)).start(0))));
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps; i++) {
+                        local.copyFrom(own);
+                        vector.sync();
+                        vector.get(all, whole);
+                        ranks.allReduce(ranks.allReduce(1.0, Op.SUM), Op.SUM);
+                    }
+                },
+                _ -> Data.expectWords(
+                        whole,
+                        i -> Data.word(
+                                vector.ownerOf(i),
+                                i - vector.boxOf(vector.ownerOf(i)).start(0))));
     }
 
     /** The updates of ghosts in one V-cycle. */
     static Workload multigrid(Trial trial) {
-        GlobalArray[] levels = IntStream.iterate(MG_SIDE, side -> side >= 2, side -> side / 2).mapToObj(side -> cube(trial, side)).toArray(GlobalArray[]::new);
-        return new Workload(1, steps -> {
-            for (int i = 0; i < steps * MG_UPDATES_PER_LEVEL; i++) { for (GlobalArray level : levels) { level.updateGhosts(); } } },
-            _ -> { for (GlobalArray level : levels) { expectGhosts(trial, level); } });
+        GlobalArray[] levels = IntStream.iterate(MG_SIDE, side -> side >= 2, side -> side / 2)
+                .mapToObj(side -> cube(trial, side))
+                .toArray(GlobalArray[]::new);
+        return new Workload(
+                1,
+                steps -> {
+                    for (int i = 0; i < steps * MG_UPDATES_PER_LEVEL; i++) {
+                        for (GlobalArray level : levels) {
+                            level.updateGhosts();
+                        }
+                    }
+                },
+                _ -> {
+                    for (GlobalArray level : levels) {
+                        expectGhosts(trial, level);
+                    }
+                });
     }
 
     /** Each rank's slab holds its number plus one. */
     private static GlobalArray cube(Trial trial, int side) {
-        GlobalArray cube = trial.own(GlobalArray.of(JAVA_DOUBLE, side, side, side).grid(0, 1, 1).ghosts(1).periodic(0, 1, 2).create(trial.ranks()));
+        GlobalArray cube = trial.own(GlobalArray.of(JAVA_DOUBLE, side, side, side)
+                .grid(0, 1, 1)
+                .ghosts(1)
+                .periodic(0, 1, 2)
+                .create(trial.ranks()));
         cube.local().fill((byte) (trial.ranks().rank() + 1));
         return cube;
     }
 
     /** The corner that comes first in memory mirrors one of the other rank's. */
     private static void expectGhosts(Trial trial, GlobalArray cube) {
-        Data.expect("a ghost", 0x0101_0101_0101_0101L * (trial.peer() + 1), cube.local().get(JAVA_LONG, 0));
+        Data.expect(
+                "a ghost",
+                0x0101_0101_0101_0101L * (trial.peer() + 1),
+                cube.local().get(JAVA_LONG, 0));
     }
 
     private static void expectBlocks(Trial trial, MemorySegment result, long firstWord) {

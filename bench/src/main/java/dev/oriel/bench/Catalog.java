@@ -110,33 +110,42 @@ final class Catalog {
             sweep("allreduce-latency", "all ranks sum longs", Coordination::allReduce, ALL_RANKS),
             fixed("send8", "half a ping-pong of 8-byte messages", 8, Coordination::sendPingPong),
             fixed("barrier", "all ranks meet", 0, Coordination::barrier, ALL_RANKS),
-            
-fixed("allreduce8", "all ranks sum one long", 8, Coordination::allReduceLong, ALL_RANKS));
+            fixed("allreduce8", "all ranks sum one long", 8, Coordination::allReduceLong, ALL_RANKS));
 
     private static final List<Benchmark> BULK = List.of(
-fixed("send1m", "half a ping-pong of 1 MiB messages", 1 << 20, Coordination::sendPingPong),
-fixed("allreduce1m", "all ranks sum 1 MiB of longs", 1 << 20, Coordination::allReduce, ALL_RANKS),
-fixed("broadcast64k", "broadcast 64 KiB", 64 << 10, Bulk::broadcast, ALL_RANKS),
-fixed("broadcast1m", "broadcast 1 MiB", 1 << 20, Bulk::broadcast, ALL_RANKS),
-fixed("allgather64k", "gather 64 KiB from each rank on all", 64 << 10, Bulk::allGather, ALL_RANKS),
-fixed("allgather1m", "gather 1 MiB from each rank on all", 1 << 20, Bulk::allGather, ALL_RANKS),
-fixed("alltoall64k", "64 KiB from each rank to each", 64 << 10, Bulk::allToAll, ALL_RANKS),
-fixed("alltoall1m", "1 MiB from each rank to each", 1 << 20, Bulk::allToAll, ALL_RANKS),
-fixed("ghosts", "update the ghosts of a periodic cube of 128^3 doubles", 0, Bulk::ghosts),
-fixed("nascg", "the exchanges of one step of NAS CG, class A", 0, Bulk::conjugateGradients),
-fixed("nasmg", "the ghost updates of one cycle of NAS MG, class A", 0, Bulk::multigrid));
+            fixed("send1m", "half a ping-pong of 1 MiB messages", 1 << 20, Coordination::sendPingPong),
+            fixed("allreduce1m", "all ranks sum 1 MiB of longs", 1 << 20, Coordination::allReduce, ALL_RANKS),
+            fixed("broadcast64k", "broadcast 64 KiB", 64 << 10, Bulk::broadcast, ALL_RANKS),
+            fixed("broadcast1m", "broadcast 1 MiB", 1 << 20, Bulk::broadcast, ALL_RANKS),
+            fixed("allgather64k", "gather 64 KiB from each rank on all", 64 << 10, Bulk::allGather, ALL_RANKS),
+            fixed("allgather1m", "gather 1 MiB from each rank on all", 1 << 20, Bulk::allGather, ALL_RANKS),
+            fixed("alltoall64k", "64 KiB from each rank to each", 64 << 10, Bulk::allToAll, ALL_RANKS),
+            fixed("alltoall1m", "1 MiB from each rank to each", 1 << 20, Bulk::allToAll, ALL_RANKS),
+            fixed("ghosts", "update the ghosts of a periodic cube of 128^3 doubles", 0, Bulk::ghosts),
+            fixed("nascg", "the exchanges of one step of NAS CG, class A", 0, Bulk::conjugateGradients),
+            fixed("nasmg", "the ghost updates of one cycle of NAS MG, class A", 0, Bulk::multigrid));
 
-private static final List<Benchmark> THREADS = List.of(
-fixed("send8-beside-waiter", "send8, while another thread waits in receive", 8, Threaded::pingPongBesideWaiter),
-fixed("fadd-among-rivals", "fadd, while 16 other threads do the same", 8, Threaded::rivalFetches),
-fixed("put8-two-threads", "put8, while another thread puts to another target", 8, Threaded::putsFromTwoThreads),
-fixed("put8-two-ranks", "put8, by both ranks at once", 8, Threaded::putsFromTwoRanks));
+    private static final List<Benchmark> THREADS = List.of(
+            fixed(
+                    "send8-beside-waiter",
+                    "send8, while another thread waits in receive",
+                    8,
+                    Threaded::pingPongBesideWaiter),
+            fixed("fadd-among-rivals", "fadd, while 16 other threads do the same", 8, Threaded::rivalFetches),
+            fixed(
+                    "put8-two-threads",
+                    "put8, while another thread puts to another target",
+                    8,
+                    Threaded::putsFromTwoThreads),
+            fixed("put8-two-ranks", "put8, by both ranks at once", 8, Threaded::putsFromTwoRanks));
 
-private static final List<Map.Entry<String, List<Benchmark>>> GROUPS = List.of(
+    private static final List<Map.Entry<String, List<Benchmark>>> GROUPS = List.of(
             Map.entry("basic", BASIC),
             Map.entry("one-sided", ONE_SIDED),
             Map.entry("twelve", TWELVE),
-            Map.entry("messages", MESSAGES), Map.entry("bulk", BULK), Map.entry("threads", THREADS),
+            Map.entry("messages", MESSAGES),
+            Map.entry("bulk", BULK),
+            Map.entry("threads", THREADS),
             Map.entry("floors", List.of(Floors.COPY, Floors.COPY_BURST, Floors.SOCKET, Floors.SOCKET_BURST)));
 
     private Catalog() {}

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** Tells when this JVM's compilers have run out of work. */
 final class Jit {
     /** The measuring code itself keeps the JIT busy for up to this fraction of the time. */
-private static final int IDLE_SHARE = 25;
+    private static final int IDLE_SHARE = 25;
 
-private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
+    private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
 
     // An interpreter-only JVM has none.
     private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();

@@ -60,15 +60,21 @@ final class Options {
             names = "--warmup",
             paramLabel = "TIME",
             converter = Time.class,
-            description = "About the longest that a case waits for the JIT, over all its sizes. Default: 6s.") Duration warmUp = Duration.ofSeconds(6);
+            description = "About the longest that a case waits for the JIT, over all its sizes. Default: 6s.")
+    Duration warmUp = Duration.ofSeconds(6);
 
     @Option(names = "--ramp", description = "Time one case from its first step, in slots of 100 ms, with no warm-up.")
-boolean ramp;
+    boolean ramp;
 
-@Option(names = "--ramp-time", paramLabel = "TIME", converter = Time.class, description = "How long --ramp goes on. Default: 4s.")
-Duration rampTime = Duration.ofSeconds(4);
+    @Option(
+            names = "--ramp-time",
+            paramLabel = "TIME",
+            converter = Time.class,
+            description = "How long --ramp goes on. Default: 4s.")
+    Duration rampTime = Duration.ofSeconds(4);
 
-@Option(names = "--polluted",
+    @Option(
+            names = "--polluted",
             description = "First use many windows, routes, segment kinds and datatypes, as a large program does.")
     boolean polluted;
 
@@ -83,12 +89,14 @@ Duration rampTime = Duration.ofSeconds(4);
     }
 
     /** Throws unless the options fit together. */
-void check() {
-if (ramp && (cases().size() > 1 || sizesOf(cases().getFirst()).size() > 1 || polluted)) {
-throw new IllegalArgumentException("--ramp needs a fresh job, so it takes one case at one size and no --polluted, as in --ramp put8 or --ramp put-latency --sizes 4k");
-} }
+    void check() {
+        if (ramp && (cases().size() > 1 || sizesOf(cases().getFirst()).size() > 1 || polluted)) {
+            throw new IllegalArgumentException(
+                    "--ramp needs a fresh job, so it takes one case at one size and no --polluted, as in --ramp put8 or --ramp put-latency --sizes 4k");
+        }
+    }
 
-List<Long> sizesOf(Benchmark benchmark) {
+    List<Long> sizesOf(Benchmark benchmark) {
         return benchmark.isSweep()
                 ? sizes.stream().flatMap(Doubling::sizes).distinct().toList()
                 : List.of(benchmark.bytes());

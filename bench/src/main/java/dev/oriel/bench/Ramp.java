@@ -42,7 +42,9 @@ record Ramp(double firstNanos, List<Slot> slots, long steps) {
             steps += round.steps();
             long now = System.nanoTime() - start;
             if (now / SLOT_NANOS > slotStart / SLOT_NANOS || (round.last() && slots.isEmpty())) {
-                slots.add(new Slot(slotStart / SLOT_NANOS * SLOT_NANOS, (double) busyNanos / (steps - stepsBefore) / workload.operations()));
+                slots.add(new Slot(
+                        slotStart / SLOT_NANOS * SLOT_NANOS,
+                        (double) busyNanos / (steps - stepsBefore) / workload.operations()));
                 slotStart = now;
                 stepsBefore = steps;
                 busyNanos = 0;
@@ -54,7 +56,10 @@ record Ramp(double firstNanos, List<Slot> slots, long steps) {
 
     /** The median of the last quarter of the slots. */
     double finalNanos() {
-        return median(slots.stream().skip(slots.size() * 3L / 4).mapToDouble(Slot::nanos).toArray());
+        return median(slots.stream()
+                .skip(slots.size() * 3L / 4)
+                .mapToDouble(Slot::nanos)
+                .toArray());
     }
 
     /** The start of the first slot that is within twice the final time. */

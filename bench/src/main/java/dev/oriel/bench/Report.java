@@ -28,33 +28,41 @@ final class Report {
     private @Nullable Path chart;
 
     private final List<Result> results = new ArrayList<>();
-private final List<Map<String, @Nullable Object>> rows = new ArrayList<>();
+    private final List<Map<String, @Nullable Object>> rows = new ArrayList<>();
 
     /** Empties the files now, so that a bad path costs no run. */
     void begin() {
         Stream.of(csv, json, chart).filter(Objects::nonNull).forEach(file -> write(file, ""));
     }
 
-    void add(Result result) { add(result.fields()); results.add(result); }
+    void add(Result result) {
+        add(result.fields());
+        results.add(result);
+    }
 
-void add(Benchmark benchmark, Ramp ramp) {
-Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-fields.put("case", benchmark.name());
-fields.put("ramp_ns", ramp.rampNanos());
-fields.put("first_ns", Math.round(ramp.firstNanos()));
-fields.put("final_ns", Result.rounded(ramp.finalNanos()));
-add(fields);
-if (chart != null) { Picture.write(List.of(ResultCharts.of(benchmark, ramp)), chart); }
-}
+    void add(Benchmark benchmark, Ramp ramp) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        fields.put("case", benchmark.name());
+        fields.put("ramp_ns", ramp.rampNanos());
+        fields.put("first_ns", Math.round(ramp.firstNanos()));
+        fields.put("final_ns", Result.rounded(ramp.finalNanos()));
+        add(fields);
+        if (chart != null) {
+            Picture.write(List.of(ResultCharts.of(benchmark, ramp)), chart);
+        }
+    }
 
-private void add(Map<String, @Nullable Object> fields) {
-if (csv != null) {
-// No field holds a comma or a quote.
-String header = rows.isEmpty() ? String.join(",", fields.keySet()) + "\n" : "";
-String row = fields.values().stream().map(value -> Objects.toString(value, "")).collect(Collectors.joining(","));
-write(csv, header + row + "\n", StandardOpenOption.APPEND);
-}
-rows.add(fields); }
+    private void add(Map<String, @Nullable Object> fields) {
+        if (csv != null) {
+            // No field holds a comma or a quote.
+            String header = rows.isEmpty() ? String.join(",", fields.keySet()) + "\n" : "";
+            String row = fields.values().stream()
+                    .map(value -> Objects.toString(value, ""))
+                    .collect(Collectors.joining(","));
+            write(csv, header + row + "\n", StandardOpenOption.APPEND);
+        }
+        rows.add(fields);
+    }
 
     void finish(boolean polluted) {
         if (json != null) {
@@ -72,7 +80,8 @@ rows.add(fields); }
                                     .create()
                                     .toJson(run) + "\n");
         }
-        if (chart != null && !results.isEmpty()) { Picture.write(ResultCharts.of(results), chart);
+        if (chart != null && !results.isEmpty()) {
+            Picture.write(ResultCharts.of(results), chart);
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.oriel.bench;
 
-import java.util.List;
 import dev.oriel.Route;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,8 @@ record Result(
         @Nullable Sync sync,
         @Nullable WindowKind window,
         Timing timing,
-        @Nullable Double floorNanos, List<String> remarks) {
+        @Nullable Double floorNanos,
+        List<String> remarks) {
 
     double megabytesPerSecond() {
         return bytes * 1e3 / timing.medianNanos();

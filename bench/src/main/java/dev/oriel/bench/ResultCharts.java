@@ -50,12 +50,18 @@ final class ResultCharts {
     }
 
     static JFreeChart of(Benchmark benchmark, Ramp ramp) {
-XYSeries line = new XYSeries(benchmark.name());
-ramp.slots().forEach(slot -> line.add(slot.startNanos() / 1e9, slot.nanos()));
-return new JFreeChart("From a cold start", new XYPlot(new XYSeriesCollection(line), new NumberAxis("seconds"), logAxis("mean, ns", 10), new XYLineAndShapeRenderer()));
-}
+        XYSeries line = new XYSeries(benchmark.name());
+        ramp.slots().forEach(slot -> line.add(slot.startNanos() / 1e9, slot.nanos()));
+        return new JFreeChart(
+                "From a cold start",
+                new XYPlot(
+                        new XYSeriesCollection(line),
+                        new NumberAxis("seconds"),
+                        logAxis("mean, ns", 10),
+                        new XYLineAndShapeRenderer()));
+    }
 
-private static JFreeChart bySize(String title, String unit, List<Result> results, ToDoubleFunction<Result> figure) {
+    private static JFreeChart bySize(String title, String unit, List<Result> results, ToDoubleFunction<Result> figure) {
         Map<String, XYSeries> lines = new LinkedHashMap<>();
         for (Result result : results) {
             lines.computeIfAbsent(result.benchmark().name(), XYSeries::new)

@@ -1,32 +1,33 @@
 package dev.oriel.bench;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.ToLongFunction;
-import java.util.function.Function;
-import java.util.function.BiConsumer;
 import static dev.oriel.bench.Benchmark.Trait.ALL_RANKS;
 import static dev.oriel.bench.Benchmark.Trait.CHOSEN_SYNC;
 import static dev.oriel.bench.Benchmark.Trait.CHOSEN_WINDOW;
 import static dev.oriel.bench.Benchmark.Trait.FLOOR;
 
 import dev.oriel.Communicator;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /** Runs the chosen cases on one rank, in step with the others. */
 final class Runner {
     private final Options options;
     private final Consumer<Result> results;
-private final BiConsumer<Benchmark, Ramp> ramps;
+    private final BiConsumer<Benchmark, Ramp> ramps;
     private final List<String> remarks = new ArrayList<>();
-private final Map<Benchmark, Timer> floorTimers = new HashMap<>();
+    private final Map<Benchmark, Timer> floorTimers = new HashMap<>();
     private final Map<Map.Entry<Benchmark, Long>, Double> floorNanos = new HashMap<>();
 
     /** Only rank 0 calls the consumers. */
-Runner(Options options, Consumer<Result> results, BiConsumer<Benchmark, Ramp> ramps) { this.ramps = ramps;
+    Runner(Options options, Consumer<Result> results, BiConsumer<Benchmark, Ramp> ramps) {
+        this.ramps = ramps;
         this.options = options;
         this.results = results;
     }
@@ -51,10 +52,18 @@ Runner(Options options, Consumer<Result> results, BiConsumer<Benchmark, Ramp> ra
     }
 
     private void run(Benchmark benchmark, Communicator ranks) {
-if (options.ramp) {
-Ramp ramp = checked(benchmark, ranks, options.sizesOf(benchmark).getFirst(), workload -> Ramp.measure(ranks, workload, options.rampTime), Ramp::steps);
-if (ranks.rank() == Trial.ORIGIN) { ramps.accept(benchmark, ramp); }
-return; }
+        if (options.ramp) {
+            Ramp ramp = checked(
+                    benchmark,
+                    ranks,
+                    options.sizesOf(benchmark).getFirst(),
+                    workload -> Ramp.measure(ranks, workload, options.rampTime),
+                    Ramp::steps);
+            if (ranks.rank() == Trial.ORIGIN) {
+                ramps.accept(benchmark, ramp);
+            }
+            return;
+        }
         Optional<Benchmark> floor =
                 benchmark.has(FLOOR) && !options.noFloors ? Floors.under(benchmark, ranks) : Optional.empty();
         Timer timer = newTimer(benchmark);
@@ -70,7 +79,11 @@ return; }
                         ranks.routeTo(ranks.size() - 1),
                         benchmark.has(CHOSEN_SYNC) ? options.sync : null,
                         benchmark.has(CHOSEN_WINDOW) ? options.window : null,
-                        timing, bareNanos, List.copyOf(remarks))); } remarks.clear();
+                        timing,
+                        bareNanos,
+                        List.copyOf(remarks)));
+            }
+            remarks.clear();
         }
     }
 
@@ -87,9 +100,16 @@ return; }
     }
 
     private Timing measure(Benchmark benchmark, Communicator ranks, long bytes, Timer timer) {
-return checked(benchmark, ranks, bytes, workload -> timer.measure(ranks, workload), _ -> timer.steps()); }
+        return checked(benchmark, ranks, bytes, workload -> timer.measure(ranks, workload), _ -> timer.steps());
+    }
 
-private <T> T checked(Benchmark benchmark, Communicator ranks, long bytes, Function<Workload, T> measurement, ToLongFunction<T> steps) { try (Trial trial = new Trial(ranks, benchmark, bytes, options.sync, options.window, remarks::add)) {
+    private <T> T checked(
+            Benchmark benchmark,
+            Communicator ranks,
+            long bytes,
+            Function<Workload, T> measurement,
+            ToLongFunction<T> steps) {
+        try (Trial trial = new Trial(ranks, benchmark, bytes, options.sync, options.window, remarks::add)) {
             Workload workload = benchmark.setUp().apply(trial);
             trial.settle();
             T timing = measurement.apply(workload);

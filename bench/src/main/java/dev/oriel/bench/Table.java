@@ -44,18 +44,25 @@ final class Table {
                 Math.round(timing.allocatedBytes()),
                 floor == null ? "-" : Units.time(floor),
                 floor == null ? "-" : Units.number(timing.medianNanos() / floor)));
-result.remarks().forEach(remark -> out.println("  " + remark));
-out.flush();
+        result.remarks().forEach(remark -> out.println("  " + remark));
+        out.flush();
     }
 
     void print(Benchmark benchmark, Ramp ramp) {
-out.printf("%n%s: %s; from a cold start%n%9s %9s%n", benchmark.name(), benchmark.description(), "from", "mean");
-for (Ramp.Slot slot : ramp.slots()) { out.printf(Locale.ROOT, "%7.1f s %9s%n", slot.startNanos() / 1e9, Units.time(slot.nanos())); }
-out.printf(Locale.ROOT, "%nThe first steps took %s each and the last %s. The ramp, until a slot is within twice that, is %.1f s.%n",
-Units.time(ramp.firstNanos()), Units.time(ramp.finalNanos()), ramp.rampNanos() / 1e9);
-out.flush(); }
+        out.printf("%n%s: %s; from a cold start%n%9s %9s%n", benchmark.name(), benchmark.description(), "from", "mean");
+        for (Ramp.Slot slot : ramp.slots()) {
+            out.printf(Locale.ROOT, "%7.1f s %9s%n", slot.startNanos() / 1e9, Units.time(slot.nanos()));
+        }
+        out.printf(
+                Locale.ROOT,
+                "%nThe first steps took %s each and the last %s. The ramp, until a slot is within twice that, is %.1f s.%n",
+                Units.time(ramp.firstNanos()),
+                Units.time(ramp.finalNanos()),
+                ramp.rampNanos() / 1e9);
+        out.flush();
+    }
 
-void finish() {
+    void finish() {
         out.println();
         out.println("Figures are per operation, and all data arrived intact. The floor is the same transfer without");
         out.println("Oriel: a bare copy on shared memory, a busy-polled socket round trip on TCP.");

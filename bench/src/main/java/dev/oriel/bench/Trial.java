@@ -1,14 +1,14 @@
 package dev.oriel.bench;
 
-import java.util.function.Consumer;
-import dev.oriel.data.GlobalArray;
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
 import dev.oriel.Window;
+import dev.oriel.data.GlobalArray;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** What one rank needs to set up a case at one size. It closes all that it hands out. */
@@ -31,10 +31,11 @@ final class Trial implements AutoCloseable {
     private final WindowKind kind;
     private final List<Epoch> held = new ArrayList<>();
     private final Consumer<String> remarks;
-private final List<GlobalArray> arrays = new ArrayList<>();
-private final List<Window> windows = new ArrayList<>();
+    private final List<GlobalArray> arrays = new ArrayList<>();
+    private final List<Window> windows = new ArrayList<>();
 
-    Trial(Communicator ranks, Benchmark benchmark, long bytes, Sync sync, WindowKind kind, Consumer<String> remarks) { this.remarks = remarks;
+    Trial(Communicator ranks, Benchmark benchmark, long bytes, Sync sync, WindowKind kind, Consumer<String> remarks) {
+        this.remarks = remarks;
         this.ranks = ranks;
         this.bytes = bytes;
         this.sync = sync;
@@ -90,14 +91,21 @@ private final List<Window> windows = new ArrayList<>();
     }
 
     /** Zeroed memory for one operation of each rank. */
-MemorySegment blocks() { return pages(arena, bytes * ranks.size()); }
+    MemorySegment blocks() {
+        return pages(arena, bytes * ranks.size());
+    }
 
-GlobalArray own(GlobalArray array) { arrays.add(array); return array; }
+    GlobalArray own(GlobalArray array) {
+        arrays.add(array);
+        return array;
+    }
 
-/** Says something that the figures do not, under the case's row. */
-void remark(String text) { remarks.accept(text); }
+    /** Says something that the figures do not, under the case's row. */
+    void remark(String text) {
+        remarks.accept(text);
+    }
 
-/** This rank's data for one step. */
+    /** This rank's data for one step. */
     MemorySegment source() {
         return Data.fill(buffer(), ranks.rank());
     }
@@ -130,7 +138,8 @@ void remark(String text) { remarks.accept(text); }
     public void close() {
         try (arena) {
             release();
-            windows.forEach(Window::close); arrays.forEach(GlobalArray::close);
+            windows.forEach(Window::close);
+            arrays.forEach(GlobalArray::close);
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.oriel.bench;
 
-import java.util.stream.IntStream;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -16,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
@@ -130,20 +130,30 @@ class BenchCommandTest {
         assertTrue(message.contains(cure), message);
     }
 
-    @Test void aRampTimesOneCaseFromItsFirstStep() throws IOException {
-Path csv = folder.resolve("ramp.csv");
-String output = run(2, "auto", "--ramp", "--ramp-time=350ms", "--csv", csv.toString(), "pscwput");
-assertTrue(output.contains("0.0 s") && output.contains("The ramp"), output);
-assertTrue(Files.readString(csv).matches("case,ramp_ns,first_ns,final_ns\npscwput,\\d+,\\d+,[\\d.]+\n"));
-assertThrows(IllegalArgumentException.class, parse("--ramp", "twelve")::check); }
+    @Test
+    void aRampTimesOneCaseFromItsFirstStep() throws IOException {
+        Path csv = folder.resolve("ramp.csv");
+        String output = run(2, "auto", "--ramp", "--ramp-time=350ms", "--csv", csv.toString(), "pscwput");
+        assertTrue(output.contains("0.0 s") && output.contains("The ramp"), output);
+        assertTrue(Files.readString(csv).matches("case,ramp_ns,first_ns,final_ns\npscwput,\\d+,\\d+,[\\d.]+\n"));
+        assertThrows(IllegalArgumentException.class, parse("--ramp", "twelve")::check);
+    }
 
-@Test void aRampEndsWithTheFirstSlotWithinTwiceTheFinalTime() {
-double[] nanos = {900, 21, 20, 25, 11, 10, 10, 9};
-Ramp ramp = new Ramp(0, IntStream.range(0, nanos.length).mapToObj(i -> new Ramp.Slot(i * Ramp.SLOT_NANOS, nanos[i])).toList(), 0);
-assertEquals(10, ramp.finalNanos());
-assertEquals(2 * Ramp.SLOT_NANOS, ramp.rampNanos()); }
+    @Test
+    void aRampEndsWithTheFirstSlotWithinTwiceTheFinalTime() {
+        double[] nanos = {900, 21, 20, 25, 11, 10, 10, 9};
+        Ramp ramp = new Ramp(
+                0,
+                IntStream.range(0, nanos.length)
+                        .mapToObj(i -> new Ramp.Slot(i * Ramp.SLOT_NANOS, nanos[i]))
+                        .toList(),
+                0);
+        assertEquals(10, ramp.finalNanos());
+        assertEquals(2 * Ramp.SLOT_NANOS, ramp.rampNanos());
+    }
 
-@Test void aCaseThatMovesNothingFailsItsCheck() {
+    @Test
+    void aCaseThatMovesNothingFailsItsCheck() {
         Benchmark put = Catalog.select("put8").cases().getFirst();
         Oriel.runLocal(2, Settings.defaults(), world -> {
             try (Trial trial = new Trial(world, put, 8, Sync.FLUSH, WindowKind.ALLOCATE, _ -> {})) {

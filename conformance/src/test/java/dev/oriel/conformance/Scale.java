@@ -10,6 +10,9 @@ public final class Scale {
     /** The tag of a small subset that takes every path through a transport. */
     public static final String ESSENTIAL = "essential";
 
+    /** The tag of tests that would fail under {@code --check}: they race on purpose, reach around Oriel or count links. */
+    public static final String RACY = "racy";
+
     private static final int SLOWDOWN = 20;
     private static final int PATIENCE = 4;
 

@@ -2,6 +2,8 @@ package dev.oriel.conformance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.oriel.Settings;
+import dev.oriel.settings.Setting;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -38,6 +40,9 @@ public final class Suite {
         if (Scale.isSlow()) {
             System.out.println("Leaving out the tests tagged " + Scale.FULL_SPEED_ONLY);
             request.filters(TagFilter.excludeTags(Scale.FULL_SPEED_ONLY));
+        }
+        if (Setting.CHECK.in(Settings.fromEnvironment())) {
+            request.filters(TagFilter.excludeTags(Scale.RACY));
         }
         String tag = System.getProperty("conformance.tag", "");
         if (!tag.isBlank()) {

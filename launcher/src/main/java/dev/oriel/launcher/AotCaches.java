@@ -1,9 +1,9 @@
 package dev.oriel.launcher;
 
-import java.time.Duration;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +22,7 @@ public final class AotCaches {
 
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
-private AotCaches() {}
+    private AotCaches() {}
 
     static List<String> rankFlags(String usersFlags) {
         String folder = System.getProperty(FOLDER);
@@ -37,7 +37,7 @@ private AotCaches() {}
     /** Fills the working directory, from a job of {@link Training} on shared memory and TCP. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         String launcherPath = System.getProperty("java.class.path", "");
-String libraryPath = ClassPath.join(ClassPath.library(), List.of());
+        String libraryPath = ClassPath.join(ClassPath.library(), List.of());
         java(
                 List.of(RankJvm.NATIVE_ACCESS, "-XX:AOTMode=record", "-XX:AOTConfiguration=launcher.conf"),
                 "-cp",
@@ -45,14 +45,15 @@ String libraryPath = ClassPath.join(ClassPath.library(), List.of());
                 Main.class.getName(),
                 "run",
                 "-n=3",
-// A cache serves class paths that begin with its own, so the program may add nothing to the library's.
-"-cp", libraryPath,
+                // A cache serves class paths that begin with its own, so the program may add nothing to the library's.
+                "-cp",
+                libraryPath,
                 "--virtual-hosts=2,1:tcp",
                 "-J-XX:AOTMode=record",
                 "-J-XX:AOTConfiguration=rank-%p.conf",
                 "-J-XX:+UnlockDiagnosticVMOptions",
                 // Profiles of every route at once would make the JIT compile them all, which takes longer.
-"-J-XX:-AOTRecordTraining",
+                "-J-XX:-AOTRecordTraining",
                 Training.class.getName());
         Path busiestRank;
         try (Stream<Path> files = Files.list(Path.of(""))) {
@@ -83,7 +84,8 @@ String libraryPath = ClassPath.join(ClassPath.library(), List.of());
         command.addAll(flags);
         command.addAll(List.of(arguments));
         Process process = new ProcessBuilder(command).inheritIO().start();
-if (!process.waitFor(PATIENCE) || process.exitValue() != 0) { process.destroyForcibly();
+        if (!process.waitFor(PATIENCE) || process.exitValue() != 0) {
+            process.destroyForcibly();
             throw new IOException("failed: " + command);
         }
     }

@@ -39,8 +39,10 @@ final class BenchLauncher implements Callable<Integer> {
         // A mistake is reported here once, not by every rank.
         String[] given = arguments.toArray(String[]::new);
         CommandLine parsed = benchmark();
-if (parsed.parseArgs(given).hasMatchedOption("--list")) { return benchmark().execute(given); }
-parsed.<BenchCommand>getCommand().check();
+        if (parsed.parseArgs(given).hasMatchedOption("--list")) {
+            return benchmark().execute(given);
+        }
+        parsed.<BenchCommand>getCommand().check();
         Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)

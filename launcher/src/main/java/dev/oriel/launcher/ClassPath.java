@@ -1,6 +1,5 @@
 package dev.oriel.launcher;
 
-import java.util.stream.Collectors;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -10,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Class paths: the user's, and the parts of our own. */
@@ -39,7 +38,10 @@ final class ClassPath {
     }
 
     static String join(List<Path> first, List<Path> second) {
-        return Stream.concat(first.stream(), second.stream()).distinct().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
+        return Stream.concat(first.stream(), second.stream())
+                .distinct()
+                .map(Path::toString)
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     /** What every rank needs: the library, and this jar for {@link RankMain}. */
@@ -66,11 +68,10 @@ final class ClassPath {
         return entries;
     }
 
-    static Path locationOf(Class<?> type) { try { return Path.of(type
-                    .getProtectionDomain()
-                    .getCodeSource()
-                    .getLocation()
-                    .toURI());
+    static Path locationOf(Class<?> type) {
+        try {
+            return Path.of(
+                    type.getProtectionDomain().getCodeSource().getLocation().toURI());
         } catch (URISyntaxException e) {
             throw new IllegalStateException(e);
         }

@@ -1,6 +1,5 @@
 package dev.oriel.launcher;
 
-import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.runtime.Watchdog;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,11 +1,10 @@
 package dev.oriel.launcher;
 
-import java.util.Optional;
-import dev.oriel.profile.Profiler;
-import dev.oriel.profile.ProfileFolder;
 import dev.oriel.bootstrap.Bootstraps;
 import dev.oriel.ffm.libc.ThisProcess;
 import dev.oriel.launcher.Outcome.Verdict;
+import dev.oriel.profile.ProfileFolder;
+import dev.oriel.profile.Profiler;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,6 +16,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A job whose ranks are child processes. The launcher runs one, and exits. */
@@ -28,15 +28,16 @@ final class HostJob {
     private final boolean bind;
     private final List<String> jvmFlags;
     private final Optional<ProfileFolder> profile;
-private final Outcome outcome;
+    private final Outcome outcome;
     private final PmiStore store;
     private final Supervisor supervisor;
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final List<Thread> pumps = new CopyOnWriteArrayList<>();
     private volatile boolean isShuttingDown;
-private boolean hasSummedUp;
+    private boolean hasSummedUp;
 
-    HostJob(int ranks, HostOptions options, RankOptions rank) { List<String> userFlags = rank.toJvmFlags(ranks);
+    HostJob(int ranks, HostOptions options, RankOptions rank) {
+        List<String> userFlags = rank.toJvmFlags(ranks);
         if (ranks < 1 || ranks > MOST_RANKS) {
             throw new IllegalArgumentException("-n is " + ranks + ": expected 1 to " + MOST_RANKS + " ranks");
         }
@@ -46,15 +47,18 @@ private boolean hasSummedUp;
         jvmFlags.add(
                 "-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
         profile = rank.profileFolder();
-profile.ifPresent(_ -> jvmFlags.add("-D" + Profiler.LAUNCHER_SUMS_UP + "=true"));
-outcome = new Outcome(ranks, options.survive);
+        profile.ifPresent(_ -> jvmFlags.add("-D" + Profiler.LAUNCHER_SUMS_UP + "=true"));
+        outcome = new Outcome(ranks, options.survive);
         store = new PmiStore(ranks);
         supervisor = new Supervisor(processes, outcome, store, options.grace());
     }
 
     /** Returns the job's exit status. The kernel kills the ranks if the calling thread ends first. */
     int run(Program program) throws IOException, InterruptedException {
-        if (profile.isPresent()) { profile.get().prepare(true); } ThisProcess.adoptOrphans();
+        if (profile.isPresent()) {
+            profile.get().prepare(true);
+        }
+        ThisProcess.adoptOrphans();
         Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown));
         PmiServer server = new PmiServer(
                 ranks,
@@ -75,7 +79,8 @@ outcome = new Outcome(ranks, options.survive);
         for (Thread pump : pumps) {
             pump.join();
         }
-        if (!isShuttingDown) { sumUpProfile();
+        if (!isShuttingDown) {
+            sumUpProfile();
             supervisor.sumUp(false);
         }
         if (!verdict.reason().isEmpty()) {
@@ -85,9 +90,18 @@ outcome = new Outcome(ranks, options.survive);
     }
 
     /** The ranks have done this themselves, unless the job failed. */
-private synchronized void sumUpProfile() { try { if (profile.isPresent() && !hasSummedUp) { hasSummedUp = true; var _ = profile.get().sumUp(System.err, false); } } catch (IOException e) { Console.say(String.valueOf(e.getMessage())); } }
+    private synchronized void sumUpProfile() {
+        try {
+            if (profile.isPresent() && !hasSummedUp) {
+                hasSummedUp = true;
+                var _ = profile.get().sumUp(System.err, false);
+            }
+        } catch (IOException e) {
+            Console.say(String.valueOf(e.getMessage()));
+        }
+    }
 
-private void startRanks(Program program, String socketName) throws IOException {
+    private void startRanks(Program program, String socketName) throws IOException {
         HostShare share = HostShare.of(ranks, Runtime.getRuntime().availableProcessors());
         ProcessBuilder builder = new ProcessBuilder(RankJvm.command(share, jvmFlags, program));
         builder.environment().put(Bootstraps.SOCKET_VARIABLE, socketName);
@@ -120,7 +134,8 @@ private void startRanks(Program program, String socketName) throws IOException {
             for (Thread pump : pumps) {
                 pump.join(Duration.ofNanos(deadline - System.nanoTime()));
             }
-            sumUpProfile(); Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
+            sumUpProfile();
+            Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

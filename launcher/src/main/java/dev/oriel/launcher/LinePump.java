@@ -1,7 +1,5 @@
 package dev.oriel.launcher;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -14,15 +12,12 @@ final class LinePump implements Runnable {
     /** A longer line is passed on in pieces. */
     private static final int LONGEST_LINE_BYTES = 16 << 20;
 
-    
-
     private final InputStream source;
     private final PrintStream sink;
     private final Runnable onSinkClosed;
     private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
     private int length;
     private int scanned;
-    
 
     LinePump(InputStream source, PrintStream sink, Runnable onSinkClosed) {
         this.source = source;
@@ -53,12 +48,24 @@ final class LinePump implements Runnable {
     }
 
     /** Returns where the last whole line ends. */
-private int scanLines() { int end = 0; while (scanned < length) { if (buffer[scanned++] == '\n') { end = scanned; } } return end; }
+    private int scanLines() {
+        int end = 0;
+        while (scanned < length) {
+            if (buffer[scanned++] == '\n') {
+                end = scanned;
+            }
+        }
+        return end;
+    }
 
     private void passOn(int end) {
         if (end > 0) {
             if (!Console.write(sink, buffer, end)) {
                 onSinkClosed.run();
             }
-            System.arraycopy(buffer, end, buffer, 0, length - end); length -= end; scanned -= end; } }
+            System.arraycopy(buffer, end, buffer, 0, length - end);
+            length -= end;
+            scanned -= end;
+        }
+    }
 }

@@ -43,7 +43,8 @@ public final class Main {
         commands.put("bench", BenchLauncher::new);
         commands.put("verify", VerifyCommand::new);
         commands.put("info", InfoCommand::new);
-        commands.put("top", TopCommand::new); commands.put("profile", ProfileCommand::new);
+        commands.put("top", TopCommand::new);
+        commands.put("profile", ProfileCommand::new);
         return commands;
     }
 

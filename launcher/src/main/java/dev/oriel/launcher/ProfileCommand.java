@@ -16,7 +16,8 @@ final class ProfileCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         if (!new ProfileFolder(folder).sumUp(System.out, false)) {
-            throw new IllegalArgumentException(folder + " holds no rank's part of a profile. A job that ends well sums them up itself, in profile.html");
+            throw new IllegalArgumentException(folder
+                    + " holds no rank's part of a profile. A job that ends well sums them up itself, in profile.html");
         }
         return ExitCode.OK;
     }

@@ -17,7 +17,6 @@ public final class RankMain {
     // System properties. Those that begin with "oriel." are settings.
     static final String LAUNCHER_PROCESS = "dev.oriel.launcher.process";
     static final String COMPILED_JAR = "dev.oriel.launcher.compiled";
-    
 
     /** Long enough for the rank at fault to print its exception and for the launcher to end the others. */
     private static final Duration CULPRITS_HEAD_START = Duration.ofSeconds(3);

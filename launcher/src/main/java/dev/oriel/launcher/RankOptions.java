@@ -1,26 +1,27 @@
 package dev.oriel.launcher;
 
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import dev.oriel.profile.ProfileFolder;
 import dev.oriel.Communicator;
 import dev.oriel.Settings;
 import dev.oriel.ffm.libc.ThisProcess;
+import dev.oriel.profile.ProfileFolder;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The options of every command that starts ranks. */
 final class RankOptions {
-/** The settings on which the launcher acts too. */
-private static final Pattern WATCHER_PROPERTY = Pattern.compile("(?i)-D(oriel\\.(?:check|profile))=(.*)");
+    /** The settings on which the launcher acts too. */
+    private static final Pattern WATCHER_PROPERTY = Pattern.compile("(?i)-D(oriel\\.(?:check|profile))=(.*)");
+
     @Option(
             names = "--transport",
             paramLabel = "NAME",
@@ -36,10 +37,14 @@ private static final Pattern WATCHER_PROPERTY = Pattern.compile("(?i)-D(oriel\\.
     @Option(names = "--check", description = "Reports races and deadlocks, and fails the job for them.")
     private boolean check;
 
-    @Option(names = "--profile", paramLabel = "FOLDER", description = "Times the calls: a table on standard error, and profile.html and trace.json in the folder.")
-private @Nullable String profile;
+    @Option(
+            names = "--profile",
+            paramLabel = "FOLDER",
+            description = "Times the calls: a table on standard error, and profile.html and trace.json in the folder.")
+    private @Nullable String profile;
 
-@Option( names = "--ranks-per-host",
+    @Option(
+            names = "--ranks-per-host",
             paramLabel = "N",
             description = "How many JVMs share a host's memory, if the cluster's launcher does not say.")
     private @Nullable Integer ranksPerHost;
@@ -54,9 +59,11 @@ private @Nullable String profile;
      */
     List<String> toJvmFlags() {
         List<String> flags = new ArrayList<>();
-Path library = ClassPath.locationOf(Communicator.class);
-// Only a jar can be an agent, and an IDE runs the classes from a folder.
-if (Setting.CHECK.in(settings()) && ClassPath.isJar(library)) { flags.add("-javaagent:" + library); }
+        Path library = ClassPath.locationOf(Communicator.class);
+        // Only a jar can be an agent, and an IDE runs the classes from a folder.
+        if (Setting.CHECK.in(settings()) && ClassPath.isJar(library)) {
+            flags.add("-javaagent:" + library);
+        }
         for (String flag : jvmFlags) {
             if (!flag.startsWith("-")) {
                 throw new IllegalArgumentException("-J takes a JVM flag such as -Xmx2g, not '" + flag + "'");
@@ -73,9 +80,11 @@ if (Setting.CHECK.in(settings()) && ClassPath.isJar(library)) { flags.add("-java
         return toJvmFlags();
     }
 
-    Optional<ProfileFolder> profileFolder() { return Setting.PROFILE.in(settings()).map(ProfileFolder::new); }
+    Optional<ProfileFolder> profileFolder() {
+        return Setting.PROFILE.in(settings()).map(ProfileFolder::new);
+    }
 
-HostShare shareUnderClusterLauncher() {
+    HostShare shareUnderClusterLauncher() {
         if (ranksPerHost == null) {
             return HostShare.underClusterLauncher(System.getenv(), ThisProcess.onlineCpus());
         }
@@ -87,7 +96,10 @@ HostShare shareUnderClusterLauncher() {
 
     private Settings settings() {
         Settings settings = Settings.fromEnvironment();
-for (String flag : jvmFlags) { Matcher property = WATCHER_PROPERTY.matcher(flag); settings = property.matches() ? settings.with(property.group(1), property.group(2)) : settings; }
+        for (String flag : jvmFlags) {
+            Matcher property = WATCHER_PROPERTY.matcher(flag);
+            settings = property.matches() ? settings.with(property.group(1), property.group(2)) : settings;
+        }
         for (Map.Entry<Setting<?>, String> option : given().entrySet()) {
             settings = settings.with("--" + option.getKey().name(), option.getValue());
         }
@@ -103,7 +115,11 @@ for (String flag : jvmFlags) { Matcher property = WATCHER_PROPERTY.matcher(flag)
             given.put(Setting.VIRTUAL_HOSTS, virtualHosts);
         }
         if (check) {
-            given.put(Setting.CHECK, "true"); } if (profile != null) { given.put(Setting.PROFILE, profile); }
+            given.put(Setting.CHECK, "true");
+        }
+        if (profile != null) {
+            given.put(Setting.PROFILE, profile);
+        }
         return given;
     }
 }

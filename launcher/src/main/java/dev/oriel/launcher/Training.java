@@ -28,7 +28,8 @@ final class Training {
                 Communicator team = world.split(0, world.rank());
                 Arena arena = world.newArena();
                 Window window = team.allocate(2 * LARGE_BYTES);
-                GlobalArray array = GlobalArray.of(JAVA_DOUBLE, 12, 12).ghosts(1).create(world)) {
+                GlobalArray array =
+                        GlobalArray.of(JAVA_DOUBLE, 12, 12).ghosts(1).create(world)) {
             MemorySegment source = arena.allocate(LARGE_BYTES);
             MemorySegment result = arena.allocate(LARGE_BYTES);
             for (int round = 0; round < ROUNDS; round++) {
@@ -61,8 +62,8 @@ final class Training {
             window.get(next, 0, result);
         }
         // No one may wait for a signal under a lock that the sender's exclusive one would queue behind.
-window.fence();
-try (var _ = window.lockAll()) {
+        window.fence();
+        try (var _ = window.lockAll()) {
             window.accumulate(next, 0, source, JAVA_DOUBLE, Op.SUM);
             window.fetchAndOp(next, 0, JAVA_LONG, 1L, Op.SUM);
             window.compareAndExchange(next, 0, JAVA_LONG, 0, 1);

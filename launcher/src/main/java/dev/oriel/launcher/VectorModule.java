@@ -13,6 +13,8 @@ final class VectorModule {
     private VectorModule() {}
 
     static void load() throws ReflectiveOperationException {
-        Class.forName("jdk.internal.module.Modules").getMethod("loadModule", String.class).invoke(null, NAME);
+        Class.forName("jdk.internal.module.Modules")
+                .getMethod("loadModule", String.class)
+                .invoke(null, NAME);
     }
 }

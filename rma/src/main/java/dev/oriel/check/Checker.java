@@ -1,12 +1,17 @@
 package dev.oriel.check;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.Communicator;
+import dev.oriel.RankFailedException;
+import dev.oriel.RankLeftException;
+import dev.oriel.RevokedException;
 import dev.oriel.Status;
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Findings;
 import dev.oriel.check.order.Orderings;
 import dev.oriel.check.order.PostOffice;
+import dev.oriel.check.race.Races;
 import dev.oriel.group.Contexts;
 import dev.oriel.progress.Engine;
 import dev.oriel.watch.Buffer;
@@ -16,14 +21,10 @@ import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import dev.oriel.check.race.Races;
-import dev.oriel.RankFailedException;
-import dev.oriel.RankLeftException;
-import dev.oriel.RevokedException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One rank's checks, which all its communicators and windows share. Closing its world throws if anything was found. */
 public final class Checker implements Watcher {
@@ -62,9 +63,11 @@ public final class Checker implements Watcher {
     }
 
     /** Called once the rank has stopped, whether or not it closed its world. */
-public void stop() { races.stop(); }
+    public void stop() {
+        races.stop();
+    }
 
-private <T extends @Nullable Object> T dispatch(Call call, Supplier<T> body) {
+    private <T extends @Nullable Object> T dispatch(Call call, Supplier<T> body) {
         switch (call.kind) {
             case MESSAGE, DELIVERY -> {
                 return usingBuffers(call, () -> mail.watch(call, body));
@@ -80,7 +83,9 @@ private <T extends @Nullable Object> T dispatch(Call call, Supplier<T> body) {
             case LOCK_EXCLUSIVE, LOCK_SHARED -> {
                 Lock lock = new Lock(call.scope.id, call.peer, call.kind == Call.Kind.LOCK_EXCLUSIVE, call.site.line());
                 call.beforeEnd(() -> threads.release(lock));
-                return call.peer == Communicator.NO_RANK ? body.get() : races.watch(call, () -> threads.acquire(lock, body));
+                return call.peer == Communicator.NO_RANK
+                        ? body.get()
+                        : races.watch(call, () -> threads.acquire(lock, body));
             }
             case CLOSE_WORLD -> {
                 return leave(body);
@@ -98,21 +103,24 @@ private <T extends @Nullable Object> T dispatch(Call call, Supplier<T> body) {
     /** Each collective begins by comparing all members' calls, so each orders them all. */
     private <T extends @Nullable Object> T collective(Call call, Supplier<T> body) {
         List<T> result = new ArrayList<>();
-        Runnable follow = orderings.meet(call.scope, call.name.equals("agree") || call.name.equals("shrink"), () -> result.add(body.get()));
+        Runnable follow = orderings.meet(
+                call.scope, call.name.equals("agree") || call.name.equals("shrink"), () -> result.add(body.get()));
         if (call.isAsync) {
             call.afterEnd(_ -> follow.run());
         } else {
             follow.run();
         }
         if (call.created != null) {
-            races.open(call.created, requireNonNull(call.window));
+            races.open(call.created, requireNonNull(call.window), call.name.equals("allocate"));
         }
         return result.getFirst();
     }
 
     /** A source counts as read when the call starts, and a result as written when it ends. */
     private <T extends @Nullable Object> T usingBuffers(Call call, Supplier<T> body) {
-        boolean moves = call.kind == Call.Kind.COLLECTIVE || call.peer != Communicator.NO_RANK || call.from != Communicator.NO_RANK;
+        boolean moves = call.kind == Call.Kind.COLLECTIVE
+                || call.peer != Communicator.NO_RANK
+                || call.from != Communicator.NO_RANK;
         if (!moves) {
             return body.get();
         }
@@ -151,11 +159,27 @@ private <T extends @Nullable Object> T dispatch(Call call, Supplier<T> body) {
 
     private void warnOfElement(Call call) {
         for (Buffer buffer : List.of(call.source, call.result)) {
-            Class<?> held = buffer.segment().heapBase().map(array -> array.getClass().componentType()).orElse(null);
+            Class<?> held = buffer.segment()
+                    .heapBase()
+                    .map(array -> array.getClass().componentType())
+                    .orElse(null);
             // Bytes are a common store for anything.
-            if (call.element instanceof ValueLayout element && held != null && held != byte.class && held != element.carrier() && call.site.entry().isEmpty()) {
-                findings.warn(call.site, () -> "a %s[] that %s at %s takes for JAVA_%s:\n  Its bits are combined as they are, with no conversion. Name JAVA_%s, or pass a %s[]"
-                        .formatted(held, call.name, call.site.line(), upper(element.carrier()), upper(held), element.carrier()));
+            if (call.element instanceof ValueLayout element
+                    && held != null
+                    && held != byte.class
+                    && held != element.carrier()
+                    && call.site.entry().isEmpty()) {
+                findings.warn(
+                        call.site,
+                        () ->
+                                "a %s[] that %s at %s takes for JAVA_%s:\n  Its bits are combined as they are, with no conversion. Name JAVA_%s, or pass a %s[]"
+                                        .formatted(
+                                                held,
+                                                call.name,
+                                                call.site.line(),
+                                                upper(element.carrier()),
+                                                upper(held),
+                                                element.carrier()));
             }
         }
     }

@@ -104,8 +104,16 @@ final class Mail {
     synchronized void warnOfUnreceived() {
         unreceived.forEach((envelope, all) -> {
             if (!hasFailedReceive && !unordered.get(envelope.sender) && pendingReceives.isEmpty()) {
-                findings.warn(all.element().line, () -> "%s that it never received:\n    rank %d sent %s with tag %d at %s\n  Receive every message, since one above the eager limit would keep its sender waiting"
-                        .formatted(all.size() == 1 ? "a message" : all.size() + " messages", envelope.sender, all.size() == 1 ? "it" : "the first", envelope.tag, all.element().line));
+                findings.warn(
+                        all.element().line,
+                        () ->
+                                "%s that it never received:\n    rank %d sent %s with tag %d at %s\n  Receive every message, since one above the eager limit would keep its sender waiting"
+                                        .formatted(
+                                                all.size() == 1 ? "a message" : all.size() + " messages",
+                                                envelope.sender,
+                                                all.size() == 1 ? "it" : "the first",
+                                                envelope.tag,
+                                                all.element().line));
             }
         });
     }
@@ -116,7 +124,8 @@ final class Mail {
         boolean blocks = call.name.equals("send");
         long[] shared = clock.share(false);
         if (isReal && blocks) {
-            cycles.onSend(new SendCycles.Send(receiver, number, call.site.line(), shared[clock.now().rank()]));
+            cycles.onSend(new SendCycles.Send(
+                    receiver, number, call.site.line(), shared[clock.now().rank()]));
         }
         post.send(receiver, PostOffice.Subject.MESSAGE, out -> {
             out.writeBoolean(isReal);
@@ -136,8 +145,14 @@ final class Mail {
             unordered.set(sender);
         }
         if (isReal) {
-            unreceived.computeIfAbsent(new Envelope(in.readLong(), sender, in.readInt()), _ -> new ArrayDeque<>())
-                    .add(new Sent(sender, in.readLong(), in.readBoolean(), in.readUTF().intern(), Clock.read(in)));
+            unreceived
+                    .computeIfAbsent(new Envelope(in.readLong(), sender, in.readInt()), _ -> new ArrayDeque<>())
+                    .add(new Sent(
+                            sender,
+                            in.readLong(),
+                            in.readBoolean(),
+                            in.readUTF().intern(),
+                            Clock.read(in)));
         }
     }
 
@@ -163,8 +178,13 @@ final class Mail {
         if (all == null) {
             return null;
         }
-        int ahead = unordered.get(envelope.sender) || hasFailedReceive || hasThreads.getAsBoolean() ? MAX_COUNTED : receivesAhead(call, status);
-        clock.join((ahead == MAX_COUNTED ? all.getLast() : all.stream().skip(ahead).findFirst().orElse(all.getLast())).clock);
+        int ahead = unordered.get(envelope.sender) || hasFailedReceive || hasThreads.getAsBoolean()
+                ? MAX_COUNTED
+                : receivesAhead(call, status);
+        clock.join((ahead == MAX_COUNTED
+                        ? all.getLast()
+                        : all.stream().skip(ahead).findFirst().orElse(all.getLast()))
+                .clock);
         Sent oldest = takes ? all.remove() : null;
         if (all.isEmpty()) {
             unreceived.remove(envelope);
@@ -174,9 +194,16 @@ final class Mail {
 
     /** How many receives that were posted earlier, and have yet to be awaited, may have taken earlier messages. */
     private int receivesAhead(Call call, Status status) {
-        List<Call> earlier = pendingReceives.stream().limit(MAX_COUNTED).takeWhile(other -> !other.equals(call)).toList();
-        return earlier.size() == MAX_COUNTED ? MAX_COUNTED : (int) earlier.stream()
-                .filter(other -> other.scope.equals(call.scope) && (other.from < 0 || other.from == status.source()) && (other.tag < 0 || other.tag == status.tag()))
-                .count();
+        List<Call> earlier = pendingReceives.stream()
+                .limit(MAX_COUNTED)
+                .takeWhile(other -> !other.equals(call))
+                .toList();
+        return earlier.size() == MAX_COUNTED
+                ? MAX_COUNTED
+                : (int) earlier.stream()
+                        .filter(other -> other.scope.equals(call.scope)
+                                && (other.from < 0 || other.from == status.source())
+                                && (other.tag < 0 || other.tag == status.tag()))
+                        .count();
     }
 }

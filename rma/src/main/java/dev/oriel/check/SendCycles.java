@@ -52,7 +52,8 @@ final class SendCycles {
     }
 
     /** That of the calling thread. */
-    @Nullable Send lastSend() {
+    @Nullable
+    Send lastSend() {
         return last.get();
     }
 
@@ -75,9 +76,12 @@ final class SendCycles {
             cycle.add("rank " + sender + " sends to rank " + send.receiver + " at " + send.line);
             Id id = new Id(sender, send.number);
             if (id.equals(received)) {
-                findings.warn(List.of(before.line, line), () -> "a cycle of " + cycle.size() + " in which each rank sends before it receives:\n    "
-                        + String.join("\n    ", cycle.subList(0, Math.min(cycle.size(), WaitGraph.MAX_RANKS_SHOWN)))
-                        + "\n  Above the eager limit that is a deadlock. Use sendReceive, or sendAsync");
+                findings.warn(
+                        List.of(before.line, line),
+                        () -> "a cycle of " + cycle.size() + " in which each rank sends before it receives:\n    "
+                                + String.join(
+                                        "\n    ", cycle.subList(0, Math.min(cycle.size(), WaitGraph.MAX_RANKS_SHOWN)))
+                                + "\n  Above the eager limit that is a deadlock. Use sendReceive, or sendAsync");
                 return;
             }
             sender = send.receiver;
@@ -86,11 +90,21 @@ final class SendCycles {
     }
 
     private @Nullable Send sendBefore(Id message, int receiver) {
-        return post.<Optional<Send>>ask(new int[] {receiver}, PostOffice.Subject.SEND_BEFORE, out -> {
-                    out.writeInt(message.sender);
-                    out.writeLong(message.number);
-                }, in -> in.readBoolean() ? Optional.of(new Send(in.readInt(), in.readLong(), in.readUTF(), 0)) : Optional.empty())
-                .stream().flatMap(Optional::stream).findFirst().orElse(null);
+        return post
+                .<Optional<Send>>ask(
+                        new int[] {receiver},
+                        PostOffice.Subject.SEND_BEFORE,
+                        out -> {
+                            out.writeInt(message.sender);
+                            out.writeLong(message.number);
+                        },
+                        in -> in.readBoolean()
+                                ? Optional.of(new Send(in.readInt(), in.readLong(), in.readUTF(), 0))
+                                : Optional.empty())
+                .stream()
+                .flatMap(Optional::stream)
+                .findFirst()
+                .orElse(null);
     }
 
     private synchronized void answer(int asker, DataInput in, DataOutput out) throws IOException {

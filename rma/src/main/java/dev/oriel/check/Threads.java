@@ -1,16 +1,14 @@
 package dev.oriel.check;
 
-import dev.oriel.watch.Digests;
-import dev.oriel.watch.CallSites;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.Epoch;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.Membership;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.watch.CallSites;
+import dev.oriel.watch.Digests;
 import dev.oriel.wire.Channel;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +17,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What this rank's threads are doing, as far as that bears on a deadlock. */
 final class Threads {
@@ -52,9 +51,11 @@ final class Threads {
         hasMoreThreads = true;
     }
 
-    boolean hasMoreThreads() { return hasMoreThreads || !Thread.currentThread().equals(firstThread); }
+    boolean hasMoreThreads() {
+        return hasMoreThreads || !Thread.currentThread().equals(firstThread);
+    }
 
-void beginLeaving() {
+    void beginLeaving() {
         leaving = true;
         births.remove();
     }

@@ -46,9 +46,11 @@ final class Combiner {
     }
 
     /** Whether the order of the operands changes nothing but, perhaps, which NaN comes out. */
-boolean commutes() { return reducer == null && !element.isPair(); }
+    boolean commutes() {
+        return reducer == null && !element.isPair();
+    }
 
-long elementBytes() {
+    long elementBytes() {
         return elementBytes;
     }
 

@@ -1,6 +1,7 @@
 package dev.oriel.collective;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.group.Context;
 import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.MemorySegment;
@@ -34,19 +35,29 @@ final class Reducers {
     void allReduce(MemorySegment source, @Nullable MemorySegment result, long bytes) {
         long pieceBytes = Math.min(bytes, pieceBytes());
         MemorySegment other = second.atLeast(pieceBytes);
-// One piece in place goes through scratch memory, so that a failure leaves the operands.
-boolean inResult = result != null && combiner.commutes() && steps.length > 0
-&& (Operands.areOne(source, result) ? bytes > pieceBytes : source.asOverlappingSlice(result).isEmpty());
-MemorySegment own = inResult ? requireNonNull(result) : first.atLeast(pieceBytes);
-for (long at = 0; at < bytes; at += pieceBytes) {
-long piece = Math.min(pieceBytes, bytes - at);
-if (inResult) { takeSteps(0, source, own, at, other, 0, piece); continue; }
-MemorySegment.copy(source, at, own, 0, piece);
-takeSteps(0, own, own, 0, other, 0, piece);
-if (result != null) { MemorySegment.copy(own, 0, result, at, piece); }
-} }
+        // One piece in place goes through scratch memory, so that a failure leaves the operands.
+        boolean inResult = result != null
+                && combiner.commutes()
+                && steps.length > 0
+                && (Operands.areOne(source, result)
+                        ? bytes > pieceBytes
+                        : source.asOverlappingSlice(result).isEmpty());
+        MemorySegment own = inResult ? requireNonNull(result) : first.atLeast(pieceBytes);
+        for (long at = 0; at < bytes; at += pieceBytes) {
+            long piece = Math.min(pieceBytes, bytes - at);
+            if (inResult) {
+                takeSteps(0, source, own, at, other, 0, piece);
+                continue;
+            }
+            MemorySegment.copy(source, at, own, 0, piece);
+            takeSteps(0, own, own, 0, other, 0, piece);
+            if (result != null) {
+                MemorySegment.copy(own, 0, result, at, piece);
+            }
+        }
+    }
 
-/** A ring: each block goes round once, and ends at its owner. */
+    /** A ring: each block goes round once, and ends at its owner. */
     void reduceScatter(MemorySegment source, MemorySegment result, long blockBytes) {
         long pieceBytes = Math.min(blockBytes, pieceBytes());
         MemorySegment out = first.atLeast(pieceBytes);
@@ -105,37 +116,55 @@ if (result != null) { MemorySegment.copy(own, 0, result, at, piece); }
     }
 
     /**
- * Halves the range at each swap on the way in, and gathers the halves on the way back.
- *
- * @param operands this member's so far; from the first step on they are in its own memory
- * @param base where the piece starts in both
- */
-private void takeSteps(int index, MemorySegment operands, MemorySegment own, long base, MemorySegment other, long start, long bytes) {
-if (index == steps.length) { return; }
-int member = steps[index].member();
-boolean fresh = !operands.equals(own);
-switch (steps[index].action()) {
-case SEND -> { messages.send(member, operands, base, bytes); messages.receive(member, own, base, bytes); }
-case COMBINE -> {
-messages.receive(member, fresh ? own : other, fresh ? base : 0, bytes);
-combiner.combine(own, base, fresh ? operands : other, fresh ? base : 0, bytes, false);
-takeSteps(index + 1, own, own, base, other, start, bytes);
-messages.send(member, own, base, bytes); }
-default -> {
-long lowerBytes = bytes / combiner.elementBytes() / 2 * combiner.elementBytes();
-boolean upper = member < self;
-long kept = upper ? start + lowerBytes : start;
-long keptBytes = upper ? bytes - lowerBytes : lowerBytes;
-long given = base + (upper ? start : start + lowerBytes);
-long at = fresh ? base + kept : kept;
-messages.exchange(member, operands, given, bytes - keptBytes, member, fresh ? own : other, at, keptBytes);
-combiner.combine(own, base + kept, fresh ? operands : other, at, keptBytes, upper && !combiner.commutes());
-if (index + 1 < steps.length && steps[index + 1].action() == Schedule.Action.SWAP_AND_COMBINE) {
-takeSteps(index + 1, own, own, base, other, kept, keptBytes); }
-messages.exchange(member, own, base + kept, keptBytes, member, own, given, bytes - keptBytes);
-} } }
+     * Halves the range at each swap on the way in, and gathers the halves on the way back.
+     *
+     * @param operands this member's so far; from the first step on they are in its own memory
+     * @param base where the piece starts in both
+     */
+    private void takeSteps(
+            int index,
+            MemorySegment operands,
+            MemorySegment own,
+            long base,
+            MemorySegment other,
+            long start,
+            long bytes) {
+        if (index == steps.length) {
+            return;
+        }
+        int member = steps[index].member();
+        boolean fresh = !operands.equals(own);
+        switch (steps[index].action()) {
+            case SEND -> {
+                messages.send(member, operands, base, bytes);
+                messages.receive(member, own, base, bytes);
+            }
+            case COMBINE -> {
+                messages.receive(member, fresh ? own : other, fresh ? base : 0, bytes);
+                combiner.combine(own, base, fresh ? operands : other, fresh ? base : 0, bytes, false);
+                takeSteps(index + 1, own, own, base, other, start, bytes);
+                messages.send(member, own, base, bytes);
+            }
+            default -> {
+                long lowerBytes = bytes / combiner.elementBytes() / 2 * combiner.elementBytes();
+                boolean upper = member < self;
+                long kept = upper ? start + lowerBytes : start;
+                long keptBytes = upper ? bytes - lowerBytes : lowerBytes;
+                long given = base + (upper ? start : start + lowerBytes);
+                long at = fresh ? base + kept : kept;
+                messages.exchange(
+                        member, operands, given, bytes - keptBytes, member, fresh ? own : other, at, keptBytes);
+                combiner.combine(
+                        own, base + kept, fresh ? operands : other, at, keptBytes, upper && !combiner.commutes());
+                if (index + 1 < steps.length && steps[index + 1].action() == Schedule.Action.SWAP_AND_COMBINE) {
+                    takeSteps(index + 1, own, own, base, other, kept, keptBytes);
+                }
+                messages.exchange(member, own, base + kept, keptBytes, member, own, given, bytes - keptBytes);
+            }
+        }
+    }
 
-private long pieceBytes() {
+    private long pieceBytes() {
         return Math.max(1, Scratch.PIECE_BYTES / combiner.elementBytes()) * combiner.elementBytes();
     }
 }

@@ -74,30 +74,78 @@ final class ArrayKernels {
     // A loop for each operator, so that the JIT vectorises it.
 
     private static void combine(Op op, double[] a, double[] b, int count) {
-        if (op == Op.SUM) { for (int i = 0; i < count; i++) { a[i] += b[i]; } }
-        else if (op == Op.MIN) { for (int i = 0; i < count; i++) { a[i] = Math.min(a[i], b[i]); } }
-        else { for (int i = 0; i < count; i++) { a[i] = Math.max(a[i], b[i]); } }
+        if (op == Op.SUM) {
+            for (int i = 0; i < count; i++) {
+                a[i] += b[i];
+            }
+        } else if (op == Op.MIN) {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.min(a[i], b[i]);
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.max(a[i], b[i]);
+            }
+        }
     }
 
     private static void combine(Op op, float[] a, float[] b, int count) {
-        if (op == Op.SUM) { for (int i = 0; i < count; i++) { a[i] += b[i]; } }
-        else if (op == Op.MIN) { for (int i = 0; i < count; i++) { a[i] = Math.min(a[i], b[i]); } }
-        else { for (int i = 0; i < count; i++) { a[i] = Math.max(a[i], b[i]); } }
+        if (op == Op.SUM) {
+            for (int i = 0; i < count; i++) {
+                a[i] += b[i];
+            }
+        } else if (op == Op.MIN) {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.min(a[i], b[i]);
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.max(a[i], b[i]);
+            }
+        }
     }
 
     private static void combine(Op op, long[] a, long[] b, int count) {
-        if (op == Op.SUM) { for (int i = 0; i < count; i++) { a[i] += b[i]; } }
-        else if (op == Op.MIN) { for (int i = 0; i < count; i++) { a[i] = Math.min(a[i], b[i]); } }
-        else { for (int i = 0; i < count; i++) { a[i] = Math.max(a[i], b[i]); } }
+        if (op == Op.SUM) {
+            for (int i = 0; i < count; i++) {
+                a[i] += b[i];
+            }
+        } else if (op == Op.MIN) {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.min(a[i], b[i]);
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.max(a[i], b[i]);
+            }
+        }
     }
 
     private static void combine(Op op, int[] a, int[] b, int count) {
-        if (op == Op.SUM) { for (int i = 0; i < count; i++) { a[i] += b[i]; } }
-        else if (op == Op.MIN) { for (int i = 0; i < count; i++) { a[i] = Math.min(a[i], b[i]); } }
-        else if (op == Op.MAX) { for (int i = 0; i < count; i++) { a[i] = Math.max(a[i], b[i]); } }
-else if (op == Op.BIT_AND) { for (int i = 0; i < count; i++) { a[i] &= b[i]; } }
-else if (op == Op.BIT_OR) { for (int i = 0; i < count; i++) { a[i] |= b[i]; } }
-else { for (int i = 0; i < count; i++) { a[i] ^= b[i]; } }
+        if (op == Op.SUM) {
+            for (int i = 0; i < count; i++) {
+                a[i] += b[i];
+            }
+        } else if (op == Op.MIN) {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.min(a[i], b[i]);
+            }
+        } else if (op == Op.MAX) {
+            for (int i = 0; i < count; i++) {
+                a[i] = Math.max(a[i], b[i]);
+            }
+        } else if (op == Op.BIT_AND) {
+            for (int i = 0; i < count; i++) {
+                a[i] &= b[i];
+            }
+        } else if (op == Op.BIT_OR) {
+            for (int i = 0; i < count; i++) {
+                a[i] |= b[i];
+            }
+        } else {
+            for (int i = 0; i < count; i++) {
+                a[i] ^= b[i];
+            }
+        }
     }
-
 }

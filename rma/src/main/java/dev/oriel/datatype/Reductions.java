@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 /** The operators. The caller has made sure that each applies to its element. */
 public final class Reductions {
     /** Below this, the copies to and from arrays cost more than they gain. */
-private static final int MIN_KERNEL_BYTES = 256;
+    private static final int MIN_KERNEL_BYTES = 256;
 
     private Reductions() {}
 
@@ -17,11 +17,16 @@ private static final int MIN_KERNEL_BYTES = 256;
             Op op, Element element, MemorySegment target, long at, MemorySegment operands, long from, long bytes) {
         long done = 0;
         Primitive kind = element.value();
-if (bytes < MIN_KERNEL_BYTES || element.isPair() || !ArrayKernels.covers(op, kind)) {
-applyPlainly(op, element, target, at, operands, from, bytes); return; }
-if (suitsVectors(target) && suitsVectors(operands) && VectorTrial.prefersVectors(op, kind, bytes)) {
-done = VectorKernels.apply(op, kind, target, at, operands, from, bytes); }
-if (done < bytes) { ArrayKernels.apply(op, kind, target, at + done, operands, from + done, bytes - done); }
+        if (bytes < MIN_KERNEL_BYTES || element.isPair() || !ArrayKernels.covers(op, kind)) {
+            applyPlainly(op, element, target, at, operands, from, bytes);
+            return;
+        }
+        if (suitsVectors(target) && suitsVectors(operands) && VectorTrial.prefersVectors(op, kind, bytes)) {
+            done = VectorKernels.apply(op, kind, target, at, operands, from, bytes);
+        }
+        if (done < bytes) {
+            ArrayKernels.apply(op, kind, target, at + done, operands, from + done, bytes - done);
+        }
     }
 
     /** A mapped file may be cut, and a fault in compiled vector code ends the JVM where a plain access throws. */

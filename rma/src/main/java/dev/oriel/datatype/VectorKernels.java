@@ -33,7 +33,9 @@ final class VectorKernels {
             floats(op, target, at, operands, from, whole);
         } else if (kind == Primitive.LONG) {
             longs(op, target, at, operands, from, whole);
-        } else { ints(op, target, at, operands, from, whole); }
+        } else {
+            ints(op, target, at, operands, from, whole);
+        }
         return whole;
     }
 

@@ -50,7 +50,11 @@ final class VectorTrial {
     private boolean count(long bytes) {
         if (bytesSeen < BYTES_BEFORE_TRIAL && (bytesSeen += bytes) >= BYTES_BEFORE_TRIAL && !begun.getAndSet(true)) {
             try {
-                Thread.ofPlatform().daemon().inheritInheritableThreadLocals(false).name("oriel-vectors").start(this::run);
+                Thread.ofPlatform()
+                        .daemon()
+                        .inheritInheritableThreadLocals(false)
+                        .name("oriel-vectors")
+                        .start(this::run);
             } catch (OutOfMemoryError arraysWillDo) {
                 // No thread could be had.
             }
@@ -59,9 +63,14 @@ final class VectorTrial {
     }
 
     private void run() {
-        try (Arena confined = Arena.ofConfined(); Arena shared = Arena.ofShared()) {
+        try (Arena confined = Arena.ofConfined();
+                Arena shared = Arena.ofShared()) {
             // Code that has met only one kind of arena is thrown away at the first use of another.
-            MemorySegment[] memory = {confined.allocate(RACE_BYTES, 64), shared.allocate(RACE_BYTES, 64), Arena.ofAuto().allocate(RACE_BYTES, 64)};
+            MemorySegment[] memory = {
+                confined.allocate(RACE_BYTES, 64),
+                shared.allocate(RACE_BYTES, 64),
+                Arena.ofAuto().allocate(RACE_BYTES, 64)
+            };
             for (int race = 0; race < MAX_RACES && !won; race++) {
                 for (int i = 0; i < EXERCISES_PER_RACE; i++) {
                     VectorKernels.apply(op, kind, memory[i % 3], 0, memory[i / 3 % 3], 0, EXERCISE_BYTES);

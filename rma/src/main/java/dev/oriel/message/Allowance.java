@@ -36,7 +36,9 @@ final class Allowance {
         share = (int) Math.min(most, total / 2 / context.size());
         unassigned = total - (long) share * context.size();
         used = new int[context.size()];
-        newRecord = member -> context.newRecord(member, RecordType.RAISE).set(Raise.IS_COLLECTIVE, collective).set(Raise.IS_OF_OFFERS, ofOffers);
+        newRecord = member -> context.newRecord(member, RecordType.RAISE)
+                .set(Raise.IS_COLLECTIVE, collective)
+                .set(Raise.IS_OF_OFFERS, ofOffers);
     }
 
     boolean covers(int member, int amount) {
@@ -70,7 +72,11 @@ final class Allowance {
         int raise = (int) Math.min(unassigned, Math.min(present, most - present));
         unassigned -= raise;
         add(raisesGiven, member, raise);
-        newRecord.apply(member).set(Raise.IS_ANSWER, true).set(Raise.AMOUNT, raise).send();
+        newRecord
+                .apply(member)
+                .set(Raise.IS_ANSWER, true)
+                .set(Raise.AMOUNT, raise)
+                .send();
     }
 
     private static void add(Int2IntHashMap raises, int member, int raise) {

@@ -1,8 +1,7 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.RecordFormat;
-import dev.oriel.Route;
 import dev.oriel.OrielException;
+import dev.oriel.Route;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
 import dev.oriel.group.Arguments;
@@ -11,6 +10,7 @@ import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -109,8 +109,9 @@ final class BlockingTransfers {
         if (!transfer.done) {
             String what = transfer instanceof Receive ? "a message" : "a message to be received";
             try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
-                transfer.waiter = wait; wait.describeBy(transfer instanceof Receive receive ? receive : null);
-for (transfer.check(); !transfer.done; transfer.check()) {
+                transfer.waiter = wait;
+                wait.describeBy(transfer instanceof Receive receive ? receive : null);
+                for (transfer.check(); !transfer.done; transfer.check()) {
                     if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
                         withdrawIfInterrupted(receive, wait);
                     }
@@ -118,7 +119,9 @@ for (transfer.check(); !transfer.done; transfer.check()) {
                         wait.pause();
                     }
                 }
-            } finally { transfer.waiter = null; if (!transfer.done) {
+            } finally {
+                transfer.waiter = null;
+                if (!transfer.done) {
                     transfer.abandon();
                 }
             }
@@ -135,13 +138,21 @@ for (transfer.check(); !transfer.done; transfer.check()) {
     }
 
     /** A collective's receive is sure to come soon, so on TCP a whole fragment may wait for it. */
-private boolean isSmall(Channel channel, long bytes) {
-return bytes <= messages.eagerBytes || (space.collective && messages.eagerBytes > 0 && bytes <= RecordFormat.MAX_DATA_BYTES && channel.route() == Route.TCP); }
+    private boolean isSmall(Channel channel, long bytes) {
+        return bytes <= messages.eagerBytes
+                || (space.collective
+                        && messages.eagerBytes > 0
+                        && bytes <= RecordFormat.MAX_DATA_BYTES
+                        && channel.route() == Route.TCP);
+    }
 
-private boolean mustWait(Channel channel, int member, long bytes) {
-return (isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes)) || channel.isBackedUp() || !space.mayOffer(member); }
+    private boolean mustWait(Channel channel, int member, long bytes) {
+        return (isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes))
+                || channel.isBackedUp()
+                || !space.mayOffer(member);
+    }
 
-private static void withdrawIfInterrupted(Receive receive, Wait wait) {
+    private static void withdrawIfInterrupted(Receive receive, Wait wait) {
         try {
             wait.throwIfInterrupted();
         } catch (OrielException e) {

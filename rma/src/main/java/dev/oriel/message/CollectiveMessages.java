@@ -1,29 +1,30 @@
 package dev.oriel.message;
 
+import dev.oriel.Route;
+import dev.oriel.group.Context;
+import dev.oriel.progress.Engine;
+import dev.oriel.wire.RecordFormat;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
-import dev.oriel.wire.RecordFormat;
-import dev.oriel.group.Context;
-import dev.oriel.Route;
-import dev.oriel.progress.Engine;
-import java.lang.foreign.MemorySegment;
 
 /** The messages beneath collectives. They never meet the program's, and fail once any member is dead. */
 public final class CollectiveMessages {
     /** Up to this much goes over TCP in eager pieces: their copies cost less than the round trip of an offer. */
-private static final long MAX_CUT_BYTES = 256 << 10;
+    private static final long MAX_CUT_BYTES = 256 << 10;
 
-private final BlockingTransfers transfers;
-private final Context context;
+    private final BlockingTransfers transfers;
+    private final Context context;
 
-private final List<Send> sending = new ArrayList<>();
+    private final List<Send> sending = new ArrayList<>();
     private final Engine engine;
     private String call = "";
     private int tag;
 
     public CollectiveMessages(Messages messages) {
         transfers = new BlockingTransfers(messages, messages.collectiveSpace);
-        context = messages.context; engine = context.engine(); 
+        context = messages.context;
+        engine = context.engine();
     }
 
     /** Starts the next collective, whose messages will not match what a failed one left behind. */
@@ -33,17 +34,24 @@ private final List<Send> sending = new ArrayList<>();
     }
 
     public void send(int member, MemorySegment source, long offset, long bytes) {
-        try { startSending(member, source, offset, bytes); } finally { finishSending(); } }
+        try {
+            startSending(member, source, offset, bytes);
+        } finally {
+            finishSending();
+        }
+    }
 
     /** Receives so many bytes, or fewer if they would fit in a fragment. */
-public void receive(int member, MemorySegment destination, long offset, long bytes) {
-long piece = pieceOf(member, bytes);
-long at = 0;
-do {
-Receive receive = transfers.newReceive(call, member, tag, destination, offset + at, null, Math.min(piece, bytes - at));
-receive.post();
-transfers.await(receive, false);
-} while ((at += piece) < bytes); }
+    public void receive(int member, MemorySegment destination, long offset, long bytes) {
+        long piece = pieceOf(member, bytes);
+        long at = 0;
+        do {
+            Receive receive = transfers.newReceive(
+                    call, member, tag, destination, offset + at, null, Math.min(piece, bytes - at));
+            receive.post();
+            transfers.await(receive, false);
+        } while ((at += piece) < bytes);
+    }
 
     /** Sends and receives at once. */
     public void exchange(
@@ -55,27 +63,44 @@ transfers.await(receive, false);
             MemorySegment destination,
             long destinationOffset,
             long destinationBytes) {
-        try { startSending(to, source, sourceOffset, sourceBytes);
+        try {
+            startSending(to, source, sourceOffset, sourceBytes);
             receive(from, destination, destinationOffset, destinationBytes);
         } catch (Error e) {
             engine.error = e;
             throw e;
-        } finally { finishSending(); } }
+        } finally {
+            finishSending();
+        }
+    }
 
-private void startSending(int member, MemorySegment source, long offset, long bytes) {
-long piece = pieceOf(member, bytes);
-long at = 0;
-do {
-Send send = transfers.startSend(call, member, tag, source, offset + at, null, Math.min(piece, bytes - at));
-if (send != null) { sending.add(send); }
-} while ((at += piece) < bytes); }
+    private void startSending(int member, MemorySegment source, long offset, long bytes) {
+        long piece = pieceOf(member, bytes);
+        long at = 0;
+        do {
+            Send send = transfers.startSend(call, member, tag, source, offset + at, null, Math.min(piece, bytes - at));
+            if (send != null) {
+                sending.add(send);
+            }
+        } while ((at += piece) < bytes);
+    }
 
-/** Waits for every piece even if one fails, since each still has the caller's memory. */
-private void finishSending() {
-if (!sending.isEmpty()) { try { transfers.await(sending.removeLast(), false); } finally { finishSending(); } } }
+    /** Waits for every piece even if one fails, since each still has the caller's memory. */
+    private void finishSending() {
+        if (!sending.isEmpty()) {
+            try {
+                transfers.await(sending.removeLast(), false);
+            } finally {
+                finishSending();
+            }
+        }
+    }
 
-/** Both ends come to the same size, since it depends on the planned route alone. */
-private long pieceOf(int member, long bytes) {
-boolean cuts = bytes > RecordFormat.MAX_DATA_BYTES && bytes <= MAX_CUT_BYTES && engine.topology().routeTo(context.group().rankOf(member)) == Route.TCP;
-return cuts ? RecordFormat.MAX_DATA_BYTES : bytes; }
+    /** Both ends come to the same size, since it depends on the planned route alone. */
+    private long pieceOf(int member, long bytes) {
+        boolean cuts = bytes > RecordFormat.MAX_DATA_BYTES
+                && bytes <= MAX_CUT_BYTES
+                && engine.topology().routeTo(context.group().rankOf(member)) == Route.TCP;
+        return cuts ? RecordFormat.MAX_DATA_BYTES : bytes;
+    }
 }

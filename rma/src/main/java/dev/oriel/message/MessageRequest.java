@@ -1,6 +1,5 @@
 package dev.oriel.message;
 
-import dev.oriel.progress.Wait;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Status;
@@ -9,6 +8,7 @@ import dev.oriel.datatype.Packing;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.progress.PendingRequest;
+import dev.oriel.progress.Wait;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -65,9 +65,13 @@ final class MessageRequest extends PendingRequest {
         }
     }
 
-    @Override protected Wait.@Nullable Detail detail() { return transfer instanceof Receive receive ? receive : null; }
+    @Override
+    protected Wait.@Nullable Detail detail() {
+        return transfer instanceof Receive receive ? receive : null;
+    }
 
-@Override protected void keepChecking() {
+    @Override
+    protected void keepChecking() {
         Transfer pending = requireNonNull(transfer);
         pending.messages.watch(pending);
     }

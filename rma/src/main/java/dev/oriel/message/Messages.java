@@ -1,6 +1,5 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.MessageRecords.Raise;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.Communicator;
@@ -16,6 +15,7 @@ import dev.oriel.wire.MessageRecords.Eager;
 import dev.oriel.wire.MessageRecords.MessageKey;
 import dev.oriel.wire.MessageRecords.MessageRead;
 import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.MessageRecords.Raise;
 import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -62,7 +62,7 @@ public final class Messages implements Handler {
             }
             case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).onCredit(member, record.getInt(Credit.BYTES));
             case RAISE -> spaceOf(record, Raise.IS_COLLECTIVE).onRaise(member, record);
-case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
+            case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
             case DATA, MESSAGE_KEY -> toReceive(member, type, record);
             default -> record.require(false, "a type that is not for communicators");
         }

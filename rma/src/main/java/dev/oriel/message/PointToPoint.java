@@ -271,7 +271,8 @@ public final class PointToPoint {
     private UnexpectedMessage awaitMessage(int rank, int tag, String call) {
         try (Wait wait = context.await("a message", rank)) {
             wait.describeBy(text -> space.describeWaitFor(rank, tag, text));
-UnexpectedMessage unexpected; while ((unexpected = space.matcher.unexpectedFor(rank, tag)) == null) {
+            UnexpectedMessage unexpected;
+            while ((unexpected = space.matcher.unexpectedFor(rank, tag)) == null) {
                 space.requirePresent(rank, call);
                 wait.throwIfInterrupted();
                 wait.pause();

@@ -1,8 +1,7 @@
 package dev.oriel.message;
 
-import dev.oriel.progress.Wait;
 import static java.util.Objects.requireNonNull;
-import dev.oriel.shm.PeerBlocks;
+
 import dev.oriel.DatatypeMismatchException;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
@@ -11,6 +10,8 @@ import dev.oriel.TruncatedMessageException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
 import dev.oriel.progress.Task;
+import dev.oriel.progress.Wait;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.wire.ExpectedPayload;
 import dev.oriel.wire.Incoming;
@@ -26,12 +27,15 @@ import org.jspecify.annotations.Nullable;
 final class Receive extends Transfer implements Task, ExpectedPayload.Listener, Wait.Detail {
 
     /** Others get their turn after so much. */
-private static final long MAX_COPY_BYTES = 1 << 20;
+    private static final long MAX_COPY_BYTES = 1 << 20;
 
-private enum State {
+    private enum State {
         IDLE,
         POSTED,
-        COPYING, FILLING, READING }
+        COPYING,
+        FILLING,
+        READING
+    }
 
     final KeyedQueues.Node<Receive> node = new KeyedQueues.Node<>(this);
     long order;
@@ -51,7 +55,7 @@ private enum State {
     long messageBytes;
 
     private State state = State.IDLE;
-private PeerBlocks.@Nullable Place place;
+    private PeerBlocks.@Nullable Place place;
     private long payloadBytes;
     private long address;
     private int key;
@@ -89,7 +93,7 @@ private PeerBlocks.@Nullable Place place;
     }
 
     /** The data is an eager message, or the place of an offered one, or empty. */
-void match(int source, int messageTag, long size, long offerNumber, MemorySegment data, long at, int dataBytes) {
+    void match(int source, int messageTag, long size, long offerNumber, MemorySegment data, long at, int dataBytes) {
         if (state == State.POSTED) {
             space.matcher.withdraw(this);
         }
@@ -106,16 +110,24 @@ void match(int source, int messageTag, long size, long offerNumber, MemorySegmen
             space.returnCredit(source, size);
             conclude();
         } else if (dataBytes > 0 && accepted > 0 && findPlace(data, at)) {
-state = State.COPYING; messages.register(this); space.streams.start(peer, this);
-} else { accept(false); }
+            state = State.COPYING;
+            messages.register(this);
+            space.streams.start(peer, this);
+        } else {
+            accept(false);
+        }
     }
 
     void onData(Incoming record) {
         long chunk = record.getLong(Chunk.BYTES);
         record.require(state == State.FILLING && chunk >= 0 && chunk <= accepted - position, "data that does not fit");
         if (record.is(Chunk.SOURCE_LOST)) {
-            fail(senderLostIt()); end(); } else if (record.is(Chunk.COPY_IS_GOOD)) {
-record.require(position == accepted, "a copy that was not made"); end(); } else if (record.is(Chunk.AS_PAYLOAD)) {
+            fail(senderLostIt());
+            end();
+        } else if (record.is(Chunk.COPY_IS_GOOD)) {
+            record.require(position == accepted, "a copy that was not made");
+            end();
+        } else if (record.is(Chunk.AS_PAYLOAD)) {
             record.require(isPlain(), "an unwanted payload");
             payloadBytes = chunk;
             context.channelTo(peer).expectedPayload().expectPayload(memory, base + position, chunk, this);
@@ -147,24 +159,39 @@ record.require(position == accepted, "a copy that was not made"); end(); } else 
     }
 
     /** Takes more of the message from its sender's memory. */
-@Override public int advance() { return state == State.READING ? read() : copy(); }
+    @Override
+    public int advance() {
+        return state == State.READING ? read() : copy();
+    }
 
-private int copy() { if (done) { space.streams.onDone(peer); return DONE; } fail(space.obstacleTo(peer, call));
-MemorySegment block = failure == null ? context.engine().peerBlocks().map(requireNonNull(place)) : null;
-if (block != null) {
-long chunk = Math.min(accepted - position, MAX_COPY_BYTES);
-store(block, requireNonNull(place).offset() + position, chunk);
-position += chunk;
-if (position < accepted) { return WORKED; }
-}
-space.streams.onDone(peer);
-if (space.obstacleTo(peer, call) != null) { end(); } else {
-// A buffer that is lost here is no failure of the sender.
-boolean copied = position == accepted || failure != null; position = copied ? accepted : 0;
-accept(copied); }
-return DONE; }
+    private int copy() {
+        if (done) {
+            space.streams.onDone(peer);
+            return DONE;
+        }
+        fail(space.obstacleTo(peer, call));
+        MemorySegment block = failure == null ? context.engine().peerBlocks().map(requireNonNull(place)) : null;
+        if (block != null) {
+            long chunk = Math.min(accepted - position, MAX_COPY_BYTES);
+            store(block, requireNonNull(place).offset() + position, chunk);
+            position += chunk;
+            if (position < accepted) {
+                return WORKED;
+            }
+        }
+        space.streams.onDone(peer);
+        if (space.obstacleTo(peer, call) != null) {
+            end();
+        } else {
+            // A buffer that is lost here is no failure of the sender.
+            boolean copied = position == accepted || failure != null;
+            position = copied ? accepted : 0;
+            accept(copied);
+        }
+        return DONE;
+    }
 
-private int read() {
+    private int read() {
         DirectLink card = context.channelTo(peer).directLink();
         if (position < accepted || card == null) {
             fail(space.obstacleTo(peer, call));
@@ -198,8 +225,8 @@ private int read() {
                 withdraw(e);
             }
         } else if (state == State.FILLING || (state == State.COPYING && request != null)) {
-// A blocking receive is reused, and so must wait for its task to end.
-RuntimeException obstacle = space.obstacleTo(peer, call);
+            // A blocking receive is reused, and so must wait for its task to end.
+            RuntimeException obstacle = space.obstacleTo(peer, call);
             if (obstacle != null) {
                 fail(obstacle);
                 stopFilling();
@@ -215,9 +242,14 @@ RuntimeException obstacle = space.obstacleTo(peer, call);
         }
     }
 
-    @Override public void describe(StringBuilder text) { if (state == State.POSTED && !space.collective) { space.describeWaitFor(peer, tag, text); } }
+    @Override
+    public void describe(StringBuilder text) {
+        if (state == State.POSTED && !space.collective) {
+            space.describeWaitFor(peer, tag, text);
+        }
+    }
 
-Status status() {
+    Status status() {
         return new Status(peer, tag, messageBytes);
     }
 
@@ -234,15 +266,17 @@ Status status() {
     }
 
     private boolean findPlace(MemorySegment data, long at) {
-place = place != null ? place : new PeerBlocks.Place();
-return place.read(data, at, messageBytes); }
+        place = place != null ? place : new PeerBlocks.Place();
+        return place.read(data, at, messageBytes);
+    }
 
-private void accept(boolean hasCopied) {
+    private void accept(boolean hasCopied) {
         context.newRecord(peer, RecordType.ACCEPT)
                 .set(Accept.OFFER, offer)
                 .set(Accept.BYTES, accepted)
                 .set(Accept.WANTS_KEY, accepted > 0 && mayRead())
-                .set(Accept.TAKES_PAYLOADS, isPlain()).set(Accept.HAS_COPIED, hasCopied)
+                .set(Accept.TAKES_PAYLOADS, isPlain())
+                .set(Accept.HAS_COPIED, hasCopied)
                 .send();
         if (accepted == 0) {
             conclude();

@@ -1,11 +1,11 @@
 package dev.oriel.message;
 
-import dev.oriel.shm.SharedMemory;
-import dev.oriel.shm.SharedBlocks;
-import dev.oriel.shm.PeerBlocks;
 import dev.oriel.Route;
 import dev.oriel.datatype.Packing;
 import dev.oriel.progress.Task;
+import dev.oriel.shm.PeerBlocks;
+import dev.oriel.shm.SharedBlocks;
+import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Region;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
@@ -42,17 +42,30 @@ final class Send extends Transfer implements Task {
         offer = messages.register(this);
         space.countOffers(peer, 1);
         Channel channel = context.channelTo(peer);
-SharedMemory block = type == null && channel.route() == Route.SHARED_MEMORY ? SharedBlocks.holding(memory, base, bytes) : null;
-long at = context.newRecord(peer, RecordType.OFFER).set(Offer.IS_COLLECTIVE, space.collective).set(Offer.TAG, tag).set(Offer.NUMBER, offer).set(Offer.BYTES, bytes)
-.begin(block == null ? 0 : PeerBlocks.Place.BYTES);
-if (block != null) { PeerBlocks.Place.write(block, memory.address() + base, channel.buffer(), at); }
-channel.commitAndPush(); }
+        SharedMemory block = type == null && channel.route() == Route.SHARED_MEMORY
+                ? SharedBlocks.holding(memory, base, bytes)
+                : null;
+        long at = context.newRecord(peer, RecordType.OFFER)
+                .set(Offer.IS_COLLECTIVE, space.collective)
+                .set(Offer.TAG, tag)
+                .set(Offer.NUMBER, offer)
+                .set(Offer.BYTES, bytes)
+                .begin(block == null ? 0 : PeerBlocks.Place.BYTES);
+        if (block != null) {
+            PeerBlocks.Place.write(block, memory.address() + base, channel.buffer(), at);
+        }
+        channel.commitAndPush();
+    }
 
     void onAccepted(Incoming record) {
         accepted = record.getLong(Accept.BYTES);
         record.require(state == State.OFFERED && accepted >= 0 && accepted <= bytes, "a wrong acceptance");
-        if (record.is(Accept.HAS_COPIED)) { vouchForCopy(); return; }
-Channel channel = context.channelTo(peer); if (record.is(Accept.WANTS_KEY) && isPlain() && memory.scope().isAlive()) {
+        if (record.is(Accept.HAS_COPIED)) {
+            vouchForCopy();
+            return;
+        }
+        Channel channel = context.channelTo(peer);
+        if (record.is(Accept.WANTS_KEY) && isPlain() && memory.scope().isAlive()) {
             lent = context.engine().registry().pin(memory, base, accepted);
         }
         if (lent != null) {
@@ -71,13 +84,19 @@ Channel channel = context.channelTo(peer); if (record.is(Accept.WANTS_KEY) && is
     }
 
     /** Only the sender knows that it has neither closed the arena nor given up, and so let its program write there. */
-private void vouchForCopy() {
-boolean intact = memory.scope().isAlive();
-newChunk(0).set(Chunk.COPY_IS_GOOD, intact).set(Chunk.SOURCE_LOST, !intact).send();
-if (!intact) { onBufferLost(); }
-end(); }
+    private void vouchForCopy() {
+        boolean intact = memory.scope().isAlive();
+        newChunk(0)
+                .set(Chunk.COPY_IS_GOOD, intact)
+                .set(Chunk.SOURCE_LOST, !intact)
+                .send();
+        if (!intact) {
+            onBufferLost();
+        }
+        end();
+    }
 
-void onRead(Incoming record) {
+    void onRead(Incoming record) {
         record.require(state == State.LENT, "a read that was not allowed");
         fail(context.isRevoked() ? context.revoked(call) : null);
         end();

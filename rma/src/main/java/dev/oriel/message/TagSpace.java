@@ -1,13 +1,13 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.MessageRecords.Raise;
-import dev.oriel.shm.PeerBlocks;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
 import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.MessageRecords.Raise;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -27,11 +27,11 @@ final class TagSpace {
     private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
 
     /** Per sender. A receiver keeps about 250 bytes for each. */
-private static final int MAX_OPEN_OFFERS = 1 << 17;
+    private static final int MAX_OPEN_OFFERS = 1 << 17;
 
-// For all senders together.
-private static final long TOTAL_CREDIT_BYTES = 256 << 20;
-private static final long TOTAL_OPEN_OFFERS = 1 << 20;
+    // For all senders together.
+    private static final long TOTAL_CREDIT_BYTES = 256 << 20;
+    private static final long TOTAL_OPEN_OFFERS = 1 << 20;
 
     private static final int MAX_IDLE_MESSAGES = 64;
 
@@ -40,7 +40,10 @@ private static final long TOTAL_OPEN_OFFERS = 1 << 20;
     final Streams streams;
 
     final boolean collective;
-    private final Allowance credit; private final Allowance offers; private final int[] creditOwed; private final int creditStepBytes;
+    private final Allowance credit;
+    private final Allowance offers;
+    private final int[] creditOwed;
+    private final int creditStepBytes;
     private final List<UnexpectedMessage> idle = new ArrayList<>();
     private long arrived;
     private long delivered;
@@ -51,25 +54,35 @@ private static final long TOTAL_OPEN_OFFERS = 1 << 20;
         streams = new Streams(context);
 
         credit = new Allowance(context, collective, false, CREDIT_BYTES, TOTAL_CREDIT_BYTES);
-offers = new Allowance(context, collective, true, MAX_OPEN_OFFERS, TOTAL_OPEN_OFFERS);
-creditOwed = new int[context.size()];
-creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
+        offers = new Allowance(context, collective, true, MAX_OPEN_OFFERS, TOTAL_OPEN_OFFERS);
+        creditOwed = new int[context.size()];
+        creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
     }
 
     boolean hasCredit(int member, int bytes) {
-if (!credit.covers(member, bytes + OVERHEAD_BYTES)) {
-// A rank that only sends has not looked at what came back.
-context.engine().poll(); }
-return credit.covers(member, bytes + OVERHEAD_BYTES); }
+        if (!credit.covers(member, bytes + OVERHEAD_BYTES)) {
+            // A rank that only sends has not looked at what came back.
+            context.engine().poll();
+        }
+        return credit.covers(member, bytes + OVERHEAD_BYTES);
+    }
 
-/** Asks for more credit if a message needs it, and tells whether an answer is due. */
-boolean awaitsCredit(int member, int bytes) { return !hasCredit(member, bytes) && credit.askForMore(member); }
+    /** Asks for more credit if a message needs it, and tells whether an answer is due. */
+    boolean awaitsCredit(int member, int bytes) {
+        return !hasCredit(member, bytes) && credit.askForMore(member);
+    }
 
-void spendCredit(int member, int bytes) { credit.use(member, bytes + OVERHEAD_BYTES); }
+    void spendCredit(int member, int bytes) {
+        credit.use(member, bytes + OVERHEAD_BYTES);
+    }
 
-void onCredit(int member, int bytes) { credit.use(member, -bytes); }
+    void onCredit(int member, int bytes) {
+        credit.use(member, -bytes);
+    }
 
-void onRaise(int member, Incoming record) { (record.is(Raise.IS_OF_OFFERS) ? offers : credit).onRaise(member, record); }
+    void onRaise(int member, Incoming record) {
+        (record.is(Raise.IS_OF_OFFERS) ? offers : credit).onRaise(member, record);
+    }
 
     /** An eager message has been received or dropped. */
     void returnCredit(int member, long bytes) {
@@ -84,7 +97,11 @@ void onRaise(int member, Incoming record) { (record.is(Raise.IS_OF_OFFERS) ? off
     }
 
     boolean mayOffer(int member) {
-        boolean may = offers.covers(member, 1); if (!may) { offers.askForMore(member); } return may;
+        boolean may = offers.covers(member, 1);
+        if (!may) {
+            offers.askForMore(member);
+        }
+        return may;
     }
 
     void countOffers(int member, int change) {
@@ -97,13 +114,14 @@ void onRaise(int member, Incoming record) { (record.is(Raise.IS_OF_OFFERS) ? off
         long bytes = eager ? record.dataBytes() : record.getLong(Offer.BYTES);
         long offer = eager ? UnexpectedMessage.EAGER : record.getLong(Offer.NUMBER);
         record.require(tag >= 0 && bytes >= 0 && (eager || offer > 0), "a negative tag or size");
-record.require(eager || record.dataBytes() == 0 || record.dataBytes() == PeerBlocks.Place.BYTES, "a cut place");
+        record.require(eager || record.dataBytes() == 0 || record.dataBytes() == PeerBlocks.Place.BYTES, "a cut place");
         if (context.isRevoked() || context.isClosed()) {
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
         if (receive != null && receive.subscriber == null) {
-            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset(), record.dataBytes()); return true;
+            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset(), record.dataBytes());
+            return true;
         }
         UnexpectedMessage unexpected;
         try {
@@ -118,7 +136,7 @@ record.require(eager || record.dataBytes() == 0 || record.dataBytes() == PeerBlo
         unexpected.offer = offer;
 
         unexpected.dataBytes = record.dataBytes();
-MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, record.dataBytes());
+        MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, record.dataBytes());
         route(unexpected, receive);
         return true;
     }
@@ -135,7 +153,15 @@ MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, rec
 
     /** Gives a receive a message that is in no queue. */
     void deliver(UnexpectedMessage unexpected, Receive receive) {
-        receive.match(unexpected.source, unexpected.tag, unexpected.bytes, unexpected.offer, unexpected.data, 0, unexpected.dataBytes); delivered++;
+        receive.match(
+                unexpected.source,
+                unexpected.tag,
+                unexpected.bytes,
+                unexpected.offer,
+                unexpected.data,
+                0,
+                unexpected.dataBytes);
+        delivered++;
         if (idle.size() < MAX_IDLE_MESSAGES) {
             idle.add(unexpected);
         }
@@ -161,12 +187,17 @@ MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, rec
     }
 
     /** Names the tag that is awaited, and that of a message which has come instead. */
-void describeWaitFor(int member, int tag, StringBuilder text) {
-if (tag != Communicator.ANY_TAG) { text.append(" with tag ").append(tag); }
-UnexpectedMessage other = matcher.unexpectedFor(member, Communicator.ANY_TAG);
-if (other != null) { text.append(", while one with tag ").append(other.tag).append(" is queued"); } }
+    void describeWaitFor(int member, int tag, StringBuilder text) {
+        if (tag != Communicator.ANY_TAG) {
+            text.append(" with tag ").append(tag);
+        }
+        UnexpectedMessage other = matcher.unexpectedFor(member, Communicator.ANY_TAG);
+        if (other != null) {
+            text.append(", while one with tag ").append(other.tag).append(" is queued");
+        }
+    }
 
-/** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
+    /** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
     @Nullable
     RuntimeException obstacleTo(int member, String call) {
         if (context.isRevoked()) {

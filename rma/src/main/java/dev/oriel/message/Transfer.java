@@ -1,9 +1,9 @@
 package dev.oriel.message;
 
-import dev.oriel.progress.Wait;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
+import dev.oriel.progress.Wait;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import java.lang.foreign.Arena;
@@ -44,9 +44,10 @@ abstract class Transfer implements BufferOwner {
     @Nullable
     MessageRequest request;
 
-    @Nullable Wait waiter;
+    @Nullable
+    Wait waiter;
 
-private @Nullable Arena staging;
+    private @Nullable Arena staging;
 
     Transfer(Messages messages, TagSpace space) {
         this.messages = messages;
@@ -91,7 +92,11 @@ private @Nullable Arena staging;
     }
 
     final void finish() {
-        done = true; if (waiter != null) { waiter.wake(); } if (request != null) {
+        done = true;
+        if (waiter != null) {
+            waiter.wake();
+        }
+        if (request != null) {
             request.onDone();
         }
     }

@@ -21,7 +21,7 @@ final class UnexpectedMessage {
     long offer;
 
     int dataBytes;
-/** Holds an eager message from its start, or the place of an offered one. */
+    /** Holds an eager message from its start, or the place of an offered one. */
     MemorySegment data = MemorySegment.NULL;
 
     Status status() {

@@ -29,7 +29,9 @@ final class ClockOffset {
             // The ranks of one host have the very same clock.
             start = told[1] + (least <= 0 && most >= 0 ? 0 : least + (most - least) / 2);
         }
-        for (int distance = Integer.highestOneBit(rank > 0 ? Integer.lowestOneBit(rank) - 1 : ranks.size() - 1); distance > 0; distance /= 2) {
+        for (int distance = Integer.highestOneBit(rank > 0 ? Integer.lowestOneBit(rank) - 1 : ranks.size() - 1);
+                distance > 0;
+                distance /= 2) {
             for (int trip = 0; trip < ROUND_TRIPS && rank + distance < ranks.size(); trip++) {
                 ranks.receive(rank + distance, 0, MemorySegment.NULL);
                 told[0] = clock.getAsLong();

@@ -17,7 +17,14 @@ import java.util.Map;
  * @param events the longest calls
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Part(int rank, long endNanos, String closedAt, List<Row> rows, long[] bytesTo, long[] bytesFrom, List<Event> events) {
+record Part(
+        int rank,
+        long endNanos,
+        String closedAt,
+        List<Row> rows,
+        long[] bytesTo,
+        long[] bytesFrom,
+        List<Event> events) {
     private static final int MAGIC = 0x4F50_0001;
 
     /**
@@ -25,7 +32,14 @@ record Part(int rank, long endNanos, String closedAt, List<Row> rows, long[] byt
      *
      * @param waitedNanos by the rank that was waited for
      */
-    record Row(String line, String call, boolean isCollective, long count, long bytes, long nanos, Map<Integer, Long> waitedNanos) {}
+    record Row(
+            String line,
+            String call,
+            boolean isCollective,
+            long count,
+            long bytes,
+            long nanos,
+            Map<Integer, Long> waitedNanos) {}
 
     /** @param row an index into the rows */
     record Event(int row, long thread, long startNanos, long nanos, long bytes) {}
@@ -71,7 +85,14 @@ record Part(int rank, long endNanos, String closedAt, List<Row> rows, long[] byt
         String closedAt = in.readUTF();
         List<Row> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
-            Row row = new Row(in.readUTF(), in.readUTF(), in.readBoolean(), in.readLong(), in.readLong(), in.readLong(), new HashMap<>());
+            Row row = new Row(
+                    in.readUTF(),
+                    in.readUTF(),
+                    in.readBoolean(),
+                    in.readLong(),
+                    in.readLong(),
+                    in.readLong(),
+                    new HashMap<>());
             for (long waits = in.readLong(); waits > 0; waits--) {
                 row.waitedNanos.put((int) in.readLong(), in.readLong());
             }

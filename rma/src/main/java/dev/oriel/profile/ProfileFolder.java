@@ -1,12 +1,14 @@
 package dev.oriel.profile;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -14,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import java.nio.file.AccessDeniedException;
 
 /** The folder of a profile. The message of each {@link IOException} goes on after its subject, and gives the cure. */
 public record ProfileFolder(Path path) {
@@ -94,7 +95,9 @@ public record ProfileFolder(Path path) {
 
     private List<Path> parts() throws IOException {
         try (Stream<Path> files = Files.list(path)) {
-            return files.filter(file -> PART.matcher(String.valueOf(file.getFileName())).matches()).toList();
+            return files.filter(file ->
+                            PART.matcher(String.valueOf(file.getFileName())).matches())
+                    .toList();
         } catch (IOException e) {
             throw cannot("read", e, "Name the folder that was given to --profile");
         }

@@ -1,7 +1,8 @@
 package dev.oriel.profile;
 
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -31,9 +32,14 @@ final class ProfilePage {
                 "ranksPerCell", Integer.toString(ranksPerCell),
                 "bytes", Arrays.deepToString(traffic(summary, ranksPerCell)).replace(" ", ""),
                 "header", row("th", ProfileTable.HEADER),
-                "rows", summary.lines.stream().map(line -> row("td", ProfileTable.cellsOf(line))).collect(Collectors.joining("\n")));
+                "rows",
+                        summary.lines.stream()
+                                .map(line -> row("td", ProfileTable.cellsOf(line)))
+                                .collect(Collectors.joining("\n")));
         try (InputStream template = requireNonNull(ProfilePage.class.getResourceAsStream("profile.html"))) {
-            return PLACEHOLDER.matcher(new String(template.readAllBytes(), UTF_8)).replaceAll(found -> Matcher.quoteReplacement(requireNonNull(values.get(found.group(1)))));
+            return PLACEHOLDER
+                    .matcher(new String(template.readAllBytes(), UTF_8))
+                    .replaceAll(found -> Matcher.quoteReplacement(requireNonNull(values.get(found.group(1)))));
         }
     }
 
@@ -51,7 +57,9 @@ final class ProfilePage {
     }
 
     private static String row(String tag, List<String> cells) {
-        return cells.stream().map(cell -> "<" + tag + ">" + escaped(cell) + "</" + tag + ">").collect(Collectors.joining("", "<tr>", "</tr>"));
+        return cells.stream()
+                .map(cell -> "<" + tag + ">" + escaped(cell) + "</" + tag + ">")
+                .collect(Collectors.joining("", "<tr>", "</tr>"));
     }
 
     private static String escaped(String text) {

@@ -59,7 +59,11 @@ public final class Profiler implements Watcher {
         engine.runLocked(() -> engine.waits().listen(this::onWaited));
         exitHook = Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(this::finish);
         Runtime.getRuntime().addShutdownHook(exitHook);
-        saver = Thread.ofPlatform().daemon().name("oriel-profile").inheritInheritableThreadLocals(false).start(this::saveRegularly);
+        saver = Thread.ofPlatform()
+                .daemon()
+                .name("oriel-profile")
+                .inheritInheritableThreadLocals(false)
+                .start(this::saveRegularly);
     }
 
     @Override
@@ -108,7 +112,9 @@ public final class Profiler implements Watcher {
         try {
             T result = body.get();
             succeeded = true;
-            Status status = result instanceof Message message ? message.status() : result instanceof Status plain ? plain : null;
+            Status status = result instanceof Message message
+                    ? message.status()
+                    : result instanceof Status plain ? plain : null;
             if (status != null && (call.from != Communicator.NO_RANK || call.name.endsWith("receiveAsync"))) {
                 receivedBytes = status.bytes();
                 // A wait for any source names no one.
@@ -134,7 +140,8 @@ public final class Profiler implements Watcher {
         try {
             Thread.sleep(FIRST_SAVE_MILLIS);
             while (save("")) {
-                Thread.sleep(SAVE_MILLIS + SAVE_MILLIS_PER_RANK * engine.topology().size());
+                Thread.sleep(
+                        SAVE_MILLIS + SAVE_MILLIS_PER_RANK * engine.topology().size());
             }
         } catch (InterruptedException theRankHasEnded) {
             // Its last save is made by whoever ended it.

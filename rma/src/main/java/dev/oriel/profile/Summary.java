@@ -1,6 +1,7 @@
 package dev.oriel.profile;
 
 import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -21,7 +22,17 @@ final class Summary {
      *
      * @param waitedFor a rank, or negative
      */
-    record Line(String line, String call, long count, long bytes, long nanos, int ranks, long leastNanos, long mostNanos, int slowest, int waitedFor) {}
+    record Line(
+            String line,
+            String call,
+            long count,
+            long bytes,
+            long nanos,
+            int ranks,
+            long leastNanos,
+            long mostNanos,
+            int slowest,
+            int waitedFor) {}
 
     private record Key(String line, String call) {}
 
@@ -35,14 +46,20 @@ final class Summary {
     Summary(List<Part> found) {
         ranks = found.getFirst().ranks();
         endNanos = found.stream().mapToLong(Part::endNanos).max().orElseThrow();
-        List<Part> sorted = found.stream().filter(part -> part.ranks() == ranks).sorted(Comparator.comparingInt(Part::rank)).toList();
+        List<Part> sorted = found.stream()
+                .filter(part -> part.ranks() == ranks)
+                .sorted(Comparator.comparingInt(Part::rank))
+                .toList();
         parts = isWhole(sorted) ? sorted.stream().map(this::withClosing).toList() : sorted;
         Map<Key, Map<Integer, Part.Row>> byKey = new LinkedHashMap<>();
         Map<String, Map<Integer, Long>> nanosByCollective = new HashMap<>();
         for (Part part : parts) {
             for (Part.Row row : part.rows()) {
-                byKey.computeIfAbsent(new Key(row.line(), row.call()), _ -> new TreeMap<>()).put(part.rank(), row);
-                nanosByCollective.computeIfAbsent(row.call(), _ -> new TreeMap<>()).merge(part.rank(), row.nanos(), Long::sum);
+                byKey.computeIfAbsent(new Key(row.line(), row.call()), _ -> new TreeMap<>())
+                        .put(part.rank(), row);
+                nanosByCollective
+                        .computeIfAbsent(row.call(), _ -> new TreeMap<>())
+                        .merge(part.rank(), row.nanos(), Long::sum);
             }
         }
         byKey.forEach((key, rows) -> lines.add(lineOf(key, rows, requireNonNull(nanosByCollective.get(key.call)))));
@@ -58,13 +75,24 @@ final class Summary {
         long inOriel = parts.stream().mapToLong(Part::nanosInOriel).sum();
         long lived = parts.stream().mapToLong(Part::endNanos).sum();
         long unclosed = parts.stream().filter(part -> part.closedAt().isEmpty()).count();
-        return "%d %s for %s, %d%% of that in Oriel.".formatted(ranks, ranks == 1 ? "rank ran" : "ranks ran", ProfileTable.time(endNanos), Math.round(100.0 * inOriel / Math.max(1, lived)))
-                + (unclosed == 0 ? "" : " " + unclosed + " of them did not close the world, and count until their last save.")
-                + (parts.size() == ranks ? "" : " " + (ranks - parts.size()) + " of them left nothing: they ended at once, or do not share the folder.");
+        return "%d %s for %s, %d%% of that in Oriel."
+                        .formatted(
+                                ranks,
+                                ranks == 1 ? "rank ran" : "ranks ran",
+                                ProfileTable.time(endNanos),
+                                Math.round(100.0 * inOriel / Math.max(1, lived)))
+                + (unclosed == 0
+                        ? ""
+                        : " " + unclosed + " of them did not close the world, and count until their last save.")
+                + (parts.size() == ranks
+                        ? ""
+                        : " " + (ranks - parts.size())
+                                + " of them left nothing: they ended at once, or do not share the folder.");
     }
 
     private boolean isWhole(List<Part> all) {
-        return all.size() == ranks && all.stream().noneMatch(part -> part.closedAt().isEmpty());
+        return all.size() == ranks
+                && all.stream().noneMatch(part -> part.closedAt().isEmpty());
     }
 
     /** A rank saves before it closes the world, where it then waits for the last one. */
@@ -72,7 +100,9 @@ final class Summary {
         long nanos = endNanos - part.endNanos();
         List<Part.Row> rows = new ArrayList<>(part.rows());
         List<Part.Event> events = new ArrayList<>(part.events());
-        long thread = events.isEmpty() ? 0 : events.stream().mapToLong(Part.Event::thread).min().orElseThrow();
+        long thread = events.isEmpty()
+                ? 0
+                : events.stream().mapToLong(Part.Event::thread).min().orElseThrow();
         events.add(new Part.Event(rows.size(), thread, part.endNanos(), nanos, 0));
         rows.add(new Part.Row(part.closedAt(), "close of the world", true, 1, 0, nanos, Map.of()));
         return new Part(part.rank(), endNanos, part.closedAt(), rows, part.bytesTo(), part.bytesFrom(), events);
@@ -86,17 +116,30 @@ final class Summary {
             nanos.put(rank, row.nanos());
             row.waitedNanos().forEach((other, time) -> waited.merge(other, time, Long::sum));
         });
-        LongSummaryStatistics spread = nanos.values().stream().mapToLong(Long::longValue).summaryStatistics();
+        LongSummaryStatistics spread =
+                nanos.values().stream().mapToLong(Long::longValue).summaryStatistics();
         int waitedFor = -1;
         if (rows.values().iterator().next().isCollective()) {
             // The last to arrive waits least. It may make the call at another line.
-            var least = Collections.min((rows.size() < nanosInCall.size() ? nanosInCall : nanos).entrySet(), Map.Entry.comparingByValue());
+            var least = Collections.min(
+                    (rows.size() < nanosInCall.size() ? nanosInCall : nanos).entrySet(), Map.Entry.comparingByValue());
             waitedFor = spread.getMax() - least.getValue() > spread.getMax() / NOTABLE ? least.getKey() : -1;
         } else if (!waited.isEmpty()) {
             var most = Collections.max(waited.entrySet(), Map.Entry.comparingByValue());
-            waitedFor = waited.values().stream().mapToLong(Long::longValue).sum() > spread.getSum() / NOTABLE ? most.getKey() : -1;
+            waitedFor = waited.values().stream().mapToLong(Long::longValue).sum() > spread.getSum() / NOTABLE
+                    ? most.getKey()
+                    : -1;
         }
-        return new Line(key.line, key.call, rows.values().stream().mapToLong(Part.Row::count).sum(), rows.values().stream().mapToLong(Part.Row::bytes).sum(),
-                spread.getSum(), rows.size(), spread.getMin(), spread.getMax(), Collections.max(nanos.entrySet(), Map.Entry.comparingByValue()).getKey(), waitedFor);
+        return new Line(
+                key.line,
+                key.call,
+                rows.values().stream().mapToLong(Part.Row::count).sum(),
+                rows.values().stream().mapToLong(Part.Row::bytes).sum(),
+                spread.getSum(),
+                rows.size(),
+                spread.getMin(),
+                spread.getMax(),
+                Collections.max(nanos.entrySet(), Map.Entry.comparingByValue()).getKey(),
+                waitedFor);
     }
 }

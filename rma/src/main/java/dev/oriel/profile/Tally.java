@@ -92,21 +92,33 @@ final class Tally {
     /** Calls under way count until now: in a job that hangs, they are what matters. */
     synchronized Part toPart(long nowNanos, String closedAt) {
         List<Part.Event> all = new ArrayList<>(events);
-        open.forEach(call -> all.add(new Part.Event(sumOf(call.call).index, call.thread, call.startNanos, Math.max(0, nowNanos - call.startNanos), 0)));
+        open.forEach(call -> all.add(new Part.Event(
+                sumOf(call.call).index, call.thread, call.startNanos, Math.max(0, nowNanos - call.startNanos), 0)));
         List<Part.Event> unfinished = all.subList(events.size(), all.size());
         List<Part.Row> rows = new ArrayList<>();
         sums.forEach((key, sum) -> {
-            LongSummaryStatistics more = unfinished.stream().filter(event -> event.row() == sum.index).mapToLong(Part.Event::nanos).summaryStatistics();
+            LongSummaryStatistics more = unfinished.stream()
+                    .filter(event -> event.row() == sum.index)
+                    .mapToLong(Part.Event::nanos)
+                    .summaryStatistics();
             String entry = key.site.entry();
-            rows.add(new Part.Row(key.site.line(), entry.isEmpty() ? key.name : entry + ": " + key.name, sum.isCollective,
-                    sum.count + more.getCount(), sum.bytes, sum.nanos + more.getSum(), Map.copyOf(sum.waitedNanos)));
+            rows.add(new Part.Row(
+                    key.site.line(),
+                    entry.isEmpty() ? key.name : entry + ": " + key.name,
+                    sum.isCollective,
+                    sum.count + more.getCount(),
+                    sum.bytes,
+                    sum.nanos + more.getSum(),
+                    Map.copyOf(sum.waitedNanos)));
         });
         return new Part(rank, nowNanos, closedAt, rows, bytesTo.clone(), bytesFrom.clone(), all);
     }
 
     private Sum sumOf(Call call) {
-        boolean isCollective = call.kind == Call.Kind.COLLECTIVE || call.kind == Call.Kind.FENCE || call.kind == Call.Kind.FREE;
-        return sums.computeIfAbsent(new Key(call.site, call.name), _ -> new Sum(sums.size(), isCollective && !call.isAsync));
+        boolean isCollective =
+                call.kind == Call.Kind.COLLECTIVE || call.kind == Call.Kind.FENCE || call.kind == Call.Kind.FREE;
+        return sums.computeIfAbsent(
+                new Key(call.site, call.name), _ -> new Sum(sums.size(), isCollective && !call.isAsync));
     }
 
     /** Returns the bytes that the call has moved or combined. */

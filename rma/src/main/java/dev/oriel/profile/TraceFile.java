@@ -1,13 +1,14 @@
 package dev.oriel.profile;
 
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.io.OutputStream;
+import java.util.stream.Collectors;
 
 /** Writes calls in the Trace Event format: a process for each rank, and times in microseconds. */
 final class TraceFile {
@@ -20,16 +21,31 @@ final class TraceFile {
             int process = part.rank() + 1;
             StringBuilder text = new StringBuilder(separator);
             separator = ",\n";
-            text.append("{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":").append(process).append(",\"args\":{\"name\":\"rank ").append(part.rank()).append("\"}}");
-            List<String> labels = part.rows().stream().map(row -> "\"name\":" + quoted(row.call()) + ",\"args\":{\"line\":" + quoted(row.line())).toList();
+            text.append("{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":")
+                    .append(process)
+                    .append(",\"args\":{\"name\":\"rank ")
+                    .append(part.rank())
+                    .append("\"}}");
+            List<String> labels = part.rows().stream()
+                    .map(row -> "\"name\":" + quoted(row.call()) + ",\"args\":{\"line\":" + quoted(row.line()))
+                    .toList();
             Map<Long, Integer> threads = new HashMap<>();
-            for (Part.Event event : part.events().stream().sorted(Comparator.comparingLong(Part.Event::startNanos)).toList()) {
+            for (Part.Event event : part.events().stream()
+                    .sorted(Comparator.comparingLong(Part.Event::startNanos))
+                    .toList()) {
                 // No two processes may share a thread's number.
                 int thread = process + summary.ranks * threads.computeIfAbsent(event.thread(), _ -> threads.size());
-                text.append(",\n{\"ph\":\"X\",\"pid\":").append(process).append(",\"tid\":").append(thread);
+                text.append(",\n{\"ph\":\"X\",\"pid\":")
+                        .append(process)
+                        .append(",\"tid\":")
+                        .append(thread);
                 appendMicros(text.append(",\"ts\":"), event.startNanos());
                 appendMicros(text.append(",\"dur\":"), event.nanos());
-                text.append(',').append(labels.get(event.row())).append(",\"bytes\":").append(event.bytes()).append("}}");
+                text.append(',')
+                        .append(labels.get(event.row()))
+                        .append(",\"bytes\":")
+                        .append(event.bytes())
+                        .append("}}");
             }
             out.write(text.toString().getBytes(UTF_8));
         }
@@ -38,10 +54,17 @@ final class TraceFile {
 
     private static void appendMicros(StringBuilder text, long nanos) {
         long positive = Math.max(0, nanos);
-        text.append(positive / 1000).append('.').append(positive / 100 % 10).append(positive / 10 % 10).append(positive % 10);
+        text.append(positive / 1000)
+                .append('.')
+                .append(positive / 100 % 10)
+                .append(positive / 10 % 10)
+                .append(positive % 10);
     }
 
     private static String quoted(String text) {
-        return text.chars().mapToObj(c -> c < ' ' || c > '~' || c == '"' || c == '\\' ? "\\u%04x".formatted(c) : Character.toString(c)).collect(Collectors.joining("", "\"", "\""));
+        return text.chars()
+                .mapToObj(c ->
+                        c < ' ' || c > '~' || c == '"' || c == '\\' ? "\\u%04x".formatted(c) : Character.toString(c))
+                .collect(Collectors.joining("", "\"", "\""));
     }
 }

@@ -1,7 +1,7 @@
 package dev.oriel.progress;
 
-import dev.oriel.shm.PeerBlocks;
 import dev.oriel.Route;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
@@ -45,7 +45,7 @@ public final class Engine {
 
     private final Reserve reserve = new Reserve();
     private final Loans loans = new Loans();
-private final PeerBlocks peerBlocks = new PeerBlocks();
+    private final PeerBlocks peerBlocks = new PeerBlocks();
     private final Helpers helpers = new Helpers(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
@@ -245,7 +245,7 @@ private final PeerBlocks peerBlocks = new PeerBlocks();
 
     void tick() {
         reserve.refill();
-peerBlocks.tick();
+        peerBlocks.tick();
         for (Transport transport : transports) {
             transport.tick();
         }
@@ -349,7 +349,7 @@ peerBlocks.tick();
         runLocked(() -> {
             reserve.release();
             peerBlocks.unmapAll();
-registry.finishReleases();
+            registry.finishReleases();
         });
     }
 
@@ -415,9 +415,11 @@ registry.finishReleases();
         return reserve;
     }
 
-    public PeerBlocks peerBlocks() { return peerBlocks; }
+    public PeerBlocks peerBlocks() {
+        return peerBlocks;
+    }
 
-public Loans loans() {
+    public Loans loans() {
         return loans;
     }
 

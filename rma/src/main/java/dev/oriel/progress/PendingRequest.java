@@ -13,7 +13,7 @@ public abstract class PendingRequest implements Request {
     private final String what;
     private final int rank;
     private @Nullable Wait waiter;
-private @Nullable Status status;
+    private @Nullable Status status;
     private @Nullable RuntimeException failure;
     private @Nullable CompletableFuture<Status> future;
 
@@ -32,9 +32,11 @@ private @Nullable Status status;
         engine.addTask(() -> settle() ? Task.DONE : Task.IDLE);
     }
 
-    protected Wait.@Nullable Detail detail() { return null; }
+    protected Wait.@Nullable Detail detail() {
+        return null;
+    }
 
-public final boolean isDone() {
+    public final boolean isDone() {
         return status != null || failure != null;
     }
 
@@ -130,7 +132,10 @@ public final boolean isDone() {
 
     private Status awaitAtMost(@Nullable Duration timeout) {
         engine.lock();
-        try (Wait wait = engine.await(what, rank)) { while (!settle()) { waiter = wait; wait.describeBy(detail());
+        try (Wait wait = engine.await(what, rank)) {
+            while (!settle()) {
+                waiter = wait;
+                wait.describeBy(detail());
                 wait.throwIfInterrupted();
                 wait.throwAfter(timeout);
                 wait.pause();
@@ -151,7 +156,10 @@ public final boolean isDone() {
         return Objects.requireNonNull(status);
     }
 
-    private void announce() { if (waiter != null) { waiter.wake(); }
+    private void announce() {
+        if (waiter != null) {
+            waiter.wake();
+        }
         engine.wakeSleepers();
         CompletableFuture<Status> waiting = future;
         if (waiting != null) {

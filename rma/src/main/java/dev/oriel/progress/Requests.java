@@ -1,12 +1,12 @@
 package dev.oriel.progress;
 
-import java.util.function.Supplier;
-import java.util.Arrays;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
 import dev.oriel.Request;
+import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /** Waiting for several requests. */
 public final class Requests {
@@ -14,14 +14,14 @@ public final class Requests {
     private static final long LONGEST_NAP_NANOS = 1_000_000;
 
     /** A request that watches another. */
-public interface Wrapper extends Request {
-Request inner();
+    public interface Wrapper extends Request {
+        Request inner();
 
-/** Runs a wait for several requests, of which this is the first. */
-int awaitAny(Supplier<Integer> wait);
-}
+        /** Runs a wait for several requests, of which this is the first. */
+        int awaitAny(Supplier<Integer> wait);
+    }
 
-private Requests() {}
+    private Requests() {}
 
     /** Returns the index of a request that has completed, perhaps with a failure. Takes the lock. */
     public static int awaitAny(Request[] requests) {
@@ -29,11 +29,14 @@ private Requests() {}
             throw new IllegalArgumentException("awaitAny needs at least one request");
         }
         if (requests[0] instanceof Wrapper wrapper && Arrays.stream(requests).allMatch(Wrapper.class::isInstance)) {
-int index = wrapper.awaitAny(() -> awaitAny(Arrays.stream(requests).map(request -> ((Wrapper) request).inner()).toArray(Request[]::new)));
-// The program may take this for the end, and never await it.
-var _ = hasEnded(requests[index]);
-return index; }
-if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
+            int index = wrapper.awaitAny(() -> awaitAny(Arrays.stream(requests)
+                    .map(request -> ((Wrapper) request).inner())
+                    .toArray(Request[]::new)));
+            // The program may take this for the end, and never await it.
+            var _ = hasEnded(requests[index]);
+            return index;
+        }
+        if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
             return testInTurn(requests);
         }
         Engine engine = first.engine();

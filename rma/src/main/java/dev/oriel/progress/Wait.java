@@ -12,11 +12,12 @@ import org.jspecify.annotations.Nullable;
 /** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. While other threads keep polling it only naps, and leaves the lock and the core to them. */
 public final class Wait implements AutoCloseable {
     /** Says more of what is awaited, for someone who looks at a rank that waits. */
-public interface Detail {
-/** Goes on after the wait's own words, without allocating. */
-void describe(StringBuilder text); }
+    public interface Detail {
+        /** Goes on after the wait's own words, without allocating. */
+        void describe(StringBuilder text);
+    }
 
-/** How long a wait may keep an exception from being seen. */
+    /** How long a wait may keep an exception from being seen. */
     public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** The longest sleep. No wait relies on its end, which tests show by putting that off for good. */
@@ -29,14 +30,14 @@ void describe(StringBuilder text); }
     private static final long BRIEF_SLEEP_NANOS = 200_000;
 
     // So many polls by other threads, in so little time, show that they will make this thread's progress too.
-private static final int CROWD_POLLS = 32;
-private static final long CROWD_NANOS = 2_000_000;
+    private static final int CROWD_POLLS = 32;
+    private static final long CROWD_NANOS = 2_000_000;
 
-private static final long MAX_NAP_NANOS = 1_000_000;
-/** A nap is at most this fraction of the wait so far, which is thus all that it can add. */
-private static final int WAIT_PER_NAP = 8;
+    private static final long MAX_NAP_NANOS = 1_000_000;
+    /** A nap is at most this fraction of the wait so far, which is thus all that it can add. */
+    private static final int WAIT_PER_NAP = 8;
 
-private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
+    private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;
     private final EngineLock lock;
@@ -45,7 +46,7 @@ private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
     int index;
 
     private String what = "";
-private @Nullable Detail detail;
+    private @Nullable Detail detail;
     private int rank;
     private boolean timed;
     private long startNanos;
@@ -54,13 +55,13 @@ private @Nullable Detail detail;
     private long idleSinceNanos;
     private long idleRounds;
     private int pollsSeen;
-private long pollsSeenNanos;
-private boolean spinning;
+    private long pollsSeenNanos;
+    private boolean spinning;
     private boolean yielded;
-private boolean armed;
+    private boolean armed;
     private boolean interrupted;
     private boolean slept;
-private boolean napping;
+    private boolean napping;
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
@@ -78,9 +79,12 @@ private boolean napping;
     }
 
     Wait begin(String what, int rank) {
-        this.what = what; detail = null;
+        this.what = what;
+        detail = null;
         this.rank = rank;
-        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false; pollsSeen = engine.waits().callerPolls(); restart();
+        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
+        pollsSeen = engine.waits().callerPolls();
+        restart();
         return this;
     }
 
@@ -153,11 +157,22 @@ private boolean napping;
         return startNanos;
     }
 
-    public void describeBy(@Nullable Detail more) { detail = more; }
+    public void describeBy(@Nullable Detail more) {
+        detail = more;
+    }
 
-public String whatInFull() { StringBuilder text = new StringBuilder(); describe(text); return text.toString(); }
+    public String whatInFull() {
+        StringBuilder text = new StringBuilder();
+        describe(text);
+        return text.toString();
+    }
 
-void describe(StringBuilder text) { text.append(what); if (detail != null) { detail.describe(text); } }
+    void describe(StringBuilder text) {
+        text.append(what);
+        if (detail != null) {
+            detail.describe(text);
+        }
+    }
 
     /** The rank in the job that the wait depends on, or a negative number. */
     public int rank() {
@@ -174,7 +189,10 @@ void describe(StringBuilder text) { text.append(what); if (detail != null) { det
         if (slept && hasLasted(Events.LONG_WAIT_NANOS)) {
             Events.longWait(engine.rank(), rank, what, lastedNanos(), true);
         }
-        if (timed && rank >= 0) { engine.waits().noteWaited(rank, this); } engine.waits().end(this);
+        if (timed && rank >= 0) {
+            engine.waits().noteWaited(rank, this);
+        }
+        engine.waits().end(this);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
@@ -185,12 +203,18 @@ void describe(StringBuilder text) { text.append(what); if (detail != null) { det
         return rank < 0 ? what : what + " (rank " + rank + " of the job)";
     }
 
-    boolean isAsleep() { return sleeper != null; }
+    boolean isAsleep() {
+        return sleeper != null;
+    }
 
-void wakeUnlessNapping() { if (!napping) { wake(); } }
+    void wakeUnlessNapping() {
+        if (!napping) {
+            wake();
+        }
+    }
 
-/** Ends a sleep or a nap. */
-public void wake() {
+    /** Ends a sleep or a nap. */
+    public void wake() {
         if (sleeper != null) {
             scheduler.unpark(sleeper);
             sleeper = null;
@@ -208,17 +232,18 @@ public void wake() {
                     : new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
         }
         if (engine.waits().callerPolls() - pollsSeen >= CROWD_POLLS && isCrowded()) {
-long nanos = Math.min(Math.min(sleepNanos, MAX_NAP_NANOS), lastedNanos() / WAIT_PER_NAP);
-sleep(hasDeadline ? Math.min(nanos, deadlineNanos - now()) : nanos, true);
-return; }
-if (!engine.waits().tryToPoll(this)) {
+            long nanos = Math.min(Math.min(sleepNanos, MAX_NAP_NANOS), lastedNanos() / WAIT_PER_NAP);
+            sleep(hasDeadline ? Math.min(nanos, deadlineNanos - now()) : nanos, true);
+            return;
+        }
+        if (!engine.waits().tryToPoll(this)) {
             // The poller is inside a call too, and makes this thread's progress with its own.
             spinning = false;
             idle(sleepNanos);
             return;
         }
         pollsSeen++;
-if (engine.poll() > 0) {
+        if (engine.poll() > 0) {
             restart();
         } else if (spinning && ++idleRounds % SPINS_PER_CLOCK_READING != 0) {
             // The hint takes longer than a poll, so a wait that is about to end goes without it.
@@ -233,17 +258,19 @@ if (engine.poll() > 0) {
     }
 
     private boolean isCrowded() {
-long now = now();
-boolean crowded = now - pollsSeenNanos < CROWD_NANOS && now - startNanos > MAX_NAP_NANOS;
-pollsSeen = engine.waits().callerPolls();
-pollsSeenNanos = now;
-return crowded; }
+        long now = now();
+        boolean crowded = now - pollsSeenNanos < CROWD_NANOS && now - startNanos > MAX_NAP_NANOS;
+        pollsSeen = engine.waits().callerPolls();
+        pollsSeenNanos = now;
+        return crowded;
+    }
 
-private void restart() {
+    private void restart() {
         idleRounds = 0;
         idleSinceNanos = Long.MIN_VALUE;
-        
-spinning = maySpin && engine.waits().isAloneOnItsCore(); yielded = false;
+
+        spinning = maySpin && engine.waits().isAloneOnItsCore();
+        yielded = false;
         armed = false;
     }
 
@@ -256,18 +283,25 @@ spinning = maySpin && engine.waits().isAloneOnItsCore(); yielded = false;
         if (spinning) {
             spinning = idleNanos < SPIN_NANOS;
         } else if (idleNanos < YIELD_NANOS) {
-            engine.waits().stopPolling(this); lock.yieldToOthers();
-if (!yielded) { yielded = true; engine.waits().noteYield(now() - now); }
+            engine.waits().stopPolling(this);
+            lock.yieldToOthers();
+            if (!yielded) {
+                yielded = true;
+                engine.waits().noteYield(now() - now);
+            }
         } else if (armed) {
             armed = false;
             sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos, false);
         } else {
             armed = engine.waits().armDoorbell();
             if (!armed) {
-                sleep(BRIEF_SLEEP_NANOS, false); } } }
+                sleep(BRIEF_SLEEP_NANOS, false);
+            }
+        }
+    }
 
-/** A nap asks for no agent, and is not ended by each poll that finds work. */
-private void sleep(long nanos, boolean isNap) {
+    /** A nap asks for no agent, and is not ended by each poll that finds work. */
+    private void sleep(long nanos, boolean isNap) {
         if (brokenOff) {
             throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
         }
@@ -286,8 +320,18 @@ private void sleep(long nanos, boolean isNap) {
         sleeper = Thread.currentThread();
         engine.waits().stopPolling(this);
         napping = isNap;
-if (isNap) { armed = false; } else { engine.waits().handOverToAgents(); }
-int held = lock.suspend(); try { scheduler.park(nanos); } finally { lock.resume(held); sleeper = null; }
+        if (isNap) {
+            armed = false;
+        } else {
+            engine.waits().handOverToAgents();
+        }
+        int held = lock.suspend();
+        try {
+            scheduler.park(nanos);
+        } finally {
+            lock.resume(held);
+            sleeper = null;
+        }
     }
 
     private long now() {

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** The threads that wait inside a rank, and which of them has the right to poll. */
 public final class Waits {
     private static final int NO_ONE = -1;
-private static final long IDLE_YIELD_NANOS = 4_000;
-private static final long TIME_SLICE_NANOS = 700_000;
+    private static final long IDLE_YIELD_NANOS = 4_000;
+    private static final long TIME_SLICE_NANOS = 700_000;
 
     private final Engine engine;
     private final EngineLock lock;
@@ -23,8 +23,8 @@ private static final long TIME_SLICE_NANOS = 700_000;
 
     private final AtomicInteger callerPolls = new AtomicInteger();
     private @Nullable Listener listener;
-private int active;
-private boolean sharesCore;
+    private int active;
+    private boolean sharesCore;
     /** The index of the wait that polls, until it yields, sleeps or ends. The agents poll when no caller does. */
     private int poller = NO_ONE;
 
@@ -37,13 +37,22 @@ private boolean sharesCore;
     }
 
     /** Is told, on the waiting thread and under the lock, how long each wait for a rank has taken, unless that was very short. */
-public interface Listener { void onWaited(int rank, long nanos); }
+    public interface Listener {
+        void onWaited(int rank, long nanos);
+    }
 
-public void listen(Listener waited) { listener = waited; }
+    public void listen(Listener waited) {
+        listener = waited;
+    }
 
-void noteWaited(int rank, Wait wait) { if (listener != null) { listener.onWaited(rank, wait.lastedNanos()); } }
+    void noteWaited(int rank, Wait wait) {
+        if (listener != null) {
+            listener.onWaited(rank, wait.lastedNanos());
+        }
+    }
 
-/** The waits under way. */ public List<Wait> current() {
+    /** The waits under way. */
+    public List<Wait> current() {
         return List.copyOf(pool.subList(0, active));
     }
 
@@ -81,12 +90,20 @@ void noteWaited(int rank, Wait wait) { if (listener != null) { listener.onWaited
     }
 
     /** A thread that spins would keep its core from the rank that it waits for, or from threads that its polls finish. */
-boolean isAloneOnItsCore() { int awake = 0; for (int i = active - 1; i >= 0 && awake < 2; i--) { awake += pool.get(i).isAsleep() ? 0 : 1; } return awake == 1 && !sharesCore; }
+    boolean isAloneOnItsCore() {
+        int awake = 0;
+        for (int i = active - 1; i >= 0 && awake < 2; i--) {
+            awake += pool.get(i).isAsleep() ? 0 : 1;
+        }
+        return awake == 1 && !sharesCore;
+    }
 
-/** Learns from a wait's first yield. A short turn of someone else is a rank's; the JIT takes a whole time slice. */
-void noteYield(long nanos) { sharesCore = nanos > IDLE_YIELD_NANOS && nanos < TIME_SLICE_NANOS; }
+    /** Learns from a wait's first yield. A short turn of someone else is a rank's; the JIT takes a whole time slice. */
+    void noteYield(long nanos) {
+        sharesCore = nanos > IDLE_YIELD_NANOS && nanos < TIME_SLICE_NANOS;
+    }
 
-boolean tryToPoll(Wait wait) {
+    boolean tryToPoll(Wait wait) {
         if (poller == NO_ONE) {
             poller = wait.index;
         }

@@ -1,11 +1,5 @@
 package dev.oriel.runtime;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.oriel.watch.WatchedCommunicator;
-import dev.oriel.watch.Watcher;
-import dev.oriel.profile.Profiler;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
@@ -14,14 +8,20 @@ import dev.oriel.bootstrap.Loss;
 import dev.oriel.check.Checker;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.FirstFailure;
+import dev.oriel.profile.Profiler;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Unwinding;
 import dev.oriel.progress.Wait;
 import dev.oriel.settings.Setting;
 import dev.oriel.shm.SharedMemory;
+import dev.oriel.watch.WatchedCommunicator;
+import dev.oriel.watch.Watcher;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** One rank's part in a job, from its first communicator until it leaves. */
 final class Rank {
@@ -40,8 +40,8 @@ final class Rank {
     private final AtomicBoolean stopped = new AtomicBoolean();
     private volatile boolean recovered;
     private @Nullable Checker checker;
-private volatile @Nullable Profiler profiler;
-private Runnable onStop = () -> {};
+    private volatile @Nullable Profiler profiler;
+    private Runnable onStop = () -> {};
 
     Rank(
             Contexts contexts,
@@ -63,15 +63,18 @@ private Runnable onStop = () -> {};
     }
 
     /** Comes before the first record is taken, which may be for the checker. */
-void prepareWatchers(Settings settings) { checker = Setting.CHECK.in(settings) ? new Checker(contexts) : null; }
+    void prepareWatchers(Settings settings) {
+        checker = Setting.CHECK.in(settings) ? new Checker(contexts) : null;
+    }
 
-/** The world, as the program gets it. Collective. */
-Communicator world(Settings settings) {
-Optional<Path> folder = Setting.PROFILE.in(settings);
-profiler = folder.isPresent() ? new Profiler(world, contexts, folder.get()) : null;
-// The profile leaves out the checker's own time.
-Watcher watcher = checker == null ? profiler : profiler == null ? checker : checker.around(profiler);
-return watcher == null ? world : WatchedCommunicator.ofWorld(world, watcher); }
+    /** The world, as the program gets it. Collective. */
+    Communicator world(Settings settings) {
+        Optional<Path> folder = Setting.PROFILE.in(settings);
+        profiler = folder.isPresent() ? new Profiler(world, contexts, folder.get()) : null;
+        // The profile leaves out the checker's own time.
+        Watcher watcher = checker == null ? profiler : profiler == null ? checker : checker.around(profiler);
+        return watcher == null ? world : WatchedCommunicator.ofWorld(world, watcher);
+    }
 
     Engine engine() {
         return engine;
@@ -143,7 +146,14 @@ return watcher == null ? world : WatchedCommunicator.ofWorld(world, watcher); }
             engine.stop();
             engine.runLocked(contexts::releaseAll);
             status.close();
-            onStop.run(); if (checker != null) { checker.stop(); } if (profiler != null) { profiler.finish(); } }
+            onStop.run();
+            if (checker != null) {
+                checker.stop();
+            }
+            if (profiler != null) {
+                profiler.finish();
+            }
+        }
     }
 
     void onStop(Runnable action) {

@@ -1,16 +1,16 @@
 package dev.oriel.runtime;
 
-import java.util.stream.IntStream;
-import dev.oriel.Route;
-import dev.oriel.shm.SharedBlocks;
 import dev.oriel.OutOfResourcesException;
+import dev.oriel.Route;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Engine;
+import dev.oriel.shm.SharedBlocks;
 import dev.oriel.transport.Region;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 
 /** A shared arena whose memory the rank's card and the other ranks on its host can reach, until the arena closes. */
@@ -22,13 +22,15 @@ final class RegisteredArena implements Arena {
     private final Engine engine;
     private final Arena arena = Arena.ofShared();
     private final boolean hasCompany;
-private MemorySegment slab = MemorySegment.NULL;
+    private MemorySegment slab = MemorySegment.NULL;
     private long usedBytes;
 
     RegisteredArena(Context context) {
         this.context = context;
         engine = context.engine();
-hasCompany = IntStream.range(0, engine.topology().size()).mapToObj(engine.topology()::routeTo).anyMatch(Route.SHARED_MEMORY::equals);
+        hasCompany = IntStream.range(0, engine.topology().size())
+                .mapToObj(engine.topology()::routeTo)
+                .anyMatch(Route.SHARED_MEMORY::equals);
     }
 
     @Override
@@ -72,8 +74,9 @@ hasCompany = IntStream.range(0, engine.topology().size()).mapToObj(engine.topolo
         try {
             HostMemory.requireAvailable(bytes, bytes);
             MemorySegment shared = hasCompany ? SharedBlocks.tryAllocate(bytes, alignment, arena) : null;
-// Whole cache lines, which vector loops and copies run fastest on.
-memory = shared != null ? shared : arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
+            // Whole cache lines, which vector loops and copies run fastest on.
+            memory =
+                    shared != null ? shared : arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
         } catch (OutOfResourcesException | OutOfMemoryError e) {
             throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
         }

@@ -78,7 +78,10 @@ final class Startup {
             Rank rank = new Rank(
                     contexts, bootstrap, requireNonNull(status), processes.getFirst(), eagerBytes, ownsProcess);
             rank.onStop(losses::close);
-            created.runLocked(() -> { rank.prepareWatchers(settings); contexts.start(); });
+            created.runLocked(() -> {
+                rank.prepareWatchers(settings);
+                contexts.start();
+            });
             if (transports.containsKey(Route.TCP)) {
                 rounds.run(() -> created.runLocked(() -> awaitRing(created, contexts.membership())));
             }
@@ -98,7 +101,8 @@ final class Startup {
         boolean off =
                 !ownsProcess || (given.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && isDebugged());
         Optional<Duration> timeout = off ? Optional.empty() : Setting.FAILURE_TIMEOUT.in(given);
-        String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " " + Setting.PROFILE.in(given).isPresent() + " "
+        String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " "
+                + Setting.PROFILE.in(given).isPresent() + " "
                 + Setting.VIRTUAL_HOSTS.in(given).hashCode();
         byte[] secret = bootstrap.rank() == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
         long timeoutMillis = timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE);

@@ -1,9 +1,8 @@
 package dev.oriel.settings;
 
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import dev.oriel.Route;
 import dev.oriel.Settings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,13 +11,14 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** A setting and how its text becomes a value. */
 public record Setting<T>(String name, String defaultText, Function<String, T> parser, String description) {
     private static final Pattern SEPARATORS = Pattern.compile("[-_.\\s]");
 
-public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
+    public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             "transport", "auto", Syntax::route, "auto, or shm, rdma or tcp to use that one between all ranks");
     public static final Setting<List<VirtualHost>> VIRTUAL_HOSTS = new Setting<>(
             "virtual-hosts", "none", Syntax::virtualHosts, "Treats the ranks as several hosts, as in 2,1,1:tcp");
@@ -28,8 +28,9 @@ public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             new Setting<>("connect-timeout", "30s", Syntax::duration, "How long a connection may take to open");
     public static final Setting<Boolean> CHECK =
             new Setting<>("check", "false", Syntax::flag, "Reports races and deadlocks, and fails the job for them");
-    public static final Setting<Optional<Path>> PROFILE = new Setting<>("profile", "off", Syntax::folderOrOff, "The folder for a profile of the job's calls, or off");
-public static final Setting<Long> EAGER_LIMIT = new Setting<>(
+    public static final Setting<Optional<Path>> PROFILE =
+            new Setting<>("profile", "off", Syntax::folderOrOff, "The folder for a profile of the job's calls, or off");
+    public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager-limit",
             "16KiB",
             text -> Syntax.bytes(text, 16 * 1024),
@@ -75,7 +76,9 @@ public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             VIRTUAL_HOSTS,
             FAILURE_TIMEOUT,
             CONNECT_TIMEOUT,
-            CHECK, PROFILE, EAGER_LIMIT,
+            CHECK,
+            PROFILE,
+            EAGER_LIMIT,
             INTERFACE,
             TCP_ZERO_COPY,
             RDMA_DEVICE,
@@ -93,9 +96,16 @@ public static final Setting<Long> EAGER_LIMIT = new Setting<>(
     /** Finds a setting by any spelling of its name: {@code ORIEL_RDMA_PORT}, {@code oriel.rdma.port}, and so on. */
     public static Setting<?> named(String name) {
         String wanted = letters(name).replaceFirst("^oriel", "");
-        for (Setting<?> setting : ALL) { if (letters(setting.name).equals(wanted)) { return setting; } }
-Setting<?> nearest = Collections.min(ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
-throw new IllegalArgumentException("unknown setting %s; the nearest is %s (%s)".formatted(name.strip(), nearest.name, nearest.variable())); }
+        for (Setting<?> setting : ALL) {
+            if (letters(setting.name).equals(wanted)) {
+                return setting;
+            }
+        }
+        Setting<?> nearest =
+                Collections.min(ALL, Comparator.comparingInt(setting -> editDistance(letters(setting.name), wanted)));
+        throw new IllegalArgumentException(
+                "unknown setting %s; the nearest is %s (%s)".formatted(name.strip(), nearest.name, nearest.variable()));
+    }
 
     public T in(Settings settings) {
         return parser.apply(settings.get(name));

@@ -1,14 +1,14 @@
 package dev.oriel.settings;
 
-import java.util.Set;
-import java.nio.file.Path;
 import dev.oriel.Route;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -148,6 +148,8 @@ public final class Syntax {
     /** Any other name keeps its letter case, and {@code ./off} names a folder. */
     static Optional<Path> folderOrOff(String text) {
         String name = text.strip();
-        return Set.of("", "off", "false", "no", "none").contains(name.toLowerCase(Locale.ROOT)) ? Optional.empty() : Optional.of(Path.of(name));
+        return Set.of("", "off", "false", "no", "none").contains(name.toLowerCase(Locale.ROOT))
+                ? Optional.empty()
+                : Optional.of(Path.of(name));
     }
 }

@@ -37,7 +37,10 @@ public final class PeerBlocks {
             out.set(JAVA_LONG_UNALIGNED, at += Long.BYTES, handle.descriptor());
             out.set(JAVA_LONG_UNALIGNED, at += Long.BYTES, handle.token());
             out.set(JAVA_LONG_UNALIGNED, at += Long.BYTES, handle.bytes());
-            out.set(JAVA_LONG_UNALIGNED, at + Long.BYTES, address - block.segment().address());
+            out.set(
+                    JAVA_LONG_UNALIGNED,
+                    at + Long.BYTES,
+                    address - block.segment().address());
         }
 
         /** Returns whether a message of so many bytes fits there. */
@@ -69,7 +72,8 @@ public final class PeerBlocks {
     public @Nullable MemorySegment map(Place place) {
         SharedMemory block = byToken.get(place.token);
         if (block == null) {
-            block = tryOpen(new SharedMemory.Handle(place.pid, place.owner, (int) place.descriptor, place.token, place.blockBytes));
+            block = tryOpen(new SharedMemory.Handle(
+                    place.pid, place.owner, (int) place.descriptor, place.token, place.blockBytes));
             if (block == null) {
                 return null;
             }

@@ -58,7 +58,11 @@ public final class SharedBlocks {
                 high = middle;
             }
         }
-        return low > 0 && address - addressOf(all[low - 1]) <= all[low - 1].handle().bytes() - bytes ? all[low - 1] : null;
+        return low > 0
+                        && address - addressOf(all[low - 1])
+                                <= all[low - 1].handle().bytes() - bytes
+                ? all[low - 1]
+                : null;
     }
 
     private static synchronized void add(SharedMemory block) {

@@ -159,9 +159,16 @@ public final class SharedMemory implements AutoCloseable {
     }
 
     /** Closes the owner's memory, and frees it at once although others may still have it mapped. */
-void discard() { try { Linux.discard(file, handle.bytes()); } finally { close(); } }
+    void discard() {
+        try {
+            Linux.discard(file, handle.bytes());
+        } finally {
+            close();
+        }
+    }
 
-@Override public void close() {
+    @Override
+    public void close() {
         if (!closed) {
             closed = true;
             Linux.unmap(segment);

@@ -60,7 +60,12 @@ public final class CallSites {
             return new Site(NOWHERE, entryName);
         }
         return SITES.computeIfAbsent(
-                new Place(frame.getClassName(), frame.getMethodName(), frame.getDescriptor(), frame.getByteCodeIndex(), entryName),
+                new Place(
+                        frame.getClassName(),
+                        frame.getMethodName(),
+                        frame.getDescriptor(),
+                        frame.getByteCodeIndex(),
+                        entryName),
                 _ -> new Site(describe(frame.toStackTraceElement()), entryName));
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.watch;
 
-
 /**
  * Where a program made a call.
  *

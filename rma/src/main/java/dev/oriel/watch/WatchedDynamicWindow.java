@@ -7,10 +7,18 @@ import java.lang.foreign.MemorySegment;
 final class WatchedDynamicWindow extends WatchedWindow implements DynamicWindow {
     private final DynamicWindow dynamic;
 
-    WatchedDynamicWindow(DynamicWindow dynamic, Watcher watcher, Scope scope) { super(dynamic, watcher, scope); this.dynamic = dynamic; }
+    WatchedDynamicWindow(DynamicWindow dynamic, Watcher watcher, Scope scope) {
+        super(dynamic, watcher, scope);
+        this.dynamic = dynamic;
+    }
 
-@Override public long attach(MemorySegment memory) { return get(call(Call.Kind.ATTACH, "attach").to(rank()).writing(memory, null), () -> dynamic.attach(memory)); }
+    @Override
+    public long attach(MemorySegment memory) {
+        return get(call(Call.Kind.ATTACH, "attach").to(rank()).writing(memory, null), () -> dynamic.attach(memory));
+    }
 
-@Override public void detach(long offset) { run(call(Call.Kind.DETACH, "detach").at(offset, null), () -> dynamic.detach(offset)); }
-
+    @Override
+    public void detach(long offset) {
+        run(call(Call.Kind.DETACH, "detach").at(offset, null), () -> dynamic.detach(offset));
+    }
 }

@@ -1,6 +1,7 @@
 package dev.oriel.watch;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.Communicator;
 import dev.oriel.OrielTimeoutException;
 import dev.oriel.Request;

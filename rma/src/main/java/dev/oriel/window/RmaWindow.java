@@ -95,7 +95,8 @@ class RmaWindow implements Window {
     @Override
     public void put(int rank, long offset, MemorySegment source) {
         Target target = known(rank);
-        if (target == null || !(target.admitsAtOnce(offset, source.byteSize()) || admitsOnceOpen(target, offset, source))) {
+        if (target == null
+                || !(target.admitsAtOnce(offset, source.byteSize()) || admitsOnceOpen(target, offset, source))) {
             operations.move(PUT, rank, offset, null, source, null, false);
         } else if (source.byteSize() == Long.BYTES) {
             target.mapping().set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
@@ -469,11 +470,14 @@ class RmaWindow implements Window {
     }
 
     /** The first put of an epoch need not take the long way either. */
-private boolean admitsOnceOpen(Target target, long offset, MemorySegment source) {
-return target.maps(offset, source.byteSize()) && source.scope().isAlive() && source.isAccessibleBy(Thread.currentThread())
-&& handler.epochs.admit(target.member, false, "put").admitsAtOnce(offset, source.byteSize()); }
+    private boolean admitsOnceOpen(Target target, long offset, MemorySegment source) {
+        return target.maps(offset, source.byteSize())
+                && source.scope().isAlive()
+                && source.isAccessibleBy(Thread.currentThread())
+                && handler.epochs.admit(target.member, false, "put").admitsAtOnce(offset, source.byteSize());
+    }
 
-private @Nullable Request plain(
+    private @Nullable Request plain(
             int rank,
             long offset,
             MemorySegment source,

@@ -1,6 +1,5 @@
 package dev.oriel.window;
 
-import dev.oriel.shm.SharedBlocks;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.DynamicWindow;
@@ -13,6 +12,7 @@ import dev.oriel.group.Context;
 import dev.oriel.group.Handler;
 import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Engine;
+import dev.oriel.shm.SharedBlocks;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Region;
 import dev.oriel.window.memory.Attachments;
@@ -136,19 +136,23 @@ public final class WindowFactory {
         if (built.flavor == Flavor.ALLOCATED) {
             attachments.addPermanent(served, region);
         }
-        MemorySegment local = built.flavor == Flavor.EXPOSED ? attachments.expose(exposed, built.own.control()) : built.local();
+        MemorySegment local =
+                built.flavor == Flavor.EXPOSED ? attachments.expose(exposed, built.own.control()) : built.local();
         Server server = new Server(built, attachments, card);
         WindowHandler handler = new WindowHandler(built, attachments, local, server, this::release);
         window = built.flavor == Flavor.DYNAMIC ? new RmaDynamicWindow(handler, local) : new RmaWindow(handler, local);
         context.setHandler(handler);
         SharedMemory block = SharedBlocks.holding(exposed, 0, exposed.byteSize());
-return new Descriptor(
+        return new Descriptor(
                 local.byteSize(),
                 handle,
                 served.address(),
                 region == null ? 0 : region.key(),
                 lockRegion == null ? 0 : lockWords.memory().address(),
-                lockRegion == null ? 0 : lockRegion.key(), block == null ? SharedMemory.Handle.NONE : block.handle(), block == null ? 0 : exposed.address() - block.segment().address(), card != null,
+                lockRegion == null ? 0 : lockRegion.key(),
+                block == null ? SharedMemory.Handle.NONE : block.handle(),
+                block == null ? 0 : exposed.address() - block.segment().address(),
+                card != null,
                 engine.registry().hasRelaxedOrdering());
     }
 

@@ -45,6 +45,7 @@ public interface GroupRecords {
     interface Letter {
         Codec CODEC = new Codec(RecordType.CHECK);
         Codec.Field IS_LAST_PART = CODEC.addFlag();
-        Codec.Field WANTS_ANSWER = CODEC.addFlag(); Codec.Field IS_ANSWER = CODEC.addFlag();
+        Codec.Field WANTS_ANSWER = CODEC.addFlag();
+        Codec.Field IS_ANSWER = CODEC.addFlag();
     }
 }

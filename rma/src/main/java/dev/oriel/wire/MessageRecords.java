@@ -16,15 +16,15 @@ public interface MessageRecords {
     }
 
     /** A sender's request for a larger allowance, or the answer with how much larger it is. */
-interface Raise {
-Codec CODEC = new Codec(RecordType.RAISE);
-Codec.Field IS_COLLECTIVE = CODEC.addFlag();
-Codec.Field IS_OF_OFFERS = CODEC.addFlag();
-Codec.Field IS_ANSWER = CODEC.addFlag();
-Codec.Field AMOUNT = CODEC.addInt();
-}
+    interface Raise {
+        Codec CODEC = new Codec(RecordType.RAISE);
+        Codec.Field IS_COLLECTIVE = CODEC.addFlag();
+        Codec.Field IS_OF_OFFERS = CODEC.addFlag();
+        Codec.Field IS_ANSWER = CODEC.addFlag();
+        Codec.Field AMOUNT = CODEC.addInt();
+    }
 
-interface Offer {
+    interface Offer {
         Codec CODEC = new Codec(RecordType.OFFER);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
         Codec.Field TAG = CODEC.addInt();
@@ -38,7 +38,7 @@ interface Offer {
         Codec.Field BYTES = CODEC.addLong();
         Codec.Field WANTS_KEY = CODEC.addFlag();
         Codec.Field TAKES_PAYLOADS = CODEC.addFlag();
-Codec.Field HAS_COPIED = CODEC.addFlag();
+        Codec.Field HAS_COPIED = CODEC.addFlag();
     }
 
     interface Chunk {
@@ -47,8 +47,8 @@ Codec.Field HAS_COPIED = CODEC.addFlag();
         Codec.Field BYTES = CODEC.addLong();
         Codec.Field AS_PAYLOAD = CODEC.addFlag();
         Codec.Field SOURCE_LOST = CODEC.addFlag();
-/** In place of data: the source was intact until the receiver had copied it. */
-Codec.Field COPY_IS_GOOD = CODEC.addFlag();
+        /** In place of data: the source was intact until the receiver had copied it. */
+        Codec.Field COPY_IS_GOOD = CODEC.addFlag();
     }
 
     interface MessageKey {

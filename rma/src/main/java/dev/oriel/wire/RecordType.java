@@ -44,7 +44,8 @@ public enum RecordType {
     DATA,
     MESSAGE_KEY,
     MESSAGE_READ,
-    CREDIT, RAISE,
+    CREDIT,
+    RAISE,
 
     // Agreement.
     BALLOT,

@@ -13,7 +13,6 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Op;
 import dev.oriel.memory.Buffers;
@@ -46,8 +45,10 @@ class ReductionsTest {
                     MemorySegment operands = randomBytes(arena, random, bytes + 3);
                     MemorySegment fast = randomBytes(arena, random, bytes + 1);
                     MemorySegment plain = arena.allocate(bytes + 1).copyFrom(fast);
-                    long done = byVectors && ArrayKernels.covers(op, element.value()) ? VectorKernels.apply(op, element.value(), fast, 1, operands, 3, bytes) : 0;
-Reductions.apply(op, element, fast, 1 + done, operands, 3 + done, bytes - done);
+                    long done = byVectors && ArrayKernels.covers(op, element.value())
+                            ? VectorKernels.apply(op, element.value(), fast, 1, operands, 3, bytes)
+                            : 0;
+                    Reductions.apply(op, element, fast, 1 + done, operands, 3 + done, bytes - done);
                     Reductions.applyPlainly(op, element, plain, 1, operands, 3, bytes);
                     assertArrayEquals(values(plain, layout), values(fast, layout), op + " on " + layout);
                 }
@@ -64,7 +65,9 @@ Reductions.apply(op, element, fast, 1 + done, operands, 3 + done, bytes - done);
             MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
             MemorySegment sound = arena.allocate(bytes);
             // Until vectors would serve the sound memory.
-for (int i = 0; i < 100_000 || (i < 2_000_000 && !VectorTrial.prefersVectors(Op.SUM, Primitive.LONG, bytes)); i++) {
+            for (int i = 0;
+                    i < 100_000 || (i < 2_000_000 && !VectorTrial.prefersVectors(Op.SUM, Primitive.LONG, bytes));
+                    i++) {
                 Reductions.apply(Op.SUM, longs, mapped, 0, sound, 0, bytes);
                 Reductions.apply(Op.SUM, longs, sound, 0, mapped, 0, bytes);
             }

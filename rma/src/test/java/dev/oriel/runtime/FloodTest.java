@@ -33,7 +33,7 @@ class FloodTest {
 
     private void flood(int senders) {
         simulation.eagerBytes = BYTES;
-simulation.run(world -> {
+        simulation.run(world -> {
             MemorySegment data = MemorySegment.ofArray(new byte[BYTES]);
             Request[] sends = new Request[world.rank() > 0 && world.rank() <= senders ? MESSAGES : 0];
             for (int i = 0; i < sends.length; i++) {
@@ -43,7 +43,8 @@ simulation.run(world -> {
             }
             world.barrier();
             for (int i = 0; world.rank() == 0 && i < senders * MESSAGES; i++) {
-                assertEquals(BYTES, world.receive(Communicator.ANY_SOURCE, 0, data).bytes());
+                assertEquals(
+                        BYTES, world.receive(Communicator.ANY_SOURCE, 0, data).bytes());
                 simulation.noteProgress();
             }
             Request.awaitAll(sends);

@@ -1,14 +1,14 @@
 package dev.oriel.runtime;
 
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import dev.oriel.RankFailedException;
-import dev.oriel.Assertion;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.RankFailedException;
 import dev.oriel.Window;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -41,7 +41,8 @@ class GrowthTest {
 
     @Test
     void commonCallsTakeLogarithmicallyManyFragmentsAndSteps() {
-        simulation.separateHosts(); simulation.threads.runInOrder();
+        simulation.separateHosts();
+        simulation.threads.runInOrder();
         simulation.network.fixedDelayNanos = DELAY_NANOS;
         simulation.network.tamper((sender, fragment) -> {
             fragments[sender]++;
@@ -56,8 +57,8 @@ class GrowthTest {
             count(world, "scan of 8 bytes", () -> scan(world, 1));
             count(world, "scan of 24 KiB", () -> scan(world, 3 * 1024));
             count(world, "puts and signals to 6 neighbours", () -> greetNeighbours(window[0]));
-count(world, "free", window[0]::free);
-count(world, "closing after a death", () -> closeAfterADeath(world));
+            count(world, "free", window[0]::free);
+            count(world, "closing after a death", () -> closeAfterADeath(world));
         });
         costs.forEach((call, most) -> System.out.printf(
                 "%d ranks, %s: %d fragments, %d bytes, %d steps%n",
@@ -66,17 +67,25 @@ count(world, "closing after a death", () -> closeAfterADeath(world));
     }
 
     /** What updateGhosts does. */
-private static void greetNeighbours(Window window) {
-try (var _ = window.lockAll(Assertion.NO_CHECK)) {
-for (int distance : new int[] {1, -1, 5, -5, 25, -25}) { window.putAndSignal(Math.floorMod(window.rank() + distance, RANKS), 0, MemorySegment.ofArray(new long[1]), 0); }
-window.awaitSignal(0, 6); } }
+    private static void greetNeighbours(Window window) {
+        try (var _ = window.lockAll(Assertion.NO_CHECK)) {
+            for (int distance : new int[] {1, -1, 5, -5, 25, -25}) {
+                window.putAndSignal(
+                        Math.floorMod(window.rank() + distance, RANKS), 0, MemorySegment.ofArray(new long[1]), 0);
+            }
+            window.awaitSignal(0, 6);
+        }
+    }
 
-private void closeAfterADeath(Communicator world) {
-if (world.rank() == RANKS / 3) { simulation.kill(world.rank()); }
-assertThrows(RankFailedException.class, world::barrier);
-world.close(); }
+    private void closeAfterADeath(Communicator world) {
+        if (world.rank() == RANKS / 3) {
+            simulation.kill(world.rank());
+        }
+        assertThrows(RankFailedException.class, world::barrier);
+        world.close();
+    }
 
-private static void scan(Communicator world, int longs) {
+    private static void scan(Communicator world, int longs) {
         long[] values = new long[longs];
         Arrays.fill(values, 1);
         world.scan(MemorySegment.ofArray(values), MemorySegment.ofArray(values), JAVA_LONG, Op.SUM);
@@ -94,6 +103,9 @@ private static void scan(Communicator world, int longs) {
         call.run();
         simulation.noteProgress();
         long steps = (simulation.threads.now() - start) / DELAY_NANOS;
-        if (simulation.isLost(rank)) { return; } costs.merge(name, new Cost(fragments[rank], bytes[rank], steps), Cost::max);
+        if (simulation.isLost(rank)) {
+            return;
+        }
+        costs.merge(name, new Cost(fragments[rank], bytes[rank], steps), Cost::max);
     }
 }

@@ -30,9 +30,10 @@ final class SimulatedNetwork {
     private final Simulation simulation;
     private final SimulatedThreads threads;
     private final Wire[][] wires;
-/** By rank, those of its wires that exist. */
-private final Wire[][] wiresFrom;
-private final ArrayDeque<MemorySegment> idleBuffers = new ArrayDeque<>();
+    /** By rank, those of its wires that exist. */
+    private final Wire[][] wiresFrom;
+
+    private final ArrayDeque<MemorySegment> idleBuffers = new ArrayDeque<>();
     private final Map<Route, Port[]> ports = new EnumMap<>(Route.class);
     private final long[] shortUntil;
     private final BitSet ended = new BitSet();
@@ -44,7 +45,8 @@ private final ArrayDeque<MemorySegment> idleBuffers = new ArrayDeque<>();
         this.simulation = simulation;
         threads = simulation.threads;
         wires = new Wire[simulation.size][simulation.size];
-        wiresFrom = new Wire[simulation.size][0]; shortUntil = new long[simulation.size];
+        wiresFrom = new Wire[simulation.size][0];
+        shortUntil = new long[simulation.size];
     }
 
     /** The function gets each fragment with its sender. */
@@ -111,7 +113,10 @@ private final ArrayDeque<MemorySegment> idleBuffers = new ArrayDeque<>();
         if (wires[from][to] == null) {
             wires[from][to] = new Wire(from, to);
             wires[to][from] = new Wire(to, from);
-for (int end : new int[] {from, to}) { wiresFrom[end] = Arrays.stream(wires[end]).filter(Objects::nonNull).toArray(Wire[]::new); }
+            for (int end : new int[] {from, to}) {
+                wiresFrom[end] =
+                        Arrays.stream(wires[end]).filter(Objects::nonNull).toArray(Wire[]::new);
+            }
         }
         return wires[from][to];
     }
@@ -218,7 +223,11 @@ for (int end : new int[] {from, to}) { wiresFrom[end] = Arrays.stream(wires[end]
 
         @Override
         public MemorySegment buffer() {
-            buffer = buffer != null ? buffer : !idleBuffers.isEmpty() ? idleBuffers.pop() : MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
+            buffer = buffer != null
+                    ? buffer
+                    : !idleBuffers.isEmpty()
+                            ? idleBuffers.pop()
+                            : MemorySegment.ofArray(new long[FRAGMENT_BYTES / Long.BYTES]);
             return buffer;
         }
 
@@ -228,7 +237,11 @@ for (int end : new int[] {from, to}) { wiresFrom[end] = Arrays.stream(wires[end]
             if (!drops && !closed && !ended.get(from) && !ended.get(to)) {
                 byte[] fragment = tamperer.apply(from, buffer.asSlice(0, bytes).toArray(JAVA_BYTE));
                 inFlight.add(new Fragment(fragment, later()));
-                receiver().wakeAt(inFlight.element().dueNanos); } idleBuffers.push(buffer); buffer = null; simulation.step(from);
+                receiver().wakeAt(inFlight.element().dueNanos);
+            }
+            idleBuffers.push(buffer);
+            buffer = null;
+            simulation.step(from);
         }
 
         @Override
@@ -308,9 +321,7 @@ for (int end : new int[] {from, to}) { wiresFrom[end] = Arrays.stream(wires[end]
         private long dueNanos() {
             long due = NEVER;
             for (Wire out : wiresFrom[rank]) {
-                due = out.route == route
-                        ? Math.min(due, out.back().dueNanos())
-                        : due;
+                due = out.route == route ? Math.min(due, out.back().dueNanos()) : due;
             }
             return due;
         }

@@ -1,12 +1,12 @@
 package dev.oriel.runtime;
 
-import java.util.Comparator;
-import java.util.TreeSet;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.LongConsumer;
@@ -15,7 +15,7 @@ import java.util.function.LongConsumer;
 final class SimulatedThreads {
     static final long NEVER = Long.MAX_VALUE / 2;
     private static final long TURN_NANOS = 1_000;
-private static final long YIELD_IN_ORDER_NANOS = 1_000_000;
+    private static final long YIELD_IN_ORDER_NANOS = 1_000_000;
 
     private static final class Fiber {
         final Semaphore turn = new Semaphore(0);
@@ -25,8 +25,8 @@ private static final long YIELD_IN_ORDER_NANOS = 1_000_000;
         boolean permit;
         boolean parked;
         int fruitlessNaps;
-long number;
-long queuedForNanos;
+        long number;
+        long queuedForNanos;
 
         Fiber(int rank) {
             this.rank = rank;
@@ -39,10 +39,11 @@ long queuedForNanos;
     private final CompletableFuture<Void> outcome = new CompletableFuture<>();
     private final LongConsumer onTime;
     private final Map<Thread, Fiber> byThread = new HashMap<>();
-/** Null unless the threads run in order. */
-private TreeSet<Fiber> queue;
-private long started;
-private Fiber current;
+    /** Null unless the threads run in order. */
+    private TreeSet<Fiber> queue;
+
+    private long started;
+    private Fiber current;
     private long now;
 
     /** The listener is told each time before the clock moves to it, and may freeze, thaw and wake. */
@@ -53,26 +54,36 @@ private Fiber current;
     }
 
     /** For a large job whose steps are counted: turns take no time, and the thread that is due first always runs. */
-void runInOrder() { queue = new TreeSet<>(Comparator.<Fiber>comparingLong(fiber -> fiber.queuedForNanos).thenComparingLong(fiber -> fiber.number)); }
+    void runInOrder() {
+        queue = new TreeSet<>(Comparator.<Fiber>comparingLong(fiber -> fiber.queuedForNanos)
+                .thenComparingLong(fiber -> fiber.number));
+    }
 
-long now() {
+    long now() {
         return now;
     }
 
     Thread start(int rank, Runnable body) {
         Fiber fiber = new Fiber(rank);
-        fibers.add(fiber); fiber.number = ++started; requeue(fiber);
+        fibers.add(fiber);
+        fiber.number = ++started;
+        requeue(fiber);
         fiber.thread = Thread.startVirtualThread(() -> {
             fiber.turn.acquireUninterruptibly();
             try {
                 body.run();
-                fibers.remove(fiber); byThread.remove(fiber.thread); if (queue != null) { queue.remove(fiber); }
+                fibers.remove(fiber);
+                byThread.remove(fiber.thread);
+                if (queue != null) {
+                    queue.remove(fiber);
+                }
                 passTurn();
             } catch (Throwable e) {
                 fail(new AssertionError("on rank " + rank, e));
             }
         });
-        byThread.put(fiber.thread, fiber); return fiber.thread;
+        byThread.put(fiber.thread, fiber);
+        return fiber.thread;
     }
 
     /** Returns once every thread has ended. */
@@ -87,7 +98,8 @@ long now() {
 
     /** Stops all of a rank's threads until a time. One that is running stops in {@link #stopIfFrozen}. */
     void freeze(int rank, long untilNanos) {
-        frozenUntil[rank] = untilNanos; fibers.forEach(this::requeue);
+        frozenUntil[rank] = untilNanos;
+        fibers.forEach(this::requeue);
     }
 
     void stopIfFrozen() {
@@ -114,8 +126,13 @@ long now() {
 
     /** Ends a thread's park at a time, or its next one if that is now. */
     void wake(Thread thread, long atNanos) {
-        Fiber fiber = byThread.get(thread); if (fiber != null) { fiber.permit |= atNanos <= now;
-fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wakeNanos; requeue(fiber); } }
+        Fiber fiber = byThread.get(thread);
+        if (fiber != null) {
+            fiber.permit |= atNanos <= now;
+            fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wakeNanos;
+            requeue(fiber);
+        }
+    }
 
     boolean isRunning(Thread thread) {
         return byThread.containsKey(thread);
@@ -123,7 +140,9 @@ fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wake
 
     private void sleep(long nanos) {
         Fiber fiber = current;
-        fiber.wakeNanos = now + Math.min(nanos, NEVER - now); requeue(fiber); passTurn();
+        fiber.wakeNanos = now + Math.min(nanos, NEVER - now);
+        requeue(fiber);
+        passTurn();
         fiber.turn.acquireUninterruptibly();
     }
 
@@ -141,7 +160,10 @@ fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wake
     }
 
     /** Of those that are due already, any. */
-    private Fiber earliest() { if (queue != null) { return queue.first(); }
+    private Fiber earliest() {
+        if (queue != null) {
+            return queue.first();
+        }
         int first = random.nextInt(fibers.size());
         Fiber earliest = fibers.get(first);
         for (int i = 1; i < fibers.size() && dueNanos(earliest) > now; i++) {
@@ -151,9 +173,15 @@ fiber.wakeNanos = fiber.parked ? Math.min(fiber.wakeNanos, atNanos) : fiber.wake
         return earliest;
     }
 
-    private void requeue(Fiber fiber) { if (queue != null) { queue.remove(fiber); fiber.queuedForNanos = dueNanos(fiber); queue.add(fiber); } }
+    private void requeue(Fiber fiber) {
+        if (queue != null) {
+            queue.remove(fiber);
+            fiber.queuedForNanos = dueNanos(fiber);
+            queue.add(fiber);
+        }
+    }
 
-private long dueNanos(Fiber fiber) {
+    private long dueNanos(Fiber fiber) {
         return Math.max(fiber.wakeNanos, frozenUntil[fiber.rank]);
     }
 }

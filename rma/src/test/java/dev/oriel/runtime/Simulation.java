@@ -53,7 +53,7 @@ final class Simulation {
     final SimulatedThreads threads;
     final SimulatedNetwork network;
     int eagerBytes = 1024;
-private final Rank[] ranks;
+    private final Rank[] ranks;
     private final List<Strike> strikes = new ArrayList<>();
     private final ArrayDeque<Runnable> inLulls = new ArrayDeque<>();
     /** The ranks that will do nothing more until the rest have ended. */

@@ -21,7 +21,18 @@ record Case(String name, Program program, double shmTarget, double tcpTarget) {
             new Case("send8", Program.CASES, 1, 1),
             new Case("barrier", Program.CASES, 1, 1),
             new Case("allreduce8", Program.CASES, 1, 1),
-            new Case("send1m", Program.CASES, 1, 1),new Case("allreduce1m", Program.CASES, 1, 1),new Case("broadcast64k", Program.CASES, 1, 1),new Case("broadcast1m", Program.CASES, 1, 1),new Case("allgather64k", Program.CASES, 1, 1),new Case("allgather1m", Program.CASES, 1, 1),new Case("alltoall64k", Program.CASES, 1, 1),new Case("alltoall1m", Program.CASES, 1, 1),new Case("ghosts", Program.CASES, 0.8, 0.8),new Case("nascg", Program.CASES, 1, 1),new Case("nasmg", Program.CASES, 1, 1),new Case("heat-fence", Program.HEAT, 1, 1),
+            new Case("send1m", Program.CASES, 1, 1),
+            new Case("allreduce1m", Program.CASES, 1, 1),
+            new Case("broadcast64k", Program.CASES, 1, 1),
+            new Case("broadcast1m", Program.CASES, 1, 1),
+            new Case("allgather64k", Program.CASES, 1, 1),
+            new Case("allgather1m", Program.CASES, 1, 1),
+            new Case("alltoall64k", Program.CASES, 1, 1),
+            new Case("alltoall1m", Program.CASES, 1, 1),
+            new Case("ghosts", Program.CASES, 0.8, 0.8),
+            new Case("nascg", Program.CASES, 1, 1),
+            new Case("nasmg", Program.CASES, 1, 1),
+            new Case("heat-fence", Program.HEAT, 1, 1),
             new Case("heat-exchange", Program.HEAT, 1, 1),
             new Case("heat-signals", Program.HEAT, 1, 1),
             new Case("transpose", Program.TRANSPOSE, 1, 1),
@@ -29,17 +40,18 @@ record Case(String name, Program program, double shmTarget, double tcpTarget) {
 
     static final List<Case> TWELVE = ALL.subList(0, 12);
 
-private static final List<Case> BULK = ALL.subList(15, 26);
+    private static final List<Case> BULK = ALL.subList(15, 26);
 
-/** Returns the cases that some words stand for, in the usual order. */
+    /** Returns the cases that some words stand for, in the usual order. */
     static List<Case> select(List<String> words) {
         List<String> wanted = words.stream()
                 .map(word -> word.strip().toLowerCase(Locale.ROOT))
                 .toList();
         for (String word : wanted) {
             if (ALL.stream().noneMatch(each -> each.answersTo(word))) {
-                throw new IllegalArgumentException("no case is named '%s'; choose from all, cases, twelve, bulk, examples, heat, %s"
-                        .formatted(word, String.join(", ", namesOf(ALL))));
+                throw new IllegalArgumentException(
+                        "no case is named '%s'; choose from all, cases, twelve, bulk, examples, heat, %s"
+                                .formatted(word, String.join(", ", namesOf(ALL))));
             }
         }
         return ALL.stream()
@@ -57,6 +69,8 @@ private static final List<Case> BULK = ALL.subList(15, 26);
 
     private boolean answersTo(String word) {
         return List.of("all", name, program.lowerCaseName()).contains(word)
-                || (word.equals("examples") && program != Program.CASES) || (word.equals("twelve") && TWELVE.contains(this)) || (word.equals("bulk") && BULK.contains(this));
+                || (word.equals("examples") && program != Program.CASES)
+                || (word.equals("twelve") && TWELVE.contains(this))
+                || (word.equals("bulk") && BULK.contains(this));
     }
 }

@@ -111,9 +111,9 @@ final class CompareCommand implements Callable<Integer> {
     private boolean noPeers;
 
     @Option(names = "--no-ramps", description = "Do not time put8, pscwput, acc64k and allreduce1m from a cold start.")
-private boolean noRamps;
+    private boolean noRamps;
 
-@Option(names = "--docs", description = "Write the results into README.md and docs/performance.md.")
+    @Option(names = "--docs", description = "Write the results into README.md and docs/performance.md.")
     private boolean docs;
 
     @Option(names = "--output", paramLabel = "DIR", description = "Where compare.md, compare.png and compare.log go.")
@@ -152,7 +152,9 @@ private boolean noRamps;
             if (docs
                     && (!cases.equals(Case.ALL)
                             || transports.size() < Transport.values().length
-                            || noPeers || noRamps || polluted
+                            || noPeers
+                            || noRamps
+                            || polluted
                             || !jvmFlags.isEmpty())) {
                 throw new IllegalArgumentException("--docs takes every case, transport and peer, and default JVMs");
             }
@@ -201,7 +203,9 @@ private boolean noRamps;
         return exampleWarmUp == null ? warmUp : exampleWarmUp;
     }
 
-    private void report(List<Standings> standings, Ramps ramps, int roundsRun) throws IOException { String markdown = standings.stream().map(Standings::markdown).collect(Collectors.joining("\n")) + ramps.markdown();
+    private void report(List<Standings> standings, Ramps ramps, int roundsRun) throws IOException {
+        String markdown =
+                standings.stream().map(Standings::markdown).collect(Collectors.joining("\n")) + ramps.markdown();
         System.out.print(markdown);
         Files.writeString(output.resolve("compare.md"), markdown);
         Path picture = output.resolve("compare.png");
@@ -215,7 +219,12 @@ private boolean noRamps;
                                     warmUp.toMillis(),
                                     exampleWarmUp().toMillis(),
                                     time.toMillis());
-            new Manual(root, standings).update(method, markdown, transports.stream().map(ramps::summary).collect(Collectors.joining()), picture);
+            new Manual(root, standings)
+                    .update(
+                            method,
+                            markdown,
+                            transports.stream().map(ramps::summary).collect(Collectors.joining()),
+                            picture);
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.oriel.bench.compare;
 
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A child process whose output is read with a deadline, and which leaves no descendant behind. */
@@ -36,9 +36,10 @@ final class Job implements AutoCloseable {
 
     /** Returns the figure of a case, or nothing if the job ends or the time passes first. */
     Optional<Reading> await(String name, Duration timeout) throws InterruptedException {
-return await(line -> Reading.parse(line).filter(found -> found.name().equals(name)), timeout); }
+        return await(line -> Reading.parse(line).filter(found -> found.name().equals(name)), timeout);
+    }
 
-<T> Optional<T> await(Function<String, Optional<T>> parser, Duration timeout) throws InterruptedException {
+    <T> Optional<T> await(Function<String, Optional<T>> parser, Duration timeout) throws InterruptedException {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (!ended && System.nanoTime() - deadline < 0) {
             Optional<String> line = lines.poll(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);

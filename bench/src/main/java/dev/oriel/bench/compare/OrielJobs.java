@@ -24,18 +24,20 @@ record OrielJobs(
     }
 
     List<String> ramp(Transport transport, String name) {
-List<String> command = start("bench", transport);
-command.addAll(List.of("--ramp", "--csv", "/dev/stdout", name));
-return command; }
+        List<String> command = start("bench", transport);
+        command.addAll(List.of("--ramp", "--csv", "/dev/stdout", name));
+        return command;
+    }
 
-private List<String> start(String verb, Transport transport) {
-List<String> command = new ArrayList<>(List.of(root.resolve("bin/oriel").toString(), verb));
-command.addAll(List.of("-n", "2", "--bind", "--transport", transport.toString()));
-jvmFlags.forEach(flag -> command.add("-J" + flag));
-return command; }
+    private List<String> start(String verb, Transport transport) {
+        List<String> command = new ArrayList<>(List.of(root.resolve("bin/oriel").toString(), verb));
+        command.addAll(List.of("-n", "2", "--bind", "--transport", transport.toString()));
+        jvmFlags.forEach(flag -> command.add("-J" + flag));
+        return command;
+    }
 
-private List<String> command(Transport transport, Program program, List<Case> cases) {
-List<String> command = start(program == Program.CASES ? "bench" : "run", transport);
+    private List<String> command(Transport transport, Program program, List<Case> cases) {
+        List<String> command = start(program == Program.CASES ? "bench" : "run", transport);
         if (program == Program.CASES) {
             command.addAll(List.of("--no-floors", "--csv", "/dev/stdout", "--time", time.toMillis() + "ms"));
             command.addAll(List.of("--warmup", warmUp.toMillis() + "ms"));

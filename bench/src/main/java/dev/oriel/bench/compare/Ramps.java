@@ -26,7 +26,10 @@ final class Ramps {
         static Optional<Ramp> parse(String name, String line) {
             String[] fields = line.split(",", -1);
             return fields.length == 4 && fields[0].equals(name)
-                    ? Optional.of(new Ramp(Double.parseDouble(fields[1]), Double.parseDouble(fields[2]), Double.parseDouble(fields[3])))
+                    ? Optional.of(new Ramp(
+                            Double.parseDouble(fields[1]),
+                            Double.parseDouble(fields[2]),
+                            Double.parseDouble(fields[3])))
                     : Optional.empty();
         }
     }
@@ -34,15 +37,19 @@ final class Ramps {
     private final Map<Key, List<Ramp>> ramps = new LinkedHashMap<>();
 
     /** Runs those of the cases whose ramp is of interest. */
-    Ramps(OrielJobs oriel, Collection<Transport> transports, List<Case> cases, int rounds, PrintWriter log) throws IOException, InterruptedException {
-        List<String> names = CASES.stream().filter(Case.namesOf(cases)::contains).toList();
+    Ramps(OrielJobs oriel, Collection<Transport> transports, List<Case> cases, int rounds, PrintWriter log)
+            throws IOException, InterruptedException {
+        List<String> names =
+                CASES.stream().filter(Case.namesOf(cases)::contains).toList();
         for (int round = 1; round <= rounds && !names.isEmpty(); round++) {
             System.err.printf("round %d, ramps%n", round);
             for (Transport transport : transports) {
                 for (String name : names) {
                     try (Job job = new Job(oriel.ramp(transport, name), log)) {
-                        Ramp ramp = job.await(line -> Ramp.parse(name, line), TIMEOUT).orElseThrow(() -> new IOException("the ramp of " + name + " failed; see compare.log"));
-                        ramps.computeIfAbsent(new Key(transport, name), _ -> new ArrayList<>()).add(ramp);
+                        Ramp ramp = job.await(line -> Ramp.parse(name, line), TIMEOUT)
+                                .orElseThrow(() -> new IOException("the ramp of " + name + " failed; see compare.log"));
+                        ramps.computeIfAbsent(new Key(transport, name), _ -> new ArrayList<>())
+                                .add(ramp);
                     }
                 }
             }
@@ -55,9 +62,15 @@ final class Ramps {
         rows.add(List.of("Case", "Route", "First steps", "Final", "Ramp", "Range", "Target", "Met"));
         ramps.forEach((key, all) -> {
             Ramp median = medianOf(all);
-            rows.add(List.of("`" + key.name + "`", key.transport.title(), Units.time(median.firstNanos), Units.time(median.finalNanos),
-                    seconds(median.nanos) + " s", seconds(all.getFirst().nanos) + "-" + seconds(all.getLast().nanos),
-                    seconds(TARGET_NANOS) + " s", median.nanos <= TARGET_NANOS ? "yes" : "**no**"));
+            rows.add(List.of(
+                    "`" + key.name + "`",
+                    key.transport.title(),
+                    Units.time(median.firstNanos),
+                    Units.time(median.finalNanos),
+                    seconds(median.nanos) + " s",
+                    seconds(all.getFirst().nanos) + "-" + seconds(all.getLast().nanos),
+                    seconds(TARGET_NANOS) + " s",
+                    median.nanos <= TARGET_NANOS ? "yes" : "**no**"));
         });
         return ramps.isEmpty() ? "" : "\n### From a cold start\n\n" + MarkdownTable.of(rows);
     }
@@ -70,7 +83,8 @@ final class Ramps {
                 each.add("`" + key.name + "` " + seconds(medianOf(all).nanos) + " s");
             }
         });
-        return "- %s, from a cold start to within twice the final time: %s.\n".formatted(transport.title(), String.join(", ", each));
+        return "- %s, from a cold start to within twice the final time: %s.\n"
+                .formatted(transport.title(), String.join(", ", each));
     }
 
     private static Ramp medianOf(List<Ramp> sorted) {

@@ -1,6 +1,5 @@
 package dev.oriel.bench.compare;
 
-import java.util.Arrays;
 import static dev.oriel.bench.compare.MarkdownTable.NONE;
 import static dev.oriel.bench.compare.MarkdownTable.twoPlaces;
 
@@ -9,6 +8,7 @@ import java.awt.BasicStroke;
 import java.awt.Color;
 import java.awt.Rectangle;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jfree.chart.JFreeChart;
@@ -36,12 +36,22 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         header.addAll(List.of("Ratio", "Range", "Target", "Met"));
         rows.add(header);
         cases.forEach(each -> rows.add(row(each)));
-        return "### " + transport.title() + "\n\n" + MarkdownTable.of(rows) + meanOfTheTwelve() + scores.notes(field); }
+        return "### " + transport.title() + "\n\n" + MarkdownTable.of(rows) + meanOfTheTwelve() + scores.notes(field);
+    }
 
-private String meanOfTheTwelve() {
-double[] ratios = Case.TWELVE.stream().flatMap(each -> scores.ratio(field, each).stream()).mapToDouble(Scores.Ratio::median).toArray();
-return ratios.length < Case.TWELVE.size() ? "" : "\nThe geometric mean of the first twelve ratios is %s, with a target of %s.\n".formatted(
-twoPlaces(Math.exp(Arrays.stream(ratios).map(Math::log).sum() / ratios.length)), transport == Transport.SHM ? "0.42" : "0.60"); }
+    private String meanOfTheTwelve() {
+        double[] ratios = Case.TWELVE.stream()
+                .flatMap(each -> scores.ratio(field, each).stream())
+                .mapToDouble(Scores.Ratio::median)
+                .toArray();
+        return ratios.length < Case.TWELVE.size()
+                ? ""
+                : "\nThe geometric mean of the first twelve ratios is %s, with a target of %s.\n"
+                        .formatted(
+                                twoPlaces(Math.exp(
+                                        Arrays.stream(ratios).map(Math::log).sum() / ratios.length)),
+                                transport == Transport.SHM ? "0.42" : "0.60");
+    }
 
     JFreeChart chart() {
         DefaultCategoryDataset ratios = new DefaultCategoryDataset();

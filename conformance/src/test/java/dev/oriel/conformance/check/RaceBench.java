@@ -1,29 +1,29 @@
 package dev.oriel.conformance.check;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static dev.oriel.conformance.Checks.assertMentions;
+import static dev.oriel.conformance.Ranks.hear;
+import static dev.oriel.conformance.Ranks.tell;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
 import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.OrielException;
 import dev.oriel.Window;
+import dev.oriel.conformance.Fabric;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import dev.oriel.conformance.Fabric;
-import java.util.concurrent.CountDownLatch;
-import static dev.oriel.conformance.Checks.assertMentions;
-import static dev.oriel.conformance.Ranks.tell;
-import static dev.oriel.conformance.Ranks.hear;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 /**
  * The 103 MPI cases of RMARaceBench that use no OpenMP, retold with Oriel's calls and under their own numbers. The suite,
@@ -74,92 +74,203 @@ final class RaceBench {
     }
 
     private void addConflictsAtTheOrigin() {
-atOrigin("conflict 1", CLEAN, Stage::put, Stage::loadValue);
-atOrigin("conflict 2", RACY, Stage::put, Stage::storeValue);
-atOrigin("conflict 3", CLEAN, Stage::put, s -> s.window.put(1, 4, s.value));
-atOrigin("conflict 4", RACY, Stage::get, Stage::loadValue);
-atOrigin("conflict 5", RACY, Stage::get, Stage::storeValue);
-atOrigin("conflict 6", RACY, Stage::get, Stage::put);
-atOrigin("conflict 7", RACY, Stage::get, Stage::get);
-atOrigin("conflict 8", RACY, Stage::add, Stage::storeValue);
-atOrigin("conflict 9", CLEAN, Stage::add, Stage::loadValue);
-atOrigin("conflict 10", RACY, Stage::getAndAdd, Stage::storeValue);
-atOrigin("conflict 11", RACY, s -> s.fetchAndAdd(s.other, s.value), Stage::loadValue);
-// Oriel's fetchAndOp and compareAndExchange take and return values, so these four fetch into a buffer instead.
-atOrigin("conflict 12", RACY, Stage::getAndAdd, Stage::storeValue);
-atOrigin("conflict 13", RACY, s -> s.fetchAndAdd(s.other, s.value), Stage::loadValue);
-atOrigin("conflict 14", RACY, s -> swap(s, s.value, s.other), Stage::storeValue);
-atOrigin("conflict 15", RACY, s -> swap(s, s.other, s.value), Stage::loadValue);
-}
+        atOrigin("conflict 1", CLEAN, Stage::put, Stage::loadValue);
+        atOrigin("conflict 2", RACY, Stage::put, Stage::storeValue);
+        atOrigin("conflict 3", CLEAN, Stage::put, s -> s.window.put(1, 4, s.value));
+        atOrigin("conflict 4", RACY, Stage::get, Stage::loadValue);
+        atOrigin("conflict 5", RACY, Stage::get, Stage::storeValue);
+        atOrigin("conflict 6", RACY, Stage::get, Stage::put);
+        atOrigin("conflict 7", RACY, Stage::get, Stage::get);
+        atOrigin("conflict 8", RACY, Stage::add, Stage::storeValue);
+        atOrigin("conflict 9", CLEAN, Stage::add, Stage::loadValue);
+        atOrigin("conflict 10", RACY, Stage::getAndAdd, Stage::storeValue);
+        atOrigin("conflict 11", RACY, s -> s.fetchAndAdd(s.other, s.value), Stage::loadValue);
+        // Oriel's fetchAndOp and compareAndExchange take and return values, so these four fetch into a buffer instead.
+        atOrigin("conflict 12", RACY, Stage::getAndAdd, Stage::storeValue);
+        atOrigin("conflict 13", RACY, s -> s.fetchAndAdd(s.other, s.value), Stage::loadValue);
+        atOrigin("conflict 14", RACY, s -> swap(s, s.value, s.other), Stage::storeValue);
+        atOrigin("conflict 15", RACY, s -> swap(s, s.other, s.value), Stage::loadValue);
+    }
 
     private void addConflictsAtTheTarget() {
-atTarget("conflict 16", CLEAN, Stage::get, 1, Stage::load);
-atTarget("conflict 17", CLEAN, Stage::get, 2, Stage::get);
-atTarget("conflict 18", RACY, Stage::get, 1, Stage::store);
-atTarget("conflict 19", RACY, Stage::get, 2, Stage::put);
-atTarget("conflict 20", CLEAN, Stage::get, 2, Stage::readAtomically);
-atTarget("conflict 21", RACY, Stage::get, 2, Stage::add);
-atTarget("conflict 22", RACY, Stage::put, 1, Stage::load);
-atTarget("conflict 23", RACY, Stage::put, 1, Stage::store);
-atTarget("conflict 24", RACY, Stage::put, 2, Stage::put);
-atTarget("conflict 25", RACY, Stage::put, 2, Stage::readAtomically);
-atTarget("conflict 26", RACY, Stage::put, 2, Stage::add);
-atTarget("conflict 27", RACY, Stage::add, 1, Stage::load);
-atTarget("conflict 28", RACY, Stage::add, 1, Stage::store);
-atTarget("conflict 29", CLEAN, Stage::add, 2, Stage::add);
-atTarget("conflict 30", CLEAN, Stage::add, 2, Stage::readAtomically);
-atTarget("conflict 31", CLEAN, Stage::readAtomically, 2, Stage::readAtomically);
-atTarget("conflict 32", CLEAN, Stage::readAtomically, 1, Stage::load);
-atTarget("conflict 33", RACY, Stage::readAtomically, 1, Stage::store);
-atTarget("conflict 34", RACY, Stage::getAndAdd, 1, Stage::store);
-atTarget("conflict 35", CLEAN, Stage::getAndAdd, 2, Stage::getAndAdd);
-atTarget("conflict 36", CLEAN, Stage::fetchAndOp, 2, Stage::fetchAndOp);
-atTarget("conflict 37", RACY, Stage::fetchAndOp, 1, Stage::store);
-atTarget("conflict 38", RACY, Stage::compareAndExchange, 1, Stage::store);
-atTarget("conflict 39", CLEAN, Stage::compareAndExchange, 2, Stage::compareAndExchange);
-}
+        atTarget("conflict 16", CLEAN, Stage::get, 1, Stage::load);
+        atTarget("conflict 17", CLEAN, Stage::get, 2, Stage::get);
+        atTarget("conflict 18", RACY, Stage::get, 1, Stage::store);
+        atTarget("conflict 19", RACY, Stage::get, 2, Stage::put);
+        atTarget("conflict 20", CLEAN, Stage::get, 2, Stage::readAtomically);
+        atTarget("conflict 21", RACY, Stage::get, 2, Stage::add);
+        atTarget("conflict 22", RACY, Stage::put, 1, Stage::load);
+        atTarget("conflict 23", RACY, Stage::put, 1, Stage::store);
+        atTarget("conflict 24", RACY, Stage::put, 2, Stage::put);
+        atTarget("conflict 25", RACY, Stage::put, 2, Stage::readAtomically);
+        atTarget("conflict 26", RACY, Stage::put, 2, Stage::add);
+        atTarget("conflict 27", RACY, Stage::add, 1, Stage::load);
+        atTarget("conflict 28", RACY, Stage::add, 1, Stage::store);
+        atTarget("conflict 29", CLEAN, Stage::add, 2, Stage::add);
+        atTarget("conflict 30", CLEAN, Stage::add, 2, Stage::readAtomically);
+        atTarget("conflict 31", CLEAN, Stage::readAtomically, 2, Stage::readAtomically);
+        atTarget("conflict 32", CLEAN, Stage::readAtomically, 1, Stage::load);
+        atTarget("conflict 33", RACY, Stage::readAtomically, 1, Stage::store);
+        atTarget("conflict 34", RACY, Stage::getAndAdd, 1, Stage::store);
+        atTarget("conflict 35", CLEAN, Stage::getAndAdd, 2, Stage::getAndAdd);
+        atTarget("conflict 36", CLEAN, Stage::fetchAndOp, 2, Stage::fetchAndOp);
+        atTarget("conflict 37", RACY, Stage::fetchAndOp, 1, Stage::store);
+        atTarget("conflict 38", RACY, Stage::compareAndExchange, 1, Stage::store);
+        atTarget("conflict 39", CLEAN, Stage::compareAndExchange, 2, Stage::compareAndExchange);
+    }
 
     private void addSynchronisation() {
-add("sync 1", RACY, 2, s -> s.fenced(() -> s.on(0, () -> { s.put(); s.storeValue(); })));
-add("sync 2", CLEAN, 2, s -> { s.fenced(() -> s.on(0, s::put)); s.on(0, s::loadValue); s.window.fence(); });
-add("sync 3", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, s::loadValue))));
-add("sync 4", CLEAN, 2, s -> s.on(0, inTurn(() -> s.shared(s::get), s::loadValue)));
-add("sync 5", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, s::loadValue, () -> s.window.flush(1)))));
-add("sync 6", CLEAN, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, () -> s.window.flush(1), s::loadValue))));
-add("sync 7", RACY, 2, s -> s.all(() -> s.on(0, inTurn(s::get, s::loadValue, s.window::flushLocalAll))));
-add("sync 8", CLEAN, 2, s -> s.all(() -> s.on(0, inTurn(s::get, s.window::flushLocalAll, s::loadValue))));
-add("sync 9", RACY, 2, s -> s.fenced(() -> s.on(0, () -> inTurn(s::loadValue, s.window.getAsync(1, 0, s.value)::await).run())));
-add("sync 10", CLEAN, 2, s -> s.fenced(() -> s.on(0, inTurn(() -> s.window.getAsync(1, 0, s.value).await(), s::loadValue))));
-add("sync 11", RACY, 2, s -> { s.on(0, () -> s.within(s.window.start(1), inTurn(s::get, s::loadValue))); s.on(1, () -> s.window.post(0).close()); });
-add("sync 12", CLEAN, 2, s -> { s.on(0, inTurn(() -> s.within(s.window.start(1), s::get), s::loadValue)); s.on(1, () -> s.window.post(0).close()); });
-add("sync 13", CLEAN, 2, s -> s.all(inTurn(s.world::barrier, () -> s.on(0, inTurn(s::put, s.window::flushAll)), s.world::barrier, () -> s.on(1, s::load))));
-add("sync 14", RACY, 2, s -> s.all(inTurn(s.world::barrier, () -> s.on(0, inTurn(s::put, s.window::flushAll)), () -> s.on(1, s::load))));
-add("sync 15", CLEAN, 2, s -> { s.all(() -> s.on(0, s::put)); s.world.barrier(); s.on(1, s::load); });
-add("sync 16", RACY, 2, s -> { s.all(() -> s.on(0, s::put)); s.on(1, s::load); });
-add("sync 17", RACY, 2, s -> s.all(inTurn(() -> s.on(0, s::put), () -> s.on(1, s::load))));
-add("sync 18", RACY, 3, s -> s.fenced(inTurn(() -> s.on(0, s::put), () -> s.on(2, s::get))));
-add("sync 19", CLEAN, 3, s -> { s.fenced(() -> s.on(0, s::put)); s.on(2, s::get); s.window.fence(); });
-add("sync 20", RACY, 2, s -> { s.on(0, () -> s.shared(inTurn(s::put, s.world::barrier))); s.on(1, inTurn(s.world::barrier, s::load)); });
-add("sync 21", RACY, 2, s -> { s.on(0, () -> s.shared(s::put)); s.on(1, s::load); });
-add("sync 22", CLEAN, 2, s -> { s.on(0, () -> s.shared(s::put)); s.world.barrier(); s.on(1, s::load); });
-add("sync 23", CLEAN, 2, s -> s.on(0, () -> s.shared(inTurn(s::put, () -> s.window.flush(1), () -> s.window.get(1, 0, s.other)))));
-add("sync 24", RACY, 2, s -> { s.on(0, () -> s.shared(inTurn(s::put, () -> s.window.get(1, 0, s.other)))); s.world.barrier(); s.on(1, s::load); });
-add("sync 25", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::put, () -> s.window.flushLocal(1), s::get))));
-add("sync 26", CLEAN, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, () -> s.window.flushLocal(1), s::get))));
-add("sync 27", CLEAN, 2, s -> { s.on(0, () -> s.exclusive(s::put)); s.on(1, () -> s.exclusive(s::load)); });
-add("sync 28", CLEAN, 3, s -> { s.on(0, () -> s.exclusive(s::put)); s.on(2, () -> s.exclusive(s::get)); });
-CountDownLatch done = new CountDownLatch(1);
-add("sync 29", RACY, 2, s -> { Window second = s.world.allocate(8); Runnable lockSecond = () -> second.lockExclusive(1).close();
-// The original sleeps here, so that rank 1 has the lock first.
- s.on(0, inTurn(() -> s.exclusive(s::put), () -> await(done), lockSecond)); s.on(1, inTurn(lockSecond, done::countDown, s::load)); second.free(); });
-add("sync 30", RACY, 2, s -> { s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 1))); s.on(1, inTurn(s::load, () -> hear(s.world, 0))); });
-add("sync 31", CLEAN, 2, s -> { s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 1))); s.on(1, inTurn(() -> hear(s.world, 0), s::load)); });
-add("sync 32", CLEAN, 3, s -> { s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 2))); s.on(2, inTurn(() -> hear(s.world, 0), () -> s.shared(s::put))); });
-add("sync 33", RACY, 3, s -> { s.on(0, inTurn(() -> s.exclusive(s::put), () -> tell(s.world, 1))); s.on(1, inTurn(() -> hear(s.world, 2), s::load, () -> hear(s.world, 0))); s.on(2, () -> tell(s.world, 1)); });
-add("sync 34", CLEAN, 3, s -> { putAndGetInStartEpochs(s); s.on(1, inTurn(() -> s.window.post(0).close(), () -> s.window.post(2).close())); });
-add("sync 35", RACY, 3, s -> { putAndGetInStartEpochs(s); s.on(1, () -> s.window.post(0, 2).close()); });
-add("sync 36", RACY, 2, s -> { s.on(0, () -> s.exclusive(s::put)); while (s.world.rank() == 1 && s.load() == 0) { s.exclusive(() -> {}); } });
-}
+        add(
+                "sync 1",
+                RACY,
+                2,
+                s -> s.fenced(() -> s.on(0, () -> {
+                    s.put();
+                    s.storeValue();
+                })));
+        add("sync 2", CLEAN, 2, s -> {
+            s.fenced(() -> s.on(0, s::put));
+            s.on(0, s::loadValue);
+            s.window.fence();
+        });
+        add("sync 3", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, s::loadValue))));
+        add("sync 4", CLEAN, 2, s -> s.on(0, inTurn(() -> s.shared(s::get), s::loadValue)));
+        add("sync 5", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, s::loadValue, () -> s.window.flush(1)))));
+        add("sync 6", CLEAN, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, () -> s.window.flush(1), s::loadValue))));
+        add("sync 7", RACY, 2, s -> s.all(() -> s.on(0, inTurn(s::get, s::loadValue, s.window::flushLocalAll))));
+        add("sync 8", CLEAN, 2, s -> s.all(() -> s.on(0, inTurn(s::get, s.window::flushLocalAll, s::loadValue))));
+        add(
+                "sync 9",
+                RACY,
+                2,
+                s -> s.fenced(() -> s.on(
+                        0,
+                        () -> inTurn(s::loadValue, s.window.getAsync(1, 0, s.value)::await)
+                                .run())));
+        add(
+                "sync 10",
+                CLEAN,
+                2,
+                s -> s.fenced(() ->
+                        s.on(0, inTurn(() -> s.window.getAsync(1, 0, s.value).await(), s::loadValue))));
+        add("sync 11", RACY, 2, s -> {
+            s.on(0, () -> s.within(s.window.start(1), inTurn(s::get, s::loadValue)));
+            s.on(1, () -> s.window.post(0).close());
+        });
+        add("sync 12", CLEAN, 2, s -> {
+            s.on(0, inTurn(() -> s.within(s.window.start(1), s::get), s::loadValue));
+            s.on(1, () -> s.window.post(0).close());
+        });
+        add(
+                "sync 13",
+                CLEAN,
+                2,
+                s -> s.all(inTurn(
+                        s.world::barrier,
+                        () -> s.on(0, inTurn(s::put, s.window::flushAll)),
+                        s.world::barrier,
+                        () -> s.on(1, s::load))));
+        add(
+                "sync 14",
+                RACY,
+                2,
+                s -> s.all(inTurn(
+                        s.world::barrier, () -> s.on(0, inTurn(s::put, s.window::flushAll)), () -> s.on(1, s::load))));
+        add("sync 15", CLEAN, 2, s -> {
+            s.all(() -> s.on(0, s::put));
+            s.world.barrier();
+            s.on(1, s::load);
+        });
+        add("sync 16", RACY, 2, s -> {
+            s.all(() -> s.on(0, s::put));
+            s.on(1, s::load);
+        });
+        add("sync 17", RACY, 2, s -> s.all(inTurn(() -> s.on(0, s::put), () -> s.on(1, s::load))));
+        add("sync 18", RACY, 3, s -> s.fenced(inTurn(() -> s.on(0, s::put), () -> s.on(2, s::get))));
+        add("sync 19", CLEAN, 3, s -> {
+            s.fenced(() -> s.on(0, s::put));
+            s.on(2, s::get);
+            s.window.fence();
+        });
+        add("sync 20", RACY, 2, s -> {
+            s.on(0, () -> s.shared(inTurn(s::put, s.world::barrier)));
+            s.on(1, inTurn(s.world::barrier, s::load));
+        });
+        add("sync 21", RACY, 2, s -> {
+            s.on(0, () -> s.shared(s::put));
+            s.on(1, s::load);
+        });
+        add("sync 22", CLEAN, 2, s -> {
+            s.on(0, () -> s.shared(s::put));
+            s.world.barrier();
+            s.on(1, s::load);
+        });
+        add(
+                "sync 23",
+                CLEAN,
+                2,
+                s -> s.on(
+                        0, () -> s.shared(inTurn(s::put, () -> s.window.flush(1), () -> s.window.get(1, 0, s.other)))));
+        add("sync 24", RACY, 2, s -> {
+            s.on(0, () -> s.shared(inTurn(s::put, () -> s.window.get(1, 0, s.other))));
+            s.world.barrier();
+            s.on(1, s::load);
+        });
+        add("sync 25", RACY, 2, s -> s.on(0, () -> s.shared(inTurn(s::put, () -> s.window.flushLocal(1), s::get))));
+        add("sync 26", CLEAN, 2, s -> s.on(0, () -> s.shared(inTurn(s::get, () -> s.window.flushLocal(1), s::get))));
+        add("sync 27", CLEAN, 2, s -> {
+            s.on(0, () -> s.exclusive(s::put));
+            s.on(1, () -> s.exclusive(s::load));
+        });
+        add("sync 28", CLEAN, 3, s -> {
+            s.on(0, () -> s.exclusive(s::put));
+            s.on(2, () -> s.exclusive(s::get));
+        });
+        CountDownLatch done = new CountDownLatch(1);
+        add("sync 29", RACY, 2, s -> {
+            Window second = s.world.allocate(8);
+            Runnable lockSecond = () -> second.lockExclusive(1).close();
+            // The original sleeps here, so that rank 1 has the lock first.
+            s.on(0, inTurn(() -> s.exclusive(s::put), () -> await(done), lockSecond));
+            s.on(1, inTurn(lockSecond, done::countDown, s::load));
+            second.free();
+        });
+        add("sync 30", RACY, 2, s -> {
+            s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 1)));
+            s.on(1, inTurn(s::load, () -> hear(s.world, 0)));
+        });
+        add("sync 31", CLEAN, 2, s -> {
+            s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 1)));
+            s.on(1, inTurn(() -> hear(s.world, 0), s::load));
+        });
+        add("sync 32", CLEAN, 3, s -> {
+            s.on(0, inTurn(() -> s.shared(s::put), () -> tell(s.world, 2)));
+            s.on(2, inTurn(() -> hear(s.world, 0), () -> s.shared(s::put)));
+        });
+        add("sync 33", RACY, 3, s -> {
+            s.on(0, inTurn(() -> s.exclusive(s::put), () -> tell(s.world, 1)));
+            s.on(1, inTurn(() -> hear(s.world, 2), s::load, () -> hear(s.world, 0)));
+            s.on(2, () -> tell(s.world, 1));
+        });
+        add("sync 34", CLEAN, 3, s -> {
+            putAndGetInStartEpochs(s);
+            s.on(
+                    1,
+                    inTurn(
+                            () -> s.window.post(0).close(),
+                            () -> s.window.post(2).close()));
+        });
+        add("sync 35", RACY, 3, s -> {
+            putAndGetInStartEpochs(s);
+            s.on(1, () -> s.window.post(0, 2).close());
+        });
+        add("sync 36", RACY, 2, s -> {
+            s.on(0, () -> s.exclusive(s::put));
+            while (s.world.rank() == 1 && s.load() == 0) {
+                s.exclusive(() -> {});
+            }
+        });
+    }
 
     private void addAtomics() {
         Datatype fourInts = Datatype.of(JAVA_INT).repeat(4);
@@ -180,32 +291,67 @@ add("sync 36", RACY, 2, s -> { s.on(0, () -> s.exclusive(s::put)); while (s.worl
     @SuppressWarnings("restricted")
     private void addDetours() {
         UnaryOperator<MemorySegment> alias = memory -> new AtomicReference<>(memory.asSlice(0)).get();
-        UnaryOperator<MemorySegment> returned = memory -> Optional.of(memory).orElseThrow();
-        UnaryOperator<MemorySegment> byAddress = memory -> MemorySegment.ofAddress(memory.address()).reinterpret(memory.byteSize());
+        UnaryOperator<MemorySegment> returned = memory -> List.of(memory).getFirst();
+        UnaryOperator<MemorySegment> byAddress =
+                memory -> MemorySegment.ofAddress(memory.address()).reinterpret(memory.byteSize());
         atOrigin("misc 1", CLEAN, s -> nested(9, s::put), Stage::loadValue);
         atOrigin("misc 2", RACY, s -> nested(9, s::get), Stage::loadValue);
         atTarget("misc 9", CLEAN, s -> nested(9, s::get), 1, Stage::load);
         atTarget("misc 10", RACY, s -> nested(9, s::get), 1, Stage::store);
-        add("misc 11", CLEAN, 2, s -> s.fenced(List.<Runnable>of(s::get, s::load).get(s.world.rank())));
-        add("misc 12", RACY, 2, s -> s.fenced(List.<Runnable>of(s::get, s::store).get(s.world.rank())));
+        add(
+                "misc 11",
+                CLEAN,
+                2,
+                s -> s.fenced(List.<Runnable>of(s::get, s::load).get(s.world.rank())));
+        add(
+                "misc 12",
+                RACY,
+                2,
+                s -> s.fenced(List.<Runnable>of(s::get, s::store).get(s.world.rank())));
         int step = 0;
         for (UnaryOperator<MemorySegment> way : List.of(alias, returned, byAddress)) {
-            atOrigin("misc " + (3 + step), CLEAN, Stage::put, s -> way.apply(s.value).get(JAVA_INT, 0));
-            atOrigin("misc " + (4 + step), RACY, Stage::get, s -> way.apply(s.value).get(JAVA_INT, 0));
-            atTarget("misc " + (13 + step), CLEAN, Stage::get, 1, s -> way.apply(s.own).get(JAVA_INT, 0));
-            atTarget("misc " + (14 + step), RACY, Stage::get, 1, s -> way.apply(s.own).set(JAVA_INT, 0, 42));
+            atOrigin(
+                    "misc " + (3 + step),
+                    CLEAN,
+                    Stage::put,
+                    s -> way.apply(s.value).get(JAVA_INT, 0));
+            atOrigin(
+                    "misc " + (4 + step),
+                    RACY,
+                    Stage::get,
+                    s -> way.apply(s.value).get(JAVA_INT, 0));
+            atTarget(
+                    "misc " + (13 + step),
+                    CLEAN,
+                    Stage::get,
+                    1,
+                    s -> way.apply(s.own).get(JAVA_INT, 0));
+            atTarget(
+                    "misc " + (14 + step),
+                    RACY,
+                    Stage::get,
+                    1,
+                    s -> way.apply(s.own).set(JAVA_INT, 0, 42));
             step += 2;
         }
     }
 
     /** Rank 0 does both, in one fence epoch. */
     private void atOrigin(String name, boolean racy, Consumer<Stage> first, Consumer<Stage> second) {
-        add(name, racy, 2, s -> s.fenced(() -> s.on(0, () -> first.andThen(second).accept(s))));
+        add(
+                name,
+                racy,
+                2,
+                s -> s.fenced(() -> s.on(0, () -> first.andThen(second).accept(s))));
     }
 
     /** Rank 0 does the first and another rank the second, in one fence epoch. */
     private void atTarget(String name, boolean racy, Consumer<Stage> first, int rank, Consumer<Stage> second) {
-        add(name, racy, rank + 1, s -> s.fenced(inTurn(() -> s.on(0, () -> first.accept(s)), () -> s.on(rank, () -> second.accept(s)))));
+        add(
+                name,
+                racy,
+                rank + 1,
+                s -> s.fenced(inTurn(() -> s.on(0, () -> first.accept(s)), () -> s.on(rank, () -> second.accept(s)))));
     }
 
     private void add(String name, boolean racy, int ranks, Consumer<Stage> program) {

@@ -1,6 +1,7 @@
 package dev.oriel.conformance.check;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import dev.oriel.Communicator;
 import dev.oriel.Epoch;
 import dev.oriel.Op;

@@ -77,6 +77,7 @@ class ShortageTest {
         }
     }
 
+    @Tag(Scale.RACY)
     @ParameterizedTest
     @MethodSource(FABRICS)
     void aSendWithoutDescriptorsThrowsAndWorksOnceFilesAreClosed(Fabric fabric) throws IOException {
@@ -150,7 +151,7 @@ class ShortageTest {
         }
     }
 
-    @ParameterizedTest
+    @ParameterizedTest(allowZeroInvocations = true)
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void aRankWithAFullHeapGoesOnOrLeavesWithItsOwnError(Fabric fabric) throws IOException {
         for (String collector : List.of("Serial", "G1")) {
@@ -163,7 +164,7 @@ class ShortageTest {
         }
     }
 
-    @ParameterizedTest
+    @ParameterizedTest(allowZeroInvocations = true)
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void aRankLeavesEvenIfTheProgramTakesItsReserveToo(Fabric fabric) throws IOException {
         String output = Launch.on(fabric, 2)

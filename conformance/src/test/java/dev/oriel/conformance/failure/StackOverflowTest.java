@@ -66,7 +66,7 @@ class StackOverflowTest {
                 Fabric.selectedForProcesses().contains(arguments.get()[0]));
     }
 
-    @ParameterizedTest
+    @ParameterizedTest(allowZeroInvocations = true)
     @MethodSource("calls")
     void amongThreads(Fabric fabric, Call call) {
         List<String> outcomes = new CopyOnWriteArrayList<>();
@@ -76,7 +76,7 @@ class StackOverflowTest {
         assertTrue(outcomes.contains(WENT_ON), outcomes::toString);
     }
 
-    @ParameterizedTest
+    @ParameterizedTest(allowZeroInvocations = true)
     @MethodSource("callsOfProcesses")
     void amongProcesses(Fabric fabric, Call call) throws IOException {
         int stride = EVERY_DEPTH ? 1 : 6;

@@ -196,7 +196,10 @@ class MessageTest {
     }
 
     @Tag(Scale.ESSENTIAL)
-    @OnEveryTransport(ranks = 2, fabrics = {Fabric.SHM, Fabric.RDMA}) void aLargeMessageBetweenRegisteredMemoryCopiesNothing(Communicator world) {
+    @OnEveryTransport(
+            ranks = 2,
+            fabrics = {Fabric.SHM, Fabric.RDMA})
+    void aLargeMessageBetweenRegisteredMemoryCopiesNothing(Communicator world) {
         try (Arena arena = world.newArena()) {
             MemorySegment source = fill(arena.allocate(1 << 20), world.rank());
             MemorySegment destination = arena.allocate(1 << 20);

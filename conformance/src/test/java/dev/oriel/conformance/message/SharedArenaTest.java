@@ -1,64 +1,28 @@
 package dev.oriel.conformance.message;
 
 import static dev.oriel.conformance.Checks.assertMentions;
-import static dev.oriel.conformance.Checks.eventually;
-import static dev.oriel.conformance.Checks.assertInterruptible;
-import static dev.oriel.conformance.Checks.assertEventuallyThrows;
-import static dev.oriel.conformance.Data.zeros;
+import static dev.oriel.conformance.Data.assertPattern;
+import static dev.oriel.conformance.Data.fill;
 import static dev.oriel.conformance.Data.longs;
 import static dev.oriel.conformance.Data.pattern;
-import static dev.oriel.conformance.Data.fill;
-import static dev.oriel.conformance.Data.assertPattern;
-import static dev.oriel.conformance.Data.assertSameBytes;
-import static dev.oriel.conformance.Data.assertZero;
-import static dev.oriel.conformance.Data.assertLongs;
-import static dev.oriel.conformance.Ranks.next;
-import static dev.oriel.conformance.Ranks.previous;
-import static dev.oriel.conformance.Ranks.last;
-import static dev.oriel.conformance.Ranks.others;
-import static dev.oriel.conformance.Ranks.tell;
+import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.hear;
-import static dev.oriel.conformance.Ranks.everyone;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static dev.oriel.conformance.Ranks.next;
+import static dev.oriel.conformance.Ranks.tell;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
 import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.OrielException;
-import dev.oriel.OrielTimeoutException;
 import dev.oriel.Request;
-import dev.oriel.RevokedException;
-import dev.oriel.RankFailedException;
 import dev.oriel.Window;
-import dev.oriel.DynamicWindow;
-import dev.oriel.Epoch;
-import dev.oriel.Route;
-import dev.oriel.conformance.OnEveryTransport;
-import dev.oriel.conformance.Job;
 import dev.oriel.conformance.Fabric;
-import dev.oriel.conformance.Threads;
-import dev.oriel.conformance.Scale;
-import dev.oriel.conformance.SegmentKind;
+import dev.oriel.conformance.OnEveryTransport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SegmentAllocator;
-import java.time.Duration;
 import java.util.List;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.Test;
 
 /** Memory from newArena(), which a rank on the same host reads or writes itself. */
 class SharedArenaTest {
@@ -66,9 +30,11 @@ class SharedArenaTest {
 
     @OnEveryTransport(ranks = 2, fabrics = Fabric.SHM)
     void aSliceArrivesInAnyKindOfDestinationEvenIfItWasOfferedFirst(Communicator world) {
-        try (Arena arena = world.newArena(); Arena confined = Arena.ofConfined()) {
+        try (Arena arena = world.newArena();
+                Arena confined = Arena.ofConfined()) {
             MemorySegment source = fill(arena.allocate(BYTES + 1000).asSlice(13, BYTES), world.rank());
-            for (MemorySegment destination : List.of(MemorySegment.ofArray(new byte[BYTES]), confined.allocate(BYTES))) {
+            for (MemorySegment destination :
+                    List.of(MemorySegment.ofArray(new byte[BYTES]), confined.allocate(BYTES))) {
                 Request sent = world.sendAsync(next(world), 0, source);
                 world.barrier();
                 long before = world.statistics().bytesCopied();
@@ -94,7 +60,8 @@ class SharedArenaTest {
         } else {
             world.receive(0, 0, zeros(BYTES));
             hear(world, 0);
-            assertMentions(assertThrows(OrielException.class, () -> world.receive(0, 0, zeros(BYTES))), "lost its buffer");
+            assertMentions(
+                    assertThrows(OrielException.class, () -> world.receive(0, 0, zeros(BYTES))), "lost its buffer");
         }
         world.barrier();
     }

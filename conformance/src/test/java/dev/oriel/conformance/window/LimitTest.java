@@ -22,6 +22,7 @@ import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
+import dev.oriel.conformance.Scale;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -30,6 +31,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 
 /** Inputs at the edge of what a window takes. */
 class LimitTest {
@@ -86,6 +88,7 @@ class LimitTest {
         }
     }
 
+    @Tag(Scale.RACY)
     @OnEveryTransport(ranks = {2, 3})
     void aMappedFileThatIsCutFailsTheCallsThatTouchItAndNoRank(Communicator world) throws IOException {
         Path path = Files.createTempFile("window", null);

@@ -92,6 +92,7 @@ class SegmentKindTest {
     }
 
     /** Filling this much memory takes seconds, so one job serves for all: each origin has another route to rank 0. */
+    @Tag(Scale.RACY)
     @Tag(Scale.FULL_SPEED_ONLY)
     @OnEveryTransport(ranks = 4, fabrics = Fabric.MIXED, seconds = 300)
     void aWindowOfEightGigabytesWorksOrIsRefusedOnAll(Communicator world) {

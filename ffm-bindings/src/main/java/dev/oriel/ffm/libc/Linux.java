@@ -18,7 +18,7 @@ public final class Linux {
     private static final int O_RDWR = 2;
     private static final int OWNER_READ_WRITE = 0x180;
     private static final int SEEK_END = 2;
-private static final int PUNCH_HOLE_KEEPING_SIZE = 3;
+    private static final int PUNCH_HOLE_KEEPING_SIZE = 3;
     private static final int PROT_READ_WRITE = 3;
     private static final int PROT_NONE = 0;
     private static final int MAP_SHARED = 1;
@@ -75,9 +75,11 @@ private static final int PUNCH_HOLE_KEEPING_SIZE = 3;
     }
 
     /** Frees a file's pages, even those that other processes have mapped. They read zeros from then on. */
-public static void discard(int file, long bytes) { Libc.callInt("fallocate", file, PUNCH_HOLE_KEEPING_SIZE, 0, bytes); }
+    public static void discard(int file, long bytes) {
+        Libc.callInt("fallocate", file, PUNCH_HOLE_KEEPING_SIZE, 0, bytes);
+    }
 
-/** Maps a file. The segment has no lifetime checks, and must not be used after {@link #unmap}. */
+    /** Maps a file. The segment has no lifetime checks, and must not be used after {@link #unmap}. */
     public static MemorySegment map(int file, long bytes) {
         long address = bytes < HUGE_PAGE_BYTES
                 ? Libc.callLong("mmap", 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0)

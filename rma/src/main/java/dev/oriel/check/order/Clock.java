@@ -3,8 +3,8 @@ package dev.oriel.check.order;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * A rank's vector clock. Its threads share it, and so count as one.

@@ -1,20 +1,20 @@
 package dev.oriel.check.order;
 
-import java.util.HashSet;
-import java.util.Set;
 import dev.oriel.OrielException;
 import dev.oriel.progress.Engine;
 import java.lang.System.Logger.Level;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Logs each fault as it is found, and fails the rank at the end, so that one run shows them all. */
 public final class Findings implements AutoCloseable {
     private final Engine engine;
     private final Map<Object, String> byCause = new LinkedHashMap<>();
-private final Set<Object> warned = new HashSet<>();
+    private final Set<Object> warned = new HashSet<>();
 
     public Findings(Engine engine) {
         this.engine = engine;
@@ -34,9 +34,13 @@ private final Set<Object> warned = new HashSet<>();
     }
 
     /** Logs what works here but may not elsewhere. It fails nothing. */
-public synchronized void warn(Object cause, Supplier<String> description) { if (warned.add(cause)) { engine.log(Level.WARNING, "warns of " + description.get()); } }
+    public synchronized void warn(Object cause, Supplier<String> description) {
+        if (warned.add(cause)) {
+            engine.log(Level.WARNING, "warns of " + description.get());
+        }
+    }
 
-/** Throws if anything was found since the last call. */
+    /** Throws if anything was found since the last call. */
     @Override
     public synchronized void close() {
         List<String> all = List.copyOf(byCause.values());

@@ -62,10 +62,14 @@ public final class Orderings {
     public void release(Scope scope, int[] members, Key... keys) {
         boolean byWord = Arrays.stream(keys).anyMatch(key -> key.through == Through.ALL_WORDS);
         long[] shared = clock.share(byWord);
-        var _ = post.ask(ranksOf(scope, members), PostOffice.Subject.RELEASE, out -> {
-            writeKeys(out, scope, keys);
-            Clock.write(out, shared);
-        }, _ -> true);
+        var _ = post.ask(
+                ranksOf(scope, members),
+                PostOffice.Subject.RELEASE,
+                out -> {
+                    writeKeys(out, scope, keys);
+                    Clock.write(out, shared);
+                },
+                _ -> true);
     }
 
     public void acquire(Scope scope, int[] members, Key... keys) {
@@ -76,7 +80,9 @@ public final class Orderings {
     /** Releases to the scope's first member before a collective, runs it, and returns what acquires once it is over. */
     public Runnable meet(Scope scope, boolean isAgreement, Runnable collective) {
         // After a failure, members may differ in how many collectives they have ended.
-        Key key = isAgreement ? Key.of(Through.AGREEMENT) : new Key(Through.COLLECTIVE, collectives.getOrDefault(scope.id, 0));
+        Key key = isAgreement
+                ? Key.of(Through.AGREEMENT)
+                : new Key(Through.COLLECTIVE, collectives.getOrDefault(scope.id, 0));
         int[] first = {0};
         synchronized (this) {
             released.open(scope.id);
@@ -105,11 +111,21 @@ public final class Orderings {
 
     private synchronized void onAcquire(DataInput in, DataOutput answer) throws IOException {
         Map<Key, long[]> clocks = released.get(in.readLong());
-        Clock.write(answer, readKeys(in).stream().map(clocks::get).filter(Objects::nonNull).reduce(Clock::later).orElse(new long[0]));
+        Clock.write(
+                answer,
+                readKeys(in).stream()
+                        .map(clocks::get)
+                        .filter(Objects::nonNull)
+                        .reduce(Clock::later)
+                        .orElse(new long[0]));
     }
 
     private static int[] ranksOf(Scope scope, int[] members) {
-        return IntStream.of(members).filter(scope::has).distinct().map(scope::rankInJob).toArray();
+        return IntStream.of(members)
+                .filter(scope::has)
+                .distinct()
+                .map(scope::rankInJob)
+                .toArray();
     }
 
     private static void writeKeys(DataOutput out, Scope scope, Key[] keys) throws IOException {

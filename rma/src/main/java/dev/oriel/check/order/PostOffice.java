@@ -1,6 +1,7 @@
 package dev.oriel.check.order;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.group.Context;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.Handler;
@@ -21,6 +22,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +30,6 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import java.util.EnumMap;
 
 /**
  * Letters between the ranks' checkers. They travel in a context of their own, so they arrive while a program computes

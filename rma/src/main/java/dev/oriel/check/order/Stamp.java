@@ -1,6 +1,5 @@
 package dev.oriel.check.order;
 
-
 /** A rank's {@link Clock} at one moment. Stamps between two joins share their array. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record Stamp(int rank, long tick, long[] known) {

@@ -1,10 +1,10 @@
 package dev.oriel.check.race;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Stamp;
 import dev.oriel.datatype.CompiledType;
+import dev.oriel.datatype.Element;
+import dev.oriel.datatype.Elements;
 import dev.oriel.watch.Call;
 import dev.oriel.watch.Scope;
 import java.lang.foreign.ValueLayout;
@@ -12,9 +12,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import dev.oriel.datatype.Element;
-import dev.oriel.datatype.Elements;
 
 /** What this rank has done on one window, until it tells the targets. Ranks are the window's members. */
 final class Audit {
@@ -40,8 +40,8 @@ final class Audit {
 
     final Scope window;
     final Words words;
-/** The loads that have followed a sync. */
-final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
+    /** The loads that have followed a sync. */
+    final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
 
     private final Races races;
     private final Clock clock;
@@ -67,7 +67,8 @@ final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
             freeBuffers.run();
             return () -> {};
         }
-        Touch.Sort sort = new Touch.Sort(clock.now().rank(), kind, kind == Touch.Kind.ATOMIC_WRITE ? elementOf(call, ranges[0]) : 0);
+        Touch.Sort sort = new Touch.Sort(
+                clock.now().rank(), kind, kind == Touch.Kind.ATOMIC_WRITE ? elementOf(call, ranges[0]) : 0);
         var _ = clock.tick();
         Touch access = new Touch(sort, kind.noun, call.site.line(), clock.now(), ranges);
         var _ = clock.tick();
@@ -76,7 +77,10 @@ final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
         int target = window.rankInJob(call.peer);
         boolean isFull;
         synchronized (this) {
-            on(call.peer).add(operation, conflict -> races.findings.report(conflict.cause(), () -> conflict.describe(target, name)));
+            on(call.peer)
+                    .add(
+                            operation,
+                            conflict -> races.findings.report(conflict.cause(), () -> conflict.describe(target, name)));
             isFull = on(call.peer).ranges() > MAX_RANGES;
         }
         if (isFull) {
@@ -92,7 +96,9 @@ final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
             Run run = runs.get(place);
             // Polls stay single words.
             boolean grows = kind == Touch.Kind.LOAD || kind == Touch.Kind.STORE;
-            if (run != null && run.stamp.equals(clock.now()) && (grows ? start <= run.end && end >= run.start : start == run.start)) {
+            if (run != null
+                    && run.stamp.equals(clock.now())
+                    && (grows ? start <= run.end && end >= run.start : start == run.start)) {
                 run.start = Math.min(run.start, start);
                 run.end = Math.max(run.end, end);
                 return;
@@ -135,7 +141,8 @@ final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
             on(member).hasSignalled = true;
         }
         long[] shared = isReal ? clock.share(false) : new long[0];
-        races.shadows.tell(window, member, new Report(name, List.of(), 0, false, signal, isMoot() ? List.of() : writes, shared));
+        races.shadows.tell(
+                window, member, new Report(name, List.of(), 0, false, signal, isMoot() ? List.of() : writes, shared));
     }
 
     /** Completes some accesses to a member, or to {@link Call#ALL}, and tells it of them. */
@@ -149,7 +156,16 @@ final Set<Probes.Place> polledAt = ConcurrentHashMap.newKeySet();
                     List<Touch> complete = pending.takeComplete();
                     if (!complete.isEmpty() || (flushes && pending.hasSignalled)) {
                         clock.noteNews();
-                        reports.put(each, new Report(name, complete, clock.tick(), flushes, Report.NO_SIGNAL, List.of(), new long[0]));
+                        reports.put(
+                                each,
+                                new Report(
+                                        name,
+                                        complete,
+                                        clock.tick(),
+                                        flushes,
+                                        Report.NO_SIGNAL,
+                                        List.of(),
+                                        new long[0]));
                     }
                 }
             }

@@ -1,10 +1,10 @@
 package dev.oriel.check.race;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Findings;
 import dev.oriel.memory.Buffers;
-import dev.oriel.progress.Requests;
 import dev.oriel.watch.Buffer;
 import dev.oriel.watch.Call;
 import java.lang.foreign.MemorySegment;
@@ -45,7 +45,9 @@ public final class BusyBuffers {
         MemorySegment source = call.source.segment();
         MemorySegment result = call.result.segment();
         // A result may be meant to replace its source. A window is done with confined memory when its call returns.
-        boolean reads = call.source.bytes() > 0 && !Buffers.isConfined(source) && source.asOverlappingSlice(result).isEmpty();
+        boolean reads = call.source.bytes() > 0
+                && !Buffers.isConfined(source)
+                && source.asOverlappingSlice(result).isEmpty();
         boolean fills = call.result.bytes() > 0 && (call.window == null || !Buffers.isConfined(result));
         BusySource digest = reads ? new BusySource(call.source, nounOf(call), call.site.line()) : null;
         Touch read = reads ? hold(touchOf(call, call.source, false), source) : null;
@@ -74,7 +76,11 @@ public final class BusyBuffers {
     }
 
     private Touch touchOf(Call call, Buffer buffer, boolean writes) {
-        return touchOf(writes ? Touch.Kind.STORE : Touch.Kind.LOAD, nounOf(call), call.site.line(), Footprint.of(buffer.segment().address(), buffer).ranges());
+        return touchOf(
+                writes ? Touch.Kind.STORE : Touch.Kind.LOAD,
+                nounOf(call),
+                call.site.line(),
+                Footprint.of(buffer.segment().address(), buffer).ranges());
     }
 
     private Touch touchOf(Touch.Kind kind, String noun, String line, long[] addresses) {
@@ -85,7 +91,11 @@ public final class BusyBuffers {
         TouchMap held = byBase.get(baseOf(segment));
         if (held != null) {
             // Memory that has been freed may have been handed out again.
-            held.findConflicts(access, _ -> true, other -> !requireNonNull(busy.get(other)).scope().isAlive(), this::report);
+            held.findConflicts(
+                    access,
+                    _ -> true,
+                    other -> !requireNonNull(busy.get(other)).scope().isAlive(),
+                    this::report);
         }
     }
 
@@ -119,9 +129,14 @@ public final class BusyBuffers {
                 a race on %d bytes of a buffer:
                     %s at %s still %s them
                     %s at %s %s them
-                  A buffer is busy until a flush, the end of its epoch or the completion of its request"""
-                .formatted(conflict.end() - conflict.start(), conflict.first().noun, conflict.first().line, verbOf(conflict.first()),
-                        conflict.second().noun, conflict.second().line, verbOf(conflict.second())));
+                  A buffer is busy until a flush, the end of its epoch or the completion of its request""".formatted(
+                        conflict.end() - conflict.start(),
+                        conflict.first().noun,
+                        conflict.first().line,
+                        verbOf(conflict.first()),
+                        conflict.second().noun,
+                        conflict.second().line,
+                        verbOf(conflict.second())));
     }
 
     private static String verbOf(Touch access) {

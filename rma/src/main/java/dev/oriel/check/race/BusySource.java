@@ -1,17 +1,14 @@
 package dev.oriel.check.race;
 
-import dev.oriel.check.order.Findings;
-import dev.oriel.watch.Digests;
-import dev.oriel.watch.CallSites;
-import dev.oriel.watch.Buffer;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import dev.oriel.Datatype;
-import dev.oriel.memory.Buffers;
+import dev.oriel.check.order.Findings;
+import dev.oriel.watch.Buffer;
+import dev.oriel.watch.CallSites;
+import dev.oriel.watch.Digests;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
 /** A buffer that an operation may still read, and a digest of what it held when the operation began. */
 final class BusySource {
@@ -23,7 +20,9 @@ final class BusySource {
     private boolean released;
     private long digest;
 
-    BusySource(Buffer source, String operation, String site) { buffer = source.segment(); footprint = Footprint.of(0, source);
+    BusySource(Buffer source, String operation, String site) {
+        buffer = source.segment();
+        footprint = Footprint.of(0, source);
         this.operation = operation;
         this.site = site;
         before = digest();
@@ -41,7 +40,8 @@ final class BusySource {
                     a source buffer that changed before its operation completed:
                         %d bytes were given to %s at %s
                         and were different by the call at %s
-                      Leave a source alone until a flush, the end of its epoch or the completion of its request""".formatted(footprint.bytes(), operation, site, CallSites.here().line()));
+                      Leave a source alone until a flush, the end of its epoch or the completion of its request""".formatted(
+                            footprint.bytes(), operation, site, CallSites.here().line()));
         }
     }
 

@@ -19,7 +19,8 @@ record Conflict(Touch first, Touch second, long start, long end) {
     }
 
     String describe(int target, String window) {
-        Conflict inOrder = second.startsBefore(first) && !second.kind().isPlain() ? new Conflict(second, first, start, end) : this;
+        Conflict inOrder =
+                second.startsBefore(first) && !second.kind().isPlain() ? new Conflict(second, first, start, end) : this;
         return "a race on bytes %d to %d of rank %d, in %s:\n    %s\n    %s\n  %s"
                 .formatted(start, end - 1, target, window, inOrder.first, inOrder.second, inOrder.cure(window));
     }

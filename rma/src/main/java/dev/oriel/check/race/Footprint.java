@@ -1,10 +1,10 @@
 package dev.oriel.check.race;
 
-import dev.oriel.watch.Call;
-import dev.oriel.watch.Buffer;
 import dev.oriel.Datatype;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Run;
+import dev.oriel.watch.Buffer;
+import dev.oriel.watch.Call;
 import org.agrona.collections.LongArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +18,14 @@ record Footprint(long base, long bytes, @Nullable Datatype type) {
     /** A datatype may have billions of blocks in constant memory. Races are looked for only in this many. */
     private static final int MAX_RANGES = 1 << 16;
 
-    static Footprint of(long base, Buffer buffer) { return new Footprint(base, buffer.bytes(), buffer.type()); }
+    static Footprint of(long base, Buffer buffer) {
+        return new Footprint(base, buffer.bytes(), buffer.type());
+    }
 
-static Footprint atTarget(Call call) { return new Footprint(call.offset, call.targetType == null ? call.bytes : call.targetType.byteSize(), call.targetType); }
+    static Footprint atTarget(Call call) {
+        return new Footprint(
+                call.offset, call.targetType == null ? call.bytes : call.targetType.byteSize(), call.targetType);
+    }
 
     /** Starts and ends, in turns. */
     long[] ranges() {

@@ -1,15 +1,15 @@
 package dev.oriel.check.race;
 
 import dev.oriel.watch.CallSites;
-import java.util.BitSet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.Label;
 import java.lang.classfile.instruction.BranchInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.LabelTarget;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Finds the loops that only load and sync, as one does that waits for a flag. A run cannot tell: the flag may be set already. */
 final class PollingLoops {

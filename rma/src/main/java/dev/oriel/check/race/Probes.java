@@ -39,8 +39,11 @@ public final class Probes {
     }
 
     /** Links a call of one of {@link MemorySegment}'s methods, whose receiver has become the first argument unless it is static. */
-    public static CallSite linkAccess(MethodHandles.Lookup caller, String name, MethodType type, String line, int polls) throws ReflectiveOperationException {
-        MethodHandle access = name.equals("copy") ? caller.findStatic(MemorySegment.class, name, type) : caller.findVirtual(MemorySegment.class, name, type.dropParameterTypes(0, 1));
+    public static CallSite linkAccess(MethodHandles.Lookup caller, String name, MethodType type, String line, int polls)
+            throws ReflectiveOperationException {
+        MethodHandle access = name.equals("copy")
+                ? caller.findStatic(MemorySegment.class, name, type)
+                : caller.findVirtual(MemorySegment.class, name, type.dropParameterTypes(0, 1));
         // A probe takes the access's first few arguments, and their most general types.
         int used = switch (name) {
             case "fill", "toArray" -> 1;
@@ -51,25 +54,34 @@ public final class Probes {
         MethodType taken = type.dropParameterTypes(used, type.parameterCount()).changeReturnType(void.class);
         MethodType general = used == 3 ? taken.changeParameterType(1, ValueLayout.class) : taken;
         MethodHandle probe = LOOKUP.findStatic(Probes.class, name, general.insertParameterTypes(0, Place.class));
-        return new ConstantCallSite(followedBy(access, probe.bindTo(new Place(line, polls != 0)).asType(taken)));
+        return new ConstantCallSite(
+                followedBy(access, probe.bindTo(new Place(line, polls != 0)).asType(taken)));
     }
 
     /** Links a call of a {@link VarHandle} that orders accesses, and whose first coordinate is a segment. */
-    public static CallSite linkOrdered(MethodHandles.Lookup caller, String name, MethodType type) throws ReflectiveOperationException {
-        MethodHandle access = MethodHandles.varHandleInvoker(VarHandle.AccessMode.valueFromMethodName(name), type.dropParameterTypes(0, 1));
-        MethodHandle probe = LOOKUP.findStatic(Probes.class, "ordered", MethodType.methodType(void.class, boolean.class, VarHandle.class, MemorySegment.class));
+    public static CallSite linkOrdered(MethodHandles.Lookup caller, String name, MethodType type)
+            throws ReflectiveOperationException {
+        MethodHandle access = MethodHandles.varHandleInvoker(
+                VarHandle.AccessMode.valueFromMethodName(name), type.dropParameterTypes(0, 1));
+        MethodHandle probe = LOOKUP.findStatic(
+                Probes.class,
+                "ordered",
+                MethodType.methodType(void.class, boolean.class, VarHandle.class, MemorySegment.class));
         if (!name.equals("getVolatile") && !name.equals("getAcquire") && !name.equals("getOpaque")) {
             access = MethodHandles.foldArguments(access, MethodHandles.insertArguments(probe, 0, true));
         }
-        return new ConstantCallSite(name.startsWith("set") ? access : followedBy(access, MethodHandles.insertArguments(probe, 0, false)));
+        return new ConstantCallSite(
+                name.startsWith("set") ? access : followedBy(access, MethodHandles.insertArguments(probe, 0, false)));
     }
 
     private static MethodHandle followedBy(MethodHandle access, MethodHandle probe) {
         MethodType type = access.type();
         if (type.returnType() == void.class) {
-            return MethodHandles.foldArguments(MethodHandles.dropArgumentsToMatch(probe, 0, type.parameterList(), 0), access);
+            return MethodHandles.foldArguments(
+                    MethodHandles.dropArgumentsToMatch(probe, 0, type.parameterList(), 0), access);
         }
-        MethodHandle result = MethodHandles.dropArguments(MethodHandles.identity(type.returnType()), 1, type.parameterList());
+        MethodHandle result =
+                MethodHandles.dropArguments(MethodHandles.identity(type.returnType()), 1, type.parameterList());
         return MethodHandles.foldArguments(MethodHandles.foldArguments(result, 1, probe), access);
     }
 
@@ -106,15 +118,25 @@ public final class Probes {
         tell(place, destination, to, bytes, true);
     }
 
-    static void copy(Place place, MemorySegment source, ValueLayout layout, long from, MemorySegment destination, ValueLayout itsLayout, long to, long count) {
+    static void copy(
+            Place place,
+            MemorySegment source,
+            ValueLayout layout,
+            long from,
+            MemorySegment destination,
+            ValueLayout itsLayout,
+            long to,
+            long count) {
         copy(place, source, from, destination, to, count * layout.byteSize());
     }
 
-    static void copy(Place place, MemorySegment source, ValueLayout layout, long from, Object array, int index, int count) {
+    static void copy(
+            Place place, MemorySegment source, ValueLayout layout, long from, Object array, int index, int count) {
         tell(place, source, from, count * layout.byteSize(), false);
     }
 
-    static void copy(Place place, Object array, int index, MemorySegment destination, ValueLayout layout, long to, int count) {
+    static void copy(
+            Place place, Object array, int index, MemorySegment destination, ValueLayout layout, long to, int count) {
         tell(place, destination, to, count * layout.byteSize(), true);
     }
 

@@ -12,9 +12,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import java.util.function.IntSupplier;
 
 /** One rank's search for races: what each call on a window, and each load and store, means for the order of accesses. */
 public final class Races {
@@ -40,11 +40,14 @@ public final class Races {
         Probes.add(this);
     }
 
-    public void open(Scope scope, Window window) {
+    public void open(Scope scope, Window window, boolean isAllocated) {
         Audit audit = new Audit(this, scope);
         windows.put(scope, new WindowCalls(this, audit, memory));
         orderings.open(scope);
         shadows.open(scope);
+        if (!isAllocated) {
+            shadows.attach(scope, 0, window.local().byteSize());
+        }
         memory.add(audit, window.rank(), 0, window.local());
     }
 
@@ -68,9 +71,11 @@ public final class Races {
         }
     }
 
-    public void stop() { Probes.remove(this); }
+    public void stop() {
+        Probes.remove(this);
+    }
 
-public void closeAll() {
+    public void closeAll() {
         List.copyOf(windows.keySet()).forEach(this::close);
     }
 
@@ -80,6 +85,7 @@ public void closeAll() {
             memory.removeAll(calls.audit);
             calls.audit.settle();
             calls.audit.flush(Call.ALL);
+            calls.releaseLocks();
             orderings.close(scope);
             shadows.close(scope);
         }

@@ -17,11 +17,25 @@ import java.util.List;
  * @param clock what it passes on; empty if the last one was not raised after all
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Report(String window, List<Touch> complete, long tick, boolean flushes, int signal, List<Touch> signalled, long[] clock) {
+record Report(
+        String window,
+        List<Touch> complete,
+        long tick,
+        boolean flushes,
+        int signal,
+        List<Touch> signalled,
+        long[] clock) {
     static final int NO_SIGNAL = -1;
 
     static Report read(DataInput in, int origin) throws IOException {
-        return new Report(in.readUTF(), Touch.readAll(in, origin), in.readLong(), in.readBoolean(), in.readInt(), Touch.readAll(in, origin), Clock.read(in));
+        return new Report(
+                in.readUTF(),
+                Touch.readAll(in, origin),
+                in.readLong(),
+                in.readBoolean(),
+                in.readInt(),
+                Touch.readAll(in, origin),
+                Clock.read(in));
     }
 
     void write(DataOutput out) throws IOException {

@@ -1,14 +1,6 @@
 package dev.oriel.check.race;
 
 import dev.oriel.watch.CallSites;
-import java.lang.foreign.MemorySegment;
-import java.util.BitSet;
-import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
@@ -26,9 +18,17 @@ import java.lang.constant.ConstantDescs;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.constant.DynamicCallSiteDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.lang.foreign.MemorySegment;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.security.ProtectionDomain;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Java agent that lets {@code --check} see a program's own loads and stores. As a class loads, each call of an accessor
@@ -38,11 +38,15 @@ import java.security.ProtectionDomain;
 public final class Rewriter implements ClassFileTransformer {
     private static final ClassDesc SEGMENT = ClassDesc.of(MemorySegment.class.getName());
     private static final ClassDesc VAR_HANDLE = ConstantDescs.CD_VarHandle;
-    private static final Set<String> ACCESSORS = Set.of("get", "set", "getAtIndex", "setAtIndex", "fill", "toArray", "copyFrom", "copy");
-    private static final Pattern ORDERING = Pattern.compile("[gs]et(Volatile|Acquire|Release|Opaque)|(getAnd|compareAnd|weakCompareAnd).*");
+    private static final Set<String> ACCESSORS =
+            Set.of("get", "set", "getAtIndex", "setAtIndex", "fill", "toArray", "copyFrom", "copy");
+    private static final Pattern ORDERING =
+            Pattern.compile("[gs]et(Volatile|Acquire|Release|Opaque)|(getAnd|compareAnd|weakCompareAnd).*");
     private static final ClassDesc PROBES = ClassDesc.of(Probes.class.getName());
-    private static final DirectMethodHandleDesc LINK_ACCESS = ConstantDescs.ofCallsiteBootstrap(PROBES, "linkAccess", ConstantDescs.CD_CallSite, ConstantDescs.CD_String, ConstantDescs.CD_int);
-    private static final DirectMethodHandleDesc LINK_ORDERED = ConstantDescs.ofCallsiteBootstrap(PROBES, "linkOrdered", ConstantDescs.CD_CallSite);
+    private static final DirectMethodHandleDesc LINK_ACCESS = ConstantDescs.ofCallsiteBootstrap(
+            PROBES, "linkAccess", ConstantDescs.CD_CallSite, ConstantDescs.CD_String, ConstantDescs.CD_int);
+    private static final DirectMethodHandleDesc LINK_ORDERED =
+            ConstantDescs.ofCallsiteBootstrap(PROBES, "linkOrdered", ConstantDescs.CD_CallSite);
 
     private Rewriter() {}
 
@@ -53,8 +57,14 @@ public final class Rewriter implements ClassFileTransformer {
     }
 
     @Override
-    public byte @Nullable [] transform(@Nullable ClassLoader loader, @Nullable String name, @Nullable Class<?> redefined, @Nullable ProtectionDomain domain, byte[] bytes) {
-        boolean seesProbes = Stream.iterate(loader, Objects::nonNull, ClassLoader::getParent).anyMatch(Probes.class.getClassLoader()::equals);
+    public byte @Nullable [] transform(
+            @Nullable ClassLoader loader,
+            @Nullable String name,
+            @Nullable Class<?> redefined,
+            @Nullable ProtectionDomain domain,
+            byte[] bytes) {
+        boolean seesProbes = Stream.iterate(loader, Objects::nonNull, ClassLoader::getParent)
+                .anyMatch(Probes.class.getClassLoader()::equals);
         return seesProbes && name != null && CallSites.isProgram(name.replace('/', '.')) ? rewrite(bytes) : null;
     }
 
@@ -62,17 +72,20 @@ public final class Rewriter implements ClassFileTransformer {
         // Working the frames out anew would load the classes that they name.
         ClassFile files = ClassFile.of(ClassFile.StackMapsOption.DROP_STACK_MAPS);
         ClassModel model = files.parse(bytes);
-        String file = model.findAttribute(Attributes.sourceFile()).map(source -> source.sourceFile().stringValue()).orElse(model.thisClass().asInternalName());
+        String file = model.findAttribute(Attributes.sourceFile())
+                .map(source -> source.sourceFile().stringValue())
+                .orElse(model.thisClass().asInternalName());
         if (model.methods().stream().noneMatch(Rewriter::hasAccesses)) {
             return null;
         }
-        return files.transformClass(model, ClassTransform.transformingMethods(Rewriter::hasAccesses, (method, element) -> {
-            if (element instanceof CodeModel code) {
-                method.withCode(builder -> rewrite(code, file, builder));
-            } else {
-                method.with(element);
-            }
-        }));
+        return files.transformClass(
+                model, ClassTransform.transformingMethods(Rewriter::hasAccesses, (method, element) -> {
+                    if (element instanceof CodeModel code) {
+                        method.withCode(builder -> rewrite(code, file, builder));
+                    } else {
+                        method.with(element);
+                    }
+                }));
     }
 
     private static void rewrite(CodeModel code, String file, CodeBuilder builder) {
@@ -83,18 +96,22 @@ public final class Rewriter implements ClassFileTransformer {
             CodeElement element = elements.get(i);
             line = element instanceof LineNumber number ? number.line() : line;
             if (element instanceof InvokeInstruction call && isAccess(call)) {
-                builder.invokedynamic(DynamicCallSiteDesc.of(LINK_ACCESS, nameOf(call), typeOf(call), file + ":" + line, polling.get(i) ? 1 : 0));
+                builder.invokedynamic(DynamicCallSiteDesc.of(
+                        LINK_ACCESS, nameOf(call), typeOf(call), file + ":" + line, polling.get(i) ? 1 : 0));
             } else if (element instanceof InvokeInstruction call && isOrdered(call)) {
                 builder.invokedynamic(DynamicCallSiteDesc.of(LINK_ORDERED, nameOf(call), typeOf(call)));
             } else {
                 builder.with(element);
             }
         }
-        code.findAttribute(Attributes.stackMapTable()).ifPresent(frames -> builder.with(StackMapTableAttribute.of(frames.entries())));
+        code.findAttribute(Attributes.stackMapTable())
+                .ifPresent(frames -> builder.with(StackMapTableAttribute.of(frames.entries())));
     }
 
     private static boolean hasAccesses(MethodModel method) {
-        return method.code().stream().flatMap(CodeModel::elementStream).anyMatch(element -> element instanceof InvokeInstruction call && (isAccess(call) || isOrdered(call)));
+        return method.code().stream()
+                .flatMap(CodeModel::elementStream)
+                .anyMatch(element -> element instanceof InvokeInstruction call && (isAccess(call) || isOrdered(call)));
     }
 
     static boolean isAccess(InvokeInstruction call) {
@@ -113,6 +130,8 @@ public final class Rewriter implements ClassFileTransformer {
     }
 
     private static MethodTypeDesc typeOf(InvokeInstruction call) {
-        return call.opcode() == Opcode.INVOKESTATIC ? call.typeSymbol() : call.typeSymbol().insertParameterTypes(0, call.owner().asSymbol());
+        return call.opcode() == Opcode.INVOKESTATIC
+                ? call.typeSymbol()
+                : call.typeSymbol().insertParameterTypes(0, call.owner().asSymbol());
     }
 }

@@ -5,7 +5,9 @@ import dev.oriel.check.order.Findings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What has lately been done to this rank's part of one window. It compares each access with those of other origins. */
 final class Shadow {
@@ -13,6 +15,10 @@ final class Shadow {
 
     final TouchMap accesses = new TouchMap();
     final SignalLog signals;
+
+    /** The ends of the memory that is served, by their starts. Null where no operation can miss it. */
+    @Nullable
+    NavigableMap<Long, Long> served;
 
     private final int self;
     private final Findings findings;
@@ -46,23 +52,32 @@ final class Shadow {
         }
     }
 
+    private boolean misses(Touch access) {
+        Map.Entry<Long, Long> attached = served == null ? null : served.floorEntry(access.firstByte);
+        return served != null && (attached == null || attached.getValue() < access.ranges[access.ranges.length - 1]);
+    }
+
     private void add(Touch access, String window) {
-        if (isPoll(access) && flags.size() < MAX_FLAGS) {
-            flags.add(access.ranges[0]);
+        if (misses(access)) {
+            return;
         }
-        boolean isFlag = flags.contains(access.ranges[0]);
+        if (isPoll(access) && flags.size() < MAX_FLAGS) {
+            flags.add(access.firstByte);
+        }
+
         // An origin compares its own operations itself, and its loads and stores are in order.
         accesses.findConflicts(
                 access,
-                sort -> sort.origin() != access.sort.origin() || sort.kind().isPlain() != access.kind().isPlain(),
-                other -> isHarmless(other, access, isFlag) || isHarmless(access, other, isFlag),
+                sort -> sort.origin() != access.sort.origin()
+                        || sort.kind().isPlain() != access.kind().isPlain(),
+                other -> isHarmless(other, access) || isHarmless(access, other),
                 conflict -> findings.report(conflict.cause(), () -> conflict.describe(self, window)));
         accesses.add(access);
         access.dropRanges();
     }
 
     /** Letters arrive in any order, so each access is tried as the first. */
-    private static boolean isHarmless(Touch first, Touch second, boolean isFlag) {
+    private boolean isHarmless(Touch first, Touch second) {
         if (first.isCompleteBefore(second.start)) {
             return true;
         }
@@ -70,7 +85,10 @@ final class Shadow {
             // A program that knows of a write already has no need to poll for it: it has left out the flush.
             return second.kind() == Touch.Kind.POLL || !first.startsBefore(second);
         }
-        return (first.kind().isAtomic() || isFlag) && second.start.hasObserved(first.sort.origin(), first.era);
+        boolean isFlag = first.isWord && flags.contains(first.firstByte);
+        // A plain store passes no era on, so nothing tells whether it has been seen.
+        return (isFlag && first.kind() == Touch.Kind.STORE)
+                || ((isFlag || first.kind().isAtomic()) && second.start.hasObserved(first.sort.origin(), first.era));
     }
 
     private static boolean isPoll(Touch access) {

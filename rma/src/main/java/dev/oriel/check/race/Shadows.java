@@ -7,6 +7,10 @@ import dev.oriel.check.order.PostOffice;
 import dev.oriel.check.order.Stamp;
 import dev.oriel.watch.Scope;
 import java.util.Comparator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
 
 /** This rank's {@link Shadow}s, within one budget of memory. */
 final class Shadows {
@@ -24,22 +28,39 @@ final class Shadows {
         this.post = post;
         byWindow = new ByScope<>(() -> new Shadow(clock, findings));
         maxRanges = MAX_RANGES / (1 + clock.now().known().length / 2 / RANKS_PER_SHARE);
-        post.subscribe(PostOffice.Subject.ACCESSES, (origin, in, _) -> take(origin, in.readLong(), Report.read(in, origin)));
+        post.subscribe(
+                PostOffice.Subject.ACCESSES, (origin, in, _) -> take(origin, in.readLong(), Report.read(in, origin)));
     }
 
     /** Returns once the target has compared what it is told. */
     void tell(Scope window, int member, Report report) {
-        var _ = post.ask(new int[] {window.rankInJob(member)}, PostOffice.Subject.ACCESSES, out -> {
-            out.writeLong(window.id);
-            report.write(out);
-        }, _ -> true);
+        var _ = post.ask(
+                new int[] {window.rankInJob(member)},
+                PostOffice.Subject.ACCESSES,
+                out -> {
+                    out.writeLong(window.id);
+                    report.write(out);
+                },
+                _ -> true);
     }
 
     synchronized void open(Scope window) {
         byWindow.open(window.id);
     }
 
+    /** Says that the part has memory that can be withdrawn, and more of it. */
+    synchronized void attach(Scope window, long start, long bytes) {
+        Shadow shadow = byWindow.get(window.id);
+        shadow.served = Objects.requireNonNullElseGet(shadow.served, TreeMap::new);
+        shadow.served.put(start, start + bytes);
+    }
+
+    synchronized void detach(Scope window, long start) {
+        Optional.ofNullable(byWindow.get(window.id).served).ifPresent(served -> served.remove(start));
+    }
+
     synchronized void close(Scope window) {
+        Optional.ofNullable(byWindow.get(window.id).served).ifPresent(Map::clear);
         byWindow.close(window.id);
     }
 
@@ -60,7 +81,11 @@ final class Shadows {
         if (sinceLastCount > maxRanges / 8) {
             sinceLastCount = 0;
             while (byWindow.all().mapToLong(shadow -> shadow.accesses.size()).sum() > maxRanges) {
-                byWindow.all().map(shadow -> shadow.accesses).max(Comparator.comparingInt(TouchMap::size)).orElseThrow().clear();
+                byWindow.all()
+                        .map(shadow -> shadow.accesses)
+                        .max(Comparator.comparingInt(TouchMap::size))
+                        .orElseThrow()
+                        .clear();
             }
         }
     }

@@ -1,6 +1,7 @@
 package dev.oriel.check.race;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.check.order.Clock;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -46,7 +47,10 @@ final class SignalLog {
 
     void see(int signal, long count) {
         Counter counter = counters.get(signal);
-        while (counter != null && count > 0 && !counter.unseen.isEmpty() && (!counter.isExact || counter.seen < count)) {
+        while (counter != null
+                && count > 0
+                && !counter.unseen.isEmpty()
+                && (!counter.isExact || counter.seen < count)) {
             seeOldest(counter);
         }
     }

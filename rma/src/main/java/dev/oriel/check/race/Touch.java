@@ -72,6 +72,8 @@ final class Touch {
     /** Whether it is one range of at most 8 bytes. */
     final boolean isWord;
 
+    final long firstByte;
+
     /** The era in which a write released its word, or {@link Moment#NEVER}. */
     long era = Moment.NEVER;
 
@@ -79,8 +81,11 @@ final class Touch {
     boolean done;
 
     // At the target: when the origin knew it to be over, and when the target did through a signal.
-    @Nullable Moment flushed;
-    @Nullable Moment signalled;
+    @Nullable
+    Moment flushed;
+
+    @Nullable
+    Moment signalled;
 
     Touch(Sort sort, String noun, String line, Stamp start, long[] ranges) {
         this.sort = sort;
@@ -88,6 +93,7 @@ final class Touch {
         this.line = line;
         this.start = start;
         this.ranges = ranges;
+        firstByte = ranges.length == 0 ? 0 : ranges[0];
         isWord = ranges.length == 2 && ranges[1] - ranges[0] <= Long.BYTES;
     }
 
@@ -139,7 +145,10 @@ final class Touch {
             String line = newText ? in.readUTF().intern() : accesses.getLast().line;
             long[] known = Clock.read(in);
             Sort sort = new Sort(origin, KINDS.get(in.readByte()), in.readInt());
-            Stamp start = new Stamp(origin, in.readLong(), known.length > 0 ? known : accesses.getLast().start.known());
+            Stamp start = new Stamp(
+                    origin,
+                    in.readLong(),
+                    known.length > 0 ? known : accesses.getLast().start.known());
             accesses.add(new Touch(sort, noun, line, start, Clock.read(in)));
             accesses.getLast().era = in.readLong();
         }

@@ -29,11 +29,13 @@ final class TouchMap {
      * @param sorts those to look at
      * @param isOrdered tells whether an access is harmless all the same
      */
-    void findConflicts(Touch access, Predicate<Touch.Sort> sorts, Predicate<Touch> isOrdered, Consumer<Conflict> reporter) {
+    void findConflicts(
+            Touch access, Predicate<Touch.Sort> sorts, Predicate<Touch> isOrdered, Consumer<Conflict> reporter) {
         bySort.forEach((sort, ranges) -> {
             if (sort.conflictsWith(access.sort) && sorts.test(sort)) {
                 for (int i = 0; i < access.ranges.length; i += 2) {
-                    Conflict conflict = firstConflict(ranges, access, access.ranges[i], access.ranges[i + 1], isOrdered);
+                    Conflict conflict =
+                            firstConflict(ranges, access, access.ranges[i], access.ranges[i + 1], isOrdered);
                     if (conflict != null) {
                         reporter.accept(conflict);
                         return;
@@ -58,7 +60,9 @@ final class TouchMap {
         NavigableMap<Long, Range> ranges = bySort.get(access.sort);
         for (int i = 0; ranges != null && i < access.ranges.length; i += 2) {
             size -= ranges.size();
-            ranges.subMap(access.ranges[i], access.ranges[i + 1]).values().removeIf(range -> range.access.equals(access));
+            ranges.subMap(access.ranges[i], access.ranges[i + 1])
+                    .values()
+                    .removeIf(range -> range.access.equals(access));
             size += ranges.size();
         }
     }
@@ -74,7 +78,8 @@ final class TouchMap {
         size = 0;
     }
 
-    private @Nullable Conflict firstConflict(NavigableMap<Long, Range> ranges, Touch access, long start, long end, Predicate<Touch> isOrdered) {
+    private @Nullable Conflict firstConflict(
+            NavigableMap<Long, Range> ranges, Touch access, long start, long end, Predicate<Touch> isOrdered) {
         for (var found = overlap(ranges, start, end); found != null; found = overlap(ranges, start, found.getKey())) {
             Range range = found.getValue();
             if (range.access.done) {

@@ -1,10 +1,13 @@
 package dev.oriel.check.race;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.oriel.Communicator;
 import dev.oriel.DynamicWindow;
 import dev.oriel.Op;
 import dev.oriel.check.order.Orderings;
+import dev.oriel.check.order.Orderings.Key;
+import dev.oriel.check.order.Orderings.Through;
 import dev.oriel.memory.Buffers;
 import dev.oriel.watch.Call;
 import dev.oriel.watch.Scope;
@@ -16,8 +19,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.oriel.check.order.Orderings.Key;
-import dev.oriel.check.order.Orderings.Through;
 
 /** What each call on one window completes, and whom it follows. */
 final class WindowCalls {
@@ -34,6 +35,7 @@ final class WindowCalls {
     private final Orderings orderings;
     private final Scope window;
     private final int self;
+    private final Set<Call> held = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Fetch> fetches = new ConcurrentHashMap<>();
     /** The targets of the open start epoch whose post this rank has yet to follow. */
     private final Set<Integer> unposted = ConcurrentHashMap.newKeySet();
@@ -65,11 +67,25 @@ final class WindowCalls {
         };
     }
 
+    /** As closing the window does. */
+    void releaseLocks() {
+        List.copyOf(held).forEach(this::release);
+    }
+
     private <T extends @Nullable Object> T after(Call call, T result) {
         switch (call.kind) {
-            case AWAIT_SIGNAL -> races.shadows.seeSignal(window, call.tag, result instanceof Long count ? count : call.offset);
-            case ATTACH -> memory.add(audit, call.peer, result instanceof Long offset ? offset : 0, call.result.segment());
-            case DETACH -> memory.remove(audit, call.offset);
+            case AWAIT_SIGNAL ->
+                races.shadows.seeSignal(window, call.tag, result instanceof Long count ? count : call.offset);
+            case ATTACH -> {
+                memory.add(audit, call.peer, result instanceof Long offset ? offset : 0, call.result.segment());
+                if (result instanceof Long offset) {
+                    races.shadows.attach(window, offset, call.result.bytes());
+                }
+            }
+            case DETACH -> {
+                races.shadows.detach(window, call.offset);
+                memory.remove(audit, call.offset);
+            }
             case SYNC -> {
                 // An array's own sync is no part of a loop that polls.
                 if (call.site.entry().isEmpty()) {
@@ -82,8 +98,11 @@ final class WindowCalls {
     }
 
     private <T extends @Nullable Object> T access(Call call, Supplier<T> body) {
-        Touch.Kind kind = call.kind == Call.Kind.PUT ? Touch.Kind.PUT : call.kind == Call.Kind.GET ? Touch.Kind.GET
-                : call.op == Op.NO_OP ? Touch.Kind.ATOMIC_READ : Touch.Kind.ATOMIC_WRITE;
+        Touch.Kind kind = call.kind == Call.Kind.PUT
+                ? Touch.Kind.PUT
+                : call.kind == Call.Kind.GET
+                        ? Touch.Kind.GET
+                        : call.op == Op.NO_OP ? Touch.Kind.ATOMIC_READ : Touch.Kind.ATOMIC_WRITE;
         long span = call.targetType == null ? call.bytes : Long.MAX_VALUE;
         boolean mayBeFlag = kind == Touch.Kind.ATOMIC_WRITE || (kind == Touch.Kind.PUT && span <= Long.BYTES);
         long era = mayBeFlag ? audit.words.release(call.peer, call.offset, span) : Moment.NEVER;
@@ -95,7 +114,8 @@ final class WindowCalls {
         Runnable complete = note(call, kind, era);
         boolean fetchesAtomically = kind.isAtomic() && (call.returnsValue || call.result.bytes() > 0);
         if (fetchesAtomically) {
-            fetches.merge(call.peer, new Fetch(call.offset, span), (a, b) -> a.equals(b) ? a : new Fetch(0, Long.MAX_VALUE));
+            fetches.merge(
+                    call.peer, new Fetch(call.offset, span), (a, b) -> a.equals(b) ? a : new Fetch(0, Long.MAX_VALUE));
         }
         Runnable end = () -> {
             complete.run();
@@ -121,8 +141,10 @@ final class WindowCalls {
 
     /** The target must hear of a signal before it can see it, so here the window comes last. */
     private <T extends @Nullable Object> T signal(Call call, Supplier<T> body) {
-        long size = requireNonNull(call.window) instanceof DynamicWindow ? Long.MAX_VALUE : call.window.sizeOf(call.peer);
-        if (call.offset < 0 || call.offset > size - call.bytes) {
+        long size =
+                requireNonNull(call.window) instanceof DynamicWindow ? Long.MAX_VALUE : call.window.sizeOf(call.peer);
+        boolean isLocked = held.stream().anyMatch(lock -> lock.peer == call.peer || lock.peer == Call.ALL);
+        if (!isLocked || call.offset < 0 || call.offset > size - call.bytes) {
             return body.get();
         }
         if (call.bytes > 0) {
@@ -141,15 +163,29 @@ final class WindowCalls {
     private <T extends @Nullable Object> T lock(Call call, Supplier<T> body) {
         T epoch = body.get();
         boolean exclusive = call.kind == Call.Kind.LOCK_EXCLUSIVE;
-        int[] members = call.isUnchecked ? new int[0] : call.peer == Call.ALL ? IntStream.range(0, window.members.size()).toArray() : new int[] {call.peer};
-        orderings.acquire(window, members, EXCLUSIVE, exclusive ? SHARED : EXCLUSIVE);
+        orderings.acquire(window, membersOf(call), EXCLUSIVE, exclusive ? SHARED : EXCLUSIVE);
+        held.add(call);
         call.beforeEnd(() -> {
             races.settle();
             audit.flush(call.peer);
-            orderings.release(window, members, exclusive ? EXCLUSIVE : SHARED);
+            release(call);
         });
         call.afterEnd(_ -> followFetches(call.peer));
         return epoch;
+    }
+
+    private void release(Call lock) {
+        if (held.remove(lock)) {
+            orderings.release(window, membersOf(lock), lock.kind == Call.Kind.LOCK_EXCLUSIVE ? EXCLUSIVE : SHARED);
+        }
+    }
+
+    private int[] membersOf(Call lock) {
+        return lock.isUnchecked
+                ? new int[0]
+                : lock.peer == Call.ALL
+                        ? IntStream.range(0, window.members.size()).toArray()
+                        : new int[] {lock.peer};
     }
 
     private <T extends @Nullable Object> T completing(int member, Runnable completion, Supplier<T> body) {
@@ -164,14 +200,16 @@ final class WindowCalls {
         List<IndexOutOfBoundsException> misses = new ArrayList<>();
         List<T> result = new ArrayList<>();
         try {
-            orderings.meet(window, false, () -> {
-                try {
-                    result.add(body.get());
-                } catch (IndexOutOfBoundsException miss) {
-                    // The fence has taken place all the same.
-                    misses.add(miss);
-                }
-            }).run();
+            orderings
+                    .meet(window, false, () -> {
+                        try {
+                            result.add(body.get());
+                        } catch (IndexOutOfBoundsException miss) {
+                            // The fence has taken place all the same.
+                            misses.add(miss);
+                        }
+                    })
+                    .run();
             fetches.clear();
             races.shadows.forgetBefore(window, races.clock.now());
         } finally {
@@ -201,7 +239,8 @@ final class WindowCalls {
         }
         call.afterEnd(_ -> {
             // The end of a start epoch has waited for the posts that no operation did.
-            orderings.acquire(window, IntStream.of(call.targets).filter(unposted::remove).toArray(), new Key(Through.POST, self));
+            orderings.acquire(
+                    window, IntStream.of(call.targets).filter(unposted::remove).toArray(), new Key(Through.POST, self));
             orderings.acquire(window, own, keysOf(Through.COMPLETE, call.origins));
             followFetches(call.targets.length > 0 ? Call.ALL : Communicator.NO_RANK);
         });
@@ -218,6 +257,8 @@ final class WindowCalls {
     }
 
     private static Key[] keysOf(Through through, int[] members) {
-        return IntStream.of(members).mapToObj(member -> new Key(through, member)).toArray(Key[]::new);
+        return IntStream.of(members)
+                .mapToObj(member -> new Key(through, member))
+                .toArray(Key[]::new);
     }
 }

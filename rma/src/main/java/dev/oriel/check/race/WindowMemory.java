@@ -1,7 +1,6 @@
 package dev.oriel.check.race;
 
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
@@ -13,7 +12,9 @@ final class WindowMemory {
     /** @param start its offset in the member's part */
     private record Region(Audit audit, int member, long start, MemorySegment memory) {
         boolean holds(long address) {
-            return address >= memory.address() && address - memory.address() < memory.byteSize() && memory.scope().isAlive();
+            return address >= memory.address()
+                    && address - memory.address() < memory.byteSize()
+                    && memory.scope().isAlive();
         }
 
         long offsetOf(long address) {
@@ -31,7 +32,11 @@ final class WindowMemory {
     synchronized void add(Audit audit, int member, long start, MemorySegment memory) {
         Region region = new Region(audit, member, start, memory);
         if (memory.byteSize() > 0 && !List.of(regions).contains(region)) {
-            regions = Stream.concat(Arrays.stream(regions).filter(old -> old.memory.scope().isAlive()), Stream.of(region)).toArray(Region[]::new);
+            regions = Stream.concat(
+                            Arrays.stream(regions)
+                                    .filter(old -> old.memory.scope().isAlive()),
+                            Stream.of(region))
+                    .toArray(Region[]::new);
         }
     }
 
@@ -44,7 +49,10 @@ final class WindowMemory {
     }
 
     void noteSync(Audit audit) {
-        audit.words.releaseBySync(Arrays.stream(regions).filter(region -> region.audit.equals(audit)).mapToInt(Region::member).toArray());
+        audit.words.releaseBySync(Arrays.stream(regions)
+                .filter(region -> region.audit.equals(audit))
+                .mapToInt(Region::member)
+                .toArray());
         synced = audit;
     }
 
@@ -57,7 +65,8 @@ final class WindowMemory {
         for (Region region : segment.isNative() ? regions : NONE) {
             if (region.holds(address)) {
                 long start = region.offsetOf(address);
-                Touch.Kind kind = writes ? Touch.Kind.STORE : bytes > Long.BYTES ? Touch.Kind.LOAD : kindOfLoad(place, region);
+                Touch.Kind kind =
+                        writes ? Touch.Kind.STORE : bytes > Long.BYTES ? Touch.Kind.LOAD : kindOfLoad(place, region);
                 region.audit.notePlain(region.member, kind, kind.noun, place.line, start, start + bytes);
                 if (kind == Touch.Kind.POLL || kind == Touch.Kind.FIRST_POLL) {
                     region.audit.settle();
@@ -87,7 +96,13 @@ final class WindowMemory {
                 long base = region.offsetOf(segment.address());
                 long[] ranges = used.ranges();
                 for (int i = 0; i < ranges.length; i += 2) {
-                    region.audit.notePlain(region.member, writes ? Touch.Kind.STORE : Touch.Kind.LOAD, noun, line, base + ranges[i], base + ranges[i + 1]);
+                    region.audit.notePlain(
+                            region.member,
+                            writes ? Touch.Kind.STORE : Touch.Kind.LOAD,
+                            noun,
+                            line,
+                            base + ranges[i],
+                            base + ranges[i + 1]);
                 }
             }
         }

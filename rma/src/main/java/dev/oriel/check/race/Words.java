@@ -2,13 +2,13 @@ package dev.oriel.check.race;
 
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Orderings;
+import dev.oriel.check.order.Orderings.Key;
+import dev.oriel.check.order.Orderings.Through;
 import dev.oriel.watch.Scope;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import dev.oriel.check.order.Orderings.Key;
-import dev.oriel.check.order.Orderings.Through;
 
 /** Orders ranks through single words: whoever reads one atomically, or polls it, follows those who have written it. */
 final class Words {

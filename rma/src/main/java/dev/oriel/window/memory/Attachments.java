@@ -53,9 +53,9 @@ public final class Attachments {
     private final List<Attachment> recalling = new ArrayList<>(0);
     private final boolean longAtomics;
     /** Where members on this host say that they have mapped exposed memory. */
-private @Nullable ControlBlock claims;
+    private @Nullable ControlBlock claims;
 
-private @Nullable Offsets offsets;
+    private @Nullable Offsets offsets;
     private boolean closing;
 
     public Attachments(Context context, boolean longAtomics) {
@@ -87,7 +87,8 @@ private @Nullable Offsets offsets;
 
     /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
     @SuppressWarnings("MustBeClosedChecker") // By withdraw().
-    public MemorySegment expose(MemorySegment memory, ControlBlock control) { claims = control;
+    public MemorySegment expose(MemorySegment memory, ControlBlock control) {
+        claims = control;
         Attachment attachment = add(0, memory, "expose");
         attachment.view = Arena.ofShared();
         return Segments.view(memory.address(), memory.byteSize(), attachment.view);
@@ -201,7 +202,9 @@ private @Nullable Offsets offsets;
     private void recall(Attachment attachment, Wait wait) {
         recalling.add(attachment);
         BitSet borrowers = attachment.borrowers;
-if (claims != null && !context.isReleased()) { claims.withdrawExposed(context.size(), borrowers::set); }
+        if (claims != null && !context.isReleased()) {
+            claims.withdrawExposed(context.size(), borrowers::set);
+        }
         for (int member : borrowers.stream().toArray()) {
             context.newRecord(member, RecordType.KEY_RECALLED)
                     .set(KeyRecalled.START, attachment.start)

@@ -1,6 +1,5 @@
 package dev.oriel.window.memory;
 
-import java.util.function.IntConsumer;
 import static dev.oriel.memory.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -8,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.util.function.IntConsumer;
 import org.agrona.BitUtil;
 
 /**
@@ -19,11 +19,12 @@ public record ControlBlock(MemorySegment memory) {
     private static final int PAGE_BYTES = 4096;
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
             JAVA_LONG.withName("accumulateLock"),
-            JAVA_LONG.withName("withdrawn"), MemoryLayout.paddingLayout(112),
+            JAVA_LONG.withName("withdrawn"),
+            MemoryLayout.paddingLayout(112),
             MemoryLayout.sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
     private static final long FIRST_SIGNAL = HEADER.byteOffset(groupElement("signals"));
     private static final long WITHDRAWN = HEADER.byteOffset(groupElement("withdrawn"));
-private static final long FIRST_MEMBER = HEADER.byteSize();
+    private static final long FIRST_MEMBER = HEADER.byteSize();
     private static final long MEMBER_BYTES = 64;
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
@@ -43,8 +44,8 @@ private static final long FIRST_MEMBER = HEADER.byteSize();
         RECORDS_ANNOUNCED,
         /** How many of its records the owner has applied. */
         RECORDS_APPLIED,
-/** Whether it has mapped the exposed memory. */
-MAPS_EXPOSED;
+        /** Whether it has mapped the exposed memory. */
+        MAPS_EXPOSED;
 
         @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
         public long of(int member) {
@@ -90,13 +91,22 @@ MAPS_EXPOSED;
     }
 
     /** Says that a member maps the exposed memory, and tells whether it may. Either it sees a withdrawal, or that sees it. */
-boolean claimExposed(int member) { getAndAdd(Slot.MAPS_EXPOSED.of(member), 1); return get(WITHDRAWN) == 0; }
+    boolean claimExposed(int member) {
+        getAndAdd(Slot.MAPS_EXPOSED.of(member), 1);
+        return get(WITHDRAWN) == 0;
+    }
 
-/** Admits no more claims, and names the members that have one. */
-void withdrawExposed(int members, IntConsumer claimants) { getAndAdd(WITHDRAWN, 1);
-for (int member = 0; member < members; member++) { if (get(Slot.MAPS_EXPOSED.of(member)) != 0) { claimants.accept(member); } } }
+    /** Admits no more claims, and names the members that have one. */
+    void withdrawExposed(int members, IntConsumer claimants) {
+        getAndAdd(WITHDRAWN, 1);
+        for (int member = 0; member < members; member++) {
+            if (get(Slot.MAPS_EXPOSED.of(member)) != 0) {
+                claimants.accept(member);
+            }
+        }
+    }
 
-boolean compareAndSet(long word, long expected, long value) {
+    boolean compareAndSet(long word, long expected, long value) {
         return WORD.compareAndSet(asNative(memory), word, expected, value);
     }
 

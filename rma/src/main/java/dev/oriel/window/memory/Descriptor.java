@@ -18,10 +18,14 @@ public record Descriptor(
         long address,
         int key,
         long lockAddress,
-        int lockKey, SharedMemory.Handle block, long blockOffset, boolean cardAtomics,
+        int lockKey,
+        SharedMemory.Handle block,
+        long blockOffset,
+        boolean cardAtomics,
         boolean relaxedOrdering) {
     public static final int BYTES = 4 * Long.BYTES + 2 * SharedMemory.Handle.BYTES + 2 * Integer.BYTES + 2;
-    public static final Descriptor NONE = new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, 0, 0, SharedMemory.Handle.NONE, 0, false, false);
+    public static final Descriptor NONE =
+            new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, 0, 0, SharedMemory.Handle.NONE, 0, false, false);
 
     public static Descriptor readFrom(ByteBuffer in) {
         return new Descriptor(
@@ -30,7 +34,10 @@ public record Descriptor(
                 in.getLong(),
                 in.getInt(),
                 in.getLong(),
-                in.getInt(), SharedMemory.Handle.readFrom(in), in.getLong(), in.get() != 0,
+                in.getInt(),
+                SharedMemory.Handle.readFrom(in),
+                in.getLong(),
+                in.get() != 0,
                 in.get() != 0);
     }
 
@@ -38,6 +45,6 @@ public record Descriptor(
         memory.writeTo(out.putLong(bytes));
         out.putLong(address).putInt(key).putLong(lockAddress).putInt(lockKey);
         block.writeTo(out);
-out.putLong(blockOffset).put((byte) (cardAtomics ? 1 : 0)).put((byte) (relaxedOrdering ? 1 : 0));
+        out.putLong(blockOffset).put((byte) (cardAtomics ? 1 : 0)).put((byte) (relaxedOrdering ? 1 : 0));
     }
 }

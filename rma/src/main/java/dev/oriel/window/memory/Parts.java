@@ -1,20 +1,20 @@
 package dev.oriel.window.memory;
 
-import dev.oriel.shm.PeerBlocks;
-import dev.oriel.shm.Mappings;
-import java.util.HashMap;
-import java.util.Map;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
 import dev.oriel.shm.Lender;
+import dev.oriel.shm.Mappings;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.shm.UnreachableMemoryException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +40,7 @@ public final class Parts {
     private final @Nullable Part[] mapped;
     private final List<SharedMemory> peers = new ArrayList<>();
     private final Map<Integer, Mappings> exposed = new HashMap<>();
-private Descriptor[] descriptors = {};
+    private Descriptor[] descriptors = {};
 
     public Parts(Context context, Flavor flavor, boolean longAtomics, SharedMemory memory) {
         this.context = context;
@@ -92,18 +92,30 @@ private Descriptor[] descriptors = {};
     }
 
     /** Another member's exposed memory, if that can be mapped. The member will recall it before it withdraws it. */
-public @Nullable MemorySegment mapExposed(int member, ControlBlock control) {
-Descriptor descriptor = descriptors[member];
-SharedMemory block = descriptor.block().bytes() == 0 ? null : PeerBlocks.tryOpen(descriptor.block());
-if (block == null) { return null; }
-MemorySegment data = exposed.computeIfAbsent(member, _ -> new Mappings()).add(block).asSlice(descriptor.blockOffset(), descriptor.bytes());
-if (control.claimExposed(context.self())) { return data; }
-unmapExposed(member);
-return null; }
+    public @Nullable MemorySegment mapExposed(int member, ControlBlock control) {
+        Descriptor descriptor = descriptors[member];
+        SharedMemory block = descriptor.block().bytes() == 0 ? null : PeerBlocks.tryOpen(descriptor.block());
+        if (block == null) {
+            return null;
+        }
+        MemorySegment data = exposed.computeIfAbsent(member, _ -> new Mappings())
+                .add(block)
+                .asSlice(descriptor.blockOffset(), descriptor.bytes());
+        if (control.claimExposed(context.self())) {
+            return data;
+        }
+        unmapExposed(member);
+        return null;
+    }
 
-public void unmapExposed(int member) { Mappings mappings = exposed.remove(member); if (mappings != null) { mappings.close(); } }
+    public void unmapExposed(int member) {
+        Mappings mappings = exposed.remove(member);
+        if (mappings != null) {
+            mappings.close();
+        }
+    }
 
-/** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
+    /** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
     public void mapAheadOfUse() {
         for (int member = 0; Lender.isInUse() && member < mapped.length; member++) {
             SharedMemory.Handle handle = descriptors[member].memory();
@@ -135,7 +147,9 @@ public void unmapExposed(int member) { Mappings mappings = exposed.remove(member
     }
 
     /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
-    public void close() { List.copyOf(exposed.keySet()).forEach(this::unmapExposed); programViews.close();
+    public void close() {
+        List.copyOf(exposed.keySet()).forEach(this::unmapExposed);
+        programViews.close();
         // A thread that had just taken a lock has lost its view, and with it the means to unlock.
         new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
         for (SharedMemory peer : peers) {

@@ -42,9 +42,10 @@ public final class Target {
     private long pad1, pad2, pad3, pad4, pad5, pad6, pad7, gate;
 
     private long mappedBytes;
-private boolean completesAtOnce;
+    private boolean completesAtOnce;
 
-    Target(int member, Path path, @Nullable MemorySegment mapping, @Nullable LockQueue queue, boolean completesAtOnce) { this.completesAtOnce = completesAtOnce;
+    Target(int member, Path path, @Nullable MemorySegment mapping, @Nullable LockQueue queue, boolean completesAtOnce) {
+        this.completesAtOnce = completesAtOnce;
         this.member = member;
         this.path = path;
         this.queue = queue;
@@ -77,12 +78,17 @@ private boolean completesAtOnce;
         return true;
     }
 
-    public boolean maps(long offset, long size) { return offset >= 0 && offset <= mappedBytes - size; }
+    public boolean maps(long offset, long size) {
+        return offset >= 0 && offset <= mappedBytes - size;
+    }
 
-/** The memory is about to be withdrawn. An access that has been admitted already throws, since its view dies. */
-void forgetMapping() { mappedBytes = -1; completesAtOnce = false; }
+    /** The memory is about to be withdrawn. An access that has been admitted already throws, since its view dies. */
+    void forgetMapping() {
+        mappedBytes = -1;
+        completesAtOnce = false;
+    }
 
-/** The memory of an access that was {@linkplain #admitsAtOnce admitted at once}, which is nothing but a copy. */
+    /** The memory of an access that was {@linkplain #admitsAtOnce admitted at once}, which is nothing but a copy. */
     public MemorySegment mapping() {
         return mapping;
     }

@@ -1,13 +1,12 @@
 package dev.oriel.check.race;
 
-import dev.oriel.check.order.Clock;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.oriel.check.order.Clock;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -25,9 +24,15 @@ class TouchMapTest {
             long start = random.nextInt(200);
             long second = start + 10 + random.nextInt(20);
             long[] ranges = {start, start + 1 + random.nextInt(10), second, second + 1 + random.nextInt(10)};
-            Touch access = new Touch(new Touch.Sort(0, KINDS.get(random.nextInt(KINDS.size())), 0), "", "line " + i, new Clock(0, 1).now(), ranges);
+            Touch access = new Touch(
+                    new Touch.Sort(0, KINDS.get(random.nextInt(KINDS.size())), 0),
+                    "",
+                    "line " + i,
+                    new Clock(0, 1).now(),
+                    ranges);
 
-            List<Conflict> found = new ArrayList<>(); map.findConflicts(access, _ -> true, _ -> false, found::add);
+            List<Conflict> found = new ArrayList<>();
+            map.findConflicts(access, _ -> true, _ -> false, found::add);
 
             assertEquals(
                     earlier.stream()

@@ -1,7 +1,5 @@
 package dev.oriel.window.path.mapped;
 
-import dev.oriel.wire.Incoming;
-import dev.oriel.wire.RecordType;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.datatype.CompiledType;
@@ -12,6 +10,8 @@ import dev.oriel.window.memory.Parts;
 import dev.oriel.window.path.Opcode;
 import dev.oriel.window.path.PathLock;
 import dev.oriel.window.path.records.RecordPath;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +24,19 @@ import org.jspecify.annotations.Nullable;
 public final class RingPath extends RecordPath {
     private final MappedPath mapped;
     private boolean mapsData;
-private boolean mapsAtomics;
+    private boolean mapsAtomics;
 
-    public RingPath(Parts parts, int member, List<RecordPath> touched, MappedPath mapped, boolean mapsData, boolean mapsAtomics) {
+    public RingPath(
+            Parts parts,
+            int member,
+            List<RecordPath> touched,
+            MappedPath mapped,
+            boolean mapsData,
+            boolean mapsAtomics) {
         super(parts, member, touched);
         this.mapped = mapped;
-        this.mapsData = mapsData; this.mapsAtomics = mapsAtomics;
+        this.mapsData = mapsData;
+        this.mapsAtomics = mapsAtomics;
     }
 
     @Override
@@ -46,15 +53,36 @@ private boolean mapsAtomics;
                 : super.move(opcode, offset, targetType, local, localType, bytes, wantsRequest);
     }
 
-    @Override public @Nullable Request accumulate(long offset, @Nullable CompiledType targetType, MemorySegment source, @Nullable CompiledType sourceType, @Nullable MemorySegment result, @Nullable CompiledType resultType, long bytes, Element element, Op op, boolean async) {
-return mapsAtomics ? mapped.accumulate(offset, targetType, source, sourceType, result, resultType, bytes, element, op, async)
-: super.accumulate(offset, targetType, source, sourceType, result, resultType, bytes, element, op, async); }
+    @Override
+    public @Nullable Request accumulate(
+            long offset,
+            @Nullable CompiledType targetType,
+            MemorySegment source,
+            @Nullable CompiledType sourceType,
+            @Nullable MemorySegment result,
+            @Nullable CompiledType resultType,
+            long bytes,
+            Element element,
+            Op op,
+            boolean async) {
+        return mapsAtomics
+                ? mapped.accumulate(
+                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async)
+                : super.accumulate(
+                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async);
+    }
 
-@Override public void onAnswer(RecordType type, Incoming record) {
-if (type == RecordType.KEY_RECALLED) { mapsData = false; mapsAtomics = false; }
-super.onAnswer(type, record); }
+    @Override
+    public void onAnswer(RecordType type, Incoming record) {
+        if (type == RecordType.KEY_RECALLED) {
+            mapsData = false;
+            mapsAtomics = false;
+        }
+        super.onAnswer(type, record);
+    }
 
-@Override public void putBeforeSignal(long offset, MemorySegment source) {
+    @Override
+    public void putBeforeSignal(long offset, MemorySegment source) {
         move(Opcode.PUT, offset, null, source, null, source.byteSize(), false);
     }
 
