@@ -49,12 +49,16 @@ public final class AotCaches {
                 "-cp",
                 libraryPath,
                 "--virtual-hosts=2,1:tcp",
+                "--profile=.",
                 "-J-XX:AOTMode=record",
                 "-J-XX:AOTConfiguration=rank-%p.conf",
                 "-J-XX:+UnlockDiagnosticVMOptions",
                 // Profiles of every route at once would make the JIT compile them all, which takes longer.
                 "-J-XX:-AOTRecordTraining",
                 Training.class.getName());
+        for (String unwanted : List.of("profile.html", "trace.json")) {
+            Files.delete(Path.of(unwanted));
+        }
         Path busiestRank;
         try (Stream<Path> files = Files.list(Path.of(""))) {
             busiestRank = files.filter(file -> file.toString().startsWith("rank-"))

@@ -1,5 +1,7 @@
 package dev.oriel.launcher;
 
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Wait;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +14,12 @@ final class RankJvm {
 
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
     static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, VectorModule.JVM_FLAG);
+
+    /** The JIT would compile the whole step of progress again into every loop that waits, on a core that the rank needs. */
+    private static final List<String> JIT_FLAGS = List.of(
+            "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=dontinline," + Wait.class.getName() + "::pause",
+            "-XX:CompileCommand=dontinline," + Engine.class.getName() + "::advanceExcept");
 
     private RankJvm() {}
 
@@ -27,6 +35,7 @@ final class RankJvm {
         List<String> command = new ArrayList<>();
         command.add(java());
         command.addAll(MODULE_FLAGS);
+        command.addAll(JIT_FLAGS);
         command.addAll(AotCaches.rankFlags(allUserFlags.toString()));
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");

@@ -51,6 +51,7 @@ public final class Checker implements Watcher {
 
     @Override
     public <T extends @Nullable Object> T watch(Call call, Supplier<T> body) {
+        var _ = call.site();
         races.settle();
         try {
             T result = dispatch(call, body);
@@ -81,7 +82,11 @@ public final class Checker implements Watcher {
                 return usingBuffers(call, () -> collective(call, body));
             }
             case LOCK_EXCLUSIVE, LOCK_SHARED -> {
-                Lock lock = new Lock(call.scope.id, call.peer, call.kind == Call.Kind.LOCK_EXCLUSIVE, call.site.line());
+                Lock lock = new Lock(
+                        call.scope.id,
+                        call.peer,
+                        call.kind == Call.Kind.LOCK_EXCLUSIVE,
+                        call.site().line());
                 call.beforeEnd(() -> threads.release(lock));
                 return call.peer == Communicator.NO_RANK
                         ? body.get()
@@ -168,15 +173,15 @@ public final class Checker implements Watcher {
                     && held != null
                     && held != byte.class
                     && held != element.carrier()
-                    && call.site.entry().isEmpty()) {
+                    && call.site().entry().isEmpty()) {
                 findings.warn(
-                        call.site,
+                        call.site(),
                         () ->
                                 "a %s[] that %s at %s takes for JAVA_%s:\n  Its bits are combined as they are, with no conversion. Name JAVA_%s, or pass a %s[]"
                                         .formatted(
                                                 held,
                                                 call.name,
-                                                call.site.line(),
+                                                call.site().line(),
                                                 upper(element.carrier()),
                                                 upper(held),
                                                 element.carrier()));

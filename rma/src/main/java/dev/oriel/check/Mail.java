@@ -125,7 +125,7 @@ final class Mail {
         long[] shared = clock.share(false);
         if (isReal && blocks) {
             cycles.onSend(new SendCycles.Send(
-                    receiver, number, call.site.line(), shared[clock.now().rank()]));
+                    receiver, number, call.site().line(), shared[clock.now().rank()]));
         }
         post.send(receiver, PostOffice.Subject.MESSAGE, out -> {
             out.writeBoolean(isReal);
@@ -134,7 +134,7 @@ final class Mail {
             out.writeInt(call.tag);
             out.writeLong(number);
             out.writeBoolean(blocks);
-            out.writeUTF(call.site.line());
+            out.writeUTF(call.site().line());
             Clock.write(out, shared);
         });
     }
@@ -164,7 +164,7 @@ final class Mail {
             hasFailedReceive |= status == null && call.from != Communicator.NO_RANK;
         }
         if (sent != null && sent.blocks && before != null && call.kind == Call.Kind.MESSAGE) {
-            cycles.onReceived(sent, before, call.site.line());
+            cycles.onReceived(sent, before, call.site().line());
         }
     }
 

@@ -30,6 +30,7 @@ public final class Membership {
     private final int self;
     private final Group job;
     private final BitSet dead = new BitSet();
+    private final BitSet lost = new BitSet();
     private final Map<Integer, Loss> losses = new TreeMap<>();
     /** Made beforehand, since even a string constant takes heap when it is first used. */
     private final Loss leftWithoutHeap = new Loss("it left the job after an error inside a call", false, false);
@@ -54,6 +55,11 @@ public final class Membership {
 
     public boolean isDead(int rank) {
         return dead.get(rank);
+    }
+
+    /** Whether a rank died before all had left. After that, any that finishes looks dead too. */
+    public boolean wasLost(int rank) {
+        return lost.get(rank);
     }
 
     public String causeOfDeath(int rank) {
@@ -161,6 +167,9 @@ public final class Membership {
         }
         losses.put(rank, loss);
         dead.set(rank);
+        if (!allHaveLeft) {
+            lost.set(rank);
+        }
         if (known == null) {
             if (!allHaveLeft && engine.channels().isOpen(rank)) {
                 engine.channels().sendLast(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss)));

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -81,7 +82,8 @@ public record ProfileFolder(Path path) {
 
     /** A reader finds the old file or the new one, whole. */
     private void write(String name, Content content) throws IOException {
-        Path draft = path.resolve(name + "." + ProcessHandle.current().pid() + ".new");
+        Path draft = path.resolve(
+                name + "." + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".new");
         try {
             try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(draft)))) {
                 content.writeTo(out);

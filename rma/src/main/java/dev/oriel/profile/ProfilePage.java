@@ -49,6 +49,9 @@ final class ProfilePage {
         long[][] bytes = new long[cells][cells];
         for (Part part : summary.parts) {
             for (int other = 0; other < summary.ranks; other++) {
+                if (other == part.rank()) {
+                    continue;
+                }
                 bytes[part.rank() / ranksPerCell][other / ranksPerCell] += part.bytesTo()[other];
                 bytes[other / ranksPerCell][part.rank() / ranksPerCell] += part.bytesFrom()[other];
             }

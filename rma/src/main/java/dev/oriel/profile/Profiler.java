@@ -2,6 +2,7 @@ package dev.oriel.profile;
 
 import dev.oriel.Communicator;
 import dev.oriel.Message;
+import dev.oriel.Op;
 import dev.oriel.OrielException;
 import dev.oriel.Status;
 import dev.oriel.group.Contexts;
@@ -20,7 +21,7 @@ public final class Profiler implements Watcher {
     /** A system property, set by a launcher that sums up what a failed job has left. */
     public static final String LAUNCHER_SUMS_UP = "dev.oriel.launcher.profile";
 
-    private static final long FIRST_SAVE_MILLIS = 500;
+    private static final long FIRST_SAVE_MILLIS = 1000;
 
     /** Many ranks save less often, to spare a file system that they share. */
     private static final long SAVE_MILLIS = 2000;
@@ -52,10 +53,7 @@ public final class Profiler implements Watcher {
         } catch (IOException e) {
             throw new OrielException("Rank " + world.rank() + " " + e.getMessage(), e);
         }
-        try (Communicator own = world.duplicate()) {
-            startNanos = ClockOffset.of(own, System::nanoTime);
-            own.barrier();
-        }
+        startNanos = agreeOnStart(world);
         engine.runLocked(() -> engine.waits().listen(this::onWaited));
         exitHook = Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(this::finish);
         Runtime.getRuntime().addShutdownHook(exitHook);
@@ -70,9 +68,10 @@ public final class Profiler implements Watcher {
     public <T extends @Nullable Object> T watch(Call call, Supplier<T> body) {
         switch (call.kind) {
             // Once this rank has left, the one that sums up must find its part.
-            case CLOSE_WORLD -> save(call.site.line());
+            case CLOSE_WORLD -> save(call.site().line());
             case ABORT -> finish();
-            case DELIVERY -> {}
+            // Neither waits.
+            case DELIVERY, SYNC -> {}
             default -> {
                 return time(call, body);
             }
@@ -94,7 +93,7 @@ public final class Profiler implements Watcher {
             // So nothing is left to keep alive.
         }
         try {
-            if (engine.locked(() -> IntStream.range(0, engine.rank()).allMatch(contexts.membership()::isDead))) {
+            if (engine.locked(() -> IntStream.range(0, engine.rank()).allMatch(contexts.membership()::wasLost))) {
                 folder.sumUp(System.err, Boolean.getBoolean(LAUNCHER_SUMS_UP));
             }
         } catch (IOException e) {
@@ -102,7 +101,19 @@ public final class Profiler implements Watcher {
         }
     }
 
+    private long agreeOnStart(Communicator world) {
+        if (IntStream.range(0, world.size()).allMatch(engine.topology()::sharesMachineWith)) {
+            return world.allReduce(System.nanoTime(), Op.MIN);
+        }
+        try (Communicator own = world.duplicate()) {
+            long start = ClockOffset.of(own, System::nanoTime);
+            own.barrier();
+            return start;
+        }
+    }
+
     private <T extends @Nullable Object> T time(Call call, Supplier<T> body) {
+        var _ = call.site();
         Tally.Open outer = current.get();
         Tally.Open open = new Tally.Open(call, now());
         current.set(open);

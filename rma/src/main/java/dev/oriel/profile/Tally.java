@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -35,19 +35,24 @@ final class Tally {
         }
     }
 
-    private record Key(Site site, String name) {}
-
     private static final class Sum {
         final int index;
+        final Site site;
+        final String name;
         final boolean isCollective;
         final Map<Integer, Long> waitedNanos = new HashMap<>();
         long count;
         long bytes;
         long nanos;
 
-        Sum(int index, boolean isCollective) {
+        Sum(int index, Call call) {
             this.index = index;
-            this.isCollective = isCollective;
+            site = call.site();
+            name = call.name;
+            isCollective = !call.isAsync
+                    && (call.kind == Call.Kind.COLLECTIVE
+                            || call.kind == Call.Kind.FENCE
+                            || call.kind == Call.Kind.FREE);
         }
     }
 
@@ -55,7 +60,8 @@ final class Tally {
     private final int maxEvents;
     private final long[] bytesTo;
     private final long[] bytesFrom;
-    private final Map<Key, Sum> sums = new LinkedHashMap<>();
+    private final List<Sum> sums = new ArrayList<>();
+    private final IdentityHashMap<Site, Map<String, Sum>> bySite = new IdentityHashMap<>();
     private final Set<Open> open = new HashSet<>();
     /** The shortest first, since that makes way for a longer one. */
     private final PriorityQueue<Part.Event> events = new PriorityQueue<>(Comparator.comparingLong(Part.Event::nanos));
@@ -96,15 +102,15 @@ final class Tally {
                 sumOf(call.call).index, call.thread, call.startNanos, Math.max(0, nowNanos - call.startNanos), 0)));
         List<Part.Event> unfinished = all.subList(events.size(), all.size());
         List<Part.Row> rows = new ArrayList<>();
-        sums.forEach((key, sum) -> {
+        sums.forEach(sum -> {
             LongSummaryStatistics more = unfinished.stream()
                     .filter(event -> event.row() == sum.index)
                     .mapToLong(Part.Event::nanos)
                     .summaryStatistics();
-            String entry = key.site.entry();
+            String entry = sum.site.entry();
             rows.add(new Part.Row(
-                    key.site.line(),
-                    entry.isEmpty() ? key.name : entry + ": " + key.name,
+                    sum.site.line(),
+                    entry.isEmpty() || entry.equals(sum.name) ? sum.name : entry + ": " + sum.name,
                     sum.isCollective,
                     sum.count + more.getCount(),
                     sum.bytes,
@@ -115,10 +121,14 @@ final class Tally {
     }
 
     private Sum sumOf(Call call) {
-        boolean isCollective =
-                call.kind == Call.Kind.COLLECTIVE || call.kind == Call.Kind.FENCE || call.kind == Call.Kind.FREE;
-        return sums.computeIfAbsent(
-                new Key(call.site, call.name), _ -> new Sum(sums.size(), isCollective && !call.isAsync));
+        Map<String, Sum> byName = bySite.computeIfAbsent(call.site(), _ -> new HashMap<>());
+        Sum sum = byName.get(call.name);
+        if (sum == null) {
+            sum = new Sum(sums.size(), call);
+            sums.add(sum);
+            byName.put(call.name, sum);
+        }
+        return sum;
     }
 
     /** Returns the bytes that the call has moved or combined. */

@@ -50,7 +50,6 @@ public final class Call {
     public final Kind kind;
     public final String name;
     public final Scope scope;
-    public final Site site = CallSites.here();
 
     /** The target or the receiver. In a collective, who gets this rank's source, if that is as simple as that. */
     public int peer = Communicator.NO_RANK;
@@ -90,6 +89,7 @@ public final class Call {
     /** The window that the call has made, once it has. */
     public @Nullable Scope created;
 
+    private @Nullable Site site;
     private Runnable beforeEnd = () -> {};
     private Consumer<@Nullable Status> afterEnd = _ -> {};
 
@@ -97,6 +97,14 @@ public final class Call {
         this.kind = kind;
         this.name = name;
         this.scope = scope;
+    }
+
+    /** Walks the stack the first time, which must be in the course of the call. */
+    public Site site() {
+        if (site == null) {
+            site = CallSites.here();
+        }
+        return site;
     }
 
     /** Runs an action before the epoch that this call opens is closed. */

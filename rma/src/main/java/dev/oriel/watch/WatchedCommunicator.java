@@ -230,7 +230,7 @@ public final class WatchedCommunicator extends WatchedCollectives {
         T window = get(call, () -> {
             T made = body.get();
             call.window = made;
-            call.created = scope.child(members, call.site);
+            call.created = scope.child(members, call.site());
             return made;
         });
         return wrapping.wrap(window, watcher, requireNonNull(call.created));
@@ -239,6 +239,6 @@ public final class WatchedCommunicator extends WatchedCollectives {
     private Communicator derive(
             String name, Supplier<Communicator> body, BiFunction<Communicator, Site, Scope> naming) {
         Call call = collective(name);
-        return new WatchedCommunicator(watcher, naming.apply(get(call, body), call.site));
+        return new WatchedCommunicator(watcher, naming.apply(get(call, body), call.site()));
     }
 }

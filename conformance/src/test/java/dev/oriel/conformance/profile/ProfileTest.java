@@ -56,7 +56,7 @@ class ProfileTest {
         assertTrue(table.stream().anyMatch(line -> line.matches(".* updateGhosts: put +4 .*")), output);
         assertEquals(List.of("profile.html", "trace.json"), filesIn(folder));
         // Rank 1 sent 8 bytes to each, with 16 of ghosts, and rank 2 fetched 1,000 from it.
-        assertTrue(Files.readString(folder.resolve("profile.html")).contains("],[24,32,1024],["));
+        assertTrue(Files.readString(folder.resolve("profile.html")).contains("],[24,0,1024],["));
 
         // No rank leaves a barrier before the last has entered it.
         List<JsonObject> barriers = eventsIn(folder)

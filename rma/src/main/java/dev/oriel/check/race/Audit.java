@@ -70,7 +70,7 @@ final class Audit {
         Touch.Sort sort = new Touch.Sort(
                 clock.now().rank(), kind, kind == Touch.Kind.ATOMIC_WRITE ? elementOf(call, ranges[0]) : 0);
         var _ = clock.tick();
-        Touch access = new Touch(sort, kind.noun, call.site.line(), clock.now(), ranges);
+        Touch access = new Touch(sort, kind.noun, call.site().line(), clock.now(), ranges);
         var _ = clock.tick();
         access.era = era;
         var operation = new Unfinished.Operation(access, call.returnsValue || call.result.bytes() > 0, freeBuffers);

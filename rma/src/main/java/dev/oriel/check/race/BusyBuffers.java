@@ -49,7 +49,8 @@ public final class BusyBuffers {
                 && !Buffers.isConfined(source)
                 && source.asOverlappingSlice(result).isEmpty();
         boolean fills = call.result.bytes() > 0 && (call.window == null || !Buffers.isConfined(result));
-        BusySource digest = reads ? new BusySource(call.source, nounOf(call), call.site.line()) : null;
+        BusySource digest =
+                reads ? new BusySource(call.source, nounOf(call), call.site().line()) : null;
         Touch read = reads ? hold(touchOf(call, call.source, false), source) : null;
         Touch filled = fills ? hold(touchOf(call, call.result, true), result) : null;
         return () -> {
@@ -79,7 +80,7 @@ public final class BusyBuffers {
         return touchOf(
                 writes ? Touch.Kind.STORE : Touch.Kind.LOAD,
                 nounOf(call),
-                call.site.line(),
+                call.site().line(),
                 Footprint.of(buffer.segment().address(), buffer).ranges());
     }
 

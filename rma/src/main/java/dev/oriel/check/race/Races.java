@@ -67,7 +67,12 @@ public final class Races {
     public void noteBuffer(Call call, Buffer buffer, long bytes, boolean writes) {
         if (bytes > 0 && (buffer.type() == null || bytes == buffer.bytes())) {
             String noun = (writes ? "the result of " : "the source of ") + BusyBuffers.nounOf(call);
-            memory.noteBuffer(buffer.segment(), new Footprint(0, bytes, buffer.type()), writes, noun, call.site.line());
+            memory.noteBuffer(
+                    buffer.segment(),
+                    new Footprint(0, bytes, buffer.type()),
+                    writes,
+                    noun,
+                    call.site().line());
         }
     }
 

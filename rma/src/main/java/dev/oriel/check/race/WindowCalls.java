@@ -88,7 +88,7 @@ final class WindowCalls {
             }
             case SYNC -> {
                 // An array's own sync is no part of a loop that polls.
-                if (call.site.entry().isEmpty()) {
+                if (call.site().entry().isEmpty()) {
                     memory.noteSync(audit);
                 }
             }
