@@ -30,6 +30,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -91,6 +92,45 @@ class RewrittenProgramTest {
                 fetched.get(JAVA_LONG, 0);
                 window.segmentOf(0).orElseThrow().asSlice(16).fill((byte) 1);
                 world.barrier();
+            }
+        }
+    }
+
+    @Test
+    void linesThatScatterAreNamedTogetherAndKeepTheirGaps() throws IOException {
+        try (LaunchedJob job = Launch.on(Fabric.SHM, 2).options("--check").start(Scatters.class)) {
+            assertNotEquals(0, job.awaitExit());
+            String race = "Rank 0 found a race on bytes 96000 to 96007 ";
+            assertEquals(
+                    List.of(race),
+                    Pattern.compile("Rank . found a race on bytes \\d+ to \\d+ ")
+                            .matcher(job.output())
+                            .results()
+                            .map(MatchResult::group)
+                            .distinct()
+                            .toList());
+            assertTrue(
+                    Pattern.compile("a store by rank 0 at \\S+ or \\S+")
+                            .matcher(job.output())
+                            .find(),
+                    job.output());
+        }
+    }
+
+    record Scatters() implements RankProgram {
+        @Override
+        public void run(Communicator world) {
+            try (Window window = world.allocate(24 * 5000);
+                    var _ = window.lockAll()) {
+                if (world.rank() == 0) {
+                    for (long at = 0; at < window.local().byteSize(); at += 24) {
+                        window.local().set(JAVA_LONG, at, 1);
+                        window.local().set(JAVA_LONG, at + 8, 2);
+                    }
+                } else {
+                    window.put(0, 24 * 4000 + 16, JAVA_LONG, 3);
+                    window.put(0, 24 * 4000, JAVA_LONG, 4);
+                }
             }
         }
     }

@@ -1,7 +1,6 @@
 package dev.oriel.check.race;
 
 import dev.oriel.check.order.Clock;
-import dev.oriel.check.order.Stamp;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
@@ -23,21 +22,6 @@ final class Audit {
 
     private static final Elements ELEMENTS = new Elements();
 
-    /** Plain accesses by one line that have so far been contiguous. */
-    private static final class Run {
-        final Stamp stamp;
-        long start;
-        long end;
-
-        Run(Stamp stamp, long start, long end) {
-            this.stamp = stamp;
-            this.start = start;
-            this.end = end;
-        }
-    }
-
-    private record Place(int member, Touch.Kind kind, String noun, String line) {}
-
     final Scope window;
     final Words words;
     /** The loads that have followed a sync. */
@@ -48,7 +32,8 @@ final class Audit {
     private final String name;
     private final int failuresBefore;
     private final Map<Integer, Unfinished> unfinished = new HashMap<>();
-    private final Map<Place, Run> runs = new HashMap<>();
+    private final PlainAccesses plain =
+            new PlainAccesses((access, member) -> on(member).addPlain(access));
     private volatile boolean hasPlainAccesses;
 
     Audit(Races races, Scope window) {
@@ -92,20 +77,9 @@ final class Audit {
     /** Notes a load or a store, or a call's use of the window's memory as its buffer. */
     void notePlain(int member, Touch.Kind kind, String noun, String line, long start, long end) {
         synchronized (this) {
-            Place place = new Place(member, kind, noun, line);
-            Run run = runs.get(place);
-            // Polls stay single words.
-            boolean grows = kind == Touch.Kind.LOAD || kind == Touch.Kind.STORE;
-            if (run != null
-                    && run.stamp.equals(clock.now())
-                    && (grows ? start <= run.end && end >= run.start : start == run.start)) {
-                run.start = Math.min(run.start, start);
-                run.end = Math.max(run.end, end);
-                return;
-            }
-            runs.put(place, new Run(clock.now(), start, end));
             hasPlainAccesses = true;
-            if (run == null || end(place, run).ranges() <= MAX_RANGES) {
+            plain.add(new PlainAccesses.Place(member, kind, noun, line), clock.now(), start, end);
+            if (on(member).ranges() <= MAX_RANGES) {
                 return;
             }
         }
@@ -117,8 +91,7 @@ final class Audit {
         if (hasPlainAccesses) {
             synchronized (this) {
                 hasPlainAccesses = false;
-                runs.forEach(this::end);
-                runs.clear();
+                plain.handOnAll();
             }
             tell(Call.ALL, false, _ -> {});
         }
@@ -178,12 +151,6 @@ final class Audit {
     /** A failure cuts epochs and collectives short, so nothing is known of the order any more. */
     private boolean isMoot() {
         return races.failures.getAsInt() != failuresBefore;
-    }
-
-    private Unfinished end(Place place, Run run) {
-        Touch.Sort sort = new Touch.Sort(run.stamp.rank(), place.kind, 0);
-        on(place.member).addPlain(new Touch(sort, place.noun, place.line, run.stamp, new long[] {run.start, run.end}));
-        return on(place.member);
     }
 
     private Unfinished on(int member) {
