@@ -7,7 +7,6 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +15,8 @@ final class Jit {
     /** The measuring code itself keeps the JIT busy for up to this fraction of the time. */
     private static final int IDLE_SHARE = 25;
 
-    private static final Pattern RUNNING_COMPILER = Pattern.compile("\\(C[12] Compiler[^)]*\\) R ");
+    /** Linux cuts a thread's name to 15 bytes. A regular expression here would itself keep the JIT busy. */
+    private static final String RUNNING_COMPILER = " CompilerThre) R ";
 
     // An interpreter-only JVM has none.
     private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
@@ -45,9 +45,8 @@ final class Jit {
 
     private static boolean isRunningCompiler(Path thread) {
         try {
-            return RUNNING_COMPILER
-                    .matcher(Files.readString(thread.resolve("stat"), StandardCharsets.ISO_8859_1))
-                    .find();
+            return Files.readString(thread.resolve("stat"), StandardCharsets.ISO_8859_1)
+                    .contains(RUNNING_COMPILER);
         } catch (IOException _) {
             // The thread has ended since it was listed.
             return false;

@@ -61,7 +61,7 @@ final class Timer {
     /** Returns the round to time. */
     private Round warmUp(Communicator ranks, Workload.Loop loop) {
         // The first sizes need the most, since the later ones run code that is mostly compiled.
-        long limitNanos = Math.max(sizesLeft-- > 1 ? warmUpNanosLeft / 2 : warmUpNanosLeft, 3 * restNanos / 2);
+        long limitNanos = Math.max(sizesLeft-- > 1 ? 2 * warmUpNanosLeft / 3 : warmUpNanosLeft, 3 * restNanos / 2);
         long start = System.nanoTime();
         Jit jit = new Jit();
         Round round = Round.FIRST;
