@@ -70,8 +70,8 @@ final class Options {
             names = "--ramp-time",
             paramLabel = "TIME",
             converter = Time.class,
-            description = "How long --ramp goes on. Default: 4s.")
-    Duration rampTime = Duration.ofSeconds(4);
+            description = "How long --ramp goes on. Default: 8s.")
+    Duration rampTime = Duration.ofSeconds(8);
 
     @Option(
             names = "--polluted",

@@ -1,7 +1,5 @@
 package dev.oriel.launcher;
 
-import dev.oriel.progress.Engine;
-import dev.oriel.progress.Wait;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,11 +13,16 @@ final class RankJvm {
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
     static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, VectorModule.JVM_FLAG);
 
-    /** The JIT would compile the whole step of progress again into every loop that waits, on a core that the rank needs. */
-    private static final List<String> JIT_FLAGS = List.of(
-            "-XX:CompileCommand=quiet",
-            "-XX:CompileCommand=dontinline," + Wait.class.getName() + "::pause",
-            "-XX:CompileCommand=dontinline," + Engine.class.getName() + "::advanceExcept");
+    /** The JIT would compile each of these large methods again into every caller, on a core that the rank needs. */
+    static final List<String> NOT_INLINED = List.of(
+            "dev.oriel.progress.Wait::pause",
+            "dev.oriel.progress.Engine::advanceExcept",
+            "dev.oriel.tcp.Inbound::readFrom",
+            "dev.oriel.message.Messages::onRecord",
+            "dev.oriel.window.WindowHandler::onRecord",
+            "dev.oriel.window.path.Targets::onAnswer",
+            "dev.oriel.window.path.records.Outstanding::await",
+            "dev.oriel.window.epoch.PostStart::end");
 
     private RankJvm() {}
 
@@ -35,7 +38,8 @@ final class RankJvm {
         List<String> command = new ArrayList<>();
         command.add(java());
         command.addAll(MODULE_FLAGS);
-        command.addAll(JIT_FLAGS);
+        command.add("-XX:CompileCommand=quiet");
+        NOT_INLINED.forEach(method -> command.add("-XX:CompileCommand=dontinline," + method));
         command.addAll(AotCaches.rankFlags(allUserFlags.toString()));
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");

@@ -1,0 +1,20 @@
+package dev.oriel.launcher;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+
+class RankJvmTest {
+    /** The JVM ignores a compile command that matches nothing. */
+    @Test
+    void eachMethodThatIsNotInlinedExists() throws ClassNotFoundException {
+        for (String name : RankJvm.NOT_INLINED) {
+            String[] parts = name.split("::", 2);
+            assertTrue(
+                    Arrays.stream(Class.forName(parts[0]).getDeclaredMethods())
+                            .anyMatch(method -> method.getName().equals(parts[1])),
+                    name);
+        }
+    }
+}
