@@ -212,7 +212,9 @@ class LockTest {
                 while (!done.get() && !Thread.currentThread().isInterrupted()) {
                     Thread.onSpinWait();
                 }
-                assertLongs(opened.local(), 1, 2);
+                try (var _ = opened.window().lockShared(1)) {
+                    assertLongs(opened.local(), 1, 2);
+                }
             }
             opened.window().free();
         }
