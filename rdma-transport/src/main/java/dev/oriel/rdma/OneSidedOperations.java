@@ -1,5 +1,7 @@
 package dev.oriel.rdma;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.transport.Blocks;
 import dev.oriel.transport.BufferOwner;
@@ -39,7 +41,11 @@ final class OneSidedOperations {
         if (bytes > inlineBytes) {
             return transfer(WorkRequests.WRITE, source, offset, bytes, address, key, null);
         }
-        MemorySegment.copy(source, offset, adapter.inlineData, 0, bytes);
+        if (bytes == Long.BYTES) {
+            adapter.inlineData.set(JAVA_LONG_UNALIGNED, 0, source.get(JAVA_LONG_UNALIGNED, offset));
+        } else {
+            MemorySegment.copy(source, offset, adapter.inlineData, 0, bytes);
+        }
         requests.begin();
         requests.gather(adapter.inlineData.address(), (int) bytes, 0);
         requests.transfer(WorkRequests.WRITE, address, key);

@@ -7,14 +7,14 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_FETCH_AND_ADD;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_SEND_WITH_IMM;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** A reusable chain of {@code ibv_send_wr}, which a card has read by the time a post returns. */
 public final class WorkRequests {
@@ -35,13 +35,18 @@ public final class WorkRequests {
     private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
 
     private final MemorySegment memory;
+
+    /** The same memory. A store to it is far fewer calls deep than one to a segment, which shows in a post. */
+    private final ByteBuffer fields;
+
     private long current;
     private int entries;
 
     public WorkRequests(Arena arena) {
         memory = Segments.unscoped(arena.allocate(MAX_CHAIN * SLOT_BYTES, Long.BYTES));
+        fields = memory.asByteBuffer().order(ByteOrder.nativeOrder());
         for (long at = 0; at < memory.byteSize(); at += SLOT_BYTES) {
-            memory.set(JAVA_LONG, at + ibv_send_wr.sg_list$offset(), memory.address() + at + REQUEST_BYTES);
+            setLong(at + ibv_send_wr.sg_list$offset(), memory.address() + at + REQUEST_BYTES);
         }
     }
 
@@ -59,16 +64,16 @@ public final class WorkRequests {
     /** Adds local memory to the request. */
     public void gather(long address, int bytes, int localKey) {
         long at = current + REQUEST_BYTES + entries++ * ENTRY_BYTES;
-        memory.set(JAVA_LONG, at + ibv_sge.addr$offset(), address);
-        memory.set(JAVA_INT, at + ibv_sge.length$offset(), bytes);
-        memory.set(JAVA_INT, at + ibv_sge.lkey$offset(), localKey);
+        setLong(at + ibv_sge.addr$offset(), address);
+        setInt(at + ibv_sge.length$offset(), bytes);
+        setInt(at + ibv_sge.lkey$offset(), localKey);
     }
 
     /** Makes the request a {@link #WRITE} or a {@link #READ}. */
     public void transfer(int opcode, long remoteAddress, int remoteKey) {
         setOpcode(opcode);
-        memory.set(JAVA_LONG, current + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
-        memory.set(JAVA_INT, current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
+        setLong(current + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
+        setInt(current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
     }
 
     public void send(int immediate) {
@@ -99,20 +104,28 @@ public final class WorkRequests {
     private void atomic(int opcode, long remoteAddress, int remoteKey, long compareOrAdd, long swap) {
         setOpcode(opcode);
         long at = current + ATOMIC;
-        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
-        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
-        memory.set(JAVA_LONG, at + ibv_send_wr.wr.atomic.swap$offset(), swap);
-        memory.set(JAVA_INT, at + ibv_send_wr.wr.atomic.rkey$offset(), remoteKey);
+        setLong(at + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
+        setLong(at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
+        setLong(at + ibv_send_wr.wr.atomic.swap$offset(), swap);
+        setInt(at + ibv_send_wr.wr.atomic.rkey$offset(), remoteKey);
     }
 
     private void setOpcode(int opcode) {
-        memory.set(JAVA_INT, current + ibv_send_wr.opcode$offset(), opcode);
+        setInt(current + ibv_send_wr.opcode$offset(), opcode);
     }
 
     private void finish(long id, int flags, long next) {
-        memory.set(JAVA_LONG, current + ibv_send_wr.wr_id$offset(), id);
-        memory.set(JAVA_LONG, current + ibv_send_wr.next$offset(), next);
-        memory.set(JAVA_INT, current + ibv_send_wr.num_sge$offset(), entries);
-        memory.set(JAVA_INT, current + ibv_send_wr.send_flags$offset(), flags);
+        setLong(current + ibv_send_wr.wr_id$offset(), id);
+        setLong(current + ibv_send_wr.next$offset(), next);
+        setInt(current + ibv_send_wr.num_sge$offset(), entries);
+        setInt(current + ibv_send_wr.send_flags$offset(), flags);
+    }
+
+    private void setLong(long offset, long value) {
+        fields.putLong((int) offset, value);
+    }
+
+    private void setInt(long offset, int value) {
+        fields.putInt((int) offset, value);
     }
 }
