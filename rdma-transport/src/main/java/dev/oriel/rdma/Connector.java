@@ -45,7 +45,11 @@ final class Connector {
                     1,
                     TimeUnit.SECONDS,
                     new LinkedBlockingQueue<>(),
-                    Thread.ofPlatform().name("oriel-rdma-connect").daemon().factory());
+                    Thread.ofPlatform()
+                            .name("oriel-rdma-connect")
+                            .daemon()
+                            .inheritInheritableThreadLocals(false)
+                            .factory());
             threads.allowCoreThreadTimeOut(true);
         }
         try {

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -64,6 +65,26 @@ class CardDifferencesTest {
             assertLinesMatch(List.of("unusable 1: .*" + cause + ".*"), rig.end(0).reports);
             assertLinesMatch(List.of("unusable 0: .*" + cause + ".*"), rig.end(1).reports);
         }
+    }
+
+    /** By what a thread inherits, {@code --check} tells that the program has started it, and might yet end a deadlock. */
+    @Test
+    void theThreadsThatConnectOnRoceInheritNothingFromTheProgram() {
+        AtomicInteger heirs = new AtomicInteger();
+        ThreadLocal<Integer> estate = new InheritableThreadLocal<>() {
+            @Override
+            protected Integer childValue(Integer parentValue) {
+                return heirs.incrementAndGet();
+            }
+        };
+        useRoce();
+        try (Rig rig = new Rig(fabric.provider(), 2, settings)) {
+            estate.set(0);
+            moveData(rig, 1);
+        } finally {
+            estate.remove();
+        }
+        assertEquals(0, heirs.get());
     }
 
     @Test

@@ -35,7 +35,11 @@ public final class Lender {
             try {
                 UnixSocket socket = UnixSocket.listen(nameOf(SELF), ShmProvider.MAX_RANKS_PER_HOST);
                 listener = socket;
-                Thread.ofPlatform().daemon().name("oriel-lender").start(() -> serve(socket));
+                Thread.ofPlatform()
+                        .daemon()
+                        .inheritInheritableThreadLocals(false)
+                        .name("oriel-lender")
+                        .start(() -> serve(socket));
             } catch (Errno forbidden) {
                 // The others find no socket, and say so.
             }

@@ -12,11 +12,13 @@ import dev.oriel.OrielTimeoutException;
 import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Ranks;
+import dev.oriel.conformance.Scale;
 import dev.oriel.conformance.Threads;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DeadlockTest {
@@ -26,6 +28,7 @@ class DeadlockTest {
     private final Queue<String> lines = new ConcurrentLinkedQueue<>();
 
     @Test
+    @Tag(Scale.ESSENTIAL)
     void ranksThatAllReceiveFirstAreNamedAsACycle() {
         OrielException deadlock = finding(Fabric.MIXED, 4, world -> {
             if (world.rank() > 0) {
