@@ -42,7 +42,7 @@ final class BlockArray implements GlobalArray {
     }
 
     static BlockArray create(Communicator members, MemoryLayout element, BlockGrid blocks) {
-        Window window = members.allocate(Inboxes.windowBytes(ElementType.of(element), blocks, members.rank()));
+        Window window = members.allocate(new Inboxes(ElementType.of(element), blocks, members.rank()).windowBytes());
         try {
             return new BlockArray(members, element, blocks, window);
         } catch (RuntimeException e) {

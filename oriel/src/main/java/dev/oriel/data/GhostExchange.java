@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 
 /**
  * Updates ghosts in a single one-way trip: one put and one signal to each neighbour.
@@ -35,6 +34,8 @@ final class GhostExchange {
     private final long ghostBytes;
     private final Parcel[] outgoing;
     private final Parcel[] incoming;
+    private final Datatype ownBoxes;
+    private final Datatype ownImages;
     private final int[] pairAtNeighbour;
     private final int[][] sendersOfPair;
 
@@ -53,6 +54,8 @@ final class GhostExchange {
         ghostBytes = blocks.filledGhostsOf(self) * type.bytes;
         Storage storage = Storage.dense(type, blocks.withGhosts(self));
         Inboxes own = new Inboxes(type, blocks, self);
+        ownBoxes = spread(storage, own.ownPieces(), Piece::box);
+        ownImages = spread(storage, own.ownPieces(), Piece::image);
         List<Integer> neighbours = own.neighbours();
         outgoing = new Parcel[neighbours.size()];
         incoming = new Parcel[neighbours.size()];
@@ -82,6 +85,10 @@ final class GhostExchange {
             Parcel parcel = outgoing[signalled];
             window.put(parcel.rank, parcel.offsetIn(started), parcel.packed, local, parcel.spread);
             window.signal(parcel.rank, signalOf(pairAtNeighbour[signalled], started));
+        }
+        if (ownBoxes.byteSize() > 0) {
+            window.get(self, 0, ownBoxes, local, ownImages);
+            window.flushLocal(self);
         }
         for (Parcel parcel : outgoing) {
             window.flushLocal(parcel.rank);
@@ -136,12 +143,12 @@ final class GhostExchange {
 
     private static Parcel parcel(
             ElementType type, Storage storage, Inboxes inboxes, int receiver, int sender, Function<Piece, Box> here) {
-        List<Box> boxes = inboxes.piecesFrom(sender).stream().map(here).toList();
-        Datatype spread = Datatype.struct(
-                LongStream.generate(() -> 1).limit(boxes.size()).toArray(),
-                boxes.stream().mapToLong(storage::byteOffsetOf).toArray(),
-                boxes.stream().map(storage::datatypeOf).toArray(Datatype[]::new));
+        Datatype spread = spread(storage, inboxes.piecesFrom(sender), here);
         Datatype packed = type.datatype.repeat(spread.byteSize() / type.bytes);
         return new Parcel(receiver, inboxes.offsetOf(sender), inboxes.inboxBytes(), packed, spread);
+    }
+
+    private static Datatype spread(Storage storage, List<Piece> pieces, Function<Piece, Box> here) {
+        return storage.datatypeOf(pieces.stream().map(here).toList());
     }
 }

@@ -1,7 +1,15 @@
 package dev.oriel.data;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import dev.oriel.Datatype;
 import dev.oriel.data.common.ElementType;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Where the elements of a box lie in a piece of memory. Strides count elements. */
 final class Storage {
@@ -56,5 +64,35 @@ final class Storage {
             }
         }
         return datatype;
+    }
+
+    /**
+     * Names the elements of several parts, counting from the first of the storage. Their order depends on the parts'
+     * sizes alone. Parts of one size take turns plane by plane, since opposite faces share their cache lines.
+     */
+    Datatype datatypeOf(List<Box> parts) {
+        Map<Box, List<Box>> bySize =
+                parts.stream().collect(groupingBy(part -> Box.whole(part.sizes()), LinkedHashMap::new, toList()));
+        return joined(
+                new long[bySize.size()],
+                bySize.values().stream().map(this::planeByPlane).toArray(Datatype[]::new));
+    }
+
+    private Datatype planeByPlane(List<Box> parts) {
+        long[] size = parts.getFirst().sizes();
+        long planes = size[0];
+        // Taking turns row by row would leave no loop of any length.
+        boolean hasRows = IntStream.range(1, size.length - 1).anyMatch(axis -> size[axis] > 1);
+        size[0] = hasRows ? 1 : planes;
+        Datatype[] types = new Datatype[parts.size()];
+        Arrays.fill(types, datatypeOf(Box.whole(size)));
+        Datatype turn = joined(parts.stream().mapToLong(this::byteOffsetOf).toArray(), types);
+        return hasRows ? Datatype.vectorInBytes(planes, 1, strides[0] * type.bytes, turn) : turn;
+    }
+
+    private static Datatype joined(long[] offsets, Datatype[] types) {
+        long[] once = new long[types.length];
+        Arrays.fill(once, 1);
+        return Datatype.struct(once, offsets, types);
     }
 }

@@ -27,6 +27,8 @@ public final class Strided {
             scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
         } else if (blockBytes == Long.BYTES && toStride == Long.BYTES && areNative(source, destination)) {
             gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
+        } else if (blockBytes == Long.BYTES && areNative(source, destination)) {
+            copyLongs(source, from, fromStride, destination, to, toStride, count);
         } else {
             copyBlocks(source, from, fromStride, destination, to, toStride, blockBytes, count);
         }
@@ -53,6 +55,21 @@ public final class Strided {
             for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
                 MemorySegment.copy(source, from, destination, to, blockBytes);
             }
+        }
+    }
+
+    private static void copyLongs(
+            MemorySegment source,
+            long from,
+            long fromStride,
+            MemorySegment destination,
+            long to,
+            long toStride,
+            long count) {
+        MemorySegment in = asNative(source);
+        MemorySegment out = asNative(destination);
+        for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
+            out.set(JAVA_LONG_UNALIGNED, to, in.get(JAVA_LONG_UNALIGNED, from));
         }
     }
 

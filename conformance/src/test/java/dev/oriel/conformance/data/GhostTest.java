@@ -50,6 +50,26 @@ class GhostTest {
         }
     }
 
+    /** Opposite faces go to the rank itself, to one neighbour or to two, whichever axis is cut. */
+    @OnEveryTransport(ranks = {1, 2, 3})
+    void largeFacesWrapAround(Communicator world) {
+        for (int round = 0; round < 6; round++) {
+            int[] grid = {1, 1, 1};
+            grid[round % 3] = 0;
+            try (GlobalArray array = GlobalArray.of(JAVA_LONG, 25, 19, 11)
+                    .grid(grid)
+                    .ghosts(1 + round / 3)
+                    .periodic(0, 1, 2)
+                    .create(world)) {
+                for (int step = 0; step < 2; step++) {
+                    Cells.fill(array, step);
+                    array.updateGhosts();
+                    assertGhostsHold(array, step);
+                }
+            }
+        }
+    }
+
     @OnEveryTransport(ranks = 4)
     void anAsynchronousUpdateFreesTheBoxAtOnce(Communicator world) {
         List<Consumer<Request>> waysToWait = List.of(

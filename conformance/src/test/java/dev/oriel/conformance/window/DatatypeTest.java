@@ -84,6 +84,24 @@ class DatatypeTest {
         }
     }
 
+    /** The rows of the two sides end at different places, so long and short stretches of blocks alternate. */
+    @OnEveryTransport(ranks = {1, 2})
+    void blocksOfOneSizeMoveBetweenRowsOfAnyLength(Communicator world) {
+        for (int block : new int[] {1, 3}) {
+            int values = 37 * 50 * block;
+            long[] here = new long[50 * (37 * 4 + 1)];
+            long[] there = new long[37 * (50 * 5 + 2)];
+            for (int value = 0; value < values; value++) {
+                int index = value / block;
+                here[index / 37 * (37 * 4 + 1) + index % 37 * 4 + value % block] = value + 1;
+                there[index / 50 * (50 * 5 + 2) + index % 50 * 5 + value % block] = value + 1;
+            }
+            Datatype hereType = Datatype.vectorInBytes(50, 1, 8 * (37 * 4 + 1), Datatype.vector(37, block, 4, LONG));
+            Datatype thereType = Datatype.vectorInBytes(37, 1, 8 * (50 * 5 + 2), Datatype.vector(50, block, 5, LONG));
+            moveThereAndBack(world, here, hereType, there, thereType);
+        }
+    }
+
     private static void moveThereAndBack(
             Communicator world, long[] here, Datatype hereType, long[] there, Datatype thereType) {
         MemorySegment back = zeros(8L * here.length);

@@ -2,6 +2,7 @@ package dev.oriel.window.path.mapped;
 
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Run;
+import dev.oriel.datatype.Strided;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
@@ -12,10 +13,13 @@ public final class Staging {
     static final int BYTES = 8 * 1024;
     /** Blocks this long are worth finding one by one, and packing straight into. */
     private static final long MIN_UNSTAGED_BLOCK_BYTES = 1024;
+    /** So many blocks that match on both sides are worth a loop of their own. */
+    private static final long MIN_UNSTAGED_BLOCKS = 8;
 
     final MemorySegment operands = Arena.ofAuto().allocate(BYTES, Long.BYTES);
     final MemorySegment results = Arena.ofAuto().allocate(BYTES, Long.BYTES);
     final Run run = new Run();
+    private final Run fromRun = new Run();
 
     /** Keeps one for reuse. A thread that finds it taken makes its own. */
     public static final class Pool {
@@ -48,17 +52,29 @@ public final class Staging {
         if (toType.tryTranspose(false, to, toBase, from, fromBase, run)) {
             return;
         }
-        if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
-            for (long position = 0; position < bytes; position += run.blockBytes) {
-                toType.runAt(position, bytes - position, run);
-                fromType.pack(from, fromBase, position, to, toBase + run.offset, run.blockBytes);
+        for (long position = 0, moved; position < bytes; position += moved) {
+            fromType.runAt(position, bytes - position, fromRun);
+            toType.runAt(position, bytes - position, run);
+            long blocks = Math.min(fromRun.count, run.count);
+            if (fromRun.blockBytes == run.blockBytes && blocks >= MIN_UNSTAGED_BLOCKS) {
+                moved = blocks * run.blockBytes;
+                Strided.copy(
+                        from,
+                        fromBase + fromRun.offset,
+                        fromRun.strideBytes,
+                        to,
+                        toBase + run.offset,
+                        run.strideBytes,
+                        run.blockBytes,
+                        blocks);
+            } else if (toType.meanBlockBytes() >= MIN_UNSTAGED_BLOCK_BYTES) {
+                moved = run.blockBytes;
+                fromType.pack(from, fromBase, position, to, toBase + run.offset, moved);
+            } else {
+                moved = Math.min(BYTES, bytes - position);
+                fromType.pack(from, fromBase, position, operands, 0, moved);
+                toType.unpack(operands, 0, to, toBase, position, moved);
             }
-            return;
-        }
-        for (long position = 0; position < bytes; position += BYTES) {
-            long chunk = Math.min(BYTES, bytes - position);
-            fromType.pack(from, fromBase, position, operands, 0, chunk);
-            toType.unpack(operands, 0, to, toBase, position, chunk);
         }
     }
 }
