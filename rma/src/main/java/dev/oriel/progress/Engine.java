@@ -1,6 +1,7 @@
 package dev.oriel.progress;
 
 import dev.oriel.Route;
+import dev.oriel.ffm.libc.Linux;
 import dev.oriel.shm.PeerBlocks;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
@@ -43,7 +44,7 @@ public final class Engine {
     private final Registry registry;
     private final Waits waits;
 
-    private final Reserve reserve = new Reserve();
+    private final Reserve reserve = new Reserve(Linux::close);
     private final Loans loans = new Loans();
     private final PeerBlocks peerBlocks = new PeerBlocks();
     private final Helpers helpers = new Helpers(this);

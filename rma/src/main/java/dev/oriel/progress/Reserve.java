@@ -3,12 +3,12 @@ package dev.oriel.progress;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
 import java.util.List;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Descriptors and heap that a rank keeps, so that it can answer, explain and leave when the program has used up the rest. */
 public final class Reserve {
     private static final String PLACEHOLDER = "/dev/null";
-    private static final int[] NONE = {};
     /** More than one of the collector's regions in a small heap, since it hands out nothing less. */
     private static final int HEAP_BYTES = 2 << 20;
 
@@ -20,12 +20,18 @@ public final class Reserve {
             "dev.oriel.group.FirstFailure",
             "dev.oriel.wire.Backlog$Entry");
 
-    private int[] descriptors = NONE;
+    private final IntConsumer close;
+    private int[] descriptors = {};
+    private int wanted;
     private int held;
     private boolean refused;
 
     @SuppressWarnings("UnusedVariable") // It is there to be dropped.
     private byte @Nullable [] heap;
+
+    Reserve(IntConsumer close) {
+        this.close = close;
+    }
 
     /** Ranks that are threads share their process's limits, and so keep nothing. */
     public void keep(int ranks) {
@@ -38,7 +44,9 @@ public final class Reserve {
         }
         heap = new byte[HEAP_BYTES];
         // Enough for the links that spread a notice, in both directions.
-        descriptors = new int[2 + 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1))];
+        int links = 2 + 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1));
+        descriptors = new int[links];
+        wanted = links;
         refill();
     }
 
@@ -48,7 +56,7 @@ public final class Reserve {
             refused = true;
             return false;
         }
-        Linux.close(descriptors[--held]);
+        close.accept(descriptors[--held]);
         return true;
     }
 
@@ -67,7 +75,7 @@ public final class Reserve {
     /** Whether a descriptor can be had without the reserve. */
     public boolean hasFreeDescriptor() {
         try {
-            Linux.close(Linux.open(PLACEHOLDER));
+            close.accept(Linux.open(PLACEHOLDER));
             return true;
         } catch (Errno e) {
             return !e.isOutOfDescriptors();
@@ -76,7 +84,7 @@ public final class Reserve {
 
     void refill() {
         try {
-            while (held < descriptors.length) {
+            while (held < wanted) {
                 descriptors[held] = Linux.open(PLACEHOLDER);
                 held++;
             }
@@ -88,11 +96,11 @@ public final class Reserve {
     /** Gives everything back, for good. The program may take the heap at once, so the descriptors may have to stay. */
     public void release() {
         heap = null;
+        wanted = 0;
         try {
             while (spendDescriptor()) {}
         } catch (OutOfMemoryError leavingMattersMore) {
-            // They go with the process.
+            // The rest go with the next release, or with the process.
         }
-        descriptors = NONE;
     }
 }
