@@ -29,8 +29,8 @@ final class Dispatcher implements Receiver {
 
     @Override
     public int onFragment(int rank, MemorySegment buffer, long offset, int bytes) {
-
         if (membership.isDead(rank) || engine.isStopped()) {
+            membership.tellOfItsDeath(rank);
             return bytes;
         }
         Channel channel = engine.channels().to(rank);
@@ -105,6 +105,7 @@ final class Dispatcher implements Receiver {
 
     @Override
     public void onLinkLost(int rank, LinkLoss evidence, String cause) {
+        engine.channels().farewells().onLinkLost(rank);
         if (!engine.channels().hasSideChannel(rank)) {
             verdicts.onLinkLost(rank, evidence, cause);
             return;

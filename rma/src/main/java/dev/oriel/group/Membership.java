@@ -3,8 +3,10 @@ package dev.oriel.group;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Task;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Events;
+import dev.oriel.wire.Farewells;
 import dev.oriel.wire.GroupRecords.Death;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.Outgoing;
@@ -122,6 +124,18 @@ public final class Membership {
         }
     }
 
+    /** Tells a dead rank so, once, in case it lives. It has a link to this one, or is calling. */
+    void tellOfItsDeath(int rank) {
+        Loss loss = losses.get(rank);
+        Farewells farewells = engine.channels().farewells();
+        if (loss != null && !allHaveLeft && !engine.isStopped() && farewells.isOwedTo(rank)) {
+            engine.channels().closeWith(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss)));
+            if (!farewells.trySend(rank)) {
+                engine.addTask(() -> farewells.trySend(rank) ? Task.DONE : Task.IDLE);
+            }
+        }
+    }
+
     /**
      * Visits the members to which a notice is forwarded: the living at doubling distances, which makes it fast, and
      * the nearest on either side. Repeating it to each new successor makes it certain.
@@ -171,8 +185,8 @@ public final class Membership {
             lost.set(rank);
         }
         if (known == null) {
-            if (!allHaveLeft && engine.channels().isOpen(rank)) {
-                engine.channels().sendLast(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss)));
+            if (engine.channels().isOpen(rank)) {
+                tellOfItsDeath(rank);
             }
             engine.channels().close(rank);
         }

@@ -63,9 +63,12 @@ final class Verdicts {
     void onLinkLost(int rank, LinkLoss loss, String cause) {
         if (rank == self) {
             membership.leave("its own card has failed: " + cause);
+        } else if (membership.isDead(rank)) {
+            // Its link was kept for its notice, and its end is not the cause.
+            return;
         } else if (loss == LinkLoss.ENDED || membership.allHaveLeft()) {
             membership.declareEnded(rank, cause);
-        } else if (!membership.isDead(rank)) {
+        } else {
             Inquiry inquiry = inquiryInto(rank);
             // The TCP link beside a queue pair knows better what has become of the process.
             inquiry.loss = inquiry.loss == null || inquiry.loss == LinkLoss.CARD_ERROR ? loss : inquiry.loss;
@@ -136,6 +139,8 @@ final class Verdicts {
         sincePauseNanos = now - lastTickNanos >= timeouts.witnessNanos() ? 0 : sincePauseNanos + elapsedNanos;
         sinceShortageNanos = engine.reserve().hasRefused() ? 0 : sinceShortageNanos + elapsedNanos;
         lastTickNanos = now;
+        // A rank that takes longer to read its notice has been stopped, and so blames itself for closed links.
+        engine.channels().farewells().tick(elapsedNanos, timeouts.failureNanos());
         if (membership.allHaveLeft()) {
             return;
         }

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Whom to ask about a suspect, and whom this rank owes an answer as a witness itself. */
@@ -28,7 +29,7 @@ final class Witnesses {
         self = engine.rank();
     }
 
-    /** The impartial among this rank's neighbours, with one on a third machine if the job has any. */
+    /** The impartial among this rank's neighbours, with one on a third machine, or else one beside the suspect. */
     BitSet of(int suspect) {
         BitSet witnesses = new BitSet();
         // A rank beside this one shares its cable, and so its troubles.
@@ -37,13 +38,20 @@ final class Witnesses {
                 self,
                 rank -> witnesses.set(rank, rank != suspect && (isBeside(suspect) || !isBeside(rank))));
         if (!isBeside(suspect) && witnesses.stream().noneMatch(rank -> isOnThirdMachine(rank, suspect))) {
-            IntStream.range(1, topology.size())
-                    .map(distance -> (self + distance) % topology.size())
-                    .filter(rank -> !membership.isDead(rank) && isOnThirdMachine(rank, suspect))
-                    .findFirst()
-                    .ifPresent(witnesses::set);
+            addNearest(witnesses, rank -> isOnThirdMachine(rank, suspect));
+        }
+        if (witnesses.isEmpty()) {
+            addNearest(witnesses, rank -> rank != suspect && !isBeside(rank));
         }
         return witnesses;
+    }
+
+    private void addNearest(BitSet witnesses, IntPredicate suits) {
+        IntStream.range(1, topology.size())
+                .map(distance -> (self + distance) % topology.size())
+                .filter(rank -> !membership.isDead(rank) && suits.test(rank))
+                .findFirst()
+                .ifPresent(witnesses::set);
     }
 
     boolean isBeside(int rank) {

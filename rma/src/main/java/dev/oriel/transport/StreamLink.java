@@ -18,4 +18,10 @@ public interface StreamLink extends Link {
 
     /** The number of payloads whose memory the link no longer needs. */
     long payloadsSent();
+
+    /**
+     * Lets go of all callers' memory, and tells no owner. The first payload that is left is padded and marked as damaged,
+     * and all behind it is dropped, with any claim. The link can still send.
+     */
+    void dropPayloads();
 }

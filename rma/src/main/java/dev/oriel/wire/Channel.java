@@ -236,11 +236,18 @@ public final class Channel {
      * may be in the middle of something, and gets nothing.
      */
     void sendLast(MemorySegment fragment) {
-        long at = link.isConnected() && link.isDrained() ? link.tryClaim() : Link.FULL;
+        if (link.isDrained()) {
+            var _ = trySend(link, fragment);
+        }
+    }
+
+    static boolean trySend(Link link, MemorySegment fragment) {
+        long at = link.isConnected() ? link.tryClaim() : Link.FULL;
         if (at != Link.FULL) {
             MemorySegment.copy(fragment, 0, link.buffer(), at, fragment.byteSize());
             link.send((int) fragment.byteSize());
         }
+        return at != Link.FULL;
     }
 
     /** Stops using the link, and leaves it to its transport to close. */

@@ -19,6 +19,7 @@ public final class Channels {
     private final Topology topology;
     private final Runnable rouseAgents;
     private final Counters counters = new Counters();
+    private final Farewells farewells = new Farewells();
     private final BitSet cutOff = new BitSet();
     private final Map<Route, Transport> transports;
     private final @Nullable Channel[] byRank;
@@ -166,8 +167,23 @@ public final class Channels {
         }
     }
 
+    /** Like {@link #close}, but hands the link to the {@link Farewells}. Beside RDMA, that is the TCP one. */
+    public void closeWith(int rank, MemorySegment notice) {
+        Channel kept = hasSideChannel(rank) ? sideByRank[rank] : byRank[rank];
+        if (kept != null) {
+            kept.forget();
+        }
+        close(rank);
+        Route route = topology.routeTo(rank);
+        farewells.begin(rank, transport(route == Route.RDMA ? Route.TCP : route).connect(rank), notice);
+    }
+
+    public Farewells farewells() {
+        return farewells;
+    }
+
     public boolean areDrained() {
-        return all.stream().allMatch(Channel::isDrained);
+        return all.stream().allMatch(Channel::isDrained) && farewells.areOver();
     }
 
     /** Stops using every link, now and later, and leaves them to their transports to close. */

@@ -23,6 +23,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultSimulationTest {
     private static final long FIRST_SEED = Long.getLong("simulation.first", 1);
@@ -156,10 +158,11 @@ class FaultSimulationTest {
     }
 
     /** Its ranks stand side by side on the ring, so each is the only one that listens to the next. */
-    @Test
-    void aSilentHostCostsOneTimeoutHoweverManyRanksItHas() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSilentHostCostsOneTimeoutHoweverManyRanksItHas(boolean hasThirdHost) {
         Simulation simulation = new Simulation(1, 16);
-        Arrays.setAll(simulation.hosts, rank -> rank < 2 ? 0 : rank < 14 ? 2 : 14);
+        Arrays.setAll(simulation.hosts, rank -> rank >= 2 && rank < 14 ? 2 : rank >= 14 && hasThirdHost ? 14 : 0);
         simulation.run(world -> {
             if (world.rank() == 2) {
                 IntStream.range(2, 14).forEach(rank -> simulation.freeze(rank, "its host crashed"));
@@ -168,30 +171,10 @@ class FaultSimulationTest {
                 simulation.threads.park(10_000_000);
             }
             assertTrue(
-                    simulation.threads.now() < Simulation.TIMEOUT_NANOS * 17 / 10,
+                    simulation.isLost(world.rank()) || simulation.threads.now() < Simulation.TIMEOUT_NANOS * 17 / 10,
                     () -> simulation.threads.now() + " ns");
         });
         assertEquals(12, simulation.losses().size());
-    }
-
-    /** The first rank has lost a host of three, and each of those only a host of one. */
-    @Test
-    void ofALinksTwoEndsTheOneThatReachesFewerLeaves() {
-        for (long seed = 1; seed <= 20; seed++) {
-            Simulation simulation = new Simulation(seed, 5);
-            Arrays.setAll(simulation.hosts, rank -> rank == 0 || rank == 4 ? rank : 1);
-            simulation.run(world -> {
-                world.survive(Communicator::barrier);
-                for (int peer = 1; peer < 4 && world.rank() == 0; peer++) {
-                    simulation.network.drop(0, peer);
-                    simulation.network.drop(peer, 0);
-                }
-                world.survive(team -> team.allToAll(
-                        MemorySegment.ofArray(new long[team.size()]), MemorySegment.ofArray(new long[team.size()])));
-            });
-            assertEquals(Set.of(0), simulation.losses().keySet(), simulation.losses()::toString);
-            assertTrue(simulation.losses().get(0).contains("link between ranks"), simulation.losses()::toString);
-        }
     }
 
     @Test

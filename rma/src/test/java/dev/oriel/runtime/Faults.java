@@ -3,7 +3,7 @@ package dev.oriel.runtime;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.OrielException;
-import dev.oriel.transport.LinkLoss;
+import dev.oriel.runtime.SimulatedNetwork.Breakage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -111,19 +111,10 @@ final class Faults {
             return;
         }
         int peer = remote[random.nextInt(remote.length)];
-        LinkLoss seen = random.nextBoolean() ? LinkLoss.CLOSED : LinkLoss.UNREACHABLE;
-        int way = random.nextInt(5);
-        switch (way) {
-            case 0 -> simulation.network.drop(rank, peer);
-            case 1 -> simulation.network.drop(peer, rank);
-            case 2 -> {
-                simulation.network.drop(rank, peer);
-                simulation.network.drop(peer, rank);
-            }
-            case 3 -> simulation.network.reset(peer, rank, seen);
-            default -> simulation.network.resetBothEnds(peer, rank, seen);
-        }
-        history.add("a link broken in way " + way + " between " + rank + " and " + peer);
+        Breakage way = Breakage.values()[random.nextInt(Breakage.values().length)];
+        boolean inwards = random.nextBoolean();
+        simulation.network.breakLink(inwards ? peer : rank, inwards ? rank : peer, way);
+        history.add("the link between " + rank + " and " + peer + " broken, " + way + (inwards ? ", inwards" : ""));
         endsOfLink.set(rank);
         endsOfLink.set(peer);
     }

@@ -50,7 +50,7 @@ final class RecoveryScenario {
 
     private RecoveryScenario(long seed) {
         this.seed = seed;
-        size = new SplittableRandom(~seed).nextInt(4, 9);
+        size = new SplittableRandom(~seed).nextInt(4, seed % 4 == 0 ? 13 : 9);
         simulation = new Simulation(seed, size);
         faults = new Faults(simulation, 2 * (STEPS + 3));
         Arrays.setAll(phases, _ -> new Phase());

@@ -22,6 +22,15 @@ final class SimulatedNetwork {
     private static final int MAX_IN_FLIGHT = 4;
     private static final long NEVER = SimulatedThreads.NEVER;
 
+    enum Breakage {
+        DROPS_ONE_WAY,
+        DROPS_BOTH_WAYS,
+        RESET_AT_ONE_END,
+        RESET_AT_BOTH_ENDS,
+        TIMED_OUT_AT_ONE_END,
+        TIMED_OUT_AT_BOTH_ENDS
+    }
+
     private record Fragment(byte[] bytes, long dueNanos) {}
 
     /** What every fragment takes, or 0 if the seed says. */
@@ -78,24 +87,35 @@ final class SimulatedNetwork {
 
     /** From now on, nothing passes in one direction, and neither end is told. */
     void drop(int from, int to) {
-        Wire wire = wire(from, to);
-        wire.drops = true;
-        // A stream has no holes, so all that is behind a lost fragment is lost too.
-        while (wire.inFlight.stream().anyMatch(fragment -> fragment.dueNanos > threads.now())) {
-            wire.inFlight.removeLast();
+        wire(from, to).drops = true;
+        wire(from, to).loseUndelivered();
+    }
+
+    /** Where only one direction or one end is meant, it is that towards the second rank. */
+    void breakLink(int from, int to, Breakage way) {
+        switch (way) {
+            case DROPS_ONE_WAY, DROPS_BOTH_WAYS -> {}
+            case RESET_AT_ONE_END -> wire(from, to).end(LinkLoss.CLOSED);
+            case TIMED_OUT_AT_ONE_END -> wire(from, to).end(LinkLoss.UNREACHABLE);
+            case RESET_AT_BOTH_ENDS, TIMED_OUT_AT_BOTH_ENDS -> {
+                LinkLoss seen = way == Breakage.RESET_AT_BOTH_ENDS ? LinkLoss.CLOSED : LinkLoss.UNREACHABLE;
+                wire(from, to).end(seen);
+                wire(to, from).end(seen);
+            }
+        }
+        drop(from, to);
+        if (way != Breakage.DROPS_ONE_WAY) {
+            drop(to, from);
         }
     }
 
-    /** A reset reaches one end, as from a firewall. Nothing passes any more, either way. */
-    void reset(int from, int to, LinkLoss seen) {
-        wire(from, to).end(seen);
-        drop(from, to);
-        drop(to, from);
+    /** One direction has no room for a while. */
+    void fill(int from, int to, long nanos) {
+        wire(from, to).fullUntil = threads.now() + nanos;
     }
 
-    void resetBothEnds(int first, int second, LinkLoss seen) {
-        wire(second, first).end(seen);
-        reset(first, second, seen);
+    boolean isOpen(int from, int to) {
+        return wire(from, to).isConnected();
     }
 
     /** The rank can neither make nor take a new connection for a while. */
@@ -130,7 +150,10 @@ final class SimulatedNetwork {
         /** Some links are much slower than others. */
         final int slowness = simulation.random.nextInt(1, 14);
 
+        final int room = fixedDelayNanos > 0 ? MAX_IN_FLIGHT : simulation.random.nextInt(1, MAX_IN_FLIGHT + 1);
+
         MemorySegment buffer;
+        long fullUntil;
         int consumed;
         boolean wanted;
         boolean connected;
@@ -167,6 +190,13 @@ final class SimulatedNetwork {
                 loss = seen;
                 lossDueNanos = later();
                 receiver().wakeAt(lossDueNanos);
+            }
+        }
+
+        /** A stream has no holes, so all that is behind a lost fragment is lost too. */
+        void loseUndelivered() {
+            while (inFlight.stream().anyMatch(fragment -> fragment.dueNanos > threads.now())) {
+                inFlight.removeLast();
             }
         }
 
@@ -217,7 +247,7 @@ final class SimulatedNetwork {
         @Override
         public long tryClaim() {
             simulation.step(from);
-            refused = inFlight.size() >= MAX_IN_FLIGHT;
+            refused = inFlight.size() >= room || fullUntil > threads.now();
             return !isConnected() || refused ? FULL : 0;
         }
 
@@ -261,6 +291,10 @@ final class SimulatedNetwork {
         public void close() {
             closed = true;
             if (route == Route.TCP && connected) {
+                // Closing a socket with input unread resets it, and drops its output.
+                if (!back().inFlight.isEmpty() && loss == null) {
+                    loseUndelivered();
+                }
                 end(LinkLoss.CLOSED);
             }
         }

@@ -71,11 +71,19 @@ final class Simulation {
         threads = new SimulatedThreads(random, size, this::onTime);
         network = new SimulatedNetwork(this);
         hosts = new int[size];
-        int spread = random.nextInt(3);
+        int spread = random.nextInt(4);
         for (int rank = 1; rank < size; rank++) {
             hosts[rank] = random.nextInt(2) < spread ? rank : hosts[rank - 1];
         }
+        if (spread == 3) {
+            fillHosts(Math.ceilDiv(size, random.nextInt(2, 4)));
+        }
         ranks = new Rank[size];
+    }
+
+    /** Places the ranks as launchers do. */
+    void fillHosts(int ranksEach) {
+        Arrays.setAll(hosts, rank -> rank - rank % ranksEach);
     }
 
     void separateHosts() {
@@ -131,11 +139,11 @@ final class Simulation {
         return ranks[rank].engine();
     }
 
-    /** Replaces failure as the answer to the next hang. */
     int contextsOf(int rank) {
         return engineOf(rank).locked(() -> ranks[rank].contexts().all().size());
     }
 
+    /** Replaces failure as the answer to the next hang. */
     void onHang(Runnable answer) {
         onHang = answer;
     }

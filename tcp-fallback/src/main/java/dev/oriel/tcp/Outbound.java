@@ -119,6 +119,17 @@ final class Outbound {
         written = end;
     }
 
+    /** Nothing may follow a payload that is cut, since a later record could say that it has arrived. */
+    void dropPayloads() {
+        if (payloadsSent < payloadsGiven) {
+            Payload first = payloads[(int) (payloadsSent % MAX_PAYLOADS)];
+            Arrays.stream(payloads).forEach(Outbound::release);
+            memory.set(JAVA_LONG_UNALIGNED, first.trailer, Frames.DAMAGED);
+            payloadsGiven = payloadsSent + 1;
+            end = first.trailer + Frames.TRAILER_BYTES;
+        }
+    }
+
     private int write(Payload payload, WritableByteChannel socket) throws IOException {
         int taken;
         try {
@@ -147,8 +158,12 @@ final class Outbound {
     }
 
     private void finish(Payload payload) {
+        release(payload);
+        payloadsSent++;
+    }
+
+    private static void release(Payload payload) {
         payload.source = MemorySegment.NULL;
         payload.owner = null;
-        payloadsSent++;
     }
 }

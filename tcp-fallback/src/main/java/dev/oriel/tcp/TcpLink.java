@@ -135,6 +135,13 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     }
 
     @Override
+    public void dropPayloads() {
+        if (connection != null) {
+            connection.out.dropPayloads();
+        }
+    }
+
+    @Override
     public boolean isDrained() {
         return connection == null || connection.out.isEmpty();
     }

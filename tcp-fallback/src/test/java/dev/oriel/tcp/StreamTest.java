@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.oriel.transport.Landing;
 import dev.oriel.transport.Link;
@@ -51,6 +52,35 @@ class StreamTest {
             assertEquals(1, losses.get());
             assertEquals(
                     -1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES).fill((byte) 7)));
+        }
+    }
+
+    @Property(tries = 100, seed = "1")
+    void droppedPayloadsAreNotReadAgainAndOnlyNewFramesFollow(@ForAll long seed) throws IOException {
+        try (Arena arena = Arena.ofConfined()) {
+            Trickle socket = new Trickle(new Random(seed));
+            Outbound out = new Outbound(arena, new Views());
+            MemorySegment source = arena.allocate(PAYLOAD_BYTES);
+            for (int fragmentBytes : new int[] {8, 16}) {
+                out.tryClaim();
+                out.add(fragmentBytes, source, 0, PAYLOAD_BYTES, () -> fail("an owner was told"));
+            }
+            out.tryClaim();
+            out.add(24, 0);
+            socket.room = socket.random.nextInt(PAYLOAD_BYTES);
+            out.writeTo(socket);
+            out.dropPayloads();
+            source.fill((byte) 7);
+            out.tryClaim();
+            out.add(32, 0);
+            socket.room = Integer.MAX_VALUE;
+            while (!out.isEmpty()) {
+                out.writeTo(socket);
+            }
+
+            Sink sink = read(arena, socket);
+            assertEquals(List.of("fragment 8", "damaged", "fragment 32"), sink.events);
+            assertEquals(-1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES)));
         }
     }
 
