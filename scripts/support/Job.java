@@ -6,16 +6,26 @@ import dev.oriel.Oriel;
 import dev.oriel.RankFailedException;
 import dev.oriel.RevokedException;
 import dev.oriel.Window;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 
-/** The program that the checks start in every way. In each scenario, the last rank is the one that goes wrong. */
+/** The program that the checks start in every way. Where one rank goes wrong, it is the last. */
 public class Job {
+    /** More than a socket holds. */
+    private static final long FLOOD_BYTES = 8 << 20;
+
     public static void main(String[] arguments) throws Exception {
         if (arguments[0].equals("threads")) {
             Oriel.runLocal(2, Job::ring);
             return;
         }
         try (Communicator world = Oriel.join()) {
+            if (arguments[0].equals("sever")) {
+                severUnderLoad(world, Integer.parseInt(arguments[1]), arguments[2]);
+                return;
+            }
             boolean isLast = world.rank() == world.size() - 1;
             ring(world);
             switch (arguments[0]) {
@@ -35,9 +45,9 @@ public class Job {
                 case "survive" -> {
                     world.barrier();
                     if (isLast) {
-                        new ProcessBuilder("sh", "-c", arguments[1]).inheritIO().start().waitFor();
+                        shell(arguments[1]);
                     }
-                    outlive(world);
+                    outlive(world, world::barrier);
                 }
                 default -> throw new IllegalArgumentException(arguments[0]);
             }
@@ -57,10 +67,29 @@ public class Job {
         }
     }
 
-    private static void outlive(Communicator world) throws InterruptedException {
+    /** Rank 1 has no other link beyond its host yet, so the command can find the one to the peer. */
+    private static void severUnderLoad(Communicator world, int peer, String command)
+            throws IOException, InterruptedException {
+        if (world.rank() == 1) {
+            world.connect(peer);
+            shell(command);
+        }
+        world.barrier();
+        MemorySegment sent = Arena.global().allocate(world.size() * FLOOD_BYTES);
+        MemorySegment received = Arena.global().allocate(sent.byteSize());
+        outlive(world, () -> world.allToAll(sent, received));
+    }
+
+    private static void shell(String command) throws IOException, InterruptedException {
+        if (new ProcessBuilder("sh", "-c", command).inheritIO().start().waitFor() != 0) {
+            throw new IOException("failed: " + command);
+        }
+    }
+
+    private static void outlive(Communicator world, Runnable step) throws InterruptedException {
         try {
             while (true) {
-                world.barrier();
+                step.run();
                 Thread.sleep(10);
             }
         } catch (RankFailedException | RevokedException e) {
