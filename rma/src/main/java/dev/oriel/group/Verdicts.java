@@ -160,7 +160,7 @@ final class Verdicts {
             } else if (!inquiry.isGivenUp() && heartbeats.silentNanos(suspect) < timeouts.doubtNanos()) {
                 inquiries.remove(suspect);
             } else if (!engine.isStopped()) {
-                review(inquiry, witnesses.of(suspect));
+                review(inquiry, witnesses.of(suspect, wasPaused()));
             }
         }
     }

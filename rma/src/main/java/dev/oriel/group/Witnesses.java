@@ -9,6 +9,7 @@ import dev.oriel.wire.Topology;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -29,8 +30,12 @@ final class Witnesses {
         self = engine.rank();
     }
 
-    /** The impartial among this rank's neighbours, with one on a third machine, or else one beside the suspect. */
-    BitSet of(int suspect) {
+    /**
+     * The impartial among this rank's neighbours, with one on a third machine, or else one beside this rank.
+     *
+     * @param wasPaused whether this rank was lately stopped for long, and so perhaps those beside it too
+     */
+    BitSet of(int suspect, boolean wasPaused) {
         BitSet witnesses = new BitSet();
         // A rank beside this one shares its cable, and so its troubles.
         membership.forEachNeighbour(
@@ -38,20 +43,20 @@ final class Witnesses {
                 self,
                 rank -> witnesses.set(rank, rank != suspect && (isBeside(suspect) || !isBeside(rank))));
         if (!isBeside(suspect) && witnesses.stream().noneMatch(rank -> isOnThirdMachine(rank, suspect))) {
-            addNearest(witnesses, rank -> isOnThirdMachine(rank, suspect));
-        }
-        if (witnesses.isEmpty()) {
-            addNearest(witnesses, rank -> rank != suspect && !isBeside(rank));
+            // Two machines cannot tell whose cable has failed anyway, and a rank here can find that the suspect lives.
+            nearest(rank -> isOnThirdMachine(rank, suspect))
+                    .or(() -> wasPaused ? Optional.empty() : nearest(this::isBeside))
+                    .ifPresent(witnesses::set);
         }
         return witnesses;
     }
 
-    private void addNearest(BitSet witnesses, IntPredicate suits) {
-        IntStream.range(1, topology.size())
+    private Optional<Integer> nearest(IntPredicate suits) {
+        return IntStream.range(1, topology.size())
                 .map(distance -> (self + distance) % topology.size())
                 .filter(rank -> !membership.isDead(rank) && suits.test(rank))
-                .findFirst()
-                .ifPresent(witnesses::set);
+                .boxed()
+                .findFirst();
     }
 
     boolean isBeside(int rank) {
@@ -63,8 +68,7 @@ final class Witnesses {
     }
 
     boolean hasCompany() {
-        return IntStream.range(0, topology.size())
-                .anyMatch(rank -> rank != self && isBeside(rank) && !membership.isDead(rank));
+        return nearest(this::isBeside).isPresent();
     }
 
     /** How many ranks are out of reach if these are: on another machine, all of its ranks count. */

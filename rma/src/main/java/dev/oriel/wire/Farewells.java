@@ -17,6 +17,7 @@ public final class Farewells {
     private static final class Farewell {
         final Link link;
         final MemorySegment notice;
+        boolean isSent;
         long ageNanos;
 
         Farewell(Link link, MemorySegment notice) {
@@ -43,10 +44,13 @@ public final class Farewells {
         open.put(rank, new Farewell(link, notice));
     }
 
-    /** Gives the notice to its link, and returns false while that has no room. Not to be called after a true. */
+    /** Gives the notice to its link, and returns false while that has no room. */
     public boolean trySend(int rank) {
         Farewell farewell = open.get(rank);
-        return farewell == null || Channel.trySend(farewell.link, farewell.notice);
+        if (farewell != null && !farewell.isSent) {
+            farewell.isSent = Channel.trySend(farewell.link, farewell.notice);
+        }
+        return farewell == null || farewell.isSent;
     }
 
     public void onLinkLost(int rank) {

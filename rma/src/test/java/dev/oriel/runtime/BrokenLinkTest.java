@@ -10,6 +10,8 @@ import dev.oriel.runtime.SimulatedNetwork.Breakage;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -49,10 +51,10 @@ class BrokenLinkTest {
             }
             world.survive(BrokenLinkTest::useEveryLink);
         });
-        Set<Integer> lost = simulation.losses().keySet();
-        assertTrue(
-                lost.equals(Set.of(from)) || lost.equals(Set.of(to)),
-                () -> "from " + from + " to " + to + ", " + way + ": " + simulation.losses());
+        SortedMap<Integer, String> lost = simulation.losses();
+        String story = "from " + from + " to " + to + ", " + way + ": " + lost;
+        assertTrue(lost.keySet().equals(Set.of(from)) || lost.keySet().equals(Set.of(to)), story);
+        assertTrue(story.contains("link between ranks " + Math.min(from, to) + " and " + Math.max(from, to)), story);
     }
 
     /** The first rank has lost a host of three, and each of those only a host of one. */
@@ -78,60 +80,79 @@ class BrokenLinkTest {
     @ParameterizedTest
     @EnumSource(names = {"RESET_AT_BOTH_ENDS", "TIMED_OUT_AT_BOTH_ENDS"})
     void aRankDeclaredDeadIsToldThoughItsLinksAreFull(Breakage way) {
-        Simulation simulation = withRankZeroAlone(4);
+        Simulation simulation = new Simulation(1, 4);
+        simulation.fillHosts(3);
         simulation.run(world -> {
             world.survive(BrokenLinkTest::useEveryLink);
-            if (world.rank() == 0) {
-                simulation.network.fill(1, 0, Simulation.TIMEOUT_NANOS / 4);
-                simulation.network.fill(3, 0, Simulation.TIMEOUT_NANOS / 4);
-                simulation.network.breakLink(0, 2, way);
+            if (world.rank() == 3) {
+                simulation.threads.park(Simulation.TIMEOUT_NANOS / 100);
+                simulation.network.fill(0, 3, Simulation.TIMEOUT_NANOS * 4 / 10);
+                simulation.network.fill(2, 3, Simulation.TIMEOUT_NANOS * 4 / 10);
+                simulation.network.breakLink(3, 1, way);
             }
             world.survive(BrokenLinkTest::useEveryLink);
         });
-        assertEquals(Set.of(0), simulation.losses().keySet(), simulation.losses()::toString);
-        assertNotNull(simulation.engineOf(0).ownEnd());
+        assertEquals(Set.of(3), simulation.losses().keySet(), simulation.losses()::toString);
+        assertNotNull(simulation.engineOf(3).ownEnd());
     }
 
-    /** Both of its links on the ring are gone, so it hears of its end from a rank that it calls afterwards. */
+    /** The links that it had are gone, so it hears of its end from a rank that it calls afterwards. */
     @Test
     void aRankDeclaredDeadIsToldByOneThatHadNoLinkToIt() {
-        Simulation simulation = withRankZeroAlone(4);
+        Simulation simulation = new Simulation(1, 12);
+        simulation.fillHosts(11);
         simulation.run(world -> {
-            if (world.rank() == 0) {
+            if (world.rank() == 11) {
+                IntStream.range(0, 11)
+                        .filter(peer -> peer != 8)
+                        .forEach(peer -> simulation.network.breakLink(11, peer, Breakage.DROPS_BOTH_WAYS));
+                simulation.pause(11, Simulation.TIMEOUT_NANOS * 3 / 2);
+                simulation.step(11);
+                assertFalse(simulation.network.isOpen(8, 11));
+                var _ = world.sendAsync(8, 0, MemorySegment.ofArray(new long[1]));
                 simulation.threads.park(Simulation.TIMEOUT_NANOS / 10);
-                simulation.network.breakLink(0, 1, Breakage.RESET_AT_ONE_END);
-                simulation.network.breakLink(0, 3, Breakage.RESET_AT_ONE_END);
-                simulation.threads.park(Simulation.TIMEOUT_NANOS / 10);
-                assertFalse(simulation.network.isOpen(2, 0));
-                var _ = world.sendAsync(2, 0, MemorySegment.ofArray(new long[1]));
-                simulation.threads.park(Simulation.TIMEOUT_NANOS / 10);
-                assertNotNull(simulation.engineOf(0).ownEnd());
+                assertNotNull(simulation.engineOf(11).ownEnd());
             } else {
-                simulation.threads.park(Simulation.TIMEOUT_NANOS / 2);
+                simulation.threads.park(Simulation.TIMEOUT_NANOS * 2);
             }
         });
-        assertEquals(Set.of(0), simulation.losses().keySet(), simulation.losses()::toString);
+        assertEquals(Set.of(11), simulation.losses().keySet(), simulation.losses()::toString);
     }
 
     @Test
-    void theLinkToARankThatNeverAnswersItsNoticeIsClosed() {
-        Simulation simulation = withRankZeroAlone(4);
+    void theLinkToARankThatNeverReadsItsNoticeIsClosed() {
+        Simulation simulation = new Simulation(1, 4);
+        simulation.fillHosts(3);
         simulation.run(world -> {
             world.survive(BrokenLinkTest::useEveryLink);
-            if (world.rank() == 0) {
-                simulation.freeze(0, "its host crashed");
+            if (world.rank() == 3) {
+                simulation.freeze(3, "its host crashed");
             }
             world.survive(BrokenLinkTest::useEveryLink);
+            assertTrue(simulation.network.isOpen(world.rank(), 3));
             simulation.threads.park(Simulation.TIMEOUT_NANOS * 11 / 10);
-            assertFalse(simulation.network.isOpen(world.rank(), 0));
+            assertFalse(simulation.network.isOpen(world.rank(), 3));
         });
-        assertEquals(Set.of(0), simulation.losses().keySet(), simulation.losses()::toString);
+        assertEquals(Set.of(3), simulation.losses().keySet(), simulation.losses()::toString);
     }
 
-    private static Simulation withRankZeroAlone(int size) {
-        Simulation simulation = new Simulation(1, size);
-        Arrays.setAll(simulation.hosts, rank -> Math.min(rank, 1));
-        return simulation;
+    /** Its ranks must not vouch for each other that the rest have ended. */
+    @Test
+    void aHostThatSleptThroughItsNoticesDoesNotGoOnAlone() {
+        Simulation simulation = new Simulation(1, 4);
+        simulation.fillHosts(2);
+        simulation.run(world -> {
+            world.survive(BrokenLinkTest::useEveryLink);
+            if (world.rank() == 3) {
+                for (int sleeper = 2; sleeper < 4; sleeper++) {
+                    simulation.network.fill(0, sleeper, 10 * Simulation.TIMEOUT_NANOS);
+                    simulation.network.fill(1, sleeper, 10 * Simulation.TIMEOUT_NANOS);
+                    simulation.pause(sleeper, 4 * Simulation.TIMEOUT_NANOS);
+                }
+            }
+            world.survive(BrokenLinkTest::useEveryLink);
+        });
+        assertEquals(Set.of(2, 3), simulation.losses().keySet(), simulation.losses()::toString);
     }
 
     private static void useEveryLink(Communicator team) {

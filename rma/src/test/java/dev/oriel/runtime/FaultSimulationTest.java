@@ -134,26 +134,28 @@ class FaultSimulationTest {
         }
     }
 
-    /** It finds its only link beyond the host closed, as it would if it had been declared dead. */
+    /** It finds its links beyond the host closed, as it would if it had been declared dead. */
     @Test
-    void aRankThatPausedBrieflyOutlivesTheOnlyOtherHost() {
+    void aRankThatPausedBrieflyOutlivesAllOtherHosts() {
         for (long seed = 1; seed <= 60; seed++) {
-            Simulation simulation = new Simulation(seed, 4);
-            Arrays.setAll(simulation.hosts, rank -> rank == 3 ? 3 : 0);
+            Simulation simulation = new Simulation(seed, 5);
+            int lastHost = seed % 2 == 0 ? 3 : 4;
+            Arrays.setAll(simulation.hosts, rank -> rank < 3 ? 0 : Math.min(rank, lastHost));
             simulation.run(world -> {
-                world.connect(0, 1, 2, 3);
+                world.connect(0, 1, 2, 3, 4);
                 world.survive(team -> {
                     team.barrier();
-                    if (world.rank() == 1 && team.size() == 4) {
+                    if (world.rank() == 1 && team.size() == 5) {
                         simulation.strike(1, simulation.random.nextInt(8), () -> {
                             simulation.kill(3);
+                            simulation.kill(4);
                             simulation.pause(1, Simulation.TIMEOUT_NANOS * 7 / 10);
                         });
                     }
                     team.barrier();
                 });
             });
-            assertEquals(Set.of(3), simulation.losses().keySet(), simulation.losses()::toString);
+            assertEquals(Set.of(3, 4), simulation.losses().keySet(), simulation.losses()::toString);
         }
     }
 
