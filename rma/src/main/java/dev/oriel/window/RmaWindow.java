@@ -290,43 +290,43 @@ class RmaWindow implements Window {
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.LONG, op, value, 0);
+        update(ACCUMULATE, rank, offset, layout, Element.LONG, op, value);
     }
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.INT, op, value, 0);
+        update(ACCUMULATE, rank, offset, layout, Element.INT, op, value);
     }
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.DOUBLE, op, Double.doubleToRawLongBits(value), 0);
+        update(ACCUMULATE, rank, offset, layout, Element.DOUBLE, op, Double.doubleToRawLongBits(value));
     }
 
     @Override
     public long fetchAndOp(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
-        return update(FETCH_AND_OP, rank, offset, layout, Element.LONG, op, value, 0);
+        return update(FETCH_AND_OP, rank, offset, layout, Element.LONG, op, value);
     }
 
     @Override
     public int fetchAndOp(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
-        return (int) update(FETCH_AND_OP, rank, offset, layout, Element.INT, op, value, 0);
+        return (int) update(FETCH_AND_OP, rank, offset, layout, Element.INT, op, value);
     }
 
     @Override
     public double fetchAndOp(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
         long bits = Double.doubleToRawLongBits(value);
-        return Double.longBitsToDouble(update(FETCH_AND_OP, rank, offset, layout, Element.DOUBLE, op, bits, 0));
+        return Double.longBitsToDouble(update(FETCH_AND_OP, rank, offset, layout, Element.DOUBLE, op, bits));
     }
 
     @Override
     public long compareAndExchange(int rank, long offset, ValueLayout.OfLong layout, long expected, long value) {
-        return update(COMPARE_AND_EXCHANGE, rank, offset, layout, Element.LONG, Op.SUM, value, expected);
+        return swap(rank, offset, layout, Element.LONG, expected, value);
     }
 
     @Override
     public int compareAndExchange(int rank, long offset, ValueLayout.OfInt layout, int expected, int value) {
-        return (int) update(COMPARE_AND_EXCHANGE, rank, offset, layout, Element.INT, Op.SUM, value, expected);
+        return (int) swap(rank, offset, layout, Element.INT, expected, value);
     }
 
     // Signals
@@ -507,20 +507,20 @@ class RmaWindow implements Window {
                 : operations.word(GET, rank, offset, element, Op.NO_OP, 0, 0);
     }
 
-    private long update(
-            Opcode opcode,
-            int rank,
-            long offset,
-            ValueLayout layout,
-            Element element,
-            Op op,
-            long bits,
-            long expected) {
+    private long update(Opcode opcode, int rank, long offset, ValueLayout layout, Element element, Op op, long bits) {
         operations.requireAtomic(layout, element, op, offset, opcode.call);
         Target target = known(rank);
         return target != null && target.admitsAtOnce(offset, element.bytes())
-                ? target.path.word(opcode, offset, element, op, bits, expected)
-                : operations.word(opcode, rank, offset, element, op, bits, expected);
+                ? target.path.word(opcode, offset, element, op, bits, 0)
+                : operations.word(opcode, rank, offset, element, op, bits, 0);
+    }
+
+    private long swap(int rank, long offset, ValueLayout layout, Element element, long expected, long value) {
+        operations.requireAtomic(layout, element, Op.SUM, offset, COMPARE_AND_EXCHANGE.call);
+        Target target = known(rank);
+        return target != null && target.admitsAtOnce(offset, element.bytes())
+                ? target.path.compareAndExchange(offset, element, expected, value)
+                : operations.word(COMPARE_AND_EXCHANGE, rank, offset, element, Op.SUM, value, expected);
     }
 
     private void flush(int rank, Flush depth, String call) {

@@ -21,13 +21,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lockFree whether the window takes only longs, which the CPU's own instructions change with no lock
  */
-public record CpuAtomics(ControlBlock control, Context context, boolean lockFree) {
+public record CpuAtomics(ControlBlock control, Context context, boolean lockFree, long ownClaim) {
     /** The most that is accumulated under one lock, so that no one waits long. */
     public static final int MAX_CHUNK_BYTES = 64 * 1024;
 
     private static final int SPINS = 200;
     private static final long FREE = 0;
     private static final VarHandle LONG = JAVA_LONG.varHandle();
+
+    public CpuAtomics(ControlBlock control, Context context, boolean lockFree) {
+        this(control, context, lockFree, context.self() + 1L);
+    }
 
     public void lock(int target) {
         if (!lockFree && !takeFrom(FREE)) {
@@ -114,7 +118,7 @@ public record CpuAtomics(ControlBlock control, Context context, boolean lockFree
     }
 
     private boolean takeFrom(long holder) {
-        return control.compareAndSet(ACCUMULATE_LOCK, holder, context.self() + 1L);
+        return control.compareAndSet(ACCUMULATE_LOCK, holder, ownClaim);
     }
 
     private void contend(int target) {

@@ -44,6 +44,9 @@ public final class LockQueue {
     private final ControlBlock words;
     private final long ownClaim;
 
+    /** Learnt at the first lock, after which it cannot change. */
+    private boolean isShutToCards;
+
     // What the last reading of all requests found, so that a waiter need only watch one.
     private long blockedRequest;
     private int blocker;
@@ -151,10 +154,14 @@ public final class LockQueue {
     }
 
     private int passCards(boolean exclusive) {
-        return words.get(IS_OPEN_TO_CARDS) == 0 ? GRANTED : passClaims(exclusive);
+        return isShutToCards ? GRANTED : passClaims(exclusive);
     }
 
     private int passClaims(boolean exclusive) {
+        if (words.get(IS_OPEN_TO_CARDS) == 0) {
+            isShutToCards = true;
+            return GRANTED;
+        }
         int holder = (int) words.get(CARD_HOLDER) - 1;
         if (holder >= 0) {
             return context.isDead(holder) ? holder : BLOCKED_BY_CARD;

@@ -61,6 +61,11 @@ public interface Path {
     /** Does any operation on one value of 4 or 8 bytes. If it fetches, it waits, and returns the old value. */
     long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected);
 
+    /** As {@link #word}. A path overrides it to keep each of the two small enough for the JIT to inline. */
+    default long compareAndExchange(long offset, Element element, long expected, long value) {
+        return word(Opcode.COMPARE_AND_EXCHANGE, offset, element, Op.SUM, value, expected);
+    }
+
     /** Waits for earlier operations, and throws their first error known by then. */
     void flush(Flush depth, String call);
 

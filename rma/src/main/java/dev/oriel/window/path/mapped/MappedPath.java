@@ -20,10 +20,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Everything as loads and stores, complete on return. Operations take no engine lock. An error amid an atomic one may
  * leave the part locked, so it makes this rank leave. */
-public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool, CpuAtomics atomics)
+public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool, CpuAtomics atomics, Engine engine)
         implements Path, PathLock {
     public MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool) {
-        this(queue, data, pool, new CpuAtomics(queue.control, queue.parts.context, queue.parts.longAtomics));
+        this(
+                queue,
+                data,
+                pool,
+                new CpuAtomics(queue.control, queue.parts.context, queue.parts.longAtomics),
+                queue.parts.context.engine());
     }
 
     @Override
@@ -76,7 +81,6 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
             if (staging != null && op != Op.NO_OP) {
                 Packing.pack(source, sourceType, position, staging.operands, 0, chunk);
             }
-            Engine engine = atomics.context().engine();
             try {
                 atomics.lock(queue.target);
                 try {
@@ -132,13 +136,28 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
             Words.store(data, offset, element.bytes(), operand);
             return 0;
         }
-        Engine engine = atomics.context().engine();
+        if (opcode == Opcode.COMPARE_AND_EXCHANGE) {
+            return compareAndExchange(offset, element, expected, operand);
+        }
         try {
             atomics.lock(queue.target);
             try {
-                return opcode == Opcode.COMPARE_AND_EXCHANGE
-                        ? atomics.compareAndExchange(data, offset, element, expected, operand)
-                        : atomics.fetchAndOp(data, offset, element, op, operand);
+                return atomics.fetchAndOp(data, offset, element, op, operand);
+            } finally {
+                atomics.unlock();
+            }
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            engine.error = e;
+            throw e;
+        }
+    }
+
+    @Override
+    public long compareAndExchange(long offset, Element element, long expected, long value) {
+        try {
+            atomics.lock(queue.target);
+            try {
+                return atomics.compareAndExchange(data, offset, element, expected, value);
             } finally {
                 atomics.unlock();
             }
@@ -198,7 +217,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
         queue.wakeWaiters();
         if (queue.target == self()) {
             // Members elsewhere get their turn in a poll.
-            atomics.context().engine().poll();
+            engine.poll();
         }
     }
 
