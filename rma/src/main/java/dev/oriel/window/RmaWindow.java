@@ -290,33 +290,33 @@ class RmaWindow implements Window {
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.LONG, op, value);
+        update(false, rank, offset, layout, Element.LONG, op, value);
     }
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.INT, op, value);
+        update(false, rank, offset, layout, Element.INT, op, value);
     }
 
     @Override
     public void accumulate(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
-        update(ACCUMULATE, rank, offset, layout, Element.DOUBLE, op, Double.doubleToRawLongBits(value));
+        update(false, rank, offset, layout, Element.DOUBLE, op, Double.doubleToRawLongBits(value));
     }
 
     @Override
     public long fetchAndOp(int rank, long offset, ValueLayout.OfLong layout, long value, Op op) {
-        return update(FETCH_AND_OP, rank, offset, layout, Element.LONG, op, value);
+        return update(true, rank, offset, layout, Element.LONG, op, value);
     }
 
     @Override
     public int fetchAndOp(int rank, long offset, ValueLayout.OfInt layout, int value, Op op) {
-        return (int) update(FETCH_AND_OP, rank, offset, layout, Element.INT, op, value);
+        return (int) update(true, rank, offset, layout, Element.INT, op, value);
     }
 
     @Override
     public double fetchAndOp(int rank, long offset, ValueLayout.OfDouble layout, double value, Op op) {
         long bits = Double.doubleToRawLongBits(value);
-        return Double.longBitsToDouble(update(FETCH_AND_OP, rank, offset, layout, Element.DOUBLE, op, bits));
+        return Double.longBitsToDouble(update(true, rank, offset, layout, Element.DOUBLE, op, bits));
     }
 
     @Override
@@ -507,8 +507,10 @@ class RmaWindow implements Window {
                 : operations.word(GET, rank, offset, element, Op.NO_OP, 0, 0);
     }
 
-    private long update(Opcode opcode, int rank, long offset, ValueLayout layout, Element element, Op op, long bits) {
-        operations.requireAtomic(layout, element, op, offset, opcode.call);
+    /** The calls are named by literals, since the JIT takes no field of an enum for a constant. */
+    private long update(boolean fetches, int rank, long offset, ValueLayout layout, Element element, Op op, long bits) {
+        Opcode opcode = fetches ? FETCH_AND_OP : ACCUMULATE;
+        operations.requireAtomic(layout, element, op, offset, fetches ? "fetchAndOp" : "accumulate");
         Target target = known(rank);
         return target != null && target.admitsAtOnce(offset, element.bytes())
                 ? target.path.word(opcode, offset, element, op, bits, 0)
@@ -516,7 +518,7 @@ class RmaWindow implements Window {
     }
 
     private long swap(int rank, long offset, ValueLayout layout, Element element, long expected, long value) {
-        operations.requireAtomic(layout, element, Op.SUM, offset, COMPARE_AND_EXCHANGE.call);
+        operations.requireAtomic(layout, element, Op.SUM, offset, "compareAndExchange");
         Target target = known(rank);
         return target != null && target.admitsAtOnce(offset, element.bytes())
                 ? target.path.compareAndExchange(offset, element, expected, value)

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lockFree whether the window takes only longs, which the CPU's own instructions change with no lock
  */
-public record CpuAtomics(ControlBlock control, Context context, boolean lockFree, long ownClaim) {
+public record CpuAtomics(ControlBlock control, Context context, int target, boolean lockFree, long ownClaim) {
     /** The most that is accumulated under one lock, so that no one waits long. */
     public static final int MAX_CHUNK_BYTES = 64 * 1024;
 
@@ -29,13 +29,13 @@ public record CpuAtomics(ControlBlock control, Context context, boolean lockFree
     private static final long FREE = 0;
     private static final VarHandle LONG = JAVA_LONG.varHandle();
 
-    public CpuAtomics(ControlBlock control, Context context, boolean lockFree) {
-        this(control, context, lockFree, context.self() + 1L);
+    public CpuAtomics(ControlBlock control, Context context, int target, boolean lockFree) {
+        this(control, context, target, lockFree, context.self() + 1L);
     }
 
-    public void lock(int target) {
+    public void lock() {
         if (!lockFree && !takeFrom(FREE)) {
-            contend(target);
+            contend();
         }
     }
 
@@ -121,7 +121,7 @@ public record CpuAtomics(ControlBlock control, Context context, boolean lockFree
         return control.compareAndSet(ACCUMULATE_LOCK, holder, ownClaim);
     }
 
-    private void contend(int target) {
+    private void contend() {
         for (int spin = 0; spin < SPINS; spin++) {
             Thread.onSpinWait();
             if (control.get(ACCUMULATE_LOCK) == FREE && takeFrom(FREE)) {

@@ -49,7 +49,7 @@ final class TargetAtomics {
         this.card = card;
         context = parts.context;
         allocated = parts.own.data();
-        cpu = new CpuAtomics(parts.own.control(), context, parts.longAtomics);
+        cpu = new CpuAtomics(parts.own.control(), context, context.self(), parts.longAtomics);
         relayed = card == null ? MemorySegment.NULL : Arena.ofAuto().allocate(Operation.MAX_BYTES, Long.BYTES);
     }
 

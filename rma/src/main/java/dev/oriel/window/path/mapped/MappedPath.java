@@ -27,7 +27,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                 queue,
                 data,
                 pool,
-                new CpuAtomics(queue.control, queue.parts.context, queue.parts.longAtomics),
+                new CpuAtomics(queue.control, queue.parts.context, queue.target, queue.parts.longAtomics),
                 queue.parts.context.engine());
     }
 
@@ -82,7 +82,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                 Packing.pack(source, sourceType, position, staging.operands, 0, chunk);
             }
             try {
-                atomics.lock(queue.target);
+                atomics.lock();
                 try {
                     if (staging == null) {
                         atomics.accumulate(
@@ -140,7 +140,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
             return compareAndExchange(offset, element, expected, operand);
         }
         try {
-            atomics.lock(queue.target);
+            atomics.lock();
             try {
                 return atomics.fetchAndOp(data, offset, element, op, operand);
             } finally {
@@ -155,7 +155,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
     @Override
     public long compareAndExchange(long offset, Element element, long expected, long value) {
         try {
-            atomics.lock(queue.target);
+            atomics.lock();
             try {
                 return atomics.compareAndExchange(data, offset, element, expected, value);
             } finally {
