@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What all ranks check at once. Each host's first rank is the target of its own ranks and of a few other hosts'. */
 final class JointChecks {
-    private static final int LEAST_ROUNDS = 12;
+    private static final int LEAST_LOCK_ROUNDS = 12;
+    /** Two atomics meet in only a few of the rounds. */
+    private static final int LEAST_ATOMIC_ROUNDS = 200;
+
     private static final int EPOCH_ROUNDS = 12;
     private static final int BLOCK_BYTES = 20_000;
     private static final long COUNTER = 32;
@@ -75,7 +78,7 @@ final class JointChecks {
         long[] counts = new long[layout.hosts.size()];
         long[] sums = new long[counts.length];
         List<Epoch> epochs = Arrays.stream(targets).mapToObj(words::lockShared).toList();
-        contend(Rule.ATOMICS, (round, target) -> {
+        contend(Rule.ATOMICS, LEAST_ATOMIC_ROUNDS, (round, target) -> {
             long old = words.fetchAndOp(target, COUNTER, JAVA_LONG, round % 2, Op.SUM);
             if (round % 2 == 1 || words.compareAndExchange(target, COUNTER, JAVA_LONG, old, old + 1) == old) {
                 counts[layout.hostOf(target)]++;
@@ -94,7 +97,7 @@ final class JointChecks {
         Window data = space.data;
         data.local().fill((byte) 0);
         long[] counts = new long[layout.hosts.size()];
-        contend(Rule.LOCKS, (round, target) -> {
+        contend(Rule.LOCKS, LEAST_LOCK_ROUNDS, (round, target) -> {
             boolean writes = (round + world.rank()) % 3 != 0;
             boolean locksAll = round % 2 == 0 && world.size() <= MAX_RANKS_TO_LOCK_ALL;
             try (var _ = writes ? data.lockExclusive(target) : locksAll ? data.lockAll() : data.lockShared(target)) {
@@ -118,12 +121,16 @@ final class JointChecks {
         String take(int round, int target);
     }
 
-    private void contend(Rule rule, Turn turn) {
+    private void contend(Rule rule, int leastRounds, Turn turn) {
         world.barrier();
         long start = System.nanoTime();
-        for (int round = 0; round < LEAST_ROUNDS || System.nanoTime() - start < sliceNanos; round++) {
+        for (int round = 0; round < leastRounds || System.nanoTime() - start < sliceNanos; round++) {
             for (int target : targets) {
                 space.tally.count(rule, world.rank(), target, world.routeTo(target), turn.take(round, target));
+            }
+            if (round < leastRounds) {
+                // Ranks that share a core would otherwise run one after the other, and never contend.
+                Thread.yield();
             }
         }
     }

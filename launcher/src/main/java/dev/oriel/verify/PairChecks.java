@@ -22,7 +22,7 @@ final class PairChecks {
     private static final int ALL_SIZES_UP_TO = 16;
     private static final int NEIGHBOURING_SIZES_UP_TO = 256 << 10;
     private static final int[] ORDERED_SIZES = {8, 200, 4_096, 70_000};
-    private static final int LEAST_ORDERING_ROUNDS = 8;
+    private static final int LEAST_ORDERING_ROUNDS = 24;
 
     // Offsets in the window of words.
     private static final long FLAG = 0;
