@@ -17,7 +17,7 @@ final class Casualties {
     private final BitSet named = new BitSet();
 
     /**
-     * The first report stands, unless the rank itself knows better. A lost rank accuses no one, so of two ranks that
+     * The first report stands, unless the rank itself knows better, or another saw it still running. A lost rank accuses no one, so of two ranks that
      * accuse each other only one is ended.
      *
      * @return whether the rank is out of the job, and that is news
@@ -39,6 +39,8 @@ final class Casualties {
         if (isOwn && !loss.mustEnd()) {
             losses.put(reporter, loss);
             leftByItself.set(reporter);
+        } else if (loss.mustEnd() && mayHaveBeenKilledByARank(loss.rank())) {
+            losses.put(loss.rank(), loss);
         }
         return isNews;
     }
@@ -63,7 +65,8 @@ final class Casualties {
     /** A report is sent before the end that it explains, but another thread reads it. */
     synchronized void awaitReport(int rank, Duration longest) throws InterruptedException {
         long end = System.nanoTime() + longest.toNanos();
-        while (!isLost(rank) && !wasLeftBehind(rank) && end - System.nanoTime() > 0) {
+        while ((mayHaveBeenKilledByARank(rank) || !(isLost(rank) || wasLeftBehind(rank)))
+                && end - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
         }
     }
@@ -88,6 +91,11 @@ final class Casualties {
         return loss == null
                 ? Optional.empty()
                 : once(rank, loss.sentence() + (loss.mustEnd() ? "" : exceptionOf(rank)));
+    }
+
+    private boolean mayHaveBeenKilledByARank(int rank) {
+        Loss loss = losses.get(rank);
+        return loss != null && loss.kind() == Loss.Kind.DECLARED_AND_GONE;
     }
 
     private String exceptionOf(int rank) {

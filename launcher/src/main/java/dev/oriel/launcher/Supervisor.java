@@ -48,7 +48,7 @@ final class Supervisor {
                 store.awaitHangUp(rank, LAST_WORDS);
             }
             if (status == KILLED || (status != 0 && store.hasFinished(rank))) {
-                casualties.awaitReport(rank, REPORT_DELAY);
+                casualties.awaitReport(rank, status == KILLED ? LAST_WORDS : REPORT_DELAY);
             }
             if (status != 0 && !outcome.isOver()) {
                 failedBeforeTheEnd.add(rank);

@@ -16,6 +16,8 @@ public record Loss(int rank, String cause, Kind kind) {
         GONE,
         /** It was declared dead while its process was running. */
         MUST_END,
+        /** It was declared dead, and its process is gone: perhaps killed by a rank whose own report is on its way. */
+        DECLARED_AND_GONE,
         /** It closed a communicator, whose other members went on without it. It is still in the job. */
         LEFT_BEHIND,
         /** Its main method has ended by the exception that is the cause. */

@@ -49,7 +49,10 @@ final class LossReporter implements LossListener {
             return;
         }
         try {
-            report(new Loss(rank, cause, mustEnd && processes.get(rank).isReachable()));
+            report(
+                    mustEnd && !processes.get(rank).isReachable()
+                            ? new Loss(rank, cause, Loss.Kind.DECLARED_AND_GONE)
+                            : new Loss(rank, cause, mustEnd));
         } catch (OutOfMemoryError | StackOverflowError e) {
             // The calls that need the rank still name it, and a missing line is no reason to lose this rank too.
         }
