@@ -21,6 +21,8 @@ final class JointChecks {
     /** Two atomics meet in only a few of the rounds. */
     private static final int LEAST_ATOMIC_ROUNDS = 200;
 
+    private static final int ROUNDS_PER_BARRIER = 4;
+
     private static final int EPOCH_ROUNDS = 12;
     private static final int BLOCK_BYTES = 20_000;
     private static final long COUNTER = 32;
@@ -131,6 +133,9 @@ final class JointChecks {
             if (round < leastRounds) {
                 // Ranks that share a core would otherwise run one after the other, and never contend.
                 Thread.yield();
+                if (round % ROUNDS_PER_BARRIER == ROUNDS_PER_BARRIER - 1) {
+                    world.barrier();
+                }
             }
         }
     }
