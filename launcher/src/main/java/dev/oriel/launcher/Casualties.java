@@ -17,8 +17,8 @@ final class Casualties {
     private final BitSet named = new BitSet();
 
     /**
-     * The first report stands, unless the rank itself knows better, or another saw it still running. A lost rank accuses no one, so of two ranks that
-     * accuse each other only one is ended.
+     * The first report stands, unless the rank itself knows better, or another saw it still running. A lost rank
+     * accuses no one, so of two ranks that accuse each other only one is ended.
      *
      * @return whether the rank is out of the job, and that is news
      */
