@@ -11,6 +11,7 @@ module dev.oriel.rma {
 
     exports dev.oriel;
     exports dev.oriel.memory to
+            dev.oriel,
             dev.oriel.rdma,
             dev.oriel.tcp;
     exports dev.oriel.recovery to

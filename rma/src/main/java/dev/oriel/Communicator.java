@@ -29,7 +29,8 @@ import java.util.function.Consumer;
  *
  * <ul>
  *   <li>{@link IndexOutOfBoundsException} if a rank is not a member, or a datatype leaves its segment;
- *   <li>{@link IllegalArgumentException} if a tag is negative or a destination is read-only;
+ *   <li>{@link IllegalArgumentException} if a tag is negative, a destination is read-only, or a Java array, other than a
+ *       {@code byte[]}, is taken for values of another type;
  *   <li>{@link IllegalStateException} if the communicator or a segment's arena is closed, or another thread is inside a
  *       collective on it, and {@link WrongThreadException} if a segment is confined to another thread;
  *   <li>{@link OrielException} if the members' collectives disagree in kind, root, size or type;

@@ -34,7 +34,8 @@ import java.util.Optional;
  *
  * <ul>
  *   <li>{@link IndexOutOfBoundsException} if a rank is not a member, or an access leaves the target's part or a segment;
- *   <li>{@link IllegalArgumentException} if an atomic call breaks the rule of {@link WindowOption#LONG_ATOMICS};
+ *   <li>{@link IllegalArgumentException} if an atomic call breaks the rule of {@link WindowOption#LONG_ATOMICS}, or an
+ *       element or a datatype takes a Java array, other than a {@code byte[]}, for values of another type;
  *   <li>{@link IllegalStateException} if the window or a segment's arena is closed, and {@link WrongThreadException} if
  *       a segment is confined to another thread;
  *   <li>{@link EpochException} if no open epoch covers an operation's target;

@@ -58,7 +58,7 @@ final class Pollution {
                     Arena.ofAuto().allocate(JAVA_LONG, WORDS),
                     mapFile(shared),
                     MemorySegment.ofArray(new long[WORDS]),
-                    MemorySegment.ofArray(new double[WORDS]));
+                    MemorySegment.ofArray(new byte[(int) BYTES]));
             List<WindowKind.Opened> windows = Arrays.stream(WindowKind.values())
                     .map(kind -> kind.open(ranks, registered, 4 * BYTES * ranks.size()))
                     .toList();

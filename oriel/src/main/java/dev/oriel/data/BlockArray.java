@@ -10,6 +10,7 @@ import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.data.common.ElementType;
 import dev.oriel.data.file.NpyFiles;
+import dev.oriel.memory.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -66,6 +67,14 @@ final class BlockArray implements GlobalArray {
     /** Moves data without checking the arguments. */
     Transfers transfers() {
         return transfers;
+    }
+
+    /** Throws if a buffer is a Java array of another type than the elements. */
+    void requireHolds(MemorySegment buffer) {
+        String mismatch = HeapArrays.mismatch(buffer, type.value);
+        if (mismatch != null) {
+            throw new IllegalArgumentException(cannot("move elements of " + this) + mismatch);
+        }
     }
 
     @Override
@@ -247,6 +256,7 @@ final class BlockArray implements GlobalArray {
 
     private void requireRoom(long elements, MemorySegment buffer) {
         requireOpen("move elements");
+        requireHolds(buffer);
         if (buffer.byteSize() / type.bytes < elements) {
             throw new IndexOutOfBoundsException(cannot("move " + elements + " elements of " + type) + "they need "
                     + elements * type.bytes + " bytes, and the buffer has " + buffer.byteSize());

@@ -90,6 +90,7 @@ record MatrixView(BlockArray array, long rows, long columns) implements Distribu
             throw new IllegalArgumentException(
                     cannotMove(patch) + "its rows would overlap at a stride of " + rowStride);
         }
+        array.requireHolds(buffer);
         long elements = buffer.byteSize() / Double.BYTES;
         boolean empty = patch.rows() == 0 || patch.columns() == 0;
         if (!empty && patch.rows() - 1 > Math.floorDiv(elements - patch.columns(), rowStride)) {

@@ -55,7 +55,7 @@ final class ScatteredAccess {
         order = new long[Math.min(BATCH, flatIndices.length - first)];
         Arrays.setAll(order, i -> (long) blocks.ownerOf(unflatten(flatIndices[first + i])) << 32 | (first + i));
         Arrays.sort(order);
-        linedUp = MemorySegment.ofArray(new long[(int) Math.ceilDiv(order.length * type.bytes, Long.BYTES)]);
+        linedUp = MemorySegment.ofArray(new byte[(int) (order.length * type.bytes)]);
         List<Share> shares = new ArrayList<>();
         int from = 0;
         for (int to = 1; to <= order.length; to++) {

@@ -14,13 +14,10 @@ import dev.oriel.check.order.PostOffice;
 import dev.oriel.check.race.Races;
 import dev.oriel.group.Contexts;
 import dev.oriel.progress.Engine;
-import dev.oriel.watch.Buffer;
 import dev.oriel.watch.Call;
 import dev.oriel.watch.Watcher;
-import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
@@ -54,9 +51,7 @@ public final class Checker implements Watcher {
         var _ = call.site();
         races.settle();
         try {
-            T result = dispatch(call, body);
-            warnOfElement(call);
-            return result;
+            return dispatch(call, body);
         } catch (RankFailedException | RankLeftException | RevokedException e) {
             failedCalls.incrementAndGet();
             throw e;
@@ -160,36 +155,5 @@ public final class Checker implements Watcher {
             }
             return result;
         }
-    }
-
-    private void warnOfElement(Call call) {
-        for (Buffer buffer : List.of(call.source, call.result)) {
-            Class<?> held = buffer.segment()
-                    .heapBase()
-                    .map(array -> array.getClass().componentType())
-                    .orElse(null);
-            // Bytes are a common store for anything.
-            if (call.element instanceof ValueLayout element
-                    && held != null
-                    && held != byte.class
-                    && held != element.carrier()
-                    && call.site().entry().isEmpty()) {
-                findings.warn(
-                        call.site(),
-                        () ->
-                                "a %s[] that %s at %s takes for JAVA_%s:\n  Its bits are combined as they are, with no conversion. Name JAVA_%s, or pass a %s[]"
-                                        .formatted(
-                                                held,
-                                                call.name,
-                                                call.site().line(),
-                                                upper(element.carrier()),
-                                                upper(held),
-                                                element.carrier()));
-            }
-        }
-    }
-
-    private static String upper(Class<?> type) {
-        return type.getSimpleName().toUpperCase(Locale.ROOT);
     }
 }

@@ -48,7 +48,8 @@ public final class AsyncCollectives {
     public Request reduce(int root, MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         String call = "reduce";
         MemorySegment wanted = operands.isRoot(root, call) ? requireNonNull(result) : null;
-        operands.reduced(source, wanted, operands.element(layout, op, call).bytes(), call);
+        operands.element(layout, op, call);
+        operands.reduced(source, wanted, layout, call);
         return start(
                 call,
                 source,
@@ -58,11 +59,8 @@ public final class AsyncCollectives {
 
     public Request allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         String call = "allReduce";
-        operands.reduced(
-                source,
-                requireNonNull(result),
-                operands.element(layout, op, call).bytes(),
-                call);
+        operands.element(layout, op, call);
+        operands.reduced(source, requireNonNull(result), layout, call);
         return start(call, source, result, (in, out) -> collectives.allReduce(in, out, layout, op));
     }
 

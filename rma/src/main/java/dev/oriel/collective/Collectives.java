@@ -104,12 +104,12 @@ public final class Collectives {
 
     public void reduce(int root, MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         combiner.use(op, operands.element(layout, op, "reduce"));
-        reduce("reduce", root, source, operands.isRoot(root, "reduce") ? requireNonNull(result) : null);
+        reduce("reduce", root, source, operands.isRoot(root, "reduce") ? requireNonNull(result) : null, layout);
     }
 
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op) {
         combiner.use(op, operands.element(layout, op, "allReduce"));
-        reduce("allReduce", NO_ROOT, source, requireNonNull(result));
+        reduce("allReduce", NO_ROOT, source, requireNonNull(result), layout);
         shareCellsIfDue("allReduce");
     }
 
@@ -118,7 +118,7 @@ public final class Collectives {
             throw new IllegalArgumentException(context.cannot("allReduce") + "the element is empty");
         }
         combiner.use(requireNonNull(reducer), layout.byteSize());
-        reduce("allReduce", NO_ROOT, source, requireNonNull(result));
+        reduce("allReduce", NO_ROOT, source, requireNonNull(result), layout);
         throwOnAll(combiner.failure(), "allReduce", "the function");
     }
 
@@ -138,6 +138,8 @@ public final class Collectives {
         combiner.use(op, operands.element(layout, op, call));
         operands.result(result, call);
         long bytes = operands.source(source, call);
+        operands.requireHolds(source, layout, call);
+        operands.requireHolds(result, layout, call);
         long each = operands.share(source, result, call);
         Arguments.requireWholeElements(context, each, combiner.elementBytes(), call);
         if (bytes <= SmallAllReduce.MAX_DATA_BYTES) {
@@ -158,8 +160,7 @@ public final class Collectives {
     public void scan(MemorySegment source, MemorySegment result, MemoryLayout layout, Op op, boolean exclusive) {
         String call = exclusive ? "exclusiveScan" : "scan";
         combiner.use(op, operands.element(layout, op, call));
-        roll.openReduction(
-                call, NO_ROOT, operands.reduced(source, requireNonNull(result), combiner.elementBytes(), call), 0);
+        roll.openReduction(call, NO_ROOT, operands.reduced(source, requireNonNull(result), layout, call), 0);
         reducers.scan(source, result, exclusive);
     }
 
@@ -177,6 +178,7 @@ public final class Collectives {
         operands.source(source, call);
         if (operands.isRoot(root, call)) {
             operands.result(result, call);
+            operands.requireAlike(source, result, call);
             shares.of(byteSizes, result, context, call);
         }
         MemorySegment own = ownAtRoot(root, source, result);
@@ -191,6 +193,7 @@ public final class Collectives {
         long each = operands.result(result, call);
         if (operands.isRoot(root, call)) {
             operands.source(source, call);
+            operands.requireAlike(source, result, call);
             each = operands.share(source, result, call);
         }
         roll.open(call, root, each);
@@ -203,6 +206,7 @@ public final class Collectives {
         operands.result(result, call);
         if (operands.isRoot(root, call)) {
             operands.source(source, call);
+            operands.requireAlike(source, result, call);
             shares.of(byteSizes, source, context, call);
         }
         MemorySegment own = ownAtRoot(root, result, source);
@@ -229,6 +233,7 @@ public final class Collectives {
         String call = "allGather with sizes";
         operands.source(source, call);
         operands.result(result, call);
+        operands.requireAlike(source, result, call);
         MemorySegment own = shares.of(byteSizes, result, context, call).blockIfInPlace(source, result, self);
         Arguments.requireEqualSizes(context, "the source", own.byteSize(), "its given size", shares.bytes(self), call);
         roll.openWithSizes(call, byteSizes);
@@ -245,6 +250,7 @@ public final class Collectives {
         String call = "allToAll with sizes";
         operands.source(source, call);
         operands.result(result, call);
+        operands.requireAlike(source, result, call);
         shares.of(sourceSizes, source, context, call);
         otherShares.of(resultSizes, result, context, call);
         operands.requireOneOrApart(source, result, call);
@@ -293,8 +299,9 @@ public final class Collectives {
         return arrived;
     }
 
-    private void reduce(String call, int root, MemorySegment source, @Nullable MemorySegment result) {
-        long bytes = operands.reduced(source, result, combiner.elementBytes(), call);
+    private void reduce(
+            String call, int root, MemorySegment source, @Nullable MemorySegment result, MemoryLayout layout) {
+        long bytes = operands.reduced(source, result, layout, call);
         if (bytes > SmallAllReduce.MAX_DATA_BYTES) {
             roll.openReduction(call, root, bytes, 0);
             reducers.allReduce(source, result, bytes);

@@ -5,6 +5,7 @@ import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.memory.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +49,27 @@ final class Operands {
     }
 
     /** Returns the size of a reduction. */
-    long reduced(MemorySegment source, @Nullable MemorySegment result, long elementBytes, String call) {
+    long reduced(MemorySegment source, @Nullable MemorySegment result, MemoryLayout element, String call) {
         long bytes = source(source, call);
+        requireHolds(source, element, call);
         if (result != null) {
+            requireHolds(result, element, call);
             Arguments.requireEqualSizes(context, "the source", bytes, "the result", result(result, call), call);
         }
-        Arguments.requireWholeElements(context, bytes, elementBytes, call);
+        Arguments.requireWholeElements(context, bytes, element.byteSize(), call);
         return bytes;
+    }
+
+    void requireHolds(MemorySegment buffer, MemoryLayout element, String call) {
+        Arguments.requireHolds(context, buffer, element, call);
+    }
+
+    /** Throws if values would be copied from a Java array of one type into one of another. */
+    void requireAlike(MemorySegment source, MemorySegment result, String call) {
+        MemoryLayout element = HeapArrays.elementOf(source);
+        if (element != null) {
+            requireHolds(result, element, call);
+        }
     }
 
     /** Returns the size of a share, where one segment holds all the shares and the other one of them, or is the same. */
@@ -71,12 +86,15 @@ final class Operands {
     long gathered(MemorySegment source, MemorySegment result, String call) {
         source(source, call);
         result(result, call);
+        requireAlike(source, result, call);
         return share(result, source, call);
     }
 
     /** Returns the size of each block of an all-to-all. */
     long exchanged(MemorySegment source, MemorySegment result, String call) {
-        reduced(source, result, 1, call);
+        Arguments.requireEqualSizes(
+                context, "the source", source(source, call), "the result", result(result, call), call);
+        requireAlike(source, result, call);
         requireOneOrApart(source, result, call);
         return share(source, source, call);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Datatype;
 import dev.oriel.memory.Buffers;
+import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
@@ -103,7 +104,9 @@ public final class CompiledType implements Datatype {
 
     /** Marks this type as one pair. */
     CompiledType asOne(Element pair) {
-        CompiledType padded = ofValue(JAVA_BYTE).repeated(pair.bytes(), 1);
+        CompiledType bytes = ofValue(JAVA_BYTE).repeated(pair.bytes(), 1);
+        CompiledType padded =
+                new CompiledType(bytes.shape, bytes.signature.holding(signature), bytes.extent, bytes.data, null, 0);
         return new CompiledType(shape, signature, extent, data, new Pairs(pair, padded), depth);
     }
 
@@ -167,6 +170,11 @@ public final class CompiledType implements Datatype {
     /** The one kind of all the values, or null if they are of several kinds or not in native byte order. */
     public @Nullable Element valueElement() {
         return value;
+    }
+
+    /** A layout that has each kind of value in this type, in no particular place. */
+    public MemoryLayout values() {
+        return signature.values;
     }
 
     public boolean hasOneKindOfValue() {

@@ -1,7 +1,11 @@
 package dev.oriel.datatype;
 
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.UnionLayout;
 import java.lang.foreign.ValueLayout;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +27,21 @@ final class Signature {
     /** The one kind of all the values, or null if there are several or none. */
     final @Nullable ValueLayout kind;
 
+    /** Each kind of value once: that kind, or a union of them. */
+    final MemoryLayout values;
+
     /** If there are several kinds: the sequences that, one after another, are repeated to make up the size. */
     private final Signature[] parts;
 
     private final long[] starts;
 
     private Signature(long bytes, long hash, long power, @Nullable ValueLayout kind, Signature[] parts) {
+        this(bytes, hash, power, kind, parts, parts.length == 0 && kind != null ? kind : unionOf(parts));
+    }
+
+    private Signature(
+            long bytes, long hash, long power, @Nullable ValueLayout kind, Signature[] parts, MemoryLayout values) {
+        this.values = values;
         this.bytes = bytes;
         this.hash = hash;
         this.power = power;
@@ -76,6 +89,11 @@ final class Signature {
         return new Signature(Math.multiplyExact(count, bytes), allHash, allPower, kind, new Signature[] {this});
     }
 
+    /** The same bytes, known to hold the values of another sequence. */
+    Signature holding(Signature other) {
+        return new Signature(bytes, hash, power, kind, parts, other.values);
+    }
+
     boolean matches(Signature other) {
         return bytes == other.bytes && hash == other.hash;
     }
@@ -88,6 +106,22 @@ final class Signature {
         long within = position % starts[parts.length];
         int i = Shape.Sequence.indexAt(starts, within);
         return parts[i].isBoundary(within - starts[i]);
+    }
+
+    private static MemoryLayout unionOf(Signature[] parts) {
+        int same = 0;
+        while (same < parts.length && parts[same].values.equals(parts[0].values)) {
+            same++;
+        }
+        if (same > 0 && same == parts.length) {
+            return parts[0].values;
+        }
+        return MemoryLayout.unionLayout(Arrays.stream(parts)
+                .flatMap(part -> part.values instanceof UnionLayout union
+                        ? union.memberLayouts().stream()
+                        : Stream.of(part.values.withoutName()))
+                .distinct()
+                .toArray(MemoryLayout[]::new));
     }
 
     private static int codeOf(ValueLayout value) {

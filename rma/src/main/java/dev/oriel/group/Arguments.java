@@ -4,6 +4,7 @@ import dev.oriel.Op;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
+import dev.oriel.memory.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,16 @@ public final class Arguments {
             throw new IndexOutOfBoundsException(context.cannot(call) + "the datatype reaches from byte "
                     + type.lowestByte() + " to " + type.endByte() + " of a buffer of " + segment.byteSize());
         }
+        requireHolds(context, segment, type.values(), call);
         return type.byteSize();
+    }
+
+    /** Throws if a buffer is a Java array of another type than the values that the call takes it for. */
+    public static void requireHolds(Context context, MemorySegment segment, MemoryLayout values, String call) {
+        String mismatch = HeapArrays.mismatch(segment, values);
+        if (mismatch != null) {
+            throw new IllegalArgumentException(context.cannot(call) + mismatch);
+        }
     }
 
     /** Checks a buffer that is written, and returns how many bytes of it move. */

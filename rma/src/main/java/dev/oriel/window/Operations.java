@@ -69,6 +69,9 @@ final class Operations {
                 ? Arguments.requireDestination(context, local, localType, opcode.call)
                 : Arguments.requireSource(context, local, localType, opcode.call);
         requireMatch(targetType, localType, bytes, opcode.call);
+        if (targetType != null && localType == null) {
+            Arguments.requireHolds(context, local, targetType.values(), opcode.call);
+        }
         Path path = pathFor(rank, offset, targetType, bytes, opcode.call);
         Request request = path == null
                 ? null
@@ -87,6 +90,16 @@ final class Operations {
         return Arguments.elementOf(context, elements, layout, op, "accumulate");
     }
 
+    /** Checks the Java arrays among an accumulate's buffers. */
+    void requireHold(MemorySegment source, @Nullable MemorySegment result, MemoryLayout values, Op op) {
+        if (result != null) {
+            Arguments.requireHolds(context, result, values, "getAccumulate");
+        }
+        if (result == null || op != Op.NO_OP) {
+            Arguments.requireHolds(context, source, values, result == null ? "accumulate" : "getAccumulate");
+        }
+    }
+
     /** Returns as {@link #move} does. Without an element, it is the one that the datatypes hold. */
     @Nullable
     Request accumulate(
@@ -103,6 +116,7 @@ final class Operations {
         if (element == null) {
             sourceType = op == Op.NO_OP && result != null ? null : sourceType;
             element = elementOf(requireNonNull(targetType), sourceType, resultType, op);
+            requireHold(source, result, targetType.values(), op);
             if (element.isPair()) {
                 targetType = targetType.asPairs();
                 sourceType = sourceType == null ? null : sourceType.asPairs();

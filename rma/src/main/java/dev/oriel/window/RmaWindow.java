@@ -486,6 +486,7 @@ class RmaWindow implements Window {
             Op op,
             boolean async) {
         Element element = operations.elementOf(layout, op);
+        operations.requireHold(source, result, layout, op);
         return operations.accumulate(rank, offset, null, source, null, result, null, element, op, async);
     }
 

@@ -5,7 +5,6 @@ import static dev.oriel.conformance.Ranks.hear;
 import static dev.oriel.conformance.Ranks.next;
 import static dev.oriel.conformance.Ranks.previous;
 import static dev.oriel.conformance.Ranks.tell;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -65,8 +64,7 @@ class RewrittenProgramTest {
                     "a get at .* still writes them\\s+a load at .* reads them",
                     "a store by rank [01] at .*\\s+a store by rank [01] at ",
                     "Rank 1 warns of a message that it never received:\\s+rank 0 sent it with tag 9 at RewrittenProgramTest",
-                    "warns of a cycle of 2 in which each rank sends before it receives",
-                    "warns of a float\\[] that allReduce at .* takes for JAVA_DOUBLE")) {
+                    "warns of a cycle of 2 in which each rank sends before it receives")) {
                 assertTrue(
                         Pattern.compile(expected).matcher(job.output()).find(), () -> expected + " in " + job.output());
             }
@@ -79,8 +77,6 @@ class RewrittenProgramTest {
             world.send(next(world), 0, longs(1));
             world.receive(next(world), 0, longs(0));
             world.send(world.rank() == 0 ? 1 : Communicator.NO_RANK, 9, longs(1));
-            MemorySegment floats = MemorySegment.ofArray(new float[2]);
-            world.allReduce(floats, floats, JAVA_DOUBLE, Op.SUM);
             try (Window window = world.allocate(24);
                     var _ = window.lockAll()) {
                 window.put(world.rank() == 0 ? 1 : Communicator.NO_RANK, 0, JAVA_LONG, 1);
