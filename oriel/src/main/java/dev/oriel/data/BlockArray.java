@@ -133,7 +133,7 @@ final class BlockArray implements GlobalArray {
     @Override
     public Request updateGhostsAsync() {
         requireOpen("update the ghosts");
-        return new GhostRequest(ghosts, ghosts.start());
+        return new GhostRequest(ghosts, ghosts.startAsync());
     }
 
     @Override

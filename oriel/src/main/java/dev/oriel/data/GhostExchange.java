@@ -4,11 +4,13 @@ import dev.oriel.Datatype;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;
 import dev.oriel.data.common.ElementType;
+import dev.oriel.memory.BusyMarker;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Updates ghosts in a single one-way trip: one put and one signal to each neighbour.
@@ -46,6 +48,9 @@ final class GhostExchange {
 
     /** How many neighbours have the next update, so that a call that failed for a shortage can be repeated. */
     private int signalled;
+
+    /** Ends the time in which {@code --check} takes the ghosts for a busy buffer. */
+    private volatile Runnable freeGhosts = () -> {};
 
     GhostExchange(Window window, ElementType type, BlockGrid blocks, int self) {
         this.window = window;
@@ -97,6 +102,18 @@ final class GhostExchange {
         return started++;
     }
 
+    /** Starts an update during which the program goes on, and must leave the ghosts alone. */
+    long startAsync() {
+        long update = start();
+        if (window instanceof BusyMarker marker) {
+            Datatype[] ghosts = Stream.concat(
+                            Stream.of(ownImages), Stream.of(incoming).map(Parcel::spread))
+                    .toArray(Datatype[]::new);
+            freeGhosts = marker.markBusy("updateGhostsAsync", local, Storage.joined(new long[ghosts.length], ghosts));
+        }
+        return update;
+    }
+
     /** Waits for the neighbours' pieces and unpacks them, unless that is done. Any thread may call it. */
     void finish(long update) {
         if (update >= finished) {
@@ -125,6 +142,7 @@ final class GhostExchange {
 
     private synchronized void unpack(long update) {
         if (update == finished) {
+            freeGhosts.run();
             for (Parcel parcel : incoming) {
                 window.get(self, parcel.offsetIn(update), parcel.packed, local, parcel.spread);
             }

@@ -90,7 +90,7 @@ final class Storage {
         return hasRows ? Datatype.vectorInBytes(planes, 1, strides[0] * type.bytes, turn) : turn;
     }
 
-    private static Datatype joined(long[] offsets, Datatype[] types) {
+    static Datatype joined(long[] offsets, Datatype[] types) {
         long[] once = new long[types.length];
         Arrays.fill(once, 1);
         return Datatype.struct(once, offsets, types);

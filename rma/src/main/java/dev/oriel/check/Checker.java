@@ -54,6 +54,7 @@ public final class Checker implements Watcher {
             return dispatch(call, body);
         } catch (RankFailedException | RankLeftException | RevokedException e) {
             failedCalls.incrementAndGet();
+            races.onFailure(call);
             throw e;
         }
     }

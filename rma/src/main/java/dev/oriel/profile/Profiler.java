@@ -70,8 +70,8 @@ public final class Profiler implements Watcher {
             // Once this rank has left, the one that sums up must find its part.
             case CLOSE_WORLD -> save(call.site().line());
             case ABORT -> finish();
-            // Neither waits.
-            case DELIVERY, SYNC -> {}
+            // None of these waits.
+            case DELIVERY, SYNC, MARK_BUSY -> {}
             default -> {
                 return time(call, body);
             }

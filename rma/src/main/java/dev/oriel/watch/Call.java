@@ -30,6 +30,8 @@ public final class Call {
         FLUSH,
         FLUSH_LOCAL,
         SYNC,
+        /** Only says that an array will fill {@link #result} by the time that this call ends. */
+        MARK_BUSY,
         ATTACH,
         DETACH,
         FREE,

@@ -9,21 +9,24 @@ import static dev.oriel.watch.Call.Kind.FLUSH_LOCAL;
 import static dev.oriel.watch.Call.Kind.FREE;
 import static dev.oriel.watch.Call.Kind.LOCK_EXCLUSIVE;
 import static dev.oriel.watch.Call.Kind.LOCK_SHARED;
+import static dev.oriel.watch.Call.Kind.MARK_BUSY;
 import static dev.oriel.watch.Call.Kind.POST_START;
 import static dev.oriel.watch.Call.Kind.SIGNAL;
 import static dev.oriel.watch.Call.Kind.SYNC;
 
 import dev.oriel.Assertion;
+import dev.oriel.Datatype;
 import dev.oriel.Epoch;
 import dev.oriel.Exposure;
 import dev.oriel.Window;
+import dev.oriel.memory.BusyMarker;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A window that describes its calls to a watcher. */
-class WatchedWindow extends WatchedTransfers {
+class WatchedWindow extends WatchedTransfers implements BusyMarker {
     private static final int[] NO_ONE = {};
 
     WatchedWindow(Window window, Watcher watcher, Scope scope) {
@@ -150,6 +153,13 @@ class WatchedWindow extends WatchedTransfers {
     @Override
     public void sync() {
         run(call(SYNC, "sync"), window::sync);
+    }
+
+    @Override
+    public Runnable markBusy(String name, MemorySegment memory, Datatype places) {
+        Call call = call(MARK_BUSY, name).writing(memory, places);
+        run(call, () -> {});
+        return () -> call.ended(null);
     }
 
     @Override

@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.conformance.Command;
 import dev.oriel.conformance.Fabric;
@@ -62,6 +63,7 @@ class RewrittenProgramTest {
             for (String expected : List.of(
                     "a put by rank 0 at .*\\s+a load by rank 1 at .*\\s+Nothing completes the first before the second: flush",
                     "a get at .* still writes them\\s+a load at .* reads them",
+                    "updateGhostsAsync at .* still writes them\\s+a load at .* reads them",
                     "a store by rank [01] at .*\\s+a store by rank [01] at ",
                     "Rank 1 warns of a message that it never received:\\s+rank 0 sent it with tag 9 at RewrittenProgramTest",
                     "warns of a cycle of 2 in which each rank sends before it receives")) {
@@ -77,6 +79,12 @@ class RewrittenProgramTest {
             world.send(next(world), 0, longs(1));
             world.receive(next(world), 0, longs(0));
             world.send(world.rank() == 0 ? 1 : Communicator.NO_RANK, 9, longs(1));
+            try (GlobalArray array =
+                    GlobalArray.of(JAVA_LONG, 4).ghosts(1).periodic(0).create(world)) {
+                Request update = array.updateGhostsAsync();
+                array.local().getAtIndex(JAVA_LONG, 0);
+                update.await();
+            }
             try (Window window = world.allocate(24);
                     var _ = window.lockAll()) {
                 window.put(world.rank() == 0 ? 1 : Communicator.NO_RANK, 0, JAVA_LONG, 1);

@@ -73,7 +73,9 @@ public final class BusyBuffers {
     /** What a call is, with its article. */
     static String nounOf(Call call) {
         String plain = call.name.replace("Async", "");
-        return call.kind == Call.Kind.COLLECTIVE ? call.name : (plain.startsWith("a") ? "an " : "a ") + plain;
+        return call.kind == Call.Kind.COLLECTIVE || call.kind == Call.Kind.MARK_BUSY
+                ? call.name
+                : (plain.startsWith("a") ? "an " : "a ") + plain;
     }
 
     private Touch touchOf(Call call, Buffer buffer, boolean writes) {

@@ -76,6 +76,14 @@ public final class Races {
         }
     }
 
+    /** A failure ends an array's update of its ghosts, and leaves its memory readable. */
+    public void onFailure(Call failed) {
+        WindowCalls calls = windows.get(failed.scope);
+        if (calls != null) {
+            calls.freeMarked.run();
+        }
+    }
+
     public void stop() {
         Probes.remove(this);
     }
@@ -91,6 +99,7 @@ public final class Races {
             calls.audit.settle();
             calls.audit.flush(Call.ALL);
             calls.releaseLocks();
+            calls.freeMarked.run();
             orderings.close(scope);
             shadows.close(scope);
         }

@@ -40,6 +40,9 @@ final class WindowCalls {
     /** The targets of the open start epoch whose post this rank has yet to follow. */
     private final Set<Integer> unposted = ConcurrentHashMap.newKeySet();
 
+    /** Frees the ghosts that an array has last marked as busy. */
+    volatile Runnable freeMarked = () -> {};
+
     WindowCalls(Races races, Audit audit, WindowMemory memory) {
         this.races = races;
         this.audit = audit;
@@ -91,6 +94,11 @@ final class WindowCalls {
                 if (call.site().entry().isEmpty()) {
                     memory.noteSync(audit);
                 }
+            }
+            case MARK_BUSY -> {
+                Runnable free = races.buffers.hold(call);
+                freeMarked = free;
+                call.afterEnd(_ -> free.run());
             }
             default -> {}
         }
