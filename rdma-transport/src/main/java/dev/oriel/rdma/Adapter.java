@@ -43,8 +43,7 @@ final class Adapter {
         QueueSizes sizes = QueueSizes.of(
                 context.size(), memlock.lockableBytes(), port.device().maxCompletions());
         completionCapacity = sizes.completions();
-        // Each buffer can have one completion outside the budget: a receive, or the send of a claim.
-        budget = new CompletionBudget(completionCapacity - sizes.buffers());
+        budget = new CompletionBudget(sizes.budget());
         try {
             card = verbs.open(port.device().name(), completionCapacity, sizes.receiveBuffers());
         } catch (Errno e) {

@@ -62,7 +62,7 @@ final class ConnectionSetup {
 
     void begin(SendQueue newQueue) {
         queue = newQueue;
-        own = Endpoint.of(adapter.port, adapter.probe, newQueue.pair);
+        own = Endpoint.of(adapter.port, adapter.regions, adapter.probe, newQueue.pair);
         say(HELLO, own.toBytes());
     }
 

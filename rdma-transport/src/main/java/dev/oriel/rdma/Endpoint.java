@@ -22,6 +22,7 @@ record Endpoint(
         int mtu,
         int readsInFlight,
         int maxMessageBytes,
+        boolean hasOnlyRelaxedKeys,
         long probeAddress,
         int probeKey,
         long probeSeed) {
@@ -34,7 +35,7 @@ record Endpoint(
     private static final int LONGEST_ACK_TIMEOUT = 31;
     private static final List<Gid.Type> GID_TYPES = List.of(Gid.Type.values());
 
-    static Endpoint of(LocalPort local, ProbeRegion probe, QueuePair pair) {
+    static Endpoint of(LocalPort local, MemoryRegions regions, ProbeRegion probe, QueuePair pair) {
         Port port = local.port();
         return new Endpoint(
                 pair.number(),
@@ -47,6 +48,7 @@ record Endpoint(
                 local.mtu(),
                 Math.min(local.device().maxReadsInFlight(), MAX_READS_IN_FLIGHT),
                 maxMessageBytes(local),
+                regions.hasOnlyRelaxedKeys(),
                 probe.address(),
                 probe.remoteKey(),
                 probe.seed());
@@ -67,6 +69,7 @@ record Endpoint(
                 in.getInt(),
                 in.getInt(),
                 in.getInt(),
+                in.get() != 0,
                 in.getLong(),
                 in.getInt(),
                 in.getLong());
@@ -85,6 +88,7 @@ record Endpoint(
                 .putInt(mtu)
                 .putInt(readsInFlight)
                 .putInt(maxMessageBytes)
+                .put((byte) (hasOnlyRelaxedKeys ? 1 : 0))
                 .putLong(probeAddress)
                 .putInt(probeKey)
                 .putLong(probeSeed);

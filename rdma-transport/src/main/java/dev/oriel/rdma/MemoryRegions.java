@@ -75,6 +75,10 @@ final class MemoryRegions {
         return ordering.relaxes(Card.Access.READ_WRITE);
     }
 
+    boolean hasOnlyRelaxedKeys() {
+        return ordering == KeyOrdering.RELAXED;
+    }
+
     /** Returns null once the card is closed. */
     @Nullable
     Region register(MemorySegment memory, Card.Access remote) {

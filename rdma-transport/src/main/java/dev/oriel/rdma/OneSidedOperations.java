@@ -10,7 +10,7 @@ import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the writes, reads and atomics of one connection into work requests. */
+/** Turns the writes, reads and atomics of one connection into work requests, in the order that a link promises. */
 final class OneSidedOperations {
     private final Adapter adapter;
     private final TransportContext context;
@@ -22,6 +22,10 @@ final class OneSidedOperations {
     private final int maxMessageBytes;
     /** Whether something that changes the peer's memory has no read behind it. */
     private boolean needsFlush;
+    /** Whether there has been a write since the last fragment or atomic. */
+    private boolean hasWritten;
+    /** The position of the last atomic, or 0 if a fence follows it. */
+    private long lastAtomic;
 
     OneSidedOperations(Adapter adapter, TransportContext context, SendQueue queue, Endpoint peer) {
         this.adapter = adapter;
@@ -50,15 +54,17 @@ final class OneSidedOperations {
         requests.gather(adapter.inlineData.address(), (int) bytes, 0);
         requests.transfer(WorkRequests.WRITE, address, key);
         queue.postInlineQuietly();
-        needsFlush = true;
+        notePosted(WorkRequests.WRITE);
         return bytes;
     }
 
     long read(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
         // An empty read crashes some versions of Soft-RoCE.
-        return bytes == 0 || queue.room() <= 0
-                ? 0
-                : transfer(WorkRequests.READ, destination, offset, bytes, address, key, owner);
+        if (bytes == 0 || queue.room() <= 0) {
+            return 0;
+        }
+        followAtomics();
+        return transfer(WorkRequests.READ, destination, offset, bytes, address, key, owner);
     }
 
     private long transfer(
@@ -94,6 +100,9 @@ final class OneSidedOperations {
         long chain = Math.min(queue.room(), WorkRequests.MAX_CHAIN);
         if (chain <= 0 || blocks.count == 0) {
             return 0;
+        }
+        if (opcode == WorkRequests.READ) {
+            followAtomics();
         }
         boolean adjacent = blocks.remoteStrideBytes == blockBytes;
         int perRequest = adjacent ? Math.clamp(maxMessageBytes / blockBytes, 1, adapter.gatherEntries()) : 1;
@@ -140,13 +149,17 @@ final class OneSidedOperations {
     }
 
     boolean fetchAdd(long address, int key, long addend, MemorySegment result) {
-        requests.begin();
+        if (!tryBeginAtomic()) {
+            return false;
+        }
         requests.fetchAdd(address, key, addend);
         return postAtomic(result);
     }
 
     boolean compareSwap(long address, int key, long expected, long value, MemorySegment result) {
-        requests.begin();
+        if (!tryBeginAtomic()) {
+            return false;
+        }
         requests.compareSwap(address, key, expected, value);
         return postAtomic(result);
     }
@@ -167,15 +180,25 @@ final class OneSidedOperations {
         return true;
     }
 
+    private boolean tryBeginAtomic() {
+        if (queue.room() < 2) {
+            return false;
+        }
+        followWrites();
+        requests.begin();
+        return true;
+    }
+
     private boolean postAtomic(MemorySegment result) {
         long staged = queue.staging.find(Long.BYTES);
-        if (staged == BufferPool.Share.NONE || queue.room() <= 0) {
+        if (staged == BufferPool.Share.NONE) {
             return false;
         }
         queue.staging.take(staged, Long.BYTES);
         requests.gather(buffers.memory.address() + staged, Long.BYTES, buffers.localKey);
         queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, Long.BYTES, 1, null);
         queue.markBusy();
+        lastAtomic = queue.posted();
         // The card may answer while the new value is still on its way to memory.
         needsFlush = true;
         return true;
@@ -188,10 +211,48 @@ final class OneSidedOperations {
         if (queue.room() <= 0) {
             return false;
         }
+        postFlush();
+        return true;
+    }
+
+    /** May take a slot. The store of an atomic that has answered is a write like any other. */
+    void prepareForFragment() {
+        hasWritten |= needsFlush;
+        followWrites();
+    }
+
+    /**
+     * Keeps the next send or atomic behind earlier writes, which may take a slot. A card does that by itself, unless
+     * it has only relaxed keys. Then only the answer to a read shows that the writes are in memory.
+     */
+    private void followWrites() {
+        if (hasWritten && peer.hasOnlyRelaxedKeys()) {
+            if (needsFlush) {
+                postFlush();
+            }
+            queue.fenceNext();
+        }
+        hasWritten = false;
+    }
+
+    /** Keeps the next read behind earlier atomics. It can pass them where the peer's card uses PCIe's atomics. */
+    private void followAtomics() {
+        if (queue.completed() < lastAtomic) {
+            queue.fenceNext();
+            lastAtomic = 0;
+        }
+    }
+
+    private void postFlush() {
+        followAtomics();
         adapter.probe.describeDiscardedRead(requests, peer);
         queue.post(0);
         needsFlush = false;
-        return true;
+    }
+
+    private void notePosted(int opcode) {
+        needsFlush = opcode == WorkRequests.WRITE;
+        hasWritten |= needsFlush;
     }
 
     /** Takes staging room for the blocks, and packs them into it if they are to be written. */
@@ -211,7 +272,7 @@ final class OneSidedOperations {
     private void postInPlace(int opcode, MemoryRegions.Pinned region) {
         queue.postAndHold().keep(region);
         queue.markBusy();
-        needsFlush = opcode == WorkRequests.WRITE;
+        notePosted(opcode);
     }
 
     private void postStaged(
@@ -224,7 +285,7 @@ final class OneSidedOperations {
             int count,
             @Nullable BufferOwner owner) {
         OutstandingRequest request = queue.postAndHold().keepStaged(staged);
-        needsFlush = opcode == WorkRequests.WRITE;
+        notePosted(opcode);
         if (opcode == WorkRequests.READ) {
             request.thenCopyTo(local, offset, strideBytes, blockBytes, count, owner);
             queue.markBusy();

@@ -60,7 +60,7 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
         Endpoint prepare(Arena arena) {
             probe = new ProbeRegion(regions, arena);
             pair = card.createQueuePair(port.port().number(), port.partitionIndex(), 1, 1, 0);
-            return Endpoint.of(port, probe, pair);
+            return Endpoint.of(port, regions, probe, pair);
         }
 
         Optional<String> read(Endpoint peer, Arena arena) {

@@ -21,17 +21,22 @@ record QueueSizes(int receiveBuffers, int stagingBuffers, int completions) {
     /** The buffers take a quarter of the memlock limit at most, so that windows have room. */
     static QueueSizes of(int ranks, long lockableBytes, int deviceCompletions) {
         int mostCompletions = Math.min(deviceCompletions, MAX_COMPLETIONS);
-        int affordable = Math.clamp(lockableBytes / 4 / Link.FRAGMENT_BYTES, MIN_BUFFERS, mostCompletions * 3 / 4);
+        int affordable = Math.clamp(lockableBytes / 4 / Link.FRAGMENT_BYTES, MIN_BUFFERS, mostCompletions / 2);
         int staging = Math.min(affordable / 3, MAX_STAGING_BUFFERS);
         int wanted = Math.clamp((ranks - 1L) * RECEIVES_PER_PEER, MIN_WANTED_RECEIVE_BUFFERS, MAX_RECEIVE_BUFFERS);
         int receives = Math.min(affordable - staging, wanted);
-        long completions = (long) ranks * SendQueue.DEPTH + receives + staging;
+        long completions = (long) ranks * SendQueue.DEPTH + receives + 2L * staging;
         return new QueueSizes(
                 receives, staging, (int) Math.min(2 * Long.highestOneBit(completions) - 1, mostCompletions));
     }
 
     int buffers() {
         return receiveBuffers + stagingBuffers;
+    }
+
+    /** The completions left for transfers. A receive buffer may cause one, and a claimed staging buffer two. */
+    int budget() {
+        return completions - receiveBuffers - 2 * stagingBuffers;
     }
 
     /** For when the limit is shared, or partly used. Empty if there can be no fewer. */

@@ -79,6 +79,7 @@ final class RdmaLink implements DirectLink {
     @Override
     public void send(int bytes) {
         if (operations != null) {
+            operations.prepareForFragment();
             requireNonNull(fragments).send(bytes);
         }
     }

@@ -15,8 +15,11 @@ final class SendQueue {
 
     private static final int SIGNAL_INTERVAL = DEPTH / 4;
 
-    /** Kept for the send of a claimed fragment and for a credit, which must not wait for writes and reads. */
-    private static final int RESERVED_SLOTS = 2;
+    /** The send of a claimed fragment, and the read that may have to come before it. */
+    private static final int SLOTS_FOR_CLAIM = 2;
+
+    /** Kept for a claimed fragment and for a credit, which must not wait for writes and reads. */
+    private static final int RESERVED_SLOTS = SLOTS_FOR_CLAIM + 1;
 
     final QueuePair pair;
     final BufferPool.Share staging;
@@ -35,6 +38,7 @@ final class SendQueue {
     private long signalled;
     private long completed;
     private long busyUntil;
+    private int nextFlags;
 
     SendQueue(Adapter adapter, QueuePair pair, Consumer<String> onFailure) {
         this.adapter = adapter;
@@ -69,13 +73,19 @@ final class SendQueue {
     }
 
     boolean hasRoomForCredit() {
-        return posted - completed < DEPTH - 1 && budget.left() > 0;
+        return posted - completed < DEPTH - SLOTS_FOR_CLAIM && budget.left() > 0;
+    }
+
+    /** Makes the next request, and so all behind it, wait until earlier reads and atomics have been answered. */
+    void fenceNext() {
+        nextFlags = WorkRequests.FENCE;
     }
 
     /** Finishes a request, unsignalled, and starts the next one of its chain. */
     void chain() {
         budget.take(1);
-        requests.chain(++posted, 0);
+        requests.chain(++posted, nextFlags);
+        nextFlags = 0;
     }
 
     /** Posts an inline request whose completion no one awaits. */
@@ -135,7 +145,8 @@ final class SendQueue {
 
     private void ring(int flags) {
         budget.take(1);
-        requests.end(++posted, flags);
+        requests.end(++posted, flags | nextFlags);
+        nextFlags = 0;
         try {
             pair.post(requests);
         } catch (Errno e) {

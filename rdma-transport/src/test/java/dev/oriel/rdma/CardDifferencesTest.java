@@ -227,7 +227,7 @@ class CardDifferencesTest {
         for (long limit : new long[] {8 << 20, 64 << 20, Long.MAX_VALUE}) {
             QueueSizes sizes = QueueSizes.of(ranks, limit, 4_194_303);
             assertEquals(1, Integer.bitCount(sizes.completions() + 1));
-            assertTrue(sizes.completions() < 16_384 && sizes.completions() - sizes.buffers() >= SendQueue.DEPTH);
+            assertTrue(sizes.completions() < 16_384 && sizes.budget() >= SendQueue.DEPTH);
             assertTrue(BufferPool.offsetOf(sizes.buffers()) <= limit / 4);
         }
     }

@@ -26,6 +26,9 @@ public final class CardModel {
     public final Set<Defect> defects = EnumSet.noneOf(Defect.class);
     public boolean hasAtomics = true;
 
+    /** It says that it has atomics, but each ends in an error, as where a hypervisor withholds them. */
+    public boolean failsAtomics;
+
     /** As an {@code enum ibv_mtu}. */
     public int mtu;
 

@@ -41,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the transport promises on any card. */
 @Timeout(120)
@@ -204,6 +205,51 @@ abstract class LinkContract {
         }
     }
 
+    /** A lock rests on this: its claim must be in place before it looks for other holders. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aReadSeesTheAtomicBeforeIt(boolean registered) {
+        Rig.Exposed word = rig.expose(1, 8);
+        MemorySegment seen = registered ? rig.expose(0, 8).memory() : MemorySegment.ofArray(new long[1]);
+        MemorySegment old = MemorySegment.ofArray(new long[1]);
+        for (int round = 1; round <= 100; round++) {
+            rig.until(() -> link.tryFetchAdd(word.address(), word.key(), 1, old));
+            rig.read(link, seen, word.address(), word.key());
+            assertEquals(round, seen.get(JAVA_LONG, 0));
+        }
+    }
+
+    @Test
+    void aChainOfReadsSeesTheAtomicBeforeIt() {
+        Rig.Exposed words = rig.expose(1, 24);
+        MemorySegment seen = rig.expose(0, 16).memory();
+        MemorySegment old = MemorySegment.ofArray(new long[1]);
+        Blocks blocks = new Blocks();
+        blocks.count = 2;
+        blocks.blockBytes = 8;
+        blocks.localStrideBytes = 8;
+        blocks.remoteAddress = words.address();
+        blocks.remoteStrideBytes = 16;
+        for (int round = 1; round <= 100; round++) {
+            rig.until(() -> link.tryFetchAdd(words.address(), words.key(), 1, old));
+            rig.until(() -> link.tryRead(seen, blocks, words.key(), Rig.NO_OWNER) > 0);
+            rig.flush(link);
+            assertEquals(round, seen.get(JAVA_LONG, 0));
+        }
+    }
+
+    @Test
+    void aWriteIsInMemoryOnceALaterAtomicHasAnswered() {
+        Rig.Exposed target = rig.expose(1, 16);
+        MemorySegment old = MemorySegment.ofArray(new long[1]);
+        for (long round = 1; round <= 50; round++) {
+            rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.key());
+            rig.until(() -> link.tryFetchAdd(target.address() + 8, target.key(), 1, old));
+            rig.until(() -> link.completed() == link.posted());
+            assertEquals(round, target.memory().get(JAVA_LONG, 0));
+        }
+    }
+
     @Test
     void aRegisteredSourceMayChangeOnceTheLinkIsDoneWithIt() {
         Rig.Exposed local = rig.expose(0, 1_024);
@@ -217,8 +263,9 @@ abstract class LinkContract {
         }
     }
 
-    @Test
-    void aWriteIsVisibleToTheHandlerOfALaterFragment() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aWriteOrAnAnsweredAtomicIsVisibleToTheHandlerOfALaterFragment(boolean atomic) {
         Rig.Exposed target = rig.expose(1, 8);
         List<Long> seen = new ArrayList<>();
         rig.end(1).appetite = _ -> {
@@ -226,12 +273,32 @@ abstract class LinkContract {
             return 8;
         };
         for (long round = 1; round <= 50; round++) {
-            rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.key());
+            MemorySegment word = MemorySegment.ofArray(new long[] {round});
+            if (atomic) {
+                rig.until(() -> link.tryFetchAdd(target.address(), target.key(), 1, word));
+                rig.until(() -> link.completed() == link.posted());
+            } else {
+                rig.write(link, word, target.address(), target.key());
+            }
             rig.until(() -> Rig.trySend(link, 0, 1));
             long count = round;
             rig.until(() -> seen.size() == count);
         }
         assertEquals(LongStream.rangeClosed(1, 50).boxed().toList(), seen);
+    }
+
+    @Test
+    void aClaimedFragmentLeavesThoughWritesHaveFilledTheQueue() {
+        Rig.Exposed target = rig.expose(1, 8);
+        long at = link.tryClaim();
+        link.buffer().set(JAVA_LONG, at, 7);
+        while (link.tryWrite(noise(8), 0, 8, target.address(), target.key()) > 0) {
+            assertTrue(link.posted() - link.completed() <= SendQueue.DEPTH);
+        }
+        link.send(Long.BYTES);
+        rig.until(() -> !rig.end(1).wordsFrom(0).isEmpty());
+        assertEquals(List.of(7L), rig.end(1).wordsFrom(0));
+        assertEquals(-1, target.memory().mismatch(noise(8)));
     }
 
     @Test

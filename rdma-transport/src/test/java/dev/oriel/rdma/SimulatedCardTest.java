@@ -7,14 +7,18 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The contract on the strict card, with mlx5's limits and with the tightest that the transport allows for. */
+/**
+ * The contract on the strict card: with mlx5's limits and with the tightest that the transport allows for, and with a
+ * target that has only relaxed keys.
+ */
 @ParameterizedClass
-@CsvSource({"1,false", "2,false", "3,true", "4,true"})
+@CsvSource({"1,false,false", "2,false,true", "3,true,false", "4,true,true"})
 class SimulatedCardTest extends LinkContract {
     private final SimulatedFabric fabric;
 
-    SimulatedCardTest(long seed, boolean tight) {
+    SimulatedCardTest(long seed, boolean tight, boolean relaxed) {
         fabric = SimulatedFabric.replayable(seed);
+        fabric.cardOf(1).refusesStrictKeys = relaxed;
         if (tight) {
             fabric.maxMessageBytes = 64 * 1024;
             fabric.maxCompletions = 256;

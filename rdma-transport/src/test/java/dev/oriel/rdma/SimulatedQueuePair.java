@@ -22,9 +22,11 @@ import java.util.List;
  *   <li>A send slot is free only once a later signalled completion has been polled.
  *   <li>A source is read late. An acknowledgement may be lost, and then it is read again after the peer has the data.
  *   <li>A write completes before it is visible. It lands with the next read, send or atomic on this pair, or long
- *       after. Until then writes, and the parts of one, land in any order.
+ *       after. Until then writes, and the parts of one, land in any order. On a card that has only relaxed keys, a
+ *       send or an atomic does not make it land.
  *   <li>Writes, sends and atomics overtake reads and atomics, at times by far. A write also overtakes a send that has
- *       not been delivered. A read overtakes nothing.
+ *       not been delivered. A read overtakes atomics, as it does where they cross PCIe.
+ *   <li>A fenced request, and all behind it, waits until earlier reads and atomics have been answered.
  *   <li>Small results reach memory only when their completion is polled.
  *   <li>An atomic is a plain load, and a plain store that lands after its answer. A failed compare-and-swap stores too.
  *   <li>A bad key fails both ends, and a pair that fails may flush a receive that it had taken.
@@ -221,15 +223,15 @@ final class SimulatedQueuePair implements QueuePair {
         SimulatedRequest next = unsent.peek();
         if (!unanswered.isEmpty() && (next == null || fabric.oneIn(3))) {
             int any = fabric.random.nextInt(unanswered.size());
-            int chosen = unanswered.get(any).isAtomic() ? any : 0;
+            int chosen = unanswered.get(any).isAtomic() ? any : indexOfFirstRead();
             if (unanswered.get(chosen).turnsHeldBack-- <= 0) {
                 answer(unanswered.remove(chosen), peer);
             }
-        } else if (next != null) {
+        } else if (next != null && (!next.isFenced || unanswered.isEmpty())) {
             SimulatedRequest chosen = next.awaitsAnswer() || !fabric.oneIn(4) ? next : writeThatOvertakes(next);
             if (transmit(chosen, peer)) {
                 unsent.remove(chosen);
-                holdBackOvertakenRead(chosen);
+                holdBackOvertaken(chosen);
             }
         }
         while (!uncompleted.isEmpty() && isAcknowledged(uncompleted.peek())) {
@@ -237,18 +239,26 @@ final class SimulatedQueuePair implements QueuePair {
         }
     }
 
-    /** The first write behind a send, unless a read or an atomic comes before that; else the request itself. */
+    private int indexOfFirstRead() {
+        int index = 0;
+        while (!unanswered.get(index).isRead()) {
+            index++;
+        }
+        return index;
+    }
+
+    /** The first write behind a send, unless a read, an atomic or a fence comes before that; else the request itself. */
     private SimulatedRequest writeThatOvertakes(SimulatedRequest next) {
         return unsent.stream()
-                .takeWhile(request -> !request.awaitsAnswer())
+                .takeWhile(request -> !request.awaitsAnswer() && !request.isFenced)
                 .dropWhile(SimulatedRequest::isWrite)
                 .filter(SimulatedRequest::isWrite)
                 .findFirst()
                 .orElse(next);
     }
 
-    private void holdBackOvertakenRead(SimulatedRequest sent) {
-        if (!sent.isRead() && !unanswered.isEmpty() && unanswered.getFirst().isRead() && fabric.oneIn(16)) {
+    private void holdBackOvertaken(SimulatedRequest sent) {
+        if (!unanswered.isEmpty() && unanswered.getFirst().isRead() != sent.isRead() && fabric.oneIn(16)) {
             unanswered.getFirst().turnsHeldBack = fabric.random.nextInt(MAX_TURNS_HELD_BACK);
         }
     }
@@ -317,8 +327,9 @@ final class SimulatedQueuePair implements QueuePair {
 
     private void deliver(SimulatedRequest request, SimulatedQueuePair peer) {
         landWritesUnless(Defect.SEND_PASSES_WRITE, peer);
-        peer.card.memory.land(
-                store -> store.origin() == this && store.isAtomic() && !isBroken(Defect.READ_PASSES_ATOMIC, peer));
+        if (!isBroken(Defect.READ_PASSES_ATOMIC, peer) && !peer.card.model.refusesStrictKeys) {
+            peer.card.memory.land(store -> store.origin() == this && store.isAtomic());
+        }
         SimulatedCard.Receive receive = peer.card.receives.remove();
         if (fabric.require(request.bytes <= receive.bytes(), "a send longer than its receive")
                 && peer.card.memory.allowsLocal(receive.localKey(), receive.address(), receive.bytes())) {
@@ -341,6 +352,9 @@ final class SimulatedQueuePair implements QueuePair {
         }
         if (!isBroken(Defect.READ_PASSES_ATOMIC, peer)) {
             peer.card.memory.land(store -> store.origin() == this && store.isAtomic());
+        }
+        if (peer.card.model.refusesStrictKeys) {
+            landWrites(peer);
         }
         if (request.bytes <= SMALL_RESULT_BYTES) {
             request.resultInCompletion = remote.toArray(JAVA_BYTE);
@@ -372,9 +386,13 @@ final class SimulatedQueuePair implements QueuePair {
     }
 
     private void landWritesUnless(Defect defect, SimulatedQueuePair peer) {
-        if (!isBroken(defect, peer)) {
-            peer.card.memory.land(store -> store.origin() == this && !store.isAtomic());
+        if (!isBroken(defect, peer) && !peer.card.model.refusesStrictKeys) {
+            landWrites(peer);
         }
+    }
+
+    private void landWrites(SimulatedQueuePair peer) {
+        peer.card.memory.land(store -> store.origin() == this && !store.isAtomic());
     }
 
     /** A card's traffic with itself is spared, so that its self-test does not find the defect first. */
@@ -388,6 +406,8 @@ final class SimulatedQueuePair implements QueuePair {
                 request.isRead() ? Card.Access.READ : request.isWrite() ? Card.Access.READ_WRITE : Card.Access.ALL;
         if (!request.hasValidKeys(card.memory)) {
             flush(Status.LOCAL_PROTECTION_ERROR);
+        } else if (request.isAtomic() && peer.card.model.failsAtomics) {
+            flush(Status.REMOTE_ACCESS_ERROR);
         } else if ((request.isWrite() || request.awaitsAnswer())
                 && !peer.card.memory.allowsRemote(request.remoteKey, request.remoteAddress, request.bytes, needed)) {
             flush(Status.REMOTE_ACCESS_ERROR);

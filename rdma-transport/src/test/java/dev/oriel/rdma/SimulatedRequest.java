@@ -1,5 +1,6 @@
 package dev.oriel.rdma;
 
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_FENCE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_INLINE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_SIGNALED;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_CMP_AND_SWP;
@@ -21,6 +22,7 @@ final class SimulatedRequest {
     final long id;
     final int opcode;
     final boolean isSignalled;
+    final boolean isFenced;
     final int immediate;
     final long remoteAddress;
     final int remoteKey;
@@ -37,7 +39,7 @@ final class SimulatedRequest {
     /** The steps until it is sent again, since its acknowledgement was lost; or 0. */
     int stepsToRetry;
 
-    /** The turns that a read still waits for its answer, since it was overtaken. */
+    /** The turns that a read or an atomic still waits for its answer, since it was overtaken. */
     int turnsHeldBack;
 
     /** A small result, which only the poll of its completion copies to memory. */
@@ -47,6 +49,7 @@ final class SimulatedRequest {
         id = ibv_send_wr.wr_id(struct);
         opcode = ibv_send_wr.opcode(struct);
         isSignalled = (ibv_send_wr.send_flags(struct) & IBV_SEND_SIGNALED()) != 0;
+        isFenced = (ibv_send_wr.send_flags(struct) & IBV_SEND_FENCE()) != 0;
         immediate = ibv_send_wr.imm_data(struct);
         MemorySegment atomic = ibv_send_wr.wr.atomic(ibv_send_wr.wr(struct));
         MemorySegment rdma = ibv_send_wr.wr.rdma(ibv_send_wr.wr(struct));

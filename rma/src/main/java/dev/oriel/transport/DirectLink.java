@@ -9,7 +9,8 @@ import java.lang.foreign.MemorySegment;
  * Registered memory moves without a copy and is busy until the operation completes. Other sources are consumed before
  * the call returns, and other destinations are filled by a poll.
  *
- * <p>A write takes effect before later fragments, reads and atomics on the same link. Nothing else is ordered.
+ * <p>A write takes effect before later fragments, reads and atomics on the same link, and an atomic before later
+ * reads. Nothing else is ordered.
  */
 public interface DirectLink extends Link {
     /** Starts to write, and returns how many of the bytes it took: 0 if the link is full. */

@@ -97,6 +97,62 @@ class CardLockTest {
         }
     }
 
+    /** Were the read to pass the claim, two ranks could each miss the other's claim. */
+    @OnEveryTransport(ranks = 3, fabrics = Fabric.RDMA)
+    void claimsThatCrossNeverBothSucceed(Communicator world) {
+        try (Window window = world.allocate(8)) {
+            for (int i = 0; i < Scale.down(400); i++) {
+                world.barrier();
+                if (world.rank() == 1) {
+                    try (var _ = window.lockExclusive(0)) {
+                        for (long value : new long[] {1, 1, 1, 0}) {
+                            window.put(0, 0, JAVA_LONG, value);
+                            window.flush(0);
+                        }
+                    }
+                } else if (world.rank() == 2) {
+                    try (var _ = window.lockShared(0)) {
+                        for (int looks = 0; looks < 4; looks++) {
+                            assertEquals(0, window.get(0, 0, JAVA_LONG), "the lock has two holders");
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    @Test
+    @Timeout(120)
+    void anUnlockAndASignalFollowWritesThoughACardHasOnlyRelaxedKeys() {
+        SimulatedFabric fabric = new SimulatedFabric(Job.SEED);
+        fabric.cardOf(0).refusesStrictKeys = true;
+        onCards(fabric, "1,1", 2, world -> {
+            try (Window window = world.allocate(4_096)) {
+                for (int i = 1; i <= Scale.down(50); i++) {
+                    if (world.rank() == 1) {
+                        try (var _ = window.lockExclusive(0)) {
+                            window.put(0, 0, pattern(i, 4_096));
+                        }
+                    }
+                    world.barrier();
+                    if (world.rank() == 0) {
+                        assertPattern(i, window.local());
+                    }
+                    world.barrier();
+                    if (world.rank() == 1) {
+                        try (var _ = window.lockShared(0)) {
+                            window.putAndSignal(0, 0, pattern(-i, 4_096), 0);
+                        }
+                    } else {
+                        window.awaitSignal(0, i, 1);
+                        assertPattern(-i, window.local());
+                    }
+                    world.barrier();
+                }
+            }
+        });
+    }
+
     @Timeout(120)
     @ParameterizedTest
     @ValueSource(ints = {-1, 0, 2})

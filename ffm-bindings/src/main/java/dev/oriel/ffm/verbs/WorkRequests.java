@@ -1,5 +1,6 @@
 package dev.oriel.ffm.verbs;
 
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_FENCE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_INLINE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_SEND_SIGNALED;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_CMP_AND_SWP;
@@ -25,6 +26,7 @@ public final class WorkRequests {
     public static final int READ = IBV_WR_RDMA_READ();
     public static final int SIGNALLED = IBV_SEND_SIGNALED();
     public static final int INLINE = IBV_SEND_INLINE();
+    public static final int FENCE = IBV_SEND_FENCE();
 
     private static final long REQUEST_BYTES = ibv_send_wr.sizeof();
     private static final long ENTRY_BYTES = ibv_sge.sizeof();

@@ -464,6 +464,15 @@ public class verbs_h extends verbs_h$shared {
     public static int IBV_WR_ATOMIC_FETCH_AND_ADD() {
         return IBV_WR_ATOMIC_FETCH_AND_ADD;
     }
+    private static final int IBV_SEND_FENCE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_send_flags.IBV_SEND_FENCE = 1
+     * }
+     */
+    public static int IBV_SEND_FENCE() {
+        return IBV_SEND_FENCE;
+    }
     private static final int IBV_SEND_SIGNALED = (int)2L;
     /**
      * {@snippet lang=c :
