@@ -42,7 +42,7 @@ public final class RdmaProvider implements TransportProvider {
         }
         for (LocalPort port : ports) {
             try {
-                return Optional.of(RdmaTransport.open(new Adapter(verbs, files, port, context), context));
+                return Optional.of(RdmaTransport.open(() -> new Adapter(verbs, files, port, context), context));
             } catch (OutOfResourcesException e) {
                 throw e;
             } catch (OrielException e) {

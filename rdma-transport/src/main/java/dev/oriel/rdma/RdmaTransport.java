@@ -1,5 +1,7 @@
 package dev.oriel.rdma;
 
+import dev.oriel.OrielException;
+import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
@@ -11,6 +13,8 @@ import dev.oriel.transport.Region;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Polls a card, and hands its completions and events to the links. */
@@ -35,16 +39,34 @@ final class RdmaTransport implements DirectTransport {
     private int nextCompletion;
     private int fetchedCompletions;
 
-    /** Takes over the adapter, also if it fails. */
-    static RdmaTransport open(Adapter adapter, TransportContext context) {
-        RdmaTransport transport = new RdmaTransport(adapter, context);
-        try {
-            SelfTest test = new SelfTest(transport, context.rank());
-            test.requireConnection();
-            transport.hasAtomics = adapter.port.device().hasAtomics() && test.atomicsWork();
+    /** An atomic that fails breaks its queue pair, so the port is then opened afresh, without atomics. */
+    static RdmaTransport open(Supplier<Adapter> adapters, TransportContext context) {
+        RdmaTransport transport = new RdmaTransport(adapters.get(), context);
+        transport.testItself(SelfTest::requireConnection);
+        if (!transport.adapter.port.device().hasAtomics()) {
             return transport;
+        }
+        try {
+            // The trial needs a key for atomics.
+            transport.hasAtomics = true;
+            transport.testItself(test -> transport.hasAtomics = test.atomicsWork());
+            return transport;
+        } catch (OutOfResourcesException e) {
+            throw e;
+        } catch (OrielException e) {
+            LOG.log(System.Logger.Level.DEBUG, "going on without atomics: {0}", e.getMessage());
+            RdmaTransport withoutAtomics = new RdmaTransport(adapters.get(), context);
+            withoutAtomics.testItself(SelfTest::requireConnection);
+            return withoutAtomics;
+        }
+    }
+
+    /** Closes the transport if the test throws. */
+    private void testItself(Consumer<SelfTest> test) {
+        try {
+            test.accept(new SelfTest(this, ownRank));
         } catch (RuntimeException e) {
-            transport.close();
+            close();
             throw e;
         }
     }
@@ -76,8 +98,7 @@ final class RdmaTransport implements DirectTransport {
 
     @Override
     public @Nullable Region register(MemorySegment memory) {
-        return adapter.regions.register(
-                memory, adapter.port.device().hasAtomics() ? Card.Access.ALL : Card.Access.READ_WRITE);
+        return adapter.regions.register(memory, hasAtomics ? Card.Access.ALL : Card.Access.READ_WRITE);
     }
 
     @Override

@@ -139,6 +139,16 @@ class TroubleTest {
     }
 
     @Test
+    void atomicsThatFailCostTheAtomicsAndNotThePort() {
+        fabric.cardOf(1).failsAtomics = true;
+        try (Rig rig = rig(2)) {
+            assertTrue(rig.end(0).transport.hasAtomics());
+            assertFalse(rig.end(1).transport.hasAtomics());
+            assertTrue(rig.link(0, 1).isConnected() && rig.link(1, 1).isConnected());
+        }
+    }
+
+    @Test
     void atomicsThatAnswerInTheWrongByteOrderAreNotUsed() {
         fabric.cardOf(0).defects.add(CardModel.Defect.SWAPS_ATOMIC_BYTES);
         try (Rig rig = rig(1)) {

@@ -27,8 +27,7 @@ import java.util.stream.IntStream;
 /** Reads the attributes and tables of an open device. */
 record DeviceQuery(MemorySegment context, Arena arena) {
     Device device(String name) {
-        MemorySegment attributes = ibv_device_attr.allocate(arena);
-        Calls.check("ibv_query_device", ibv_query_device(context, attributes));
+        MemorySegment attributes = attributes();
         int gather = ibv_device_attr.max_sge(attributes);
         int scatter = ibv_device_attr.max_sge_rd(attributes);
         return new Device(
@@ -36,10 +35,20 @@ record DeviceQuery(MemorySegment context, Arena arena) {
                 ibv_device_attr.max_cqe(attributes),
                 Math.max(1, Math.min(gather, scatter)),
                 Math.min(ibv_device_attr.max_qp_rd_atom(attributes), ibv_device_attr.max_qp_init_rd_atom(attributes)),
-                ibv_device_attr.atomic_cap(attributes) != IBV_ATOMIC_NONE(),
+                hasAtomics(),
                 IntStream.rangeClosed(1, Byte.toUnsignedInt(ibv_device_attr.phys_port_cnt(attributes)))
                         .mapToObj(this::port)
                         .toList());
+    }
+
+    boolean hasAtomics() {
+        return ibv_device_attr.atomic_cap(attributes()) != IBV_ATOMIC_NONE();
+    }
+
+    private MemorySegment attributes() {
+        MemorySegment attributes = ibv_device_attr.allocate(arena);
+        Calls.check("ibv_query_device", ibv_query_device(context, attributes));
+        return attributes;
     }
 
     Port port(int number) {

@@ -17,6 +17,7 @@ import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_reg_mr_iova2$descript
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_wc_status_str;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_LOCAL_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_RELAXED_ORDERING;
+import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_ATOMIC;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPT_RC;
@@ -49,6 +50,7 @@ final class NativeCard implements Card {
     private final InlineVerbs inline;
     private final CompletionChannel channel;
     private final AsyncEvents events;
+    private final int queuePairAccess;
 
     /** Takes over the context, also if it fails. */
     static NativeCard open(MemorySegment context, int completions, int receives) {
@@ -70,6 +72,8 @@ final class NativeCard implements Card {
         undo.push(arena::close);
         inline = new InlineVerbs(context, arena);
         events = new AsyncEvents(context, arena);
+        // An mlx5 card without atomics refuses a queue pair that allows them.
+        queuePairAccess = flagsOf(new DeviceQuery(context, arena).hasAtomics() ? Access.ALL : Access.READ_WRITE);
         domain = owned(
                 Calls.create("ibv_alloc_pd", ibv_alloc_pd$address(), ibv_alloc_pd$descriptor(), context),
                 libibverbs::ibv_dealloc_pd);
@@ -113,14 +117,7 @@ final class NativeCard implements Card {
 
     @Override
     public Registration register(long address, long bytes, Access remote, boolean relaxed) {
-        int flags = IBV_ACCESS_LOCAL_WRITE()
-                | (relaxed ? IBV_ACCESS_RELAXED_ORDERING() : 0)
-                | switch (remote) {
-                    case NONE -> 0;
-                    case READ -> IBV_ACCESS_REMOTE_READ();
-                    case READ_WRITE -> IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE();
-                    case ALL -> NativeQueuePair.REMOTE_ACCESS;
-                };
+        int flags = IBV_ACCESS_LOCAL_WRITE() | (relaxed ? IBV_ACCESS_RELAXED_ORDERING() : 0) | flagsOf(remote);
         MemorySegment start = MemorySegment.ofAddress(address);
         // This entry point drops the optional flags that the kernel does not know.
         return new MemoryRegion(Calls.create(
@@ -132,6 +129,15 @@ final class NativeCard implements Card {
                 bytes,
                 address,
                 flags));
+    }
+
+    private static int flagsOf(Access remote) {
+        return switch (remote) {
+            case NONE -> 0;
+            case READ -> IBV_ACCESS_REMOTE_READ();
+            case READ_WRITE -> IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE();
+            case ALL -> IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE() | IBV_ACCESS_REMOTE_ATOMIC();
+        };
     }
 
     private record MemoryRegion(MemorySegment region) implements Registration {
@@ -176,7 +182,7 @@ final class NativeCard implements Card {
                     continue;
                 }
                 int granted = Math.min(inlineBytes, ibv_qp_cap.max_inline_data(capacity));
-                return NativeQueuePair.initialise(created, inline, port, partitionIndex, granted);
+                return NativeQueuePair.initialise(created, inline, port, partitionIndex, queuePairAccess, granted);
             }
         }
     }

@@ -2,9 +2,6 @@ package dev.oriel.ffm.verbs;
 
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_destroy_qp;
 import static dev.oriel.ffm.verbs.generated.libibverbs.ibv_modify_qp;
-import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_ATOMIC;
-import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_READ;
-import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_ACCESS_REMOTE_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPS_ERR;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPS_INIT;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_QPS_RTR;
@@ -37,8 +34,6 @@ import java.util.function.Consumer;
 /** A queue pair of libibverbs, and its state transitions. */
 record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int number, int inlineBytes)
         implements QueuePair {
-    static final int REMOTE_ACCESS = IBV_ACCESS_REMOTE_READ() | IBV_ACCESS_REMOTE_WRITE() | IBV_ACCESS_REMOTE_ATOMIC();
-
     /** For ever: a receiver without buffers is slow, and a dead one is noticed by other means. */
     private static final byte RECEIVER_NOT_READY_RETRIES = 7;
 
@@ -49,13 +44,13 @@ record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int n
 
     /** Moves a new queue pair to INIT, or destroys it. */
     static NativeQueuePair initialise(
-            MemorySegment handle, InlineVerbs inline, int port, int partitionIndex, int inlineBytes) {
+            MemorySegment handle, InlineVerbs inline, int port, int partitionIndex, int remoteAccess, int inlineBytes) {
         NativeQueuePair pair = new NativeQueuePair(handle, inline, port, ibv_qp.qp_num(handle), inlineBytes);
         try {
             pair.moveTo("INIT", IBV_QPS_INIT(), IBV_QP_PKEY_INDEX() | IBV_QP_PORT() | IBV_QP_ACCESS_FLAGS(), to -> {
                 ibv_qp_attr.pkey_index(to, (short) partitionIndex);
                 ibv_qp_attr.port_num(to, (byte) port);
-                ibv_qp_attr.qp_access_flags(to, REMOTE_ACCESS);
+                ibv_qp_attr.qp_access_flags(to, remoteAccess);
             });
             return pair;
         } catch (Errno e) {
