@@ -15,8 +15,8 @@ import java.util.stream.Stream;
  * it took. Every rank works out the same plan by itself.
  *
  * <p>A rank has one port, so all ports in use must reach each other. Ports that are equally good may be on separate
- * fabrics, which only an attempt shows. Hosts are taken to be cabled alike, so it is made within the host: a port that
- * cannot reach the first by name is left out.
+ * fabrics, which {@link PortTrial} finds out. Hosts are taken to be cabled alike, so it does that within the host: a port
+ * that cannot reach the first by name is left out.
  */
 final class PortChoice {
     /** A port, and why a rank takes it. */

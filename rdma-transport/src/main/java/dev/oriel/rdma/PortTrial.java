@@ -3,20 +3,32 @@ package dev.oriel.rdma;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
+import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
+import dev.oriel.ffm.verbs.Gid;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.settings.Setting;
 import java.lang.foreign.Arena;
+import java.math.BigInteger;
+import java.net.InterfaceAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Finds out whether two ports of this host are on one fabric, by reading through one from the other. */
+/**
+ * Finds out whether two ports of this host are on one fabric, by reading through one from the other.
+ *
+ * <p>That cannot work between RoCE ports of one IP subnet. Unless {@code accept_local} is set, Linux drops a packet
+ * that comes from one of its own addresses, so neither port answers the other's ARP request. Their addresses already
+ * say that they are on one network, so they are tried only if the ranks of this host must use them among themselves.
+ */
 record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
     /** The two are a switch or two apart, so silence means much sooner than usual that there is no way. */
     private static final String TIMEOUT = "50ms";
@@ -25,6 +37,11 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
 
     /** Returns why they do not connect, if so. */
     Optional<String> obstacleBetween(LocalPort from, LocalPort to) {
+        boolean localRanksUseCards = Setting.TRANSPORT.in(settings).equals(Optional.of(Route.RDMA))
+                || !Setting.VIRTUAL_HOSTS.in(settings).isEmpty();
+        if (!localRanksUseCards && areInOneSubnet(from.gid(), to.gid())) {
+            return Optional.empty();
+        }
         try (Arena arena = Arena.ofConfined();
                 End reader = new End(from);
                 End target = new End(to)) {
@@ -41,6 +58,27 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
         } catch (Errno | OrielException e) {
             return Optional.of(String.valueOf(e.getMessage()));
         }
+    }
+
+    private static boolean areInOneSubnet(Gid first, Gid second) {
+        // Every network has the same link-local prefix.
+        if (first.type() == Gid.Type.INFINIBAND || first.isLinkLocal()) {
+            return false;
+        }
+        try {
+            return NetworkInterface.networkInterfaces()
+                    .flatMap(each -> each.getInterfaceAddresses().stream())
+                    .anyMatch(subnet -> holds(subnet, first) && holds(subnet, second));
+        } catch (SocketException unknown) {
+            return false;
+        }
+    }
+
+    private static boolean holds(InterfaceAddress subnet, Gid gid) {
+        byte[] own = subnet.getAddress().getAddress();
+        byte[] other = gid.address().getAddress();
+        int differingBits = new BigInteger(1, own).xor(new BigInteger(1, other)).bitLength();
+        return own.length == other.length && differingBits <= own.length * Byte.SIZE - subnet.getNetworkPrefixLength();
     }
 
     private final class End implements AutoCloseable {

@@ -39,6 +39,9 @@ public final class CardModel {
     public int partitionKey = 0xFFFF;
     public boolean isEthernet;
 
+    /** The upper half of a RoCE port's IPv4 address: by default 198.18, which is kept for tests. */
+    public char addressPrefix = 0xC612;
+
     /** Packets pass only between cards with the same number. */
     public int network;
 

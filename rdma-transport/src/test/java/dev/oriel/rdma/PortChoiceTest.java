@@ -106,6 +106,33 @@ class PortChoiceTest {
                 choices(Settings.defaults(), cpus(64, 65), cpus(0, 1), cpus(1, 2)));
     }
 
+    /** No card reaches another, as when Linux drops local packets. Only loopback's subnet is sure to be this host's. */
+    @Test
+    void rocePortsOfOneSubnetAreAllUsedThoughTheyDoNotReachEachOther() {
+        for (int card = 0; card < 5; card++) {
+            fabric.cardOf(0, card).isEthernet = true;
+            fabric.cardOf(0, card).network = card;
+            if (card != 3) {
+                fabric.cardOf(0, card).addressPrefix = 127 << 8;
+            }
+        }
+        assertEquals(List.of("sim_1", "sim_2", "sim_4"), cardsOfThreeRanks(Settings.defaults()));
+        // Under these settings, ranks on different ports would have no way to each other.
+        for (Settings settings : List.of(
+                Settings.defaults().with("transport", "rdma"),
+                Settings.defaults().with("virtual-hosts", "1,2"))) {
+            assertEquals(List.of("sim_1", "sim_1", "sim_1"), cardsOfThreeRanks(settings));
+        }
+    }
+
+    private List<String> cardsOfThreeRanks(Settings settings) {
+        BitSet all = cpus(0, 128);
+        return report(settings, all, all, all).stream()
+                .filter(line -> line.startsWith("Local rank"))
+                .map(line -> line.replaceFirst(".*: (sim_\\d) port.*", "$1"))
+                .toList();
+    }
+
     @Test
     void theReportShowsWhatTheChoiceRestsOn() throws IOException {
         write(root, "sim_3/fw_ver", "20.39.1002");

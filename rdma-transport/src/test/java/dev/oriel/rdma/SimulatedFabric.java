@@ -235,7 +235,7 @@ public final class SimulatedFabric {
 
     Port port(int number, int lid, CardModel model, boolean isActive) {
         Gid gid = model.isEthernet
-                ? new Gid(0, Gid.Type.ROCE_V2, 0, 0xFFFF_0A00_0000L | lid)
+                ? new Gid(0, Gid.Type.ROCE_V2, 0, 0xFFFF_0000_0000L | (long) model.addressPrefix << 16 | lid)
                 : new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid);
         return new Port(
                 number,

@@ -27,17 +27,22 @@ public record Gid(int index, Type type, long subnetPrefix, long interfaceId) {
                 .array();
     }
 
-    @Override
-    public String toString() {
+    /** On RoCE, this is an address of the port's network interface. */
+    public InetAddress address() {
         try {
-            return InetAddress.getByAddress(bytes()).getHostAddress()
-                    + switch (type) {
-                        case INFINIBAND -> "";
-                        case ROCE_V1 -> " (RoCE v1)";
-                        case ROCE_V2 -> " (RoCE v2)";
-                    };
+            return InetAddress.getByAddress(bytes());
         } catch (UnknownHostException impossible) {
             throw new AssertionError(impossible);
         }
+    }
+
+    @Override
+    public String toString() {
+        return address().getHostAddress()
+                + switch (type) {
+                    case INFINIBAND -> "";
+                    case ROCE_V1 -> " (RoCE v1)";
+                    case ROCE_V2 -> " (RoCE v2)";
+                };
     }
 }
