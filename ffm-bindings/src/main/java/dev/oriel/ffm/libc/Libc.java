@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
+import java.util.Optional;
 
 /**
  * Calls libc functions whose arguments are all integers or pointers. Both 64-bit Linux ABIs pass those in registers
@@ -30,8 +31,14 @@ public final class Libc {
 
     private Libc() {}
 
+    /** @throws UnsupportedOperationException if the C library is too old to have it */
     public static MemorySegment function(String name) {
-        return LINKER.defaultLookup().findOrThrow(name);
+        Optional<MemorySegment> function = LINKER.defaultLookup().find(name);
+        if (function.isEmpty()) {
+            throw new UnsupportedOperationException(
+                    "this host's C library has no " + name + ". Oriel needs glibc 2.27 or later");
+        }
+        return function.get();
     }
 
     /**

@@ -71,7 +71,10 @@ public final class Linux {
 
     /** Gives a range its pages now, so that touching it later cannot raise SIGBUS. */
     public static void reserve(int file, long offset, long bytes) {
-        Libc.callInt("fallocate", file, 0, offset, bytes);
+        // Kernels from before mid-2024 undo the whole call at any signal, so under a profiler a long one never ends.
+        for (long done = 0; done < bytes; done += HUGE_PAGE_BYTES) {
+            Libc.callInt("fallocate", file, 0, offset + done, Math.min(HUGE_PAGE_BYTES, bytes - done));
+        }
     }
 
     /** Frees a file's pages, even those that other processes have mapped. They read zeros from then on. */
