@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
@@ -27,13 +28,14 @@ import java.util.stream.Stream;
  * + its replacement, if any
  * </pre>
  *
- * <p>The tests are JVM flags and arguments of the conformance {@code Suite}. They must pass as built, and one of them
- * must fail on the mutant.
+ * <p>The tests are JVM flags, and classes or their own methods as the conformance {@code Suite} names them. They must
+ * pass as built, and one of them must fail on the mutant.
  */
 final class Mutants {
     private static final Path LISTS = Path.of("scripts/support/mutants");
     private static final Path TOOLS = Path.of(System.getProperty("java.home"), "bin");
     private static final String BUILT = System.getProperty("built");
+    private static final String SUITE_PACKAGE = "dev.oriel.conformance.";
     private static final long DEADLINE_MINUTES = 10;
 
     private record Mutant(String name, Path file, String tests, String text, String replacement) {
@@ -57,6 +59,29 @@ final class Mutants {
                     .filter(line -> line.startsWith(start))
                     .map(line -> line.substring(start.length()).strip())
                     .collect(Collectors.joining("\n"));
+        }
+
+        /** Looks in the sources, so that it needs no build. */
+        void requireTests() throws IOException, Escape {
+            List<String> names = Stream.of(tests.split("\\s+")).filter(word -> !word.startsWith("-")).toList();
+            if (names.isEmpty()) {
+                throw new Escape("it names no test");
+            }
+            for (String test : names) {
+                String[] classAndMethod = test.split("#", 2);
+                String source = testSource((test.startsWith("dev.oriel.") ? "" : SUITE_PACKAGE) + classAndMethod[0]);
+                if (source.isEmpty() || (classAndMethod.length > 1 && !source.contains("void " + classAndMethod[1] + "("))) {
+                    throw new Escape("there is no test " + test);
+                }
+            }
+        }
+
+        private static String testSource(String className) throws IOException {
+            String file = "src/test/java/" + className.replace('.', '/') + ".java";
+            try (Stream<Path> modules = Files.list(Path.of(""))) {
+                Optional<Path> found = modules.map(module -> module.resolve(file)).filter(Files::exists).findFirst();
+                return found.isPresent() ? Files.readString(found.get()) : "";
+            }
         }
 
         String mutatedSource() throws IOException, Escape {
@@ -107,6 +132,7 @@ final class Mutants {
         for (Mutant mutant : mutants) {
             try {
                 String source = mutant.mutatedSource();
+                mutant.requireTests();
                 if (!onlyApplies) {
                     System.out.printf("ok: %s, caught by %s%n", mutant.name, catcherOf(mutant, source));
                 }
@@ -156,7 +182,7 @@ final class Mutants {
                 tool("java", classPath, "-ea", "-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED");
         List<String> words = List.of(tests.split("\\s+"));
         words.stream().filter(word -> word.startsWith("-")).forEach(command::add);
-        command.add("dev.oriel.conformance.Suite");
+        command.add(SUITE_PACKAGE + "Suite");
         words.stream().filter(word -> !word.startsWith("-")).forEach(command::add);
         return run(command);
     }
