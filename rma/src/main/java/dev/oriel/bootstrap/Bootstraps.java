@@ -37,11 +37,25 @@ public final class Bootstraps {
         static Optional<Launcher> of(Map<String, String> environment) {
             for (Launcher launcher : values()) {
                 String value = environment.getOrDefault(launcher.variable, "");
-                if (!value.isEmpty() && !launcher.startedOnlyOne(environment)) {
+                if (!value.isEmpty() && !launcher.startedOnlyOne(environment) && !launcher.isMistaken(environment)) {
                     return Optional.of(launcher);
                 }
             }
             return Optional.empty();
+        }
+
+        /** Whether the variable is set though another launcher started this process. */
+        private boolean isMistaken(Map<String, String> environment) {
+            return switch (this) {
+                // Inside srun --pty, mpirun passes on Slurm's variable but not its descriptor.
+                case PMI_ON_DESCRIPTOR ->
+                    environment.containsKey(PMIX.variable)
+                            && !UnixSocket.inherited(number(environment, variable))
+                                    .leadsToAnotherProcess();
+                // That plugin of Slurm's imitates PALS.
+                case BARE_PALS -> environment.getOrDefault("PALS_SPOOL_DIR", "").contains("/mpi_cray_shasta/");
+                default -> false;
+            };
         }
 
         /** A launcher without a channel is no obstacle to a job of one. */

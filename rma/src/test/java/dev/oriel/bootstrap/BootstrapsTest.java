@@ -8,8 +8,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
 import dev.oriel.ffm.libc.Processor;
+import dev.oriel.ffm.libc.UnixSocket;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class BootstrapsTest {
@@ -51,6 +62,42 @@ class BootstrapsTest {
     void aDescriptorThatWasNotInheritedIsReported() {
         String refusal = refusalOf(Map.of("PMI_FD", "999999", "PMI_RANK", "0", "PMI_SIZE", "2"));
         assertTrue(refusal.contains("rank 0 cannot reach its launcher"), refusal);
+    }
+
+    /** The number of a descriptor that was not inherited may by now be any of the JVM's own. */
+    @Test
+    void aStaleDescriptorGivesWayToPmix() throws IOException {
+        String name = "oriel-test-" + UUID.randomUUID();
+        Set<String> inherited = openDescriptors();
+        try (var _ = UnixSocket.listen(name, 1);
+                var _ = UnixSocket.connect(name);
+                var _ = SocketChannel.open();
+                var _ = FileChannel.open(Path.of("/dev/null"))) {
+            Set<String> descriptors = openDescriptors();
+            descriptors.removeAll(inherited);
+            descriptors.add("999999");
+            for (String descriptor : descriptors) {
+                String refusal = refusalOf(
+                        Map.of("PMI_FD", descriptor, "PMI_RANK", "0", "PMI_SIZE", "1", "PMIX_NAMESPACE", "job"));
+                assertTrue(refusal.contains("ORIEL_PMIX_LIBRARY"), refusal);
+            }
+        }
+    }
+
+    private static Set<String> openDescriptors() {
+        Path folder = Path.of("/proc/self/fd");
+        return Arrays.stream(folder.toFile().list())
+                .filter(name -> Files.isSymbolicLink(folder.resolve(name)))
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    @Test
+    void slurmsImitationOfPalsIsToldSrunsFlag() {
+        String spool = "/var/spool/slurmd/mpi_cray_shasta/7.0";
+        assertTrue(refusalOf(Map.of("PALS_RANKID", "1", "PALS_SPOOL_DIR", spool, "SLURM_STEP_NUM_TASKS", "2"))
+                .contains("--mpi=pmi2"));
+        Map<String, String> alone = Map.of("PALS_RANKID", "0", "PALS_SPOOL_DIR", spool, "SLURM_STEP_NUM_TASKS", "1");
+        assertEquals(1, Bootstraps.from(alone, Settings.defaults()).size());
     }
 
     @Test

@@ -81,6 +81,17 @@ public final class UnixSocket implements AutoCloseable {
         return peerCredential(1) == Libc.callInt("geteuid");
     }
 
+    /** False if the descriptor is closed, is no connected Unix socket, or has this process at its other end. */
+    public boolean leadsToAnotherProcess() {
+        try {
+            // Any other socket has no user at its other end.
+            return peerCredential(1) != -1
+                    && peerProcess() != ProcessHandle.current().pid();
+        } catch (Errno noSocket) {
+            return false;
+        }
+    }
+
     private int peerCredential(int index) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment processUserGroup = arena.allocate(JAVA_INT, 3);
