@@ -253,6 +253,6 @@ class RaceTest {
     }
 
     private static MemorySegment bytes(int count) {
-        return MemorySegment.ofArray(new long[Math.ceilDiv(count, 8)]).asSlice(0, count);
+        return MemorySegment.ofArray(new byte[count]);
     }
 }
