@@ -160,6 +160,12 @@ class RunTest {
         }
     }
 
+    /** Without the flag that exports it, the internal call fails as it would on a JDK that has changed it. */
+    @Test
+    void aRankStartsWithoutTheVectorModuleIfThatCannotBeLoaded() {
+        Command.java(RankMain.class.getName(), SCENARIO, "describe").assertSucceeds();
+    }
+
     @Test
     void execShowsWhyItsJvmCannotStart() throws Exception {
         Result run = Command.oriel("exec", "-J-Xnonsense", SCENARIO).run();

@@ -10,9 +10,6 @@ final class RankJvm {
     private static final List<String> FLAG_VARIABLES =
             List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
-    static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
-    static final List<String> MODULE_FLAGS = List.of(NATIVE_ACCESS, VectorModule.JVM_FLAG);
-
     /** The JIT would compile each of these large methods again into every caller, on a core that the rank needs. */
     static final List<String> NOT_INLINED = List.of(
             "dev.oriel.progress.Wait::pause",
@@ -37,10 +34,10 @@ final class RankJvm {
 
         List<String> command = new ArrayList<>();
         command.add(java());
-        command.addAll(MODULE_FLAGS);
+        command.add("--enable-native-access=ALL-UNNAMED");
+        command.add(VectorModule.JVM_FLAG);
         command.add("-XX:CompileCommand=quiet");
         NOT_INLINED.forEach(method -> command.add("-XX:CompileCommand=dontinline," + method));
-        command.addAll(AotCaches.rankFlags(allUserFlags.toString()));
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");
         command.addAll(share.jvmFlags(allUserFlags.toString()));

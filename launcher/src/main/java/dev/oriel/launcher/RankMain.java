@@ -25,7 +25,7 @@ public final class RankMain {
 
     private RankMain() {}
 
-    public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+    public static void main(String[] arguments) throws IOException {
         Long launcher = Long.getLong(LAUNCHER_PROCESS);
         if (launcher != null && !ThisProcess.dieWithParent(launcher)) {
             Runtime.getRuntime().halt(1);

@@ -2,7 +2,7 @@ package dev.oriel.launcher;
 
 /**
  * Gives a rank the Vector API once it runs, as the JVM does for an agent's modules. An incubator module in the boot
- * layer would print a warning on every rank, and keep the JVM from using the linked classes of an AOT cache.
+ * layer would print a warning on every rank.
  */
 final class VectorModule {
     static final String NAME = "jdk.incubator.vector";
@@ -12,9 +12,14 @@ final class VectorModule {
 
     private VectorModule() {}
 
-    static void load() throws ReflectiveOperationException {
-        Class.forName("jdk.internal.module.Modules")
-                .getMethod("loadModule", String.class)
-                .invoke(null, NAME);
+    /** Oriel works without the module, so a JDK that has changed its internals costs only some speed. */
+    static void load() {
+        try {
+            Class.forName("jdk.internal.module.Modules")
+                    .getMethod("loadModule", String.class)
+                    .invoke(null, NAME);
+        } catch (ReflectiveOperationException notInThisJdk) {
+            // Reductions use their scalar kernels.
+        }
     }
 }
