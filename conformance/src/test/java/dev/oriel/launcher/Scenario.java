@@ -31,6 +31,11 @@ final class Scenario {
                         List.of(arguments),
                         Settings.fromEnvironment(),
                         Runtime.getRuntime().availableProcessors());
+            case "ask" -> {
+                if (rank == 0) {
+                    IO.println(IO.readln("Steps? ") + " steps");
+                }
+            }
             case "chatter" -> chatter();
             case "throw" -> {
                 if (rank != 1) {

@@ -1,22 +1,82 @@
 package dev.oriel.launcher;
 
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
-/** The launcher's own output, which all ranks share. */
+/**
+ * A destination of the launcher's output, which all ranks share. It keeps one writer from continuing another's line.
+ * Writers hold its monitor.
+ */
 final class Console {
-    private Console() {}
+    static final Console ERRORS = new Console();
+    static final Console OUTPUT = leadToOnePlace() ? ERRORS : new Console();
 
-    static synchronized void say(String message) {
-        System.err.println("oriel: " + message);
+    /** A line that has been written in part. */
+    private record OpenLine(Object writer, PrintStream stream, long patienceEndNanos) {}
+
+    private @Nullable OpenLine open;
+
+    static void say(String message) {
+        synchronized (ERRORS) {
+            ERRORS.breakLine();
+            System.err.println("oriel: " + message);
+        }
+    }
+
+    boolean hasOpenLine() {
+        return open != null;
+    }
+
+    boolean hasOpenLineOf(Object writer) {
+        return open != null && open.writer.equals(writer);
+    }
+
+    /** Waits for another writer to finish its line, and ends that line if this takes too long. */
+    synchronized void takeTurn(Object writer) throws InterruptedException {
+        while (open != null && !hasOpenLineOf(writer)) {
+            long millis = (open.patienceEndNanos - System.nanoTime()) / 1_000_000;
+            if (millis > 0) {
+                wait(millis);
+            } else {
+                breakLine();
+            }
+        }
     }
 
     /**
-     * Writes with nothing in between, even if both streams lead to one place.
+     * Writes for the writer whose turn it is.
      *
+     * @param patience how long others wait for the end of a line that these bytes open
      * @return false if the stream takes no more
      */
-    static synchronized boolean write(PrintStream stream, byte[] bytes, int length) {
-        stream.write(bytes, 0, length);
-        return !stream.checkError();
+    synchronized boolean write(Object writer, PrintStream stream, byte[] bytes, int from, int to, Duration patience) {
+        stream.write(bytes, from, to - from);
+        boolean isTaken = !stream.checkError();
+        if (bytes[to - 1] == '\n') {
+            open = null;
+            notifyAll();
+        } else if (open == null) {
+            open = new OpenLine(writer, stream, System.nanoTime() + patience.toNanos());
+        }
+        return isTaken;
+    }
+
+    private void breakLine() {
+        if (open != null) {
+            open.stream.println();
+            open = null;
+        }
+    }
+
+    private static boolean leadToOnePlace() {
+        try {
+            return Files.isSameFile(Path.of("/proc/self/fd/1"), Path.of("/proc/self/fd/2"));
+        } catch (IOException oneIsClosed) {
+            return false;
+        }
     }
 }

@@ -70,8 +70,8 @@ final class HostJob {
         Map<Long, Integer> rankByProcess = new HashMap<>();
         for (int rank = 0; rank < ranks; rank++) {
             rankByProcess.put(processes.get(rank).pid(), rank);
-            pump(processes.get(rank).getInputStream(), System.out);
-            supervisor.watch(rank, pump(processes.get(rank).getErrorStream(), System.err));
+            pump(processes.get(rank).getInputStream(), System.out, Console.OUTPUT);
+            supervisor.watch(rank, pump(processes.get(rank).getErrorStream(), System.err, Console.ERRORS));
         }
         server.start(rankByProcess, e -> outcome.end(new Verdict(1, "cannot serve the ranks: " + e.getMessage())));
         Verdict verdict = outcome.await();
@@ -117,9 +117,10 @@ final class HostJob {
         ThisProcess.allowCpus(ownCpus);
     }
 
-    private Thread pump(InputStream source, PrintStream sink) {
+    private Thread pump(InputStream source, PrintStream sink, Console console) {
         Runnable onSinkClosed = () -> outcome.end(new Verdict(Outcome.SIGNALLED + SIGPIPE, ""));
-        Thread pump = Thread.ofPlatform().name("output").daemon().start(new LinePump(source, sink, onSinkClosed));
+        Thread pump =
+                Thread.ofPlatform().name("output").daemon().start(new LinePump(source, sink, console, onSinkClosed));
         pumps.add(pump);
         return pump;
     }
