@@ -15,6 +15,7 @@ import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
+import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,6 +92,28 @@ class ProgramTest {
     @Test
     void aStarInTheClassPathStandsForAFoldersJars() throws Exception {
         assertEquals(List.of(Path.of(jar(null)), folder), ClassPath.parse(folder + "/*:" + folder));
+    }
+
+    @Test
+    void aClassRunsInAFolderWhoseNameHasAColon() throws Exception {
+        Path dated = Files.createDirectory(folder.resolve("2026-12-31T19:00:00"));
+        Path source = Files.writeString(dated.resolve("Probe.java"), "void main() { IO.println(\"here\"); }");
+        assertEquals(0, ToolProvider.getSystemJavaCompiler().run(null, null, null, source.toString()));
+        Result run = Command.oriel("run", "-n", "1", "Probe")
+                .with("CLASSPATH", "")
+                .in(dated)
+                .run();
+        assertEquals(new Result(0, List.of("here"), ""), run);
+
+        Path jar = Files.move(Path.of(jar("Probe")), dated.resolve("probe.jar"));
+        run = Command.oriel("run", "-n", "1", "probe.jar")
+                .with("CLASSPATH", ".")
+                .in(dated)
+                .run();
+        assertEquals(new Result(0, List.of("here"), ""), run);
+        run = Command.oriel("run", "-n", "1", jar.toString()).run();
+        assertEquals(2, run.status());
+        assertTrue(run.err().contains("because of the colon"), run.err());
     }
 
     @Test

@@ -21,6 +21,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(120)
 class RunTest {
     private static final String SCENARIO = Scenario.class.getName();
+    private static final String ANSWERS_THE_PROMPT = """
+            coproc "$@"
+            exec 3<&"${COPROC[0]}"
+            IFS= read -r -N 7 prompt <&3
+            printf %s "$prompt"
+            echo 7 >&"${COPROC[1]}"
+            cat <&3
+            """;
 
     @Test
     void ranksFindEachOtherAndGetTheirOptionsAndArguments() throws Exception {
@@ -46,6 +54,32 @@ class RunTest {
         assertEquals(2, run.out().size());
         String expected = "1 of 2, [0, 1], [describe, --help, a b, --, @file, ], Settings{transport=tcp}";
         assertTrue(run.out().stream().anyMatch(line -> line.startsWith(expected)), run.out()::toString);
+    }
+
+    /** The shell makes the last argument from octal escapes, so that this JVM's own locale does not matter. */
+    @ParameterizedTest
+    @CsvSource({
+        "run -n 1, C.UTF-8, donn\\303\\251es, true",
+        "exec, C.UTF-8, donn\\303\\251es, true",
+        "run -n 1, C, donn\\303\\251es, false",
+        "exec, C.UTF-8, donn\\351es, false"
+    })
+    void anArgumentArrivesUnchangedOrIsRefused(String command, String locale, String escaped, boolean arrives) {
+        Result run = Command.oriel(command.split(" "))
+                .arguments(SCENARIO, "describe")
+                .under("sh", "-c", "exec \"$@\" \"$(printf \"$0\")\"", escaped)
+                .with("LC_ALL", locale)
+                .run();
+        assertEquals(arrives ? 0 : 2, run.status(), run::toString);
+        assertTrue(run.toString().contains(arrives ? "[describe, donn\u00e9es]" : "LC_ALL=C.UTF-8"), run::toString);
+    }
+
+    @Test
+    void aPromptShowsBeforeItIsAnswered() throws Exception {
+        Result run = Command.oriel("run", "-n", "2", SCENARIO, "ask")
+                .under("bash", "-c", ANSWERS_THE_PROMPT, "answerer")
+                .run();
+        assertEquals(new Result(0, List.of("Steps? 7 steps"), ""), run);
     }
 
     @Test

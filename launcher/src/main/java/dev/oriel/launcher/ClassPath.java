@@ -16,13 +16,16 @@ import java.util.stream.Stream;
 final class ClassPath {
     private ClassPath() {}
 
-    /** Expands {@code folder/*} as {@code java} does, which the compiler's API and class loaders do not. */
+    /**
+     * Expands {@code folder/*} as {@code java} does, which the compiler's API and class loaders do not. Relative entries
+     * stay relative, since the working folder's name may have a colon, which a class path cannot hold.
+     */
     static List<Path> parse(String text) throws IOException {
         List<Path> entries = new ArrayList<>();
         for (String entry : text.split(File.pathSeparator, -1)) {
-            Path path = Path.of(entry).toAbsolutePath();
-            Path folder = path.getParent();
-            if (path.endsWith("*") && folder != null && Files.isDirectory(folder)) {
+            Path path = Path.of(entry.isEmpty() ? "." : entry);
+            Path folder = path.resolveSibling("");
+            if (path.endsWith("*") && Files.isDirectory(folder)) {
                 try (Stream<Path> files = Files.list(folder)) {
                     files.filter(ClassPath::isJar).sorted().forEach(entries::add);
                 }
@@ -40,8 +43,16 @@ final class ClassPath {
     static String join(List<Path> first, List<Path> second) {
         return Stream.concat(first.stream(), second.stream())
                 .distinct()
-                .map(Path::toString)
+                .map(ClassPath::toEntry)
                 .collect(Collectors.joining(File.pathSeparator));
+    }
+
+    private static String toEntry(Path path) {
+        if (path.toString().contains(File.pathSeparator)) {
+            throw new IllegalArgumentException("a class path cannot hold " + path
+                    + ", because of the colon. Start from within that folder, or use a link without one");
+        }
+        return path.toString();
     }
 
     /** What every rank needs: the library, and this jar for {@link RankMain}. */

@@ -30,7 +30,8 @@ final class ExecCommand implements Callable<Integer> {
     static int becomeRank(RankOptions rank, Program program, boolean survive) {
         List<String> userFlags = rank.toJvmFlags();
         HostShare share = rank.shareUnderClusterLauncher();
-        ThisProcess.replaceWith(ExecShell.around(RankJvm.command(share, userFlags, program), survive));
+        ThisProcess.replaceWith(
+                ExecShell.around(RankJvm.command(share, userFlags, program), survive), NativeText.CHARSET);
         throw new AssertionError("the process was not replaced");
     }
 }

@@ -48,7 +48,14 @@ public final class Main {
         return commands;
     }
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
+        Optional<String> changed = NativeText.findChangedArgument();
+        if (changed.isPresent()) {
+            Console.say(
+                    "the argument '" + changed.get() + "' is not " + NativeText.CHARSET
+                            + " text, as this locale expects, so Java would change it. Choose a locale that fits it, as with LC_ALL=C.UTF-8");
+            System.exit(CommandLine.ExitCode.USAGE);
+        }
         CommandLine oriel = new CommandLine(new Main());
         // Reading a command's annotations takes time, so the others are left out once one is named.
         Collection<String> wanted =

@@ -37,7 +37,7 @@ record Program(String mainClass, List<Path> classPath, Optional<Path> compiled, 
             return new Program(mainClass, classPath, Optional.of(jar), arguments);
         }
         List<Path> withJar = new ArrayList<>(classPath);
-        withJar.addFirst(file.toAbsolutePath());
+        withJar.addFirst(file);
         return new Program(mainClassOf(file), withJar, Optional.empty(), arguments);
     }
 

@@ -8,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
@@ -46,11 +47,12 @@ public final class ThisProcess {
     }
 
     /** Becomes another program, with the same process id, environment and inherited descriptors. */
-    public static void replaceWith(List<String> command) {
+    public static void replaceWith(List<String> command, Charset charset) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment arguments = arena.allocate(ADDRESS, command.size() + 1L);
             for (int i = 0; i < command.size(); i++) {
-                arguments.setAtIndex(ADDRESS, i, arena.allocateFrom(command.get(i)));
+                byte[] word = (command.get(i) + '\0').getBytes(charset);
+                arguments.setAtIndex(ADDRESS, i, arena.allocateFrom(JAVA_BYTE, word));
             }
             Libc.callInt("execvp", arguments.get(ADDRESS, 0).address(), arguments.address());
         }
