@@ -24,19 +24,34 @@ final class ExecShell {
     /**
      * Starts the {@link Watchdog}, and becomes the JVM. The watchdog counts its own seconds, not the clock's, so a job
      * that is suspended as a whole resumes. It ends with the rank, when its pipe closes.
+     *
+     * <p>Fields 14 and 15 of {@code /proc/PID/stat} are the CPU time, in hundredths of a second. A rank is running if it
+     * gains more than one of those for each second of silence. A read that times out may have taken part of a line.
+     * The message is written in the background, since its reader may have stopped.
      */
     private static final String RANK = """
             watch() {
               trap '' HUP INT TERM USR1 USR2
-              local line patience=0 silent=0
+              local part line= patience=0 spares=0 why silent=0 stat fields used before=0
               while :; do
-                if read -r -t 1 line; then
-                  patience=${line:-$patience} silent=0
+                if IFS= read -r -t 1 part; then
+                  line+=$part
+                  patience=${line%%%% *} line=${line#* }
+                  spares=${line%%%% *} why=${line#* }
+                  line= silent=0
                 elif (($? <= 128)); then
                   return
-                elif ((patience > 0 && ++silent > patience)); then
-                  kill -KILL $$
-                  return
+                elif line+=$part; ((patience > 0)); then
+                  read -r stat </proc/$$/stat
+                  fields=(${stat##*) })
+                  used=$((fields[11] + fields[12]))
+                  ((silent == 0 || (spares && used - before > silent + 1))) && before=$used silent=0
+                  if ((++silent > patience)); then
+                    echo "$why" >&2 &
+                    sleep 0.2
+                    kill -KILL $$
+                    return
+                  fi
                 fi
               done
             }

@@ -1,5 +1,6 @@
 package dev.oriel.runtime;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
@@ -17,9 +18,11 @@ import dev.oriel.settings.Setting;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +43,7 @@ final class Startup {
     private final Map<Route, Transport> transports = new EnumMap<>(Route.class);
     private @Nullable SharedMemory status;
     private @Nullable Engine engine;
-    private Watchdog watchdog = new Watchdog(Optional.empty());
+    private Watchdog watchdog = new Watchdog(0, Optional.empty());
 
     Startup(Bootstrap bootstrap, Settings settings, List<TransportProvider> providers) {
         this.bootstrap = bootstrap;
@@ -61,7 +64,7 @@ final class Startup {
             Routing routing = new Routing(rounds, settings, ranks, processes, providers, transports);
             JobTopology topology = routing.place();
             Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
-            watchdog = new Watchdog(ranks.size() > 1 ? failureTimeout : Optional.empty());
+            watchdog = new Watchdog(bootstrap.rank(), ranks.size() > 1 ? failureTimeout : Optional.empty());
 
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
@@ -121,12 +124,13 @@ final class Startup {
                 .toList();
     }
 
-    private static boolean isDebugged() {
-        return Stream.concat(
-                        ProcessHandle.current().info().arguments().stream().flatMap(Arrays::stream),
-                        Stream.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS").map(System::getenv))
-                .anyMatch(argument ->
-                        argument != null && (argument.contains("-agentlib:jdwp") || argument.contains("-Xrunjdwp")));
+    /** The debugger's library is looked for, since its flag can come from many places, files included. */
+    static boolean isDebugged() {
+        try (Stream<String> mappings = Files.lines(Path.of("/proc/self/maps"), ISO_8859_1)) {
+            return mappings.anyMatch(mapping -> mapping.contains("/libjdwp.so"));
+        } catch (IOException e) {
+            throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);
+        }
     }
 
     /** The most patient rank sets the failure timeout, since it may be the one under a debugger. */

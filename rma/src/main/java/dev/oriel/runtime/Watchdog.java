@@ -7,9 +7,11 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A rank's end of the pipe to the watchdog that {@code oriel exec} starts beside it. Each line says after how many
- * seconds without another the watchdog is to kill the rank, and 0 stands for never. A rank that is stopped or stuck is
- * thus ended even where no survivor can reach it.
+ * A rank's end of the pipe to the watchdog that {@code oriel exec} starts beside it, which ends a stopped or stuck rank
+ * even where no survivor can reach it.
+ *
+ * <p>Each line has three parts: after how many seconds without another line to kill the rank, or 0 for never; 1 if
+ * seconds in which the rank uses the CPU do not count, else 0; and what to print then.
  */
 public final class Watchdog {
     /** The system property that holds the pipe's descriptor. */
@@ -21,18 +23,28 @@ public final class Watchdog {
     /** Lets the other ranks reach their verdict first, and a rank that has heard it print its exception. */
     private static final long MARGIN_SECONDS = 5;
 
-    private static final byte[] NEVER = line(0);
-    private static final byte[] SOON = line(MARGIN_SECONDS);
+    private static final byte[] NEVER = line(0, false, "");
 
     private final byte[] patience;
+    private final byte[] soon;
     private int pipe;
     private long fedNanos = System.nanoTime() - FEEDING_NANOS;
 
     /** @param failureTimeout the silence after which other ranks take this one for dead, if they ever do */
-    Watchdog(Optional<Duration> failureTimeout) {
+    Watchdog(int rank, Optional<Duration> failureTimeout) {
         pipe = failureTimeout.isPresent() ? Integer.getInteger(DESCRIPTOR, NONE) : NONE;
-        long seconds = failureTimeout.orElse(Duration.ZERO).toSeconds();
-        patience = line(seconds + seconds / 10 + MARGIN_SECONDS);
+        long timeoutSeconds = failureTimeout.orElse(Duration.ZERO).toSeconds();
+        long seconds = timeoutSeconds + timeoutSeconds / 10 + MARGIN_SECONDS;
+        String killing = "oriel: killing rank " + rank + ": ";
+        patience = line(
+                seconds,
+                true,
+                killing + "it was silent and used no CPU time for " + seconds
+                        + " s; if it was only stopped for a while, raise ORIEL_FAILURE_TIMEOUT");
+        soon = line(
+                MARGIN_SECONDS,
+                false,
+                killing + "it was declared dead, and has not ended within " + MARGIN_SECONDS + " s");
     }
 
     /** Belongs on the tick that sends the heartbeats. */
@@ -44,7 +56,7 @@ public final class Watchdog {
     }
 
     void expire() {
-        sayLast(SOON);
+        sayLast(soon);
     }
 
     void close() {
@@ -58,7 +70,7 @@ public final class Watchdog {
         }
     }
 
-    private static byte[] line(long seconds) {
-        return (seconds + "\n").getBytes(US_ASCII);
+    private static byte[] line(long seconds, boolean sparesARunningRank, String why) {
+        return (seconds + (sparesARunningRank ? " 1 " : " 0 ") + why + "\n").getBytes(US_ASCII);
     }
 }
