@@ -4,11 +4,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 
 /** The command line of a rank's JVM. */
 final class RankJvm {
     private static final List<String> FLAG_VARIABLES =
             List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
+    /**
+     * G1's defaults. Under the serial and parallel collectors, counted loops otherwise have no safepoint, and a
+     * collection would stop every other thread, the agents included, until such a loop ends.
+     */
+    private static final List<String> SAFEPOINTS_IN_LOOPS =
+            List.of("-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=1000");
+
+    private static final Pattern LOOP_FLAG = Pattern.compile("UseCountedLoopSafepoints|LoopStripMiningIter=");
 
     /** The JIT would compile each of these large methods again into every caller, on a core that the rank needs. */
     static final List<String> NOT_INLINED = List.of(
@@ -38,6 +48,9 @@ final class RankJvm {
         command.add(VectorModule.JVM_FLAG);
         command.add("-XX:CompileCommand=quiet");
         NOT_INLINED.forEach(method -> command.add("-XX:CompileCommand=dontinline," + method));
+        if (!LOOP_FLAG.matcher(allUserFlags.toString()).find()) {
+            command.addAll(SAFEPOINTS_IN_LOOPS);
+        }
         // A killed JVM would leave its counters' file in /tmp.
         command.add("-XX:+PerfDisableSharedMem");
         command.addAll(share.jvmFlags(allUserFlags.toString()));

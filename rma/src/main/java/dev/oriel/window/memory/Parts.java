@@ -4,6 +4,8 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
+import dev.oriel.progress.Arenas;
+import dev.oriel.progress.Engine;
 import dev.oriel.shm.Lender;
 import dev.oriel.shm.Mappings;
 import dev.oriel.shm.PeerBlocks;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * <p>What guards against unmapping is no lock: all access is through views that die before the memory is unmapped, so a
  * race with closing throws and never crashes. The program's views die when it closes the window; the view that serves
  * others dies when all have.
+ *
+ * <p>Closing a shared arena waits until every thread of the JVM has reached a safepoint, which a loop can put off for as
+ * long as it runs. So the views are closed without the engine's lock and never by an agent, and heartbeats go on.
  */
 public final class Parts {
     /** The data is empty unless the window is allocated. */
@@ -41,6 +46,8 @@ public final class Parts {
     private final List<SharedMemory> peers = new ArrayList<>();
     private final Map<Integer, Mappings> exposed = new HashMap<>();
     private Descriptor[] descriptors = {};
+    private boolean isClosed;
+    private boolean isReleased;
 
     public Parts(Context context, Flavor flavor, boolean longAtomics, SharedMemory memory) {
         this.context = context;
@@ -148,8 +155,12 @@ public final class Parts {
 
     /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
     public void close() {
+        List<Mappings> exposedViews = List.copyOf(exposed.values());
+        context.engine().unlocked(() -> {
+            exposedViews.forEach(Mappings::close);
+            programViews.close();
+        });
         List.copyOf(exposed.keySet()).forEach(this::unmapExposed);
-        programViews.close();
         // A thread that had just taken a lock has lost its view, and with it the means to unlock.
         new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
         for (SharedMemory peer : peers) {
@@ -157,13 +168,20 @@ public final class Parts {
             peer.close();
         }
         peers.clear();
+        isClosed = true;
         unmapIfUnused();
     }
 
-    /** Ends the service to others. */
+    /** Ends the service to others. The memory goes a moment later. */
     public void release() {
-        serviceViews.close();
-        unmapIfUnused();
+        Engine engine = context.engine();
+        Arenas.closeInBackground(engine, () -> {
+            serviceViews.close();
+            engine.runLocked(() -> {
+                isReleased = true;
+                unmapIfUnused();
+            });
+        });
     }
 
     /** It takes a descriptor for a moment, and a fence or a close must not fail for want of that. */
@@ -190,7 +208,7 @@ public final class Parts {
     }
 
     private void unmapIfUnused() {
-        if (!programViews.scope().isAlive() && !serviceViews.scope().isAlive()) {
+        if (isClosed && isReleased) {
             memory.close();
         }
     }
