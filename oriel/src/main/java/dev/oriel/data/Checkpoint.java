@@ -40,7 +40,8 @@ import java.util.OptionalLong;
  *   <li>{@link IllegalStateException} if the checkpoint, or what is to be saved, is closed;
  *   <li>{@link RankFailedException} if a member has died, and {@link RevokedException} if the communicator is revoked;
  *   <li>{@link OutOfResourcesException} if any member lacks the memory;
- *   <li>{@link UncheckedIOException} if any member cannot write to the folder, or they do not share it.
+ *   <li>{@link UncheckedIOException} if any member cannot write to the folder, or they do not share it, or
+ *       another job saves there: see {@link #onDisk}.
  * </ul>
  */
 public interface Checkpoint extends AutoCloseable {
@@ -72,6 +73,10 @@ public interface Checkpoint extends AutoCloseable {
     /**
      * Opens the checkpoint in a folder that all members share, which the first save creates if need be. However the job
      * ends, the folder holds the previous save or the new one, whole. Collective.
+     *
+     * <p>A save replaces only a save that one of its members has seen: one that was there when the member opened the
+     * folder, or that it has restored or helped to make since, through any checkpoint on that folder. If another job has
+     * saved meanwhile, or begins to before this save commits, this one throws and leaves the other's save alone.
      */
     static Checkpoint onDisk(Communicator members, Path folder) {
         return new DiskCheckpoint(members, folder);

@@ -21,6 +21,7 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -143,7 +144,21 @@ class DiskCheckpointTest {
         assertEquals(3, namesIn(folder).size());
     }
 
+    /** A copy with other times stands for one folder as another host of GPFS sees it. */
+    @Test
+    void hostsMaySeeDifferentTimes(@TempDir Path copy) throws IOException {
+        copySample();
+        for (String name : namesIn(folder)) {
+            Files.setLastModifiedTime(Files.copy(folder.resolve(name), copy.resolve(name)), FileTime.fromMillis(0));
+        }
+        Job.on(Fabric.SHM, 2).run(world -> assertHoldsTheSample(world, world.rank() == 0 ? folder : copy));
+    }
+
     private void assertHoldsTheSample(Communicator world) {
+        assertHoldsTheSample(world, folder);
+    }
+
+    private static void assertHoldsTheSample(Communicator world, Path folder) {
         try (GlobalArray u = GlobalArray.of(JAVA_LONG, 3, 4).create(world);
                 GlobalArray v = GlobalArray.of(JAVA_LONG, 5).create(world);
                 Checkpoint checkpoint = Checkpoint.onDisk(world, folder)) {

@@ -9,6 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -29,6 +30,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -181,6 +183,32 @@ class NpyFileTest {
             assertEquals(world.rank() < 2 ? List.of("u.npy") : List.of(), namesIn(own));
             array.load(folder.resolve("host0/u.npy"));
             Cells.assertHolds(array, 1);
+        }
+    }
+
+    /** A copy with another time stands for one file as another host of GPFS sees it. */
+    @OnEveryTransport(ranks = 3, fabrics = Fabric.TCP)
+    void contentsAndNotTimesTellFilesApart(Communicator world) throws IOException {
+        Path own = Files.createDirectories(folder.resolve("host" + world.rank()));
+        Path file = own.resolve("u.npy");
+        try (GlobalArray array = GlobalArray.of(JAVA_LONG, 600, 600).create(world)) {
+            Cells.fill(array, 1);
+            array.save(folder.resolve("u.npy"));
+            String inRows = Files.readString(folder.resolve("u.npy"), ISO_8859_1);
+            for (String order : List.of("False", "True ")) {
+                byte[] bytes = inRows.replaceFirst("False", order).getBytes(ISO_8859_1);
+                Files.setLastModifiedTime(Files.write(file, bytes), FileTime.fromMillis(1000L * world.rank()));
+                Cells.fill(array, 2);
+                array.load(file);
+                if (order.equals("False")) {
+                    Cells.assertHolds(array, 1);
+                }
+                Cells.fill(array, 2);
+                bytes[bytes.length - 1] ^= (byte) (world.rank() / 2);
+                Files.setLastModifiedTime(Files.write(file, bytes), FileTime.fromMillis(1000L * world.rank()));
+                assertAllRefuse(world, UncheckedIOException.class, () -> array.load(file), "different files", "share");
+                Cells.assertHolds(array, 2);
+            }
         }
     }
 

@@ -1,31 +1,35 @@
 package dev.oriel.data.checkpoint;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.oriel.data.file.Disk;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What one rank does to a checkpoint's folder. A save's files carry its id, so none is ever overwritten. It begins with
- * an empty draft of its manifest, and commits by renaming that. So data with neither a draft nor a manifest beside it
- * shows that a manifest was lost.
+ * The names in a checkpoint's folder, and what they say about it. A save's files carry its id, so none is ever
+ * overwritten. A {@link FolderWriter} changes the folder.
  */
 record CheckpointFolder(Path path) {
-    private static final Pattern DATA = Pattern.compile("(array|part)-\\d+-[0-9a-f]{16}\\.npy");
-    private static final Pattern DRAFT = Pattern.compile("manifest-[0-9a-f]{16}\\.tmp");
+    /** The name of the save in a folder that holds none, or whose manifest is damaged. */
+    static final String NO_SAVE = "";
+
+    static final Pattern DATA = Pattern.compile("(?:array|part)-\\d+-([0-9a-f]{16})\\.npy");
+
+    /** A draft, or a lock that its writer has not yet put in place. */
+    static final Pattern UNFINISHED = Pattern.compile("manifest-([0-9a-f]{16})\\.(?:tmp|lock)");
+
+    private static final String LOCK = "manifest.lock";
     private static final long MAX_MANIFEST_BYTES = 1 << 26;
+    private static final int READ_ATTEMPTS = 3;
 
     static String arrayFile(int number, String id) {
         return "array-" + number + "-" + id + ".npy";
@@ -35,88 +39,83 @@ record CheckpointFolder(Path path) {
         return "part-" + rank + "-" + id + ".npy";
     }
 
+    /** Returns the ids in those names that match {@link #DATA} or {@link #UNFINISHED}. */
+    static List<String> idsIn(List<String> names, Pattern kind) {
+        return names.stream()
+                .map(kind::matcher)
+                .filter(Matcher::matches)
+                .map(name -> name.group(1))
+                .distinct()
+                .toList();
+    }
+
+    /** Lists a folder, which need not exist. */
+    static List<String> namesIn(Path folder) throws IOException {
+        Disk.refresh(folder);
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.map(file -> String.valueOf(file.getFileName())).toList();
+        } catch (NoSuchFileException none) {
+            return List.of();
+        } catch (UncheckedIOException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    Path manifestFile() {
+        return path.resolve(Manifest.FILE);
+    }
+
     Path draftOf(String id) {
         return path.resolve("manifest-" + id + ".tmp");
     }
 
+    Path lock() {
+        return path.resolve(LOCK);
+    }
+
+    Path newLockOf(String id) {
+        return path.resolve("manifest-" + id + ".lock");
+    }
+
     Optional<Manifest> manifest() throws IOException {
-        Path file = path.resolve(Manifest.FILE);
-        try {
-            String text = Files.size(file) > MAX_MANIFEST_BYTES ? "" : Files.readString(file, ISO_8859_1);
+        for (int attempt = 1; ; attempt++) {
+            Disk.refresh(path);
+            Path file = manifestFile();
+            String text;
+            try {
+                text = Files.size(file) > MAX_MANIFEST_BYTES ? "" : Files.readString(file, ISO_8859_1);
+            } catch (IOException e) {
+                if (e instanceof NoSuchFileException && holdsNoSave()) {
+                    return Optional.empty();
+                }
+                if (attempt == READ_ATTEMPTS) {
+                    throw e;
+                }
+                // Another job may just have committed. On NFS, that ends the reading of the manifest that it replaced.
+                continue;
+            }
             return Optional.of(Manifest.parse(text));
-        } catch (NoSuchFileException none) {
-            List<String> names = Files.isDirectory(path) ? names() : List.of();
-            if (names.stream().anyMatch(DATA.asMatchPredicate())
-                    && names.stream().noneMatch(DRAFT.asMatchPredicate().or(Manifest.FILE::equals))) {
-                throw new Manifest.DamagedException("it is missing, though files of a save are there");
-            }
-            return Optional.empty();
         }
     }
 
-    /** Also frees the room of saves that were killed. It refuses to replace a manifest that it does not understand. */
-    void begin(String id) throws IOException {
-        Disk.createFolder(path);
-        Files.createFile(draftOf(id));
+    /** Returns the {@linkplain Manifest#name() name} of the save that a new one would replace. */
+    String currentSave() throws IOException {
         try {
-            deleteUnused(id);
+            return manifest().map(Manifest::name).orElse(NO_SAVE);
         } catch (Manifest.DamagedException e) {
-            // Its files may yet be of use to someone, so they stay until the new save has committed.
+            return NO_SAVE;
         }
     }
 
-    /** Takes a manifest whose files' contents are on disk. */
-    void commit(String id, Manifest manifest) throws IOException {
-        try (FileChannel draft = FileChannel.open(draftOf(id), WRITE)) {
-            Disk.write(draft, 0, ByteBuffer.wrap(manifest.text().getBytes(ISO_8859_1)));
-            draft.force(true);
+    /** A save has a draft or the lock for as long as it is unfinished, so data without either has lost its manifest. */
+    private boolean holdsNoSave() throws IOException {
+        List<String> names = namesIn(path);
+        if (names.contains(Manifest.FILE)) {
+            return false;
         }
-        Disk.syncFolder(path);
-        Disk.replace(path.resolve(Manifest.FILE), draftOf(id));
-    }
-
-    /** Deletes what a save has made useless: the one before it, or else its own files. */
-    void end(String id) {
-        try {
-            if (Files.exists(path.resolve(Manifest.FILE))) {
-                Files.deleteIfExists(draftOf(id));
-            }
-            deleteUnused(id);
-            if (Files.exists(draftOf(id))) {
-                // A first save has failed. Its draft must outlast its data.
-                Disk.syncFolder(path);
-                Files.delete(draftOf(id));
-            }
-        } catch (IOException e) {
-            // The save's outcome stands. The next one tries again before it writes, and reports the cause.
+        if (!idsIn(names, DATA).isEmpty() && idsIn(names, UNFINISHED).isEmpty() && !names.contains(LOCK)) {
+            throw new Manifest.DamagedException("it is missing, though files of a save are there");
         }
-    }
-
-    /**
-     * The order guards against a second job in the same folder: once its draft is gone it cannot commit, and if it has
-     * committed by then, the manifest names its files.
-     */
-    private void deleteUnused(String openId) throws IOException {
-        List<String> names = names();
-        for (String name : names) {
-            if (DRAFT.matcher(name).matches() && !path.resolve(name).equals(draftOf(openId))) {
-                Files.deleteIfExists(path.resolve(name));
-            }
-        }
-        Set<String> used = new HashSet<>();
-        manifest().ifPresent(manifest -> manifest.files().forEach(used::add));
-        // Whoever renamed the manifest may have died before the folder was on disk.
-        Disk.syncFolder(path);
-        for (String name : names) {
-            if (DATA.matcher(name).matches() && !used.contains(name)) {
-                Files.deleteIfExists(path.resolve(name));
-            }
-        }
-    }
-
-    private List<String> names() throws IOException {
-        try (Stream<Path> files = Files.list(path)) {
-            return files.map(file -> String.valueOf(file.getFileName())).toList();
-        }
+        return true;
     }
 }

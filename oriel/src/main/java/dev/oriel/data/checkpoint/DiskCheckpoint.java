@@ -3,6 +3,7 @@ package dev.oriel.data.checkpoint;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
+import dev.oriel.Op;
 import dev.oriel.OrielException;
 import dev.oriel.data.GlobalArray;
 import dev.oriel.data.checkpoint.Manifest.Entry;
@@ -31,6 +32,7 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
     private record OwnSave(Manifest manifest, Communicator members) {}
 
     private final CheckpointFolder folder;
+    private final SeenSaves seen;
     private final String saving;
     private final String restoring;
 
@@ -48,7 +50,11 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         folder = new CheckpointFolder(path.toAbsolutePath());
         saving = "save the checkpoint in " + path;
         restoring = "read the checkpoint in " + path;
+        seen = SeenSaves.of(members, folder.path());
         lookTogether();
+        if (saved != null) {
+            seen.noteRead(saved.name());
+        }
     }
 
     @Override
@@ -63,24 +69,29 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
     @Override
     void write(Contents contents) {
         Communicator members = members();
-        String id = "";
+        String name = CheckpointFolder.NO_SAVE;
+        FolderWriter writer = null;
         RuntimeException failure = null;
         try {
             contents.prepare(members, saving, "");
-            id = Disk.newId(members);
-            writeAndCommit(contents, id);
+            String id = Disk.newId(members);
+            String replaced = requireSeen();
+            boolean hasFiles = contents.own() != null || !contents.arrays().isEmpty();
+            name = Manifest.nameOf(contents.step(), hasFiles ? List.of(id) : List.of());
+            seen.noteAttempt(replaced, name);
+            writer = new FolderWriter(folder, id, replaced);
+            writeAndCommit(contents, id, writer);
         } catch (RuntimeException e) {
             failure = e;
         }
         boolean committed = members.agree(failure == null);
         if (!committed) {
-            // By now rank 0 has renamed the manifest or never will, but it may have died before it could tell.
-            lookAlone();
+            // Rank 0 may have renamed the manifest, and died before it could tell.
             boolean mayStand = failure == null || failure instanceof OrielException;
-            committed = members.agree(mayStand && saved != null && saved.isOf(contents.step(), id));
+            committed = members.agree(findsAlone(name) && mayStand);
         }
-        if (members.rank() == 0) {
-            folder.end(id);
+        if (members.rank() == 0 && writer != null) {
+            writer.end();
         }
         if (!committed) {
             throw rootCause(failure);
@@ -113,6 +124,7 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         for (int i = 0; i < arrays.size(); i++) {
             NpyFiles.read(arrays.get(i), pathOf(manifest.arrays().get(i)), restoring);
         }
+        seen.noteRead(manifest.name());
         return manifest.step();
     }
 
@@ -136,6 +148,7 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
                 }
             }
         });
+        seen.noteRead(manifest.name());
         parts.forEach(restorer::accept);
         return manifest.step();
     }
@@ -146,15 +159,36 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         lent.clear();
     }
 
-    private void writeAndCommit(Contents contents, String id) {
-        Manifest written = writeFiles(contents, id);
-        Consensus.onFirst(members(), saving, () -> folder.commit(id, written));
+    /** Returns the name of the folder's save, and throws unless some member has seen that. */
+    private String requireSeen() {
+        Communicator members = members();
+        String[] found = {CheckpointFolder.NO_SAVE};
+        Consensus.onFirst(members, saving, () -> found[0] = folder.currentSave());
+        String current = Consensus.broadcast(members, 0, found[0]);
+        if (members.allReduce(seen.contains(current) ? 1 : 0, Op.MAX) == 0) {
+            Consensus.onFirst(members, saving, () -> {
+                throw FolderWriter.unseen(current);
+            });
+        }
+        return current;
+    }
+
+    private void writeAndCommit(Contents contents, String id, FolderWriter writer) {
+        Communicator members = members();
+        Consensus.onFirst(members, saving, writer::begin);
+        Manifest written;
+        try {
+            written = writeFiles(contents, id);
+        } catch (UncheckedIOException e) {
+            Consensus.onFirst(members, saving, writer::requireDraft);
+            throw e;
+        }
+        Consensus.onFirst(members, saving, () -> writer.commit(written));
         saved = written;
     }
 
     private Manifest writeFiles(Contents contents, String id) {
         Communicator members = members();
-        Consensus.onFirst(members, saving, () -> folder.begin(id));
         Consensus.everywhere(
                 members, saving, () -> Disk.openShared(folder.draftOf(id)).close());
         List<Entry> arrays = new ArrayList<>();
@@ -187,6 +221,7 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         if (savedStep().isEmpty()) {
             throw nothingSaved();
         }
+        Disk.refresh(folder.path());
         return requireNonNull(saved);
     }
 
@@ -204,12 +239,14 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         }
     }
 
-    private void lookAlone() {
+    /** Whether the folder holds the save of this name, which then counts as the last one. */
+    private boolean findsAlone(String name) {
         try {
-            saved = folder.manifest().orElse(null);
+            folder.manifest().filter(found -> found.name().equals(name)).ifPresent(found -> saved = found);
         } catch (IOException e) {
             // A save that had committed would have left a manifest that can be read, so what was known still holds.
         }
+        return saved != null && saved.name().equals(name);
     }
 
     private int heirOf(int owner, Manifest manifest) {

@@ -1,6 +1,7 @@
 package dev.oriel.data.checkpoint;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.oriel.data.file.NpyFiles.Digest;
 import java.io.IOException;
@@ -68,9 +69,16 @@ record Manifest(long step, List<Entry> arrays, List<Entry> parts) {
         return Stream.concat(arrays.stream(), parts.stream()).map(Entry::file);
     }
 
-    /** Whether a save wrote this. One that failed before it had an id gives an empty one. */
-    boolean isOf(long step, String id) {
-        return this.step == step && !id.isEmpty() && files().allMatch(file -> file.contains(id));
+    /** Tells this save from every other, and is known to all ranks before they write its files. */
+    String name() {
+        Stream<String> ids =
+                files().map(file -> CheckpointFolder.DATA.matcher(file).replaceFirst("$1"));
+        return nameOf(step, ids.distinct().toList());
+    }
+
+    /** Takes the ids in the names of a save's files: one, unless it has no files. */
+    static String nameOf(long step, List<String> ids) {
+        return "step " + step + ids.stream().map(id -> ", id " + id).collect(joining());
     }
 
     String text() {

@@ -9,11 +9,15 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** The steps from which files that outlive a crash are made. */
@@ -31,8 +35,27 @@ public final class Disk {
                 HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong()));
     }
 
+    /**
+     * Lets this host see what others have done to an absolute folder, and to those above it. An NFS client remembers what
+     * a name meant, or that it was missing, and asks the server whether a folder has changed when that is opened.
+     */
+    public static void refresh(Path folder) {
+        Path parent = folder.getParent();
+        if (parent != null) {
+            refresh(parent);
+        }
+        try {
+            if (Files.isDirectory(folder)) {
+                FileChannel.open(folder).close();
+            }
+        } catch (IOException e) {
+            // Some folders can be entered but not read. Any other fault shows when the folder is used.
+        }
+    }
+
     /** Opens a file with a new name that rank 0 has just created. */
     public static FileChannel openShared(Path file) throws IOException {
+        refresh(folderOf(file));
         try {
             return FileChannel.open(file, WRITE);
         } catch (NoSuchFileException e) {
@@ -60,15 +83,38 @@ public final class Disk {
     }
 
     /** Puts a file that is on disk in the place of another, in one step. */
-    public static void replace(Path file, Path draft) throws IOException {
-        Files.move(draft, file, ATOMIC_MOVE);
+    static void replace(Path file, Path draft) throws IOException {
+        Object inode = inodeOf(draft);
+        try {
+            Files.move(draft, file, ATOMIC_MOVE);
+        } catch (NoSuchFileException e) {
+            // An NFS client repeats a request whose answer was lost, and by then the draft has its new name.
+            refresh(folderOf(file));
+            if (!Files.exists(file) || !inodeOf(file).equals(inode)) {
+                throw e;
+            }
+        }
         syncFolder(folderOf(file));
     }
 
-    /** A file's name is on disk only once its folder is. */
+    /** A file's name is on disk only once its folder is. Where a folder cannot be synced, that is left to the system. */
     public static void syncFolder(Path folder) throws IOException {
         try (FileChannel channel = FileChannel.open(folder)) {
             channel.force(true);
+        } catch (AccessDeniedException e) {
+            // Only a folder that can be read can be synced.
+        } catch (IOException e) {
+            if (!meansCannotSync(e)) {
+                throw e;
+            }
+        }
+    }
+
+    /** Changes nothing if they are equal, since some file systems refuse any change of mode. */
+    public static void copyPermissions(Path from, Path to) throws IOException {
+        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(from);
+        if (!permissions.equals(Files.getPosixFilePermissions(to))) {
+            Files.setPosixFilePermissions(to, permissions);
         }
     }
 
@@ -82,5 +128,20 @@ public final class Disk {
 
     static Path folderOf(Path file) {
         return Objects.requireNonNullElse(file.toAbsolutePath().getParent(), file);
+    }
+
+    private static Object inodeOf(Path file) throws IOException {
+        return Objects.requireNonNullElse(
+                Files.readAttributes(file, BasicFileAttributes.class).fileKey(), file);
+    }
+
+    /** The JDK gives {@code EINVAL} only as a text in the user's language. Syncing {@code /dev/null} yields that text. */
+    private static boolean meansCannotSync(IOException failure) {
+        try (FileChannel device = FileChannel.open(Path.of("/dev/null"))) {
+            device.force(true);
+            return false;
+        } catch (IOException invalid) {
+            return invalid.getMessage() != null && invalid.getMessage().equals(failure.getMessage());
+        }
     }
 }

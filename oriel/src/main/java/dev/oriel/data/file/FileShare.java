@@ -75,6 +75,10 @@ final class FileShare {
 
     /** Returns this range's share of the file's checksum. */
     long checksum() throws IOException {
+        return Checksums.shareOf(checksum(file, start, end), fileBytes - end);
+    }
+
+    static long checksum(FileChannel file, long start, long end) throws IOException {
         CRC32 crc = new CRC32();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment buffer = arena.allocate(Math.min(CHUNK_BYTES, end - start));
@@ -85,7 +89,7 @@ final class FileShare {
                 crc.update(bytes);
             }
         }
-        return Checksums.shareOf(crc.getValue(), fileBytes - end);
+        return crc.getValue();
     }
 
     private static void forEachBox(

@@ -15,8 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.util.Set;
+import java.util.Arrays;
 
 /** The collective steps that write an array as a {@code .npy} file, and read one. */
 public final class NpyFiles {
@@ -38,7 +37,8 @@ public final class NpyFiles {
             write(array, draft, call);
             Consensus.onFirst(members, call, () -> {
                 if (Files.exists(file[0])) {
-                    keepPermissions(file[0], draft);
+                    // A private file stays private, as if it had been overwritten.
+                    Disk.copyPermissions(file[0], draft);
                 }
                 Disk.replace(file[0], draft);
             });
@@ -50,12 +50,16 @@ public final class NpyFiles {
             }
             throw failure;
         }
+        // The program may go on to use the file by other means, and this host may remember that it was missing.
+        Disk.refresh(Disk.folderOf(file[0]));
     }
 
     public static void load(GlobalArray array, Path file) {
         String call = "load " + file;
         array.sync();
+        Disk.refresh(Disk.folderOf(file));
         requireFit(array, file, call);
+        requireOneFile(array, file, call);
         read(array, file, call);
     }
 
@@ -75,23 +79,12 @@ public final class NpyFiles {
         return new Digest(bytes, members.allReduce(crc[0], Op.BIT_XOR));
     }
 
-    /** Throws unless all members see the same file, and that holds an array like this one. */
+    /** Throws unless every member finds an array like this one in the file. */
     public static void requireFit(GlobalArray array, Path file, String call) {
         Communicator members = array.grid().members();
-        long[] own = new long[2];
         Consensus.everywhere(members, call, () -> {
             try (FileChannel channel = open(members, file)) {
                 NpyHeader.read(channel, ElementType.of(array), array.shape());
-                own[0] = channel.size();
-                own[1] = Files.getLastModifiedTime(file).toMillis();
-            }
-        });
-        long[] first = own.clone();
-        members.broadcast(0, MemorySegment.ofArray(first));
-        Consensus.everywhere(members, call, () -> {
-            if (own[0] != first[0] || own[1] != first[1]) {
-                throw new IOException("its size or time differs from that of rank 0's file."
-                        + " Name one file, in a folder that all ranks share");
             }
         });
     }
@@ -137,8 +130,52 @@ public final class NpyFiles {
         }
     }
 
+    /**
+     * Throws unless what the members would read is what rank 0's file holds. Equal times show that at no cost. Hosts may
+     * see different times for one file, though, as on GPFS, and then the contents decide.
+     */
+    private static void requireOneFile(GlobalArray array, Path file, String call) {
+        Communicator members = array.grid().members();
+        long[] own = new long[3];
+        boolean[] readsItsShare = {false};
+        Consensus.everywhere(members, call, () -> {
+            try (FileChannel channel = open(members, file)) {
+                NpyHeader header = NpyHeader.read(channel, ElementType.of(array), array.shape());
+                readsItsShare[0] = !header.fortranOrder() && header.dataOffset() % ElementType.of(array).bytes == 0;
+                own[0] = Files.getLastModifiedTime(file).toMillis();
+                own[1] = channel.size();
+                own[2] = FileShare.checksum(channel, 0, header.dataOffset());
+            }
+        });
+        long[] first = own.clone();
+        members.broadcast(0, MemorySegment.ofArray(first));
+        if (members.allReduce(Arrays.equals(own, first) ? 0 : 1, Op.MAX) == 0) {
+            return;
+        }
+        Consensus.everywhere(members, call, () -> requireAlike(own[1] == first[1] && own[2] == first[2]));
+        // If each member reads only its share, the shares together must match. Otherwise each whole file must.
+        boolean readsAll = members.rank() == 0 || !readsItsShare[0];
+        long[] whole = {0};
+        Consensus.everywhere(members, call, () -> {
+            try (FileChannel channel = open(members, file)) {
+                whole[0] = readsAll ? FileShare.checksum(channel, 0, own[1]) : 0;
+            }
+        });
+        long found = readsItsShare[0] ? digestOf(members, file, call).crc() : whole[0];
+        members.broadcast(0, MemorySegment.ofArray(whole));
+        Consensus.everywhere(members, call, () -> requireAlike(found == whole[0]));
+    }
+
+    private static void requireAlike(boolean alike) throws IOException {
+        if (!alike) {
+            throw new IOException(
+                    "the ranks see different files of that name. Name one file, in a folder that all ranks share");
+        }
+    }
+
     /** Follows a link, which a rename would replace. */
     private static Path replaceable(Path path) throws IOException {
+        Disk.refresh(Disk.folderOf(path));
         if (Files.exists(path)) {
             requireRegular(path);
             return path.toRealPath();
@@ -147,14 +184,6 @@ public final class NpyFiles {
             throw new IOException("it finds no folder " + Disk.folderOf(path) + ". Create one that all ranks share");
         }
         return path;
-    }
-
-    /** A private file stays private, as if it had been overwritten. Some file systems refuse any change of mode. */
-    private static void keepPermissions(Path file, Path draft) throws IOException {
-        Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(file);
-        if (!permissions.equals(Files.getPosixFilePermissions(draft))) {
-            Files.setPosixFilePermissions(draft, permissions);
-        }
     }
 
     /** Opening a pipe would wait for ever, and a rename would destroy a device. */
