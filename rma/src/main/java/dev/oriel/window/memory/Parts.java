@@ -4,8 +4,7 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
-import dev.oriel.progress.Arenas;
-import dev.oriel.progress.Engine;
+import dev.oriel.shm.Arenas;
 import dev.oriel.shm.Lender;
 import dev.oriel.shm.Mappings;
 import dev.oriel.shm.PeerBlocks;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * race with closing throws and never crashes. The program's views die when it closes the window; the view that serves
  * others dies when all have.
  *
- * <p>Closing a shared arena waits until every thread of the JVM has reached a safepoint, which a loop can put off for as
- * long as it runs. So the views are closed without the engine's lock and never by an agent, and heartbeats go on.
+ * <p>Closing the views can take as long as a loop of the program's, as {@link Arenas} explains. So that is not waited
+ * for under the engine's lock.
  */
 public final class Parts {
     /** The data is empty unless the window is allocated. */
@@ -45,9 +45,10 @@ public final class Parts {
     private final @Nullable Part[] mapped;
     private final List<SharedMemory> peers = new ArrayList<>();
     private final Map<Integer, Mappings> exposed = new HashMap<>();
+    /** The program and the service to others. */
+    private final AtomicInteger users = new AtomicInteger(2);
+
     private Descriptor[] descriptors = {};
-    private boolean isClosed;
-    private boolean isReleased;
 
     public Parts(Context context, Flavor flavor, boolean longAtomics, SharedMemory memory) {
         this.context = context;
@@ -168,20 +169,12 @@ public final class Parts {
             peer.close();
         }
         peers.clear();
-        isClosed = true;
-        unmapIfUnused();
+        unmapAfterLastUse();
     }
 
-    /** Ends the service to others. The memory goes a moment later. */
+    /** Ends the service to others. */
     public void release() {
-        Engine engine = context.engine();
-        Arenas.closeInBackground(engine, () -> {
-            serviceViews.close();
-            engine.runLocked(() -> {
-                isReleased = true;
-                unmapIfUnused();
-            });
-        });
+        Arenas.closeWithoutStalling(serviceViews, this::unmapAfterLastUse);
     }
 
     /** It takes a descriptor for a moment, and a fence or a close must not fail for want of that. */
@@ -207,8 +200,8 @@ public final class Parts {
         }
     }
 
-    private void unmapIfUnused() {
-        if (isClosed && isReleased) {
+    private void unmapAfterLastUse() {
+        if (users.decrementAndGet() == 0) {
             memory.close();
         }
     }

@@ -1,0 +1,53 @@
+package dev.oriel.shm;
+
+import java.lang.foreign.Arena;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Closing a shared arena waits until every thread of the JVM has reached a safepoint, which a loop can put off for as
+ * long as it runs. A rank that waited for that under its engine's lock would neither serve nor send heartbeats.
+ */
+public final class Arenas {
+    private static final long PATIENCE_MILLIS = 100;
+
+    private Arenas() {}
+
+    /**
+     * Closes a shared arena on another thread, and waits only briefly. As a rule that is enough, so the memory is free
+     * for the caller's next allocation.
+     *
+     * @param afterwards runs on the caller's thread if the arena closes in time, and else later on another
+     */
+    public static void closeWithoutStalling(Arena arena, Runnable afterwards) {
+        CompletableFuture<Void> closed;
+        try {
+            closed = CompletableFuture.runAsync(
+                    arena::close,
+                    Thread.ofPlatform()
+                            .daemon()
+                            .inheritInheritableThreadLocals(false)
+                            .name("oriel-closer")::start);
+        } catch (OutOfMemoryError noThread) {
+            arena.close();
+            afterwards.run();
+            return;
+        }
+        try {
+            closed.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (TimeoutException stillWaiting) {
+            // The other thread finishes the work.
+        } catch (ExecutionException e) {
+            throw new IllegalStateException("cannot close an arena", e.getCause());
+        }
+        if (closed.isDone()) {
+            afterwards.run();
+        } else {
+            var _ = closed.thenRun(afterwards);
+        }
+    }
+}
