@@ -2,6 +2,7 @@ package dev.oriel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.recovery.Consequences;
 import dev.oriel.recovery.Teams;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ final class RecoveryLoop {
         Communicator next = members.shrink();
         while (true) {
             int size = next.size();
-            OrielException interruption;
+            RuntimeException interruption;
             boolean returnedOnAll;
             try (Communicator team = next) {
                 interruption = attempt(members, team, body);
@@ -35,17 +36,18 @@ final class RecoveryLoop {
     }
 
     /** Returns the exception that told of another member's end, if one did. */
-    private static @Nullable OrielException attempt(
+    private static @Nullable RuntimeException attempt(
             Communicator members, Communicator team, Consumer<Communicator> body) {
         try {
             Teams.begin(members, team);
             body.accept(team);
             return null;
-        } catch (RankFailedException | RankLeftException | RevokedException e) {
-            // Releases the members that are waiting for this one.
-            team.revoke();
-            return e;
         } catch (Throwable own) {
+            if (Consequences.find(own) instanceof RuntimeException consequence) {
+                // Releases the members that are waiting for this one.
+                team.revoke();
+                return own instanceof RuntimeException unchecked ? unchecked : consequence;
+            }
             try {
                 team.revoke();
             } catch (RuntimeException | Error whileRevoking) {

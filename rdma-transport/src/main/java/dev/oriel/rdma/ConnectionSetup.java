@@ -1,5 +1,6 @@
 package dev.oriel.rdma;
 
+import dev.oriel.transport.DamagedRecordException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -73,7 +74,7 @@ final class ConnectionSetup {
             case READY -> isPeerReady = true;
             case PROVEN -> onProvenByPeer();
             case FAILED -> link.endAsUnusable(new String(body, UTF_8));
-            default -> throw new IllegalArgumentException("no RDMA note is of kind " + note[0]);
+            default -> throw new DamagedRecordException("an RDMA note of kind " + note[0]);
         }
         advance();
     }

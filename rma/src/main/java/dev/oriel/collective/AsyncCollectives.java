@@ -82,8 +82,16 @@ public final class AsyncCollectives {
         MemorySegment in = Buffers.isConfined(source) ? sharedLike(source).copyFrom(source) : source;
         boolean isConfined = Buffers.isConfined(result);
         MemorySegment out = !isConfined ? result : Operands.areOne(source, result) ? in : sharedLike(result);
-        CollectiveRequest request =
-                new CollectiveRequest(context, call, () -> blocking.accept(in, out), out, isConfined ? result : null);
+        Runnable collective = () -> {
+            collectives.begin(call);
+            try {
+                blocking.accept(in, out);
+            } catch (RuntimeException e) {
+                collectives.onFailure(e);
+                throw e;
+            }
+        };
+        CollectiveRequest request = new CollectiveRequest(context, call, collective, out, isConfined ? result : null);
         inTurn.accept(() -> {
             context.requireOpen(call);
             queue.add(request);

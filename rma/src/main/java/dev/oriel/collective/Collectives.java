@@ -12,6 +12,7 @@ import dev.oriel.Reducer;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.message.CollectiveMessages;
 import dev.oriel.message.Messages;
 import dev.oriel.shm.SharedMemory;
@@ -55,6 +56,24 @@ public final class Collectives {
         reducers = new Reducers(context, messages, combiner, first, second);
         shares = new Shares(context.size());
         otherShares = new Shares(context.size());
+    }
+
+    /** Comes before each call. One that the program has started already has a name, since it is too late to refuse it. */
+    public void begin(@Nullable String started) {
+        roll.underWay = started;
+    }
+
+    /** Gives the call up, unless it was refused before anything was sent or the exception ends it on every member. */
+    public void onFailure(Exception failure) {
+        if (roll.underWay != null) {
+            context.giveUp(roll.underWay, failure);
+        }
+    }
+
+    /** Says that every member throws at this point of the call. */
+    public RuntimeException onAll(RuntimeException failure) {
+        roll.underWay = null;
+        return failure;
     }
 
     public void barrier(String call) {
@@ -143,14 +162,14 @@ public final class Collectives {
         long each = operands.share(source, result, call);
         Arguments.requireWholeElements(context, each, combiner.elementBytes(), call);
         if (bytes <= SmallAllReduce.MAX_DATA_BYTES) {
-            MemorySegment.copy(source, 0, small.own, SmallAllReduce.DATA, bytes);
+            Buffers.copyOrThrow(source, 0, small.own, SmallAllReduce.DATA, bytes);
             roll.openReduction(call, NO_ROOT, each, bytes);
-            MemorySegment.copy(small.own, SmallAllReduce.DATA + self * each, result, 0, each);
+            Buffers.copyOrThrow(small.own, SmallAllReduce.DATA + self * each, result, 0, each);
         } else if (each <= SmallAllReduce.MAX_DATA_BYTES) {
             roll.openReduction(call, NO_ROOT, each, 0);
             MemorySegment all = sizes.atLeast(bytes);
             reducers.allReduce(source, all, bytes);
-            MemorySegment.copy(all, self * each, result, 0, each);
+            Buffers.copyOrThrow(all, self * each, result, 0, each);
         } else {
             roll.openReduction(call, NO_ROOT, each, 0);
             reducers.reduceScatter(source, result, each);
@@ -307,10 +326,10 @@ public final class Collectives {
             reducers.allReduce(source, result, bytes);
             return;
         }
-        MemorySegment.copy(source, 0, small.own, SmallAllReduce.DATA, bytes);
+        Buffers.copyOrThrow(source, 0, small.own, SmallAllReduce.DATA, bytes);
         roll.openReduction(call, root, bytes, bytes);
         if (result != null) {
-            MemorySegment.copy(small.own, SmallAllReduce.DATA, result, 0, bytes);
+            Buffers.copyOrThrow(small.own, SmallAllReduce.DATA, result, 0, bytes);
         }
     }
 
@@ -318,7 +337,8 @@ public final class Collectives {
     private void throwOnAll(@Nullable RuntimeException own, String call, String code) {
         long thrower = allReduce(own == null ? -1 : self, Element.LONG, Op.MAX);
         if (thrower >= 0) {
-            throw own != null ? own : new OrielException(context.cannot(call) + code + " threw on rank " + thrower);
+            throw onAll(
+                    own != null ? own : new OrielException(context.cannot(call) + code + " threw on rank " + thrower));
         }
     }
 

@@ -17,17 +17,17 @@ final class Dissent {
     }
 
     /** Takes what this member passed, in words that are equal where the calls agree. */
-    OrielException ofCalls(String call, String own) {
+    RuntimeException ofCalls(String call, String own) {
         String first = collectives.broadcast(0, own);
         String other = lowest(own.equals(first) ? null : "rank " + context.self() + " called " + own);
-        return new OrielException(context.cannot(call) + "the members disagree: rank 0 called " + first + ", and "
-                + other + ". All must make the same collective calls in the same order");
+        return collectives.onAll(new OrielException(context.cannot(call) + "the members disagree: rank 0 called "
+                + first + ", and " + other + ". All must make the same collective calls in the same order"));
     }
 
     /** Takes this member's finding, if it has one. */
-    OrielException ofSizes(String call, @Nullable String finding) {
-        return new OrielException(
-                context.cannot(call) + "the members disagree: " + lowest(finding) + ". Pass the same size on both");
+    RuntimeException ofSizes(String call, @Nullable String finding) {
+        return collectives.onAll(new OrielException(
+                context.cannot(call) + "the members disagree: " + lowest(finding) + ". Pass the same size on both"));
     }
 
     static @Nullable String mismatch(int from, long sent, int to, long expected) {

@@ -3,6 +3,7 @@ package dev.oriel.collective;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -62,7 +63,7 @@ final class Movers {
                 messages.send(root, source, 0, blocks.bytes(self));
                 return;
             }
-            MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
+            Buffers.copyOrThrow(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int distance = 1; distance < size; distance++) {
                 messages.receive(ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
@@ -70,7 +71,7 @@ final class Movers {
         }
         int place = behind(root);
         MemorySegment subtree = first.atLeast(blocks.total());
-        MemorySegment.copy(source, 0, subtree, 0, blocks.bytes(self));
+        Buffers.copyOrThrow(source, 0, subtree, 0, blocks.bytes(self));
         for (int distance = 1; distance < reach(place) && place + distance < size; distance *= 2) {
             messages.receive(
                     ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
@@ -91,7 +92,7 @@ final class Movers {
             for (int distance = 1; distance < size; distance++) {
                 messages.send(ahead(distance), source, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
-            MemorySegment.copy(source, blocks.start(self), result, 0, blocks.bytes(self));
+            Buffers.copyOrThrow(source, blocks.start(self), result, 0, blocks.bytes(self));
             return;
         }
         int place = behind(root);
@@ -107,13 +108,13 @@ final class Movers {
                         ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
             }
         }
-        MemorySegment.copy(subtree, 0, result, 0, blocks.bytes(self));
+        Buffers.copyOrThrow(subtree, 0, result, 0, blocks.bytes(self));
     }
 
     /** Bruck's algorithm, or a ring. */
     void allGather(MemorySegment source, MemorySegment result, Shares blocks) {
         if (!isForwarded(blocks)) {
-            MemorySegment.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
+            Buffers.copyOrThrow(source, 0, result, blocks.start(self), blocks.bytes(self));
             for (int step = 0; step < size - 1; step++) {
                 int out = behind(step);
                 int in = behind(step + 1);
@@ -130,7 +131,7 @@ final class Movers {
             return;
         }
         MemorySegment all = first.atLeast(blocks.total());
-        MemorySegment.copy(source, 0, all, 0, blocks.bytes(self));
+        Buffers.copyOrThrow(source, 0, all, 0, blocks.bytes(self));
         for (int held = 1; held < size; held *= 2) {
             int count = Math.min(held, size - held);
             messages.exchange(
@@ -160,15 +161,15 @@ final class Movers {
         for (int bit = 1; bit < size; bit *= 2) {
             long bytes = 0;
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
-                MemorySegment.copy(byDistance, distance * each, packed, bytes, each);
+                Buffers.copyOrThrow(byDistance, distance * each, packed, bytes, each);
             }
             messages.exchange(ahead(bit), packed, 0, bytes, behind(bit), packed, bytes, bytes);
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
-                MemorySegment.copy(packed, bytes, byDistance, distance * each, each);
+                Buffers.copyOrThrow(packed, bytes, byDistance, distance * each, each);
             }
         }
         for (int distance = 0; distance < size; distance++) {
-            MemorySegment.copy(byDistance, distance * each, result, behind(distance) * each, each);
+            Buffers.copyOrThrow(byDistance, distance * each, result, behind(distance) * each, each);
         }
     }
 
@@ -178,7 +179,7 @@ final class Movers {
             allToAllInPlace(source, out, in);
             return;
         }
-        MemorySegment.copy(source, out.start(self), result, in.start(self), in.bytes(self));
+        Buffers.copyOrThrow(source, out.start(self), result, in.start(self), in.bytes(self));
         for (int step = 0; step < size; step++) {
             int other = partnerAt(step);
             swap(other, source, out.start(other), out.bytes(other), result, in.start(other), in.bytes(other));
@@ -203,7 +204,7 @@ final class Movers {
             MemorySegment block = arena.allocate(out.largest());
             for (int step = 0; step < size; step++) {
                 int other = partnerAt(step);
-                MemorySegment.copy(all, out.start(other), block, 0, out.bytes(other));
+                Buffers.copyOrThrow(all, out.start(other), block, 0, out.bytes(other));
                 swap(other, block, 0, out.bytes(other), all, in.start(other), in.bytes(other));
             }
         }
@@ -245,14 +246,14 @@ final class Movers {
     /** Copies the blocks so that this member's comes first. */
     private void rotate(MemorySegment source, MemorySegment rotated, Shares blocks) {
         long tail = blocks.total() - blocks.start(self);
-        MemorySegment.copy(source, blocks.start(self), rotated, 0, tail);
-        MemorySegment.copy(source, 0, rotated, tail, blocks.start(self));
+        Buffers.copyOrThrow(source, blocks.start(self), rotated, 0, tail);
+        Buffers.copyOrThrow(source, 0, rotated, tail, blocks.start(self));
     }
 
     private void unrotate(MemorySegment rotated, MemorySegment result, Shares blocks) {
         long tail = blocks.total() - blocks.start(self);
-        MemorySegment.copy(rotated, 0, result, blocks.start(self), tail);
-        MemorySegment.copy(rotated, tail, result, 0, blocks.start(self));
+        Buffers.copyOrThrow(rotated, 0, result, blocks.start(self), tail);
+        Buffers.copyOrThrow(rotated, tail, result, 0, blocks.start(self));
     }
 
     private int ahead(int distance) {

@@ -3,6 +3,7 @@ package dev.oriel.collective;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -49,10 +50,10 @@ final class Reducers {
                 takeSteps(0, source, own, at, other, 0, piece);
                 continue;
             }
-            MemorySegment.copy(source, at, own, 0, piece);
+            Buffers.copyOrThrow(source, at, own, 0, piece);
             takeSteps(0, own, own, 0, other, 0, piece);
             if (result != null) {
-                MemorySegment.copy(own, 0, result, at, piece);
+                Buffers.copyOrThrow(own, 0, result, at, piece);
             }
         }
     }
@@ -65,13 +66,13 @@ final class Reducers {
         int previous = (self + size - 1) % size;
         for (long at = 0; at < blockBytes; at += pieceBytes) {
             long piece = Math.min(pieceBytes, blockBytes - at);
-            MemorySegment.copy(source, previous * blockBytes + at, out, 0, piece);
+            Buffers.copyOrThrow(source, previous * blockBytes + at, out, 0, piece);
             for (int step = 1; step < size; step++) {
                 messages.exchange((self + 1) % size, out, 0, piece, previous, in, 0, piece);
-                MemorySegment.copy(source, (previous + size - step) % size * blockBytes + at, out, 0, piece);
+                Buffers.copyOrThrow(source, (previous + size - step) % size * blockBytes + at, out, 0, piece);
                 combiner.combine(out, 0, in, 0, piece, false);
             }
-            MemorySegment.copy(out, 0, result, at, piece);
+            Buffers.copyOrThrow(out, 0, result, at, piece);
         }
     }
 
@@ -84,7 +85,7 @@ final class Reducers {
         MemorySegment lower = second.atLeast(pieceBytes);
         for (long at = 0; at < bytes; at += pieceBytes) {
             long piece = Math.min(pieceBytes, bytes - at);
-            MemorySegment.copy(source, at, own, 0, piece);
+            Buffers.copyOrThrow(source, at, own, 0, piece);
             for (int distance = 1; distance < (chain ? 2 : size); distance *= 2) {
                 shift(distance, !chain, own, lower, 0, piece);
                 if (self >= distance) {
@@ -98,7 +99,7 @@ final class Reducers {
                 // Each member's inclusive result is the next one's exclusive result.
                 shift(1, true, own, result, at, piece);
             } else {
-                MemorySegment.copy(own, 0, result, at, piece);
+                Buffers.copyOrThrow(own, 0, result, at, piece);
             }
         }
     }

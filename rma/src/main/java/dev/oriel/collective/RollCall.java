@@ -3,10 +3,12 @@ package dev.oriel.collective;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.Op;
+import dev.oriel.RankLeftException;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
 import dev.oriel.message.CollectiveMessages;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Opens each collective by comparing the members' calls, and throws on all of them if two differ. */
 final class RollCall {
@@ -19,6 +21,10 @@ final class RollCall {
     private final SmallAllReduce small;
     private final Combiner combiner;
     private final Dissent dissent;
+
+    /** The call for which other members may be waiting on this one, if there is any. */
+    @Nullable
+    String underWay;
 
     RollCall(Context context, CollectiveMessages messages, SmallAllReduce small, Combiner combiner, Dissent dissent) {
         this.context = context;
@@ -76,7 +82,13 @@ final class RollCall {
         context.requireAllAlive(call);
         messages.begin(call);
         long kind = (long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root);
-        return small.call(call, SmallAllReduce.mix(SmallAllReduce.mix(kind, bytes), detail), carriedBytes);
+        underWay = call;
+        try {
+            return small.call(call, SmallAllReduce.mix(SmallAllReduce.mix(kind, bytes), detail), carriedBytes);
+        } catch (RankLeftException toldToAll) {
+            underWay = null;
+            throw toldToAll;
+        }
     }
 
     private static String describe(String call, int root, long bytes) {

@@ -3,6 +3,7 @@ package dev.oriel.datatype;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 
 import dev.oriel.Op;
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 
 /** The operators. The caller has made sure that each applies to its element. */
@@ -31,7 +32,7 @@ public final class Reductions {
 
     /** A mapped file may be cut, and a fault in compiled vector code ends the JVM where a plain access throws. */
     private static boolean suitsVectors(MemorySegment memory) {
-        return memory.isNative() && !memory.isMapped();
+        return memory.isNative() && !Buffers.mapsFile(memory);
     }
 
     static void applyPlainly(

@@ -1,5 +1,7 @@
 package dev.oriel.group;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.RankFailedException;
@@ -28,13 +30,19 @@ public final class Context {
     private final Group group;
     private final int self;
     private final Departures departures;
-    private final BitSet dead = new BitSet();
+
     private final List<Context> dependents = new ArrayList<>(0);
+    /** Replaced at each death, so that {@link #isDead} needs no lock. */
+    private volatile BitSet dead = new BitSet();
+
     private BitSet acknowledged = new BitSet();
     private @Nullable Context parent;
     private @Nullable Handler handler;
     private int deaths;
     private boolean revoked;
+    /** Empty if the program asked for it. */
+    private String causeOfRevocation = "";
+
     private boolean closed;
     private boolean released;
     private boolean lost;
@@ -93,6 +101,7 @@ public final class Context {
         owner.dependents.add(this);
         acknowledged = owner.acknowledged;
         revoked = owner.revoked;
+        causeOfRevocation = owner.causeOfRevocation;
     }
 
     public Channel channelTo(int member) {
@@ -121,8 +130,14 @@ public final class Context {
         return revoked;
     }
 
+    /** Needs no lock. */
     public boolean isDead(int member) {
         return dead.get(member);
+    }
+
+    /** Whether a member on this host can touch no memory any more. One that was declared dead may run for a while yet. */
+    public boolean hasStopped(int member) {
+        return isDead(member) && membership().hasEnded(group.rankOf(member));
     }
 
     /** Grows with each death that this rank learns of. */
@@ -223,9 +238,13 @@ public final class Context {
     }
 
     public OrielException revoked(String call) {
-        return lost
-                ? failed(self, call)
-                : new RevokedException(cannot(call) + "the communicator is revoked. Go on with the one from shrink()");
+        if (lost) {
+            return failed(self, call);
+        }
+        contexts.threwDeparture |= !causeOfRevocation.isEmpty();
+        return new RevokedException(cannot(call) + "the communicator is revoked"
+                + (causeOfRevocation.isEmpty() ? "" : ", because " + causeOfRevocation)
+                + ". Go on with the one from shrink()");
     }
 
     public RankFailedException failed(int member, String call) {
@@ -254,9 +273,23 @@ public final class Context {
     }
 
     public void revoke() {
+        revoke("");
+    }
+
+    /**
+     * Ends a collective call that this rank gives up midway, on the members that would otherwise wait for it. They then
+     * know nothing of how far the call has come, so the communicator is of no more use.
+     */
+    public void giveUp(String call, Throwable cause) {
+        // A death ends every collective call by itself, and leaves the survivors their other calls.
+        if (!hasDead()) {
+            revoke(name(self) + " gave up in the middle of " + call + " (" + cause + ")");
+        }
+    }
+
+    private void revoke(String cause) {
         if (!revoked && !closed) {
-            Revocation.forward(this);
-            markRevoked();
+            spreadRevocation(cause);
             engine.poll();
             Revocation.awaitSent(this);
         }
@@ -279,12 +312,7 @@ public final class Context {
 
     boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case REVOKE -> {
-                if (!revoked) {
-                    Revocation.forward(this);
-                    markRevoked();
-                }
-            }
+            case REVOKE -> spreadRevocation(new String(record.dataArray(), UTF_8));
             case NOTIFY_ON_LEAVING -> departures.onWatch(member);
             case MEMBER_LEFT -> departures.onLeft(member);
             case SUBTREE_LEFT -> departures.onSubtreeLeft(member);
@@ -299,27 +327,23 @@ public final class Context {
 
     void onDeath(int member) {
         if (!released) {
-            dead.set(member);
+            BitSet more = deadMembers();
+            more.set(member);
+            dead = more;
             deaths++;
             if (revoked && parent == null) {
-                Revocation.forward(this);
+                Revocation.forward(this, causeOfRevocation);
             }
             handler().onDeath(member);
             departures.askOnLeaving();
         }
     }
 
-    /** This rank has left as a dead one. Here that is as if the context were revoked and everyone else dead. */
-    void onOwnEnd() {
+    /** This rank stops. It allocates nothing, and may be called again if it throws. */
+    void stop() {
         lost = true;
         revoked = true;
-        handler().onRevoked();
-        for (int member = 0; member < size(); member++) {
-            if (member != self && !dead.get(member)) {
-                dead.set(member);
-                handler().onDeath(member);
-            }
-        }
+        handler().onStop();
     }
 
     void release() {
@@ -334,11 +358,19 @@ public final class Context {
         }
     }
 
-    private void markRevoked() {
+    private void spreadRevocation(String cause) {
+        if (!revoked) {
+            Revocation.forward(this, cause);
+            markRevoked(cause);
+        }
+    }
+
+    private void markRevoked(String cause) {
         if (!revoked) {
             revoked = true;
+            causeOfRevocation = cause;
             handler().onRevoked();
-            List.copyOf(dependents).forEach(Context::markRevoked);
+            List.copyOf(dependents).forEach(window -> window.markRevoked(cause));
             departures.askOnLeaving();
             engine.wakeSleepers();
         }

@@ -41,7 +41,7 @@ public final class Contexts {
     public void start() {
         membership.repairRing();
         engine.onTick(verdicts::tick);
-        engine.start(new Dispatcher(this, verdicts), () -> membership.leaveAfter(engine.error));
+        engine.start(new Dispatcher(this, verdicts), membership::leaveAfter);
     }
 
     public Engine engine() {
@@ -127,16 +127,10 @@ public final class Contexts {
         }
     }
 
-    /** Shuts every gate, with no heap if need be. */
-    void onOwnEnd() {
-        for (int i = open.size() - 1; i >= 0; i--) {
-            try {
-                open.get(i).onOwnEnd();
-            } catch (StackOverflowError leftToAnAgent) {
-                throw leftToAnAgent;
-            } catch (RuntimeException | Error theOthersStillCan) {
-                // A context shuts its gates first.
-            }
+    /** Takes away this rank's access to all shared memory, with no heap if need be. It may be called again if it throws. */
+    void stop() {
+        for (int i = 0; i < open.size(); i++) {
+            open.get(i).stop();
         }
     }
 

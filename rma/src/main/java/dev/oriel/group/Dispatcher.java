@@ -1,7 +1,9 @@
 package dev.oriel.group;
 
+import dev.oriel.Route;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Task;
+import dev.oriel.transport.DamagedRecordException;
 import dev.oriel.transport.Landing;
 import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
@@ -45,7 +47,7 @@ final class Dispatcher implements Receiver {
                 }
                 consumed += recordBytes;
             }
-        } catch (RuntimeException e) {
+        } catch (DamagedRecordException e) {
             verdicts.onDamagedRecord(rank, e);
         }
         engine.counters().fragmentsReceived++;
@@ -62,7 +64,10 @@ final class Dispatcher implements Receiver {
             case RELAY -> verdicts.onRelay(rank, record);
             case UNREACHABLE -> verdicts.onUnreachable(record);
             case DEATH -> membership.onDeathNotice(record);
-            case TRANSPORT_NOTE -> engine.channels().deliverNote(rank, record.dataArray());
+            case TRANSPORT_NOTE -> {
+                record.require(engine.topology().routeTo(rank) == Route.RDMA && record.dataBytes() > 0, "a stray note");
+                engine.channels().deliverNote(rank, record.dataArray());
+            }
             case JOB_ENDED -> membership.onJobEnded();
             default -> {
                 return contexts.dispatch(rank, type, record);
@@ -75,7 +80,7 @@ final class Dispatcher implements Receiver {
     public void onPayloadStart(int rank, long bytes, Landing landing) {
         try {
             engine.channels().to(rank).expectedPayload().startPayload(bytes, landing);
-        } catch (RuntimeException e) {
+        } catch (DamagedRecordException e) {
             verdicts.onDamagedRecord(rank, e);
         }
     }

@@ -4,4 +4,7 @@ package dev.oriel.group;
 public interface LossListener {
     /** @param mustEnd whether others declared the rank dead while it may still run */
     void onLoss(int rank, String cause, boolean mustEnd);
+
+    /** Whether the process of a rank on this host has ended, or has let go of everything. */
+    boolean hasEnded(int rank);
 }

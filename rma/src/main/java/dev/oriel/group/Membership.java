@@ -37,6 +37,7 @@ public final class Membership {
     /** Made beforehand, since even a string constant takes heap when it is first used. */
     private final Loss leftWithoutHeap = new Loss("it left the job after an error inside a call", false, false);
 
+    private @Nullable Loss ownLoss;
     private int successor;
     private boolean leaving;
     private boolean allHaveLeft;
@@ -59,14 +60,18 @@ public final class Membership {
         return dead.get(rank);
     }
 
+    boolean hasEnded(int rank) {
+        return listener.hasEnded(rank);
+    }
+
     /** Whether a rank died before all had left. After that, any that finishes looks dead too. */
     public boolean wasLost(int rank) {
         return lost.get(rank);
     }
 
     public String causeOfDeath(int rank) {
-        Loss loss = losses.get(rank);
-        return loss != null ? loss.cause() : rank == self ? leftWithoutHeap.cause() : HEARSAY;
+        Loss loss = rank == self ? ownLoss : losses.get(rank);
+        return loss != null ? loss.cause() : HEARSAY;
     }
 
     /** From now on, a rank that vanishes has most likely just finished. */
@@ -129,7 +134,7 @@ public final class Membership {
         Loss loss = losses.get(rank);
         Farewells farewells = engine.channels().farewells();
         if (loss != null && !allHaveLeft && !engine.isStopped() && farewells.isOwedTo(rank)) {
-            engine.channels().closeWith(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss)));
+            engine.channels().closeWith(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss.cause())));
             if (!farewells.trySend(rank)) {
                 engine.addTask(() -> farewells.trySend(rank) ? Task.DONE : Task.IDLE);
             }
@@ -169,7 +174,7 @@ public final class Membership {
             successor = newSuccessor;
             if (successor != self) {
                 engine.channels().to(successor);
-                losses.forEach((rank, loss) -> noticeTo(successor, rank, loss).send(bytesOf(loss)));
+                losses.forEach((rank, loss) -> noticeTo(successor, rank, loss).send(bytesOf(loss.cause())));
             }
         }
     }
@@ -191,7 +196,7 @@ public final class Membership {
             engine.channels().close(rank);
         }
         if (!allHaveLeft) {
-            forEachNeighbour(job, self, other -> noticeTo(other, rank, loss).send(bytesOf(loss)));
+            forEachNeighbour(job, self, other -> noticeTo(other, rank, loss).send(bytesOf(loss.cause())));
             repairRing();
             // Once this rank is leaving, the job may have ended, and the other be finishing its program in peace.
             if (!loss.isHearsay() && (loss.mustEnd() || !leaving)) {
@@ -204,43 +209,38 @@ public final class Membership {
         engine.wakeSleepers();
     }
 
-    /** Anything may be half done here, so no step relies on the last. A thread that is short of stack is relieved. */
+    /**
+     * A rank stops, and only then is it dead: once the others hear of it, they take over what it held. If stopping
+     * throws, the next thread to take the lock tries again.
+     */
     private void leave(Loss loss) {
         if (engine.isStopped()) {
             return;
         }
+        Loss first = ownLoss != null ? ownLoss : loss;
+        ownLoss = first;
         engine.channels().forgetAll();
-        losses.putIfAbsent(self, loss);
-        // The gates shut first: once the others hear of it, they take this rank's locks for abandoned.
-        contexts.onOwnEnd();
-        tryTo(() -> {
-            MemorySegment notice = noticeTo(self, self, loss).toFragment(bytesOf(loss));
-            engine.channels()
-                    .all()
-                    .forEach(channel -> tryTo(() -> engine.channels().sendLast(channel.rank(), notice)));
-        });
-        engine.halt(loss.cause());
-        tryTo(() -> report(self, loss));
+        contexts.stop();
+        try {
+            MemorySegment notice = noticeTo(self, self, first).toFragment(bytesOf(first.cause()));
+            engine.channels().all().forEach(channel -> engine.channels().sendLast(channel.rank(), notice));
+            report(self, first);
+        } catch (RuntimeException | OutOfMemoryError | LinkageError e) {
+            // The agents close the transports, which tells the others too, but not why.
+        }
+        engine.halt(first.cause());
     }
 
     /** As {@link #leave}, with no heap if need be. */
-    void leaveAfter(@Nullable Error error) {
+    void leaveAfter(Throwable failure) {
+        Loss loss = leftWithoutHeap;
         try {
-            leave("it left the job after " + error + " inside a call, which may have been half done");
+            loss = new Loss(
+                    "it left the job after " + failure + " inside a call, which may have been half done", false, false);
         } catch (OutOfMemoryError | LinkageError e) {
-            contexts.onOwnEnd();
-            engine.halt(leftWithoutHeap.cause());
+            // The shorter cause will do.
         }
-    }
-
-    private static void tryTo(Runnable step) {
-        try {
-            step.run();
-        } catch (StackOverflowError leftToAnAgent) {
-            throw leftToAnAgent;
-        } catch (RuntimeException | Error theRestStillHelps) {
-            // Closing the transports tells the others in any case.
-        }
+        leave(loss);
     }
 
     private void report(int rank, Loss loss) {
@@ -257,8 +257,9 @@ public final class Membership {
                 .set(Death.IS_HEARSAY, loss.isHearsay());
     }
 
-    private static byte[] bytesOf(Loss loss) {
-        byte[] cause = loss.cause().getBytes(UTF_8);
+    /** A cause, as a record carries it. */
+    static byte[] bytesOf(String text) {
+        byte[] cause = text.getBytes(UTF_8);
         return Arrays.copyOf(cause, Math.min(cause.length, MAX_CAUSE_BYTES));
     }
 

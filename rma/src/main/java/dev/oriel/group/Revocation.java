@@ -9,7 +9,7 @@ final class Revocation {
 
     private Revocation() {}
 
-    static void forward(Context context) {
+    static void forward(Context context, String cause) {
         Engine engine = context.engine();
         context.membership()
                 .forEachNeighbour(
@@ -18,7 +18,7 @@ final class Revocation {
                         rank -> engine.channels()
                                 .to(rank)
                                 .newRecord(RecordType.REVOKE, context.id())
-                                .append());
+                                .send(Membership.bytesOf(cause)));
     }
 
     /** A notice that waits for its link to connect would die with this rank. A link that never does ends in a verdict. */

@@ -2,12 +2,17 @@ package dev.oriel.memory;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.oriel.ffm.libc.Segments;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** What the JDK does not say outright about a segment, to a program or to the JIT. */
 public final class Buffers {
     private static final Thread STRANGER =
             Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+
+    /** Never closed. Its scope marks the views of mapped files. */
+    private static final Arena FILES = Arena.ofAuto();
 
     private static final long MAX_SHORT_BYTES = 56;
     private static final Class<? extends MemorySegment> NATIVE = MemorySegment.NULL.getClass();
@@ -45,9 +50,30 @@ public final class Buffers {
      * later. Called behind an access, this throws it now, since a return from native code delivers it.
      */
     public static void throwIfFaulted(MemorySegment accessed) {
-        if (accessed.isMapped()) {
+        if (mapsFile(accessed)) {
             var _ = Runtime.getRuntime().maxMemory();
         }
+    }
+
+    /** Copies as the JDK does, but a file that was cut short gives an exception, and gives it now. */
+    public static void copyOrThrow(MemorySegment source, long from, MemorySegment destination, long to, long bytes) {
+        try {
+            MemorySegment.copy(source, from, destination, to, bytes);
+            throwIfFaulted(source);
+            throwIfFaulted(destination);
+        } catch (InternalError fault) {
+            throw new IllegalStateException("a buffer maps a file that has been cut short", fault);
+        }
+    }
+
+    /** Whether an access may fault. Use this in place of {@code isMapped()}, which does not know {@link #viewOf}. */
+    public static boolean mapsFile(MemorySegment segment) {
+        return segment.isMapped() || segment.scope().equals(FILES.scope());
+    }
+
+    /** The same native memory for any thread, without lifetime checks. The caller keeps it alive. */
+    public static MemorySegment viewOf(MemorySegment segment) {
+        return Segments.view(segment.address(), segment.byteSize(), mapsFile(segment) ? FILES : Arena.global());
     }
 
     public static boolean isConfined(MemorySegment segment) {

@@ -6,6 +6,7 @@ import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Channel;
@@ -44,19 +45,21 @@ final class BlockingTransfers {
             long bytes) {
         space.requirePresent(member, call);
         Channel channel = context.channelTo(member);
-        if (mustWait(channel, member, bytes)) {
+        Subscriber handler = space.collective ? null : Subscriber.current();
+        if (mustWait(channel, member, bytes, handler)) {
             try (Wait wait = context.await("room to send", member)) {
-                while (mustWait(channel, member, bytes)) {
+                while (mustWait(channel, member, bytes, handler)) {
                     wait.pause();
                     space.requirePresent(member, call);
                 }
             }
         }
-        if (!isSmall(channel, bytes) || !space.hasCredit(member, (int) bytes)) {
+        if (!isSmall(channel, bytes) || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
             return false;
         }
         long at = channel.newRecord(RecordType.MESSAGE, context.id())
                 .set(Eager.IS_COLLECTIVE, space.collective)
+                .set(Eager.IS_FROM_HANDLER, handler != null)
                 .set(Eager.TAG, tag)
                 .begin((int) bytes);
         try {
@@ -84,7 +87,7 @@ final class BlockingTransfers {
         }
         Send send = idleSends.isEmpty() ? new Send(messages, space) : idleSends.removeLast();
         send.describe(call, member, tag, engine.loans().lendIfConfined(source), base, type, bytes);
-        send.offer();
+        send.offer(false);
         return send;
     }
 
@@ -111,7 +114,7 @@ final class BlockingTransfers {
             try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
                 transfer.waiter = wait;
                 wait.describeBy(transfer instanceof Receive receive ? receive : null);
-                for (transfer.check(); !transfer.done; transfer.check()) {
+                for (transfer.check(); !transfer.done && !transfer.isLeftBehind(); transfer.check()) {
                     if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
                         withdrawIfInterrupted(receive, wait);
                     }
@@ -121,10 +124,13 @@ final class BlockingTransfers {
                 }
             } finally {
                 transfer.waiter = null;
-                if (!transfer.done) {
+                if (!transfer.done && !transfer.isLeftBehind()) {
                     transfer.abandon();
                 }
             }
+        }
+        if (!transfer.done) {
+            return;
         }
         transfer.release();
         if (transfer instanceof Receive receive) {
@@ -137,6 +143,17 @@ final class BlockingTransfers {
         }
     }
 
+    /** Waits for a send that is still using the caller's memory, although the call has failed. */
+    void awaitAfterFailure(@Nullable Send send, RuntimeException failure) {
+        try {
+            if (send != null) {
+                await(send, false);
+            }
+        } catch (RuntimeException e) {
+            var _ = FirstFailure.merge(failure, e);
+        }
+    }
+
     /** A collective's receive is sure to come soon, so on TCP a whole fragment may wait for it. */
     private boolean isSmall(Channel channel, long bytes) {
         return bytes <= messages.eagerBytes
@@ -146,10 +163,15 @@ final class BlockingTransfers {
                         && channel.route() == Route.TCP);
     }
 
-    private boolean mustWait(Channel channel, int member, long bytes) {
-        return (isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes))
-                || channel.isBackedUp()
-                || !space.mayOffer(member);
+    private boolean mustWait(Channel channel, int member, long bytes, @Nullable Subscriber handler) {
+        return channel.isBackedUp()
+                || (!isAwaited(handler)
+                        && ((isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes))
+                                || !space.mayOffer(member, handler != null)));
+    }
+
+    private static boolean isAwaited(@Nullable Subscriber handler) {
+        return handler != null && handler.isAwaited();
     }
 
     private static void withdrawIfInterrupted(Receive receive, Wait wait) {

@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.Communicator;
 import dev.oriel.Route;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
@@ -34,11 +35,7 @@ public final class CollectiveMessages {
     }
 
     public void send(int member, MemorySegment source, long offset, long bytes) {
-        try {
-            startSending(member, source, offset, bytes);
-        } finally {
-            finishSending();
-        }
+        exchange(member, source, offset, bytes, Communicator.NO_RANK, MemorySegment.NULL, 0, 0);
     }
 
     /** Receives so many bytes, or fewer if they would fit in a fragment. */
@@ -65,12 +62,17 @@ public final class CollectiveMessages {
             long destinationBytes) {
         try {
             startSending(to, source, sourceOffset, sourceBytes);
-            receive(from, destination, destinationOffset, destinationBytes);
-        } catch (Error e) {
-            engine.error = e;
+            if (from != Communicator.NO_RANK) {
+                receive(from, destination, destinationOffset, destinationBytes);
+            }
+            while (!sending.isEmpty()) {
+                transfers.await(sending.removeLast(), false);
+            }
+        } catch (RuntimeException e) {
+            while (!sending.isEmpty()) {
+                transfers.awaitAfterFailure(sending.removeLast(), e);
+            }
             throw e;
-        } finally {
-            finishSending();
         }
     }
 
@@ -83,17 +85,6 @@ public final class CollectiveMessages {
                 sending.add(send);
             }
         } while ((at += piece) < bytes);
-    }
-
-    /** Waits for every piece even if one fails, since each still has the caller's memory. */
-    private void finishSending() {
-        if (!sending.isEmpty()) {
-            try {
-                transfers.await(sending.removeLast(), false);
-            } finally {
-                finishSending();
-            }
-        }
     }
 
     /** Both ends come to the same size, since it depends on the planned route alone. */

@@ -62,6 +62,8 @@ final class MessageRequest extends PendingRequest {
         if (transfer == null || transfer.done) {
             fillConfined();
             conclude();
+        } else if (transfer.isLeftBehind()) {
+            complete(sent);
         }
     }
 

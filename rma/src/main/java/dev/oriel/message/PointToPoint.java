@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.Message;
-import dev.oriel.OutOfResourcesException;
 import dev.oriel.Request;
 import dev.oriel.Status;
 import dev.oriel.Subscription;
@@ -14,6 +13,7 @@ import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -26,6 +26,17 @@ import org.jspecify.annotations.Nullable;
 /** The program's calls for messages. Each checks its arguments and takes the lock. */
 public final class PointToPoint {
     private static final Status NOTHING = new Status(Communicator.NO_RANK, Communicator.ANY_TAG, 0);
+
+    /** Carries an allocator's error out of a section. The message is back in its queue, so the rank need not stop. */
+    static final class NoRoomException extends RuntimeException {
+        private static final long serialVersionUID = 1;
+        final OutOfMemoryError error;
+
+        NoRoomException(OutOfMemoryError error) {
+            super(error);
+            this.error = error;
+        }
+    }
 
     private final Messages messages;
     private final TagSpace space;
@@ -46,7 +57,7 @@ public final class PointToPoint {
 
     public void send(int rank, int tag, MemorySegment source, @Nullable CompiledType type) {
         long bytes = Arguments.requireSource(context, source, type, "send");
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (isPeer(rank, tag, false, "send")) {
                 context.requireLink(rank, "send");
@@ -56,10 +67,10 @@ public final class PointToPoint {
                 }
             }
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -67,46 +78,27 @@ public final class PointToPoint {
         long bytes = Arguments.requireSource(context, source, given, "send");
         CompiledType type = Packing.simplified(given);
         Status status = rank == Communicator.NO_RANK ? NOTHING : new Status(context.self(), tag, bytes);
-        engine.lock();
-        try {
-            if (!isPeer(rank, tag, false, "send")
-                    || transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
-                return new MessageRequest(context, null, status);
-            }
-            Send send = new Send(messages, space);
-            send.describe("send", rank, tag, source, 0, type, bytes);
-            if (Buffers.isConfined(source)) {
-                engine.unlocked(() -> stage(send, source, type, bytes));
-                engine.counters().bytesCopied += bytes;
-            }
-            Request request = new MessageRequest(context, send, status);
-            send.offer();
-            return request;
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
-        }
+        return engine.locked(() -> isPeer(rank, tag, false, "send")
+                ? startSend(rank, tag, source, type, status)
+                : new MessageRequest(context, null, status));
     }
 
     public Status receive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             Receive receive = awaitReceive(rank, tag, destination, type);
             return receive == null ? NOTHING : statusOf(receive);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
     public Request receiveAsync(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
         long bytes = Arguments.requireDestination(context, destination, type, "receive");
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             if (!isPeer(rank, tag, true, "receive")) {
                 return new MessageRequest(context, null, NOTHING);
             }
@@ -121,24 +113,23 @@ public final class PointToPoint {
             }
             receive.post();
             return request;
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     public Message receive(int rank, int tag, SegmentAllocator allocator) {
         requireNonNull(allocator);
-        return engine.locked(() -> {
-            if (!isPeer(rank, tag, true, "receive")) {
-                return new Message(NOTHING, MemorySegment.NULL);
-            }
-            UnexpectedMessage unexpected = awaitMessage(rank, tag, "receive");
-            space.matcher.remove(unexpected);
-            return receive(unexpected, allocator);
-        });
+        try {
+            return engine.locked(() -> {
+                if (!isPeer(rank, tag, true, "receive")) {
+                    return new Message(NOTHING, MemorySegment.NULL);
+                }
+                UnexpectedMessage unexpected = awaitMessage(rank, tag, "receive");
+                space.matcher.remove(unexpected);
+                return receive(unexpected, allocator);
+            });
+        } catch (NoRoomException e) {
+            throw e.error;
+        }
     }
 
     public Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
@@ -150,7 +141,7 @@ public final class PointToPoint {
                 return sendReceive(to, arena.allocate(bytes).copyFrom(source), from, destination, tag);
             }
         }
-        engine.lock();
+        Section section = engine.lock();
         try {
             // Checks the receive's arguments too, before anything is sent.
             var _ = isPeer(from, tag, true, call);
@@ -159,21 +150,22 @@ public final class PointToPoint {
                 context.requireLink(to, call);
                 send = transfers.startSend(call, to, tag, source, 0, null, bytes);
             }
+            Status status;
             try {
-                return receive(from, tag, destination, null);
-            } catch (Error e) {
-                engine.error = e;
+                status = receive(from, tag, destination, null);
+            } catch (RuntimeException e) {
+                transfers.awaitAfterFailure(send, e);
                 throw e;
-            } finally {
-                if (send != null) {
-                    transfers.await(send, false);
-                }
             }
+            if (send != null) {
+                transfers.await(send, false);
+            }
+            return status;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -218,12 +210,9 @@ public final class PointToPoint {
                     () -> allocator.allocate(unexpected.bytes, Long.BYTES).asSlice(0, unexpected.bytes));
             Arguments.requireDestination(context, memory, null, "receive");
             context.requireUsable("receive");
-        } catch (RuntimeException | Error e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             space.restore(List.of(unexpected));
-            if (e instanceof Error fromTheAllocator) {
-                engine.excuse(fromTheAllocator);
-            }
-            throw e;
+            throw e instanceof OutOfMemoryError error ? new NoRoomException(error) : (RuntimeException) e;
         }
         Status status = unexpected.status();
         Receive receive =
@@ -233,15 +222,17 @@ public final class PointToPoint {
         return new Message(status, memory);
     }
 
-    private void stage(Send send, MemorySegment source, @Nullable CompiledType type, long bytes) {
-        try {
-            send.stage(bytes);
-        } catch (OutOfMemoryError e) {
-            throw new OutOfResourcesException(
-                    context.cannot("send") + "there is no room to stage " + bytes + " bytes. Send from a shared arena",
-                    e);
+    private MessageRequest startSend(
+            int rank, int tag, MemorySegment source, @Nullable CompiledType type, Status status) {
+        long bytes = status.bytes();
+        if (transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
+            return new MessageRequest(context, null, status);
         }
-        Packing.pack(source, type, 0, send.memory, 0, bytes);
+        Send send = new Send(messages, space);
+        send.describe("send", rank, tag, source, 0, type, bytes);
+        MessageRequest request = new MessageRequest(context, send, status);
+        send.offer(Buffers.isConfined(source));
+        return request;
     }
 
     private Status statusOf(Receive receive) {

@@ -9,6 +9,7 @@ import dev.oriel.Status;
 import dev.oriel.TruncatedMessageException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Task;
 import dev.oriel.progress.Wait;
 import dev.oriel.shm.PeerBlocks;
@@ -141,7 +142,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
 
     @Override
     public void onPayload(int rank, boolean intact) {
-        if (!intact && memory.scope().isAlive() && !memory.isMapped()) {
+        if (!intact && memory.scope().isAlive() && !Buffers.mapsFile(memory)) {
             fail(senderLostIt());
         } else if (!intact) {
             onBufferLost();

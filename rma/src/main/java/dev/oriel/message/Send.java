@@ -1,6 +1,10 @@
 package dev.oriel.message;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.OutOfResourcesException;
 import dev.oriel.Route;
+import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
 import dev.oriel.progress.Task;
 import dev.oriel.shm.PeerBlocks;
@@ -16,6 +20,7 @@ import dev.oriel.wire.MessageRecords.Offer;
 import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** The sender's end of a message that did not go eagerly: offered, then streamed, or copied by the receiver, or read by its card. */
@@ -32,12 +37,19 @@ final class Send extends Transfer implements Task {
     private boolean asPayloads;
     private long lastPayload;
     private @Nullable Region lent;
+    private @Nullable Subscriber handler;
 
     Send(Messages messages, TagSpace space) {
         super(messages, space);
     }
 
-    void offer() {
+    /** @param mustCopy whether the caller's memory may be gone before the message is */
+    void offer(boolean mustCopy) {
+        handler = space.collective ? null : Subscriber.current();
+        if (mustCopy || handler != null) {
+            context.engine().unlocked(this::copyMessage);
+            context.engine().counters().bytesCopied += bytes;
+        }
         state = State.OFFERED;
         offer = messages.register(this);
         space.countOffers(peer, 1);
@@ -47,6 +59,7 @@ final class Send extends Transfer implements Task {
                 : null;
         long at = context.newRecord(peer, RecordType.OFFER)
                 .set(Offer.IS_COLLECTIVE, space.collective)
+                .set(Offer.IS_FROM_HANDLER, handler != null)
                 .set(Offer.TAG, tag)
                 .set(Offer.NUMBER, offer)
                 .set(Offer.BYTES, bytes)
@@ -55,6 +68,29 @@ final class Send extends Transfer implements Task {
             PeerBlocks.Place.write(block, memory.address() + base, channel.buffer(), at);
         }
         channel.commitAndPush();
+    }
+
+    @Override
+    boolean isLeftBehind() {
+        return handler != null && handler.isAwaited();
+    }
+
+    private void copyMessage() {
+        MemorySegment source = memory;
+        CompiledType sourceType = type;
+        try {
+            stage(bytes);
+        } catch (OutOfMemoryError e) {
+            throw new OutOfResourcesException(
+                    context.cannot(call) + "there is no room to stage " + bytes + " bytes. Send from a shared arena",
+                    e);
+        }
+        try {
+            Packing.pack(source, sourceType, 0, memory, 0, bytes);
+        } catch (IllegalStateException | InternalError memoryGone) {
+            abandon();
+            throw requireNonNull(failure);
+        }
     }
 
     void onAccepted(Incoming record) {

@@ -1,7 +1,6 @@
 package dev.oriel.message;
 
 import dev.oriel.Message;
-import dev.oriel.Status;
 import dev.oriel.Subscription;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
@@ -11,8 +10,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A standing receive, and the thread that runs its handler. Its queue holds the senders' credit, which bounds it. */
+/**
+ * A standing receive, and the thread that runs its handler. Its queue holds the senders' credit, which bounds it.
+ *
+ * <p>Handlers that send to each other could each wait for the next to make room. In such a circle, each has a message
+ * from another handler in its own queue. A handler in that state is <i>awaited</i>, and does not wait for a receiver.
+ */
 final class Subscriber implements Subscription {
     private final PointToPoint calls;
     private final TagSpace space;
@@ -21,7 +26,19 @@ final class Subscriber implements Subscription {
     private final Consumer<Message> handler;
     private final ArrayDeque<UnexpectedMessage> queue = new ArrayDeque<>();
     private final Thread thread;
-    private boolean cancelled;
+    private volatile boolean cancelled;
+    private int queuedByHandlers;
+
+    private final class HandlerThread extends Thread {
+        HandlerThread() {
+            super(Subscriber.this::run, "oriel-subscriber-" + engine.rank());
+            setDaemon(true);
+        }
+
+        Subscriber subscriber() {
+            return Subscriber.this;
+        }
+    }
 
     private Subscriber(PointToPoint calls, Messages messages, Consumer<Message> handler) {
         this.calls = calls;
@@ -29,10 +46,16 @@ final class Subscriber implements Subscription {
         space = messages.programSpace;
         engine = space.context.engine();
         standing = new Receive(messages, space);
-        thread = Thread.ofPlatform()
-                .daemon()
-                .name("oriel-subscriber-" + engine.rank())
-                .unstarted(this::run);
+        thread = new HandlerThread();
+    }
+
+    /** The subscriber whose handler is the caller, if there is one. */
+    static @Nullable Subscriber current() {
+        return Thread.currentThread() instanceof HandlerThread own ? own.subscriber() : null;
+    }
+
+    boolean isAwaited() {
+        return queuedByHandlers > 0;
     }
 
     static Subscriber start(PointToPoint calls, Messages messages, int rank, int tag, Consumer<Message> handler) {
@@ -46,7 +69,7 @@ final class Subscriber implements Subscription {
         Subscriber subscriber = new Subscriber(calls, messages, handler);
         subscriber.standing.subscriber = subscriber;
         subscriber.standing.describe("subscribe", rank, tag, MemorySegment.NULL, 0, null, 0);
-        subscriber.queue.addAll(space.matcher.takeAll(rank, tag));
+        space.matcher.takeAll(rank, tag).forEach(subscriber::add);
         subscriber.standing.post();
         subscriber.thread.start();
         return subscriber;
@@ -54,6 +77,7 @@ final class Subscriber implements Subscription {
 
     void add(UnexpectedMessage unexpected) {
         queue.add(unexpected);
+        queuedByHandlers += unexpected.isFromHandler ? 1 : 0;
         LockSupport.unpark(thread);
     }
 
@@ -76,46 +100,45 @@ final class Subscriber implements Subscription {
 
     private void run() {
         try {
-            engine.runLocked(this::serve);
+            while (handleNext()) {}
         } finally {
             // If an error ends this thread, the messages must not queue for it for ever.
             engine.runLocked(this::cancel);
         }
     }
 
-    private void serve() {
-        while (!cancelled) {
-            UnexpectedMessage unexpected = queue.poll();
-            if (unexpected == null) {
-                // A handler may have left the flag set, which would turn this into a spin.
-                var _ = Thread.interrupted();
-                engine.unlocked(LockSupport::park);
-            } else {
-                handle(unexpected);
+    /** Returns false once the subscription has ended. */
+    private boolean handleNext() {
+        Message message = null;
+        try (Arena arena = Arena.ofConfined()) {
+            message = engine.locked(() -> receiveNext(arena));
+            if (message == null) {
+                return false;
             }
+            handler.accept(message);
+        } catch (PointToPoint.NoRoomException e) {
+            // The message is back in the queue, and would fail again at once.
+            engine.log(Level.ERROR, "has no memory for a message, and ends its subscription", e.error);
+            return false;
+        } catch (Exception | AssertionError e) {
+            String which = message == null ? "a message" : message.status().toString();
+            engine.log(cancelled ? Level.DEBUG : Level.ERROR, "failed to handle " + which + ", and goes on", e);
         }
+        return true;
     }
 
-    private void handle(UnexpectedMessage unexpected) {
-        Status status = unexpected.status();
-        try (Arena arena = Arena.ofConfined()) {
-            Message message = calls.receive(unexpected, arena);
-            try {
-                engine.unlocked(() -> handler.accept(message));
-            } catch (Error e) {
-                engine.excuse(e);
-                throw e;
-            }
-        } catch (OutOfMemoryError e) {
-            if (!engine.isExcused(e)) {
-                throw e;
-            }
-            // The message is back in the queue, and would fail again at once.
-            engine.log(Level.ERROR, "has no memory for " + status + ", and ends its subscription", e);
-            cancel();
-        } catch (Exception | AssertionError e) {
-            engine.log(cancelled ? Level.DEBUG : Level.ERROR, "failed to handle " + status + ", and goes on", e);
+    private @Nullable Message receiveNext(Arena arena) {
+        while (queue.isEmpty() && !cancelled) {
+            // A handler may have left the flag set, which would turn this into a spin.
+            var _ = Thread.interrupted();
+            engine.unlocked(LockSupport::park);
         }
+        if (cancelled || engine.isStopped()) {
+            return null;
+        }
+        UnexpectedMessage next = queue.remove();
+        queuedByHandlers -= next.isFromHandler ? 1 : 0;
+        return calls.receive(next, arena);
     }
 
     private static boolean overlap(int first, int second) {

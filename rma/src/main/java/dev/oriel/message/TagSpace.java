@@ -96,8 +96,9 @@ final class TagSpace {
         }
     }
 
-    boolean mayOffer(int member) {
-        boolean may = offers.covers(member, 1);
+    /** A handler may make one offer beyond the limit, by which the receiver's handler learns that it is awaited. */
+    boolean mayOffer(int member, boolean isHandler) {
+        boolean may = offers.covers(member, isHandler ? 0 : 1);
         if (!may) {
             offers.askForMore(member);
         }
@@ -132,6 +133,7 @@ final class TagSpace {
         unexpected.order = ++arrived;
         unexpected.source = member;
         unexpected.tag = tag;
+        unexpected.isFromHandler = record.is(eager ? Eager.IS_FROM_HANDLER : Offer.IS_FROM_HANDLER);
         unexpected.bytes = bytes;
         unexpected.offer = offer;
 

@@ -4,6 +4,7 @@ import dev.oriel.datatype.CompiledType;
 import dev.oriel.group.Context;
 import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Wait;
+import dev.oriel.shm.Arenas;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import java.lang.foreign.Arena;
@@ -72,6 +73,11 @@ abstract class Transfer implements BufferOwner {
     /** Ends the transfer with a failure, if it can no longer succeed and nothing is using its memory. */
     abstract void check();
 
+    /** Whether the call may return although this goes on. */
+    boolean isLeftBehind() {
+        return false;
+    }
+
     /** Gives the memory back to a caller whose wait has thrown, and who may free it now. */
     void abandon() {
         onBufferLost();
@@ -124,7 +130,7 @@ abstract class Transfer implements BufferOwner {
     final void release() {
         memory = MemorySegment.NULL;
         if (staging != null) {
-            staging.close();
+            Arenas.closeWithoutStalling(staging, () -> {});
             staging = null;
         }
     }

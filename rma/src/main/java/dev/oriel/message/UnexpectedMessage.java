@@ -15,6 +15,7 @@ final class UnexpectedMessage {
     long order;
     int source;
     int tag;
+    boolean isFromHandler;
     long bytes;
 
     /** The sender's number for its offer, or {@link #EAGER}. */

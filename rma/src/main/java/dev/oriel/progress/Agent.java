@@ -1,7 +1,7 @@
 package dev.oriel.progress;
 
 import dev.oriel.transport.Transport;
-import java.lang.System.Logger.Level;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,14 +13,27 @@ final class Agent {
     private static final long NAP_NANOS = 1_000_000;
     private static final int YIELDS_BEFORE_NAP = 100;
 
+    /** What an agent does after a step. */
+    private enum Next {
+        STEP,
+        YIELD,
+        NAP,
+        SLEEP
+    }
+
     private final Engine engine;
     private final Transport transport;
     private final boolean keepsTime;
     private final long tickNanos;
+    // Made beforehand, so that an agent works with a full heap.
+    private final Runnable closing = this::closeTransport;
+    private final Runnable ticking = this::tick;
+    private final Supplier<Next> stepping = this::step;
     private volatile @Nullable Thread thread;
     private volatile boolean blocked;
     private long nextTickNanos;
     private int fruitlessRounds;
+    private boolean watchesMemory;
     private volatile boolean closed;
 
     Agent(Engine engine, Transport transport, boolean keepsTime) {
@@ -63,26 +76,16 @@ final class Agent {
         if (running != null) {
             engine.scheduler().join(running);
         }
-        closeTransport();
+        engine.runLocked(closing);
     }
 
     private void closeTransport() {
-        engine.lock();
-        try {
-            if (!closed) {
-                if (engine.error == null) {
-                    transport.close();
-                } else {
-                    transport.abandon();
-                }
-                closed = true;
-            }
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
+        if (!closed && engine.hasFailed()) {
+            transport.abandon();
+        } else if (!closed) {
+            transport.close();
         }
+        closed = true;
     }
 
     private void run() {
@@ -92,25 +95,22 @@ final class Agent {
             // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
             var _ = Thread.interrupted();
             int polls = engine.waits().callerPolls();
-            boolean callersPoll = polls != seenPolls
-                    && engine.error == null
-                    && !engine.waits().hasSleepers();
+            boolean callersPoll =
+                    polls != seenPolls && !engine.hasFailed() && !engine.waits().hasSleepers();
             seenPolls = polls;
             try {
                 long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
                 if (untilTick <= 0) {
-                    tick();
+                    engine.runLocked(ticking);
                 }
                 if (callersPoll) {
                     scheduler.park(NAP_NANOS);
                 } else {
                     serve(untilTick <= 0 ? tickNanos : untilTick);
                 }
-            } catch (RuntimeException e) {
-                engine.log(Level.ERROR, "failed to make progress, and tries again", e);
-                scheduler.park(tickNanos);
-            } catch (Error e) {
-                // Under the lock it has been noted, and the next round leaves the job. Elsewhere it changed nothing.
+            } catch (RuntimeException | Error e) {
+                // The next section stops the rank.
+                engine.noteFailure(e);
                 scheduler.park(NAP_NANOS);
             }
         }
@@ -121,7 +121,7 @@ final class Agent {
     private void closeOnceThereIsHeap() {
         do {
             try {
-                closeTransport();
+                engine.runLocked(closing);
             } catch (OutOfMemoryError e) {
                 engine.scheduler().park(tickNanos);
             }
@@ -130,44 +130,32 @@ final class Agent {
 
     private void tick() {
         nextTickNanos = engine.scheduler().nanoTime() + tickNanos;
-        engine.lock();
-        try {
-            if (!engine.isStopped()) {
-                engine.tick();
-                engine.advance();
-            }
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
+        if (!engine.isStopped()) {
+            engine.tick();
+            engine.advance();
         }
     }
 
     private void serve(long timeoutNanos) {
-        boolean armed;
-        engine.lock();
-        try {
-            if (engine.advance() > 0 || engine.isStopped()) {
-                fruitlessRounds = 0;
-                return;
+        switch (engine.locked(stepping)) {
+            case STEP -> {}
+            case YIELD -> engine.scheduler().yieldNow();
+            case NAP -> engine.scheduler().park(NAP_NANOS);
+            case SLEEP -> {
+                transport.await(watchesMemory ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos);
+                blocked = false;
             }
-            armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
-            blocked = armed;
-            timeoutNanos = keepsTime && engine.watchesMemory() ? Math.min(timeoutNanos, NAP_NANOS) : timeoutNanos;
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
         }
-        if (armed) {
-            transport.await(timeoutNanos);
-            blocked = false;
-        } else if (fruitlessRounds++ < YIELDS_BEFORE_NAP) {
-            engine.scheduler().yieldNow();
-        } else {
-            engine.scheduler().park(NAP_NANOS);
+    }
+
+    private Next step() {
+        if (engine.advance() > 0 || engine.isStopped()) {
+            fruitlessRounds = 0;
+            return Next.STEP;
         }
+        boolean armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
+        blocked = armed;
+        watchesMemory = keepsTime && engine.watchesMemory();
+        return armed ? Next.SLEEP : fruitlessRounds++ < YIELDS_BEFORE_NAP ? Next.YIELD : Next.NAP;
     }
 }

@@ -1,5 +1,6 @@
 package dev.oriel.progress;
 
+import dev.oriel.RankFailedException;
 import dev.oriel.Route;
 import dev.oriel.ffm.libc.Linux;
 import dev.oriel.shm.PeerBlocks;
@@ -13,9 +14,13 @@ import dev.oriel.wire.Topology;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,16 +31,13 @@ public final class Engine {
     private static final long TICK_NANOS = 100_000_000;
     private static final int RANKS_PER_CPU_PER_TICK = 32;
 
-    /**
-     * Set when an error escapes under the lock, where it may have left anything half done. Whoever takes the lock next
-     * makes the rank leave the job, before it does anything else. This is a field because a call could overflow the
-     * stack again.
-     */
-    public volatile @Nullable Error error;
+    /** The section of code that changes shared memory without the lock, as an accumulate on this host does. */
+    public final Section lockFree;
 
     private final Topology topology;
     private final Scheduler scheduler;
     private final EngineLock lock;
+    private final Supplier<@Nullable Void> yielding;
     private final Transport[] transports;
     private final @Nullable Transport sideTransport;
     private final Agent[] agents;
@@ -50,10 +52,12 @@ public final class Engine {
     private final Helpers helpers = new Helpers(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
+    /** No thread waits for these, so no wait would tell them of a halt. */
+    final Set<PendingRequest> withFutures = new LinkedHashSet<>();
+
     private final AtomicBoolean stopping = new AtomicBoolean();
     private @Nullable Receiver receiver;
-    private Runnable leaveInDoubt = () -> {};
-    private @Nullable Error harmless;
+    private Consumer<Throwable> stopAfterFailure = _ -> {};
     private @Nullable String ownEnd;
     private int polls;
     private int memoryWatchers;
@@ -65,84 +69,93 @@ public final class Engine {
         this.scheduler = scheduler;
         this.transports = transports.values().toArray(new Transport[0]);
         sideTransport = transports.containsKey(Route.RDMA) ? transports.get(Route.TCP) : null;
-        lock = new EngineLock(this);
+        lock = new EngineLock(scheduler);
+        lockFree = lock.inner;
+        yielding = () -> {
+            scheduler.yieldNow();
+            return null;
+        };
         channels = new Channels(topology, transports, this::rouseAgents);
         registry = new Registry(this, (DirectTransport) transports.get(Route.RDMA));
-        waits = new Waits(this, lock, transports.get(Route.SHARED_MEMORY));
+        waits = new Waits(this, transports.get(Route.SHARED_MEMORY));
         agents = new Agent[this.transports.length];
         for (int i = 0; i < agents.length; i++) {
             agents[i] = new Agent(this, this.transports[i], i == 0);
         }
     }
 
-    /** Starts the agents. The second argument makes the rank leave after an {@link #error}, and ends with {@link #halt}. */
-    public void start(Receiver dispatcher, Runnable leave) {
-        leaveInDoubt = leave;
+    /** Starts the agents. The second argument stops the rank after a {@link Section} has failed, and ends with {@link #halt}. */
+    public void start(Receiver dispatcher, Consumer<Throwable> stop) {
+        stopAfterFailure = stop;
         receiver = dispatcher;
         for (Agent agent : agents) {
             agent.start();
         }
     }
 
-    /** The caller sets {@link #error} to any that escapes before it unlocks, as {@link #locked} does. */
-    public void lock() {
-        lock.lock();
-        if (error != null) {
-            try {
-                leaveIfInDoubt();
-            } catch (Error leftToAnAgent) {
-                lock.unlock();
-                throw leftToAnAgent;
-            }
-        }
-    }
-
-    public void unlock() {
+    /** Begins a section. If an earlier one has failed, this first stops the rank. */
+    public Section lock() {
+        Section section = lock.lock();
         try {
-            lock.unlock();
-        } catch (StackOverflowError e) {
-            error = e;
-            throw e;
+            stopIfFailed();
+            return section;
+        } catch (RuntimeException | Error leftToTheNextThread) {
+            section.failure = leftToTheNextThread;
+            unlock(section);
+            throw leftToTheNextThread;
         }
     }
 
-    void leaveIfInDoubt() {
-        if (error != null && !stopped) {
-            reserve.release();
-            leaveInDoubt.run();
-        }
+    public void unlock(Section section) {
+        lock.unlock(section);
     }
 
-    /** Says that an error on its way out through {@link #locked} came from a user's code, and has broken nothing here. */
-    public void excuse(Error thrown) {
-        harmless = thrown;
-    }
-
-    public boolean isExcused(Error thrown) {
-        return thrown.equals(harmless);
-    }
-
-    /** Takes the lock around some work, for a call that may allocate. */
     public void runLocked(Runnable work) {
-        var _ = locked(() -> {
-            work.run();
-            return null;
-        });
+        var _ = locked(work, Engine::run);
     }
 
-    @SuppressWarnings("ReferenceEquality") // And equals would be a call.
     public <T extends @Nullable Object> T locked(Supplier<T> work) {
-        lock();
+        return locked(work, Supplier::get);
+    }
+
+    /** Runs a section. With a function that captures nothing, it allocates nothing. */
+    public <A, T extends @Nullable Object> T locked(A argument, Function<A, T> work) {
+        Section section = lock();
         try {
-            return work.get();
+            return work.apply(argument);
         } catch (Error e) {
-            if (e != harmless) {
-                error = e;
-            }
+            section.failure = e;
             throw e;
         } finally {
-            unlock();
+            unlock(section);
         }
+    }
+
+    /** Makes the next section stop the rank. Needs no lock. */
+    void noteFailure(Throwable failure) {
+        if (!hasFailed()) {
+            lockFree.failure = failure;
+            if (failure instanceof RuntimeException) {
+                log(Level.ERROR, "failed to make progress", failure);
+            }
+        }
+    }
+
+    boolean hasFailed() {
+        return lockFree.failure != null;
+    }
+
+    private void stopIfFailed() {
+        Throwable failure = lockFree.failure;
+        if (failure != null && !stopped) {
+            reserve.release();
+            stopAfterFailure.accept(failure);
+        }
+    }
+
+    private static @Nullable Void run(Runnable work) {
+        work.run();
+        return null;
     }
 
     /** Takes one step of progress on a caller's thread, and returns 0 if there was nothing to do. */
@@ -159,14 +172,19 @@ public final class Engine {
 
     private int advanceExcept(@Nullable Transport skipped) {
         Receiver dispatcher = receiver;
-        if (stopped || error != null || dispatcher == null) {
+        if (stopped || hasFailed() || dispatcher == null) {
             return 0;
         }
         try {
             return advance(dispatcher, skipped);
+        } catch (RuntimeException bug) {
+            // A record may be half applied, and would be offered again.
+            noteFailure(bug);
+            stopIfFailed();
+            return 1;
         } catch (Error e) {
-            // At once, since a finally block on the way out may poll, and would be handed the same records again.
-            error = e;
+            // At once, since a finally block on the way out may poll.
+            lockFree.failure = e;
             throw e;
         }
     }
@@ -270,24 +288,32 @@ public final class Engine {
     /** Lets a thread that wants the lock have it, in the course of a long call. */
     public void letOthersIn() {
         if (lock.isContended()) {
-            lock.yieldToOthers();
+            yieldToOthers();
         }
+    }
+
+    void yieldToOthers() {
+        var _ = callUnlocked(yielding);
     }
 
     /** Runs something slow, or a user's code, without the lock, so that the rank goes on serving. */
     public void unlocked(Runnable work) {
-        var _ = callUnlocked(() -> {
-            work.run();
-            return null;
-        });
+        var _ = callUnlocked(() -> run(work));
     }
 
     public <T extends @Nullable Object> T callUnlocked(Supplier<T> work) {
-        int held = lock.suspend();
         try {
+            lock.suspend();
             return work.get();
         } finally {
-            lock.resume(held);
+            try {
+                var _ = lock.lock();
+            } catch (Error e) {
+                // At once, since this thread now unwinds without the lock.
+                lockFree.failure = e;
+                throw e;
+            }
+            stopIfFailed();
         }
     }
 
@@ -332,6 +358,9 @@ public final class Engine {
                 agent.wake();
             }
             waits.wakeSleepers();
+            if (!withFutures.isEmpty()) {
+                List.copyOf(withFutures).forEach(PendingRequest::settle);
+            }
         }
     }
 
@@ -359,6 +388,12 @@ public final class Engine {
         for (Agent agent : agents) {
             agent.stop();
         }
+    }
+
+    /** What a wait throws once the engine has halted. */
+    RuntimeException haltedIn(Object awaited) {
+        String text = "Rank " + rank() + " left the job while it waited for " + awaited;
+        return ownEnd != null ? new RankFailedException(rank(), text + ": " + ownEnd) : new IllegalStateException(text);
     }
 
     /** Why this rank has left the job as a dead one, or null. */

@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The mutex around a rank's state, reentrant and for short sections. It costs one atomic instruction where the JDK's
  * cost two, allocates nothing when contended, and lets a polling holder see that someone wants it.
+ *
+ * <p>A holder whose stack has overflowed may have no room to unlock. So the failure of its outermost {@link Section}
+ * frees the lock as well. Nothing else takes the lock from a thread.
  */
 final class EngineLock {
     private static final int SPINS = 64;
@@ -17,7 +20,7 @@ final class EngineLock {
     private static final int MAX_SLEEPERS = 64;
     private static final long FIRST_NAP_NANOS = 50_000;
     private static final long LONG_NAP_NANOS = 1_000_000;
-    private static final long ABANDONED_AFTER_NANOS = 2_000_000_000;
+
     private static final VarHandle OWNER;
 
     static {
@@ -28,43 +31,71 @@ final class EngineLock {
         }
     }
 
-    private final Engine engine;
+    /** Stands for every section that has no lock to give back. It keeps the rank's first failure. */
+    final Section inner = new Section(0);
+
+    private final ThreadLocal<Section> sections =
+            ThreadLocal.withInitial(() -> new Section(Thread.currentThread().threadId()));
     private final Scheduler scheduler;
     private final AtomicInteger contenders = new AtomicInteger();
     private final AtomicReferenceArray<@Nullable Thread> sleepers = new AtomicReferenceArray<>(MAX_SLEEPERS);
     /** One bit for each place in {@link #sleepers} whose thread has yet to be woken. */
     private final AtomicLong asleep = new AtomicLong();
 
-    private long owner;
-    private int reentries;
+    private volatile long owner;
+    /** The section of the thread that holds the lock, or that held it last. */
+    private Section last = inner;
+
     private int lastWoken;
 
-    EngineLock(Engine engine) {
-        this.engine = engine;
-        scheduler = engine.scheduler();
+    EngineLock(Scheduler scheduler) {
+        this.scheduler = scheduler;
     }
 
-    void lock() {
+    Section lock() {
         long caller = Thread.currentThread().threadId();
+        Section own = last;
+        if (own.threadId != caller) {
+            own = sections.get();
+        }
+        if (own.failure != null) {
+            freeAfterFailure(own);
+        }
         if (owner == caller) {
-            reentries++;
-        } else if (!OWNER.compareAndSet(this, 0L, caller)) {
+            return inner;
+        }
+        if (!OWNER.compareAndSet(this, 0L, caller)) {
             contend(caller);
         }
+        if (last != own) {
+            last = own;
+        }
+        return own;
     }
 
-    void unlock() {
-        // An overflowing stack may have kept a wait from taking the lock again.
-        if (owner != Thread.currentThread().threadId()) {
+    void unlock(Section section) {
+        if (section == inner) {
             return;
         }
-        if (reentries > 0) {
-            reentries--;
-            return;
+        if (section.failure != null) {
+            freeAfterFailure(section);
+        } else if (owner == section.threadId) {
+            try {
+                OWNER.setRelease(this, 0L);
+            } catch (StackOverflowError e) {
+                owner = 0;
+            }
         }
-        OWNER.setRelease(this, 0L);
         if (asleep.get() != 0) {
             wakeOne();
+        }
+    }
+
+    /** Unlocks however deeply the caller's sections are nested. {@link #lock} follows. */
+    void suspend() {
+        Section own = last;
+        if (own.threadId == Thread.currentThread().threadId()) {
+            unlock(own);
         }
     }
 
@@ -72,48 +103,41 @@ final class EngineLock {
         return contenders.get() > 0;
     }
 
-    /** Lets go however often the lock was taken, and returns what {@link #resume} needs. */
-    int suspend() {
-        int held = reentries;
-        reentries = 0;
-        unlock();
-        return held;
-    }
-
-    void resume(int held) {
-        lock();
-        reentries = held;
-        engine.leaveIfInDoubt();
-    }
-
-    void yieldToOthers() {
-        int held = suspend();
-        try {
-            scheduler.yieldNow();
-        } finally {
-            resume(held);
+    /** Any thread may call this. It makes no call itself, so it cannot be cut short. */
+    private synchronized void freeAfterFailure(Section section) {
+        if (section != inner && section.failure != null) {
+            if (inner.failure == null) {
+                inner.failure = section.failure;
+            }
+            if (owner == section.threadId) {
+                owner = 0;
+            }
+            section.failure = null;
         }
     }
 
     private void contend(long caller) {
-        contenders.incrementAndGet();
-        int naps = 0;
-        for (long round = 0; !isFree() || !OWNER.compareAndSet(this, 0L, caller); round++) {
+        // No call may follow the one that takes the lock, since it could overflow the stack.
+        do {
+            contenders.incrementAndGet();
+            try {
+                awaitFree();
+            } finally {
+                contenders.decrementAndGet();
+            }
+        } while (!OWNER.compareAndSet(this, 0L, caller));
+    }
+
+    private void awaitFree() {
+        for (long round = 0; !isFree(); round++) {
             if (round < SPINS) {
                 Thread.onSpinWait();
             } else if (round < SPINS + YIELDS || Thread.currentThread().isInterrupted()) {
                 scheduler.yieldNow();
-            } else if (engine.error == null) {
+            } else {
                 sleep();
-            } else if (++naps < ABANDONED_AFTER_NANOS / LONG_NAP_NANOS) {
-                scheduler.park(LONG_NAP_NANOS);
-            } else if (OWNER.compareAndSet(this, owner, caller)) {
-                // Its holder had too little stack left even to let go.
-                reentries = 0;
-                break;
             }
         }
-        contenders.decrementAndGet();
     }
 
     private void sleep() {
@@ -131,7 +155,6 @@ final class EngineLock {
         for (long nanos = FIRST_NAP_NANOS;
                 !isFree()
                         && (asleep.get() & bit) != 0
-                        && engine.error == null
                         && !Thread.currentThread().isInterrupted();
                 nanos = Wait.SLEEP_NANOS) {
             scheduler.park(nanos);
@@ -155,6 +178,9 @@ final class EngineLock {
     }
 
     private boolean isFree() {
-        return (long) OWNER.getVolatile(this) == 0;
+        if (last.failure != null) {
+            freeAfterFailure(last);
+        }
+        return owner == 0;
     }
 }

@@ -1,6 +1,5 @@
 package dev.oriel.progress;
 
-import dev.oriel.ffm.libc.Segments;
 import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -36,7 +35,7 @@ public final class Loans {
         }
         next = (next + 1) % REMEMBERED;
         confined[next] = segment;
-        views[next] = Segments.unscoped(segment);
+        views[next] = Buffers.viewOf(segment);
         return views[next];
     }
 }

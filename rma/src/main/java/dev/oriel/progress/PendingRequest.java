@@ -56,32 +56,18 @@ public abstract class PendingRequest implements Request {
 
     @Override
     public final boolean test() {
-        engine.lock();
-        try {
-            if (!settle()) {
-                engine.poll();
-            }
-            if (!settle()) {
-                return false;
-            }
-            outcome();
-            return true;
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
-        }
+        return engine.locked(this, PendingRequest::pollOnce);
     }
 
     @Override
     public final Status await() {
-        return awaitAtMost(null);
+        return engine.locked(this, request -> request.awaitAtMost(null));
     }
 
     @Override
     public final Status await(Duration timeout) {
-        return awaitAtMost(Objects.requireNonNull(timeout));
+        Objects.requireNonNull(timeout);
+        return engine.locked(() -> awaitAtMost(timeout));
     }
 
     @Override
@@ -91,8 +77,7 @@ public abstract class PendingRequest implements Request {
 
     @Override
     public CompletableFuture<Status> toFuture() {
-        engine.lock();
-        try {
+        return engine.locked(() -> {
             if (future == null) {
                 if (settle()) {
                     return failure != null
@@ -100,16 +85,11 @@ public abstract class PendingRequest implements Request {
                             : CompletableFuture.completedFuture(outcome());
                 }
                 future = new CompletableFuture<>();
+                engine.withFutures.add(this);
                 keepChecking();
-            }
-            // A copy, so that one caller cannot complete what another is waiting on.
+            } // A copy, so that one caller cannot complete what another is waiting on.
             return future.copy();
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
-        }
+        });
     }
 
     final Engine engine() {
@@ -127,11 +107,24 @@ public abstract class PendingRequest implements Request {
                 fail(e);
             }
         }
+        if (!isDone() && engine.isStopped()) {
+            fail(engine.haltedIn(what));
+        }
         return isDone();
     }
 
+    private boolean pollOnce() {
+        if (!settle()) {
+            engine.poll();
+        }
+        if (!settle()) {
+            return false;
+        }
+        var _ = outcome();
+        return true;
+    }
+
     private Status awaitAtMost(@Nullable Duration timeout) {
-        engine.lock();
         try (Wait wait = engine.await(what, rank)) {
             while (!settle()) {
                 waiter = wait;
@@ -141,11 +134,6 @@ public abstract class PendingRequest implements Request {
                 wait.pause();
             }
             return outcome();
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
         }
     }
 
@@ -163,6 +151,7 @@ public abstract class PendingRequest implements Request {
         engine.wakeSleepers();
         CompletableFuture<Status> waiting = future;
         if (waiting != null) {
+            engine.withFutures.remove(this);
             // Its dependents are the user's code, which may block.
             Thread.startVirtualThread(() -> {
                 if (failure != null) {

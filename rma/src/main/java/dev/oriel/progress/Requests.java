@@ -40,7 +40,10 @@ public final class Requests {
             return testInTurn(requests);
         }
         Engine engine = first.engine();
-        engine.lock();
+        return engine.locked(() -> awaitAny(engine, requests));
+    }
+
+    private static int awaitAny(Engine engine, Request[] requests) {
         try (Wait wait = engine.await("one of several requests", -1)) {
             while (true) {
                 for (int i = 0; i < requests.length; i++) {
@@ -51,11 +54,6 @@ public final class Requests {
                 wait.throwIfInterrupted();
                 wait.pause();
             }
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
         }
     }
 

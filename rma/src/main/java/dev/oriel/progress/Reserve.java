@@ -2,6 +2,7 @@ package dev.oriel.progress;
 
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,8 @@ public final class Reserve {
                 throw new LinkageError(name, e);
             }
         }
+        // A rank closes arenas as it stops, and the first time takes heap.
+        Arena.ofShared().close();
         heap = new byte[HEAP_BYTES];
         // Enough for the links that spread a notice, in both directions.
         int links = 2 + 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1));

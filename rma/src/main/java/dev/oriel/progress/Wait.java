@@ -2,11 +2,11 @@ package dev.oriel.progress;
 
 import dev.oriel.OrielException;
 import dev.oriel.OrielTimeoutException;
-import dev.oriel.RankFailedException;
 import dev.oriel.wire.Events;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. While other threads keep polling it only naps, and leaves the lock and the core to them. */
@@ -40,7 +40,7 @@ public final class Wait implements AutoCloseable {
     private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Engine engine;
-    private final EngineLock lock;
+    private final Supplier<@Nullable Void> parking = this::park;
     private final Scheduler scheduler;
     private final boolean maySpin;
     int index;
@@ -54,6 +54,7 @@ public final class Wait implements AutoCloseable {
     private boolean hasDeadline;
     private long idleSinceNanos;
     private long idleRounds;
+    private long parkNanos;
     private int pollsSeen;
     private long pollsSeenNanos;
     private boolean spinning;
@@ -70,9 +71,9 @@ public final class Wait implements AutoCloseable {
     private @Nullable Thread sleeper;
     private @Nullable Thread lastSleeper;
 
-    Wait(Engine engine, EngineLock lock, int index) {
+    Wait(Engine engine, int index) {
         this.engine = engine;
-        this.lock = lock;
+
         this.index = index;
         scheduler = engine.scheduler();
         maySpin = engine.topology().ranksPerCpu() == 1;
@@ -222,14 +223,8 @@ public final class Wait implements AutoCloseable {
     }
 
     private void pause(long sleepNanos) {
-        engine.leaveIfInDoubt();
         if (engine.isStopped()) {
-            String cause = engine.ownEnd();
-            throw cause != null
-                    ? new RankFailedException(
-                            engine.rank(),
-                            "Rank " + engine.rank() + " left the job while it waited for " + this + ": " + cause)
-                    : new IllegalStateException("Rank " + engine.rank() + " left the job while it waited for " + this);
+            throw engine.haltedIn(this);
         }
         if (engine.waits().callerPolls() - pollsSeen >= CROWD_POLLS && isCrowded()) {
             long nanos = Math.min(Math.min(sleepNanos, MAX_NAP_NANOS), lastedNanos() / WAIT_PER_NAP);
@@ -284,7 +279,7 @@ public final class Wait implements AutoCloseable {
             spinning = idleNanos < SPIN_NANOS;
         } else if (idleNanos < YIELD_NANOS) {
             engine.waits().stopPolling(this);
-            lock.yieldToOthers();
+            engine.yieldToOthers();
             if (!yielded) {
                 yielded = true;
                 engine.waits().noteYield(now() - now);
@@ -325,13 +320,14 @@ public final class Wait implements AutoCloseable {
         } else {
             engine.waits().handOverToAgents();
         }
-        int held = lock.suspend();
-        try {
-            scheduler.park(nanos);
-        } finally {
-            lock.resume(held);
-            sleeper = null;
-        }
+        parkNanos = nanos;
+        var _ = engine.callUnlocked(parking);
+        sleeper = null;
+    }
+
+    private @Nullable Void park() {
+        scheduler.park(parkNanos);
+        return null;
     }
 
     private long now() {

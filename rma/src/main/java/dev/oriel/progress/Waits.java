@@ -15,7 +15,7 @@ public final class Waits {
     private static final long TIME_SLICE_NANOS = 700_000;
 
     private final Engine engine;
-    private final EngineLock lock;
+
     private final @Nullable Transport doorbell;
 
     /** The waits under way come first; the rest are kept for reuse. */
@@ -30,9 +30,9 @@ public final class Waits {
 
     private volatile boolean hasSleepers;
 
-    Waits(Engine engine, EngineLock lock, @Nullable Transport doorbell) {
+    Waits(Engine engine, @Nullable Transport doorbell) {
         this.engine = engine;
-        this.lock = lock;
+
         this.doorbell = doorbell;
     }
 
@@ -72,7 +72,7 @@ public final class Waits {
 
     Wait begin(String what, int rank) {
         if (active == pool.size()) {
-            pool.add(new Wait(engine, lock, active));
+            pool.add(new Wait(engine, active));
         }
         return pool.get(active++).begin(what, rank);
     }

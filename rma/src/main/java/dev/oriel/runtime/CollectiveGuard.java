@@ -1,66 +1,31 @@
 package dev.oriel.runtime;
 
+import dev.oriel.Op;
 import dev.oriel.collective.CollectiveQueue;
+import dev.oriel.collective.Collectives;
+import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the engine's lock for one collective call, and refuses a second that would overlap it. */
+/** Runs one collective call at a time under the engine's lock, and sees to it that each ends on every member. */
 final class CollectiveGuard {
     private final Context context;
     private final Engine engine;
+    private final Collectives collectives;
     private final CollectiveQueue earlier;
     private boolean taken;
 
-    CollectiveGuard(Context context, CollectiveQueue earlier) {
-        this.earlier = earlier;
+    CollectiveGuard(Context context, Collectives collectives, CollectiveQueue earlier) {
         this.context = context;
+        this.collectives = collectives;
+        this.earlier = earlier;
         engine = context.engine();
-    }
-
-    /** Takes the lock as {@link Engine#lock} does, for a call that must not allocate. {@link #exit} follows. */
-    void enter() {
-        take();
-        try {
-            earlier.awaitEmpty();
-        } catch (RuntimeException e) {
-            exit();
-            throw e;
-        } catch (Error e) {
-            engine.error = e;
-            exit();
-            throw e;
-        }
-    }
-
-    /** For the start of an asynchronous collective, which does not wait for earlier ones. */
-    void runAtOnce(Runnable start) {
-        engine.runLocked(() -> {
-            if (taken) {
-                throw overlap();
-            }
-            start.run();
-        });
-    }
-
-    private void take() {
-        engine.lock();
-        if (taken) {
-            engine.unlock();
-            throw overlap();
-        }
-        taken = true;
-    }
-
-    private IllegalStateException overlap() {
-        return new IllegalStateException(context.cannot("start a collective")
-                + "another is under way on this communicator. Give each thread a duplicate()");
-    }
-
-    void exit() {
-        taken = false;
-        engine.unlock();
     }
 
     void run(Runnable collective) {
@@ -70,15 +35,77 @@ final class CollectiveGuard {
         });
     }
 
+    /** It allocates nothing of its own. */
     <T extends @Nullable Object> T call(Supplier<T> collective) {
-        enter();
+        Section section = engine.lock();
         try {
-            return collective.get();
+            take();
+            try {
+                return collective.get();
+            } catch (Exception e) {
+                collectives.onFailure(e);
+                throw e;
+            } finally {
+                taken = false;
+            }
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            exit();
+            engine.unlock(section);
+        }
+    }
+
+    /** As {@link #call}, with no lambda. Without a source it reduces one value, given as its bits. */
+    long allReduce(@Nullable MemorySegment source, MemorySegment result, long bits, MemoryLayout layout, Op op) {
+        Section section = engine.lock();
+        try {
+            take();
+            try {
+                if (source == null) {
+                    return collectives.allReduce(
+                            bits, layout instanceof ValueLayout.OfLong ? Element.LONG : Element.DOUBLE, op);
+                }
+                collectives.allReduce(source, result, layout, op);
+                return 0;
+            } catch (Exception e) {
+                collectives.onFailure(e);
+                throw e;
+            } finally {
+                taken = false;
+            }
+        } catch (Error e) {
+            section.failure = e;
+            throw e;
+        } finally {
+            engine.unlock(section);
+        }
+    }
+
+    /** For the start of an asynchronous collective, which does not wait for earlier ones. */
+    void runAtOnce(Runnable start) {
+        engine.runLocked(() -> {
+            requireFree();
+            start.run();
+        });
+    }
+
+    private void take() {
+        requireFree();
+        taken = true;
+        try {
+            earlier.awaitEmpty();
+        } catch (RuntimeException e) {
+            taken = false;
+            throw e;
+        }
+        collectives.begin(null);
+    }
+
+    private void requireFree() {
+        if (taken) {
+            throw new IllegalStateException(context.cannot("start a collective")
+                    + "another is under way on this communicator. Give each thread a duplicate()");
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.oriel.runtime;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
@@ -21,7 +23,6 @@ import dev.oriel.collective.Ballot;
 import dev.oriel.collective.CollectiveQueue;
 import dev.oriel.collective.Collectives;
 import dev.oriel.datatype.CompiledType;
-import dev.oriel.datatype.Element;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.group.Contexts;
@@ -29,6 +30,7 @@ import dev.oriel.group.Group;
 import dev.oriel.message.Messages;
 import dev.oriel.message.PointToPoint;
 import dev.oriel.progress.Engine;
+import dev.oriel.recovery.CollectiveCalls;
 import dev.oriel.window.WindowFactory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
@@ -36,10 +38,12 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One rank's end of a communicator. It only finds the floor that each call is for. */
-final class GroupCommunicator implements Communicator {
+final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     final Context context;
     private final Engine engine;
     private final Rank rank;
@@ -50,6 +54,7 @@ final class GroupCommunicator implements Communicator {
     private final AsyncCollectives async;
     private final CollectiveGuard guard;
     private final Agreement agreement;
+    private final Supplier<@Nullable Void> barrier;
 
     /** The caller holds the lock. */
     GroupCommunicator(Rank rank, long id, Group group) {
@@ -60,7 +65,11 @@ final class GroupCommunicator implements Communicator {
         pointToPoint = new PointToPoint(messages);
         collectives = new Collectives(context, messages);
         queue = new CollectiveQueue(context);
-        guard = new CollectiveGuard(context, queue);
+        guard = new CollectiveGuard(context, collectives, queue);
+        barrier = () -> {
+            collectives.barrier("barrier");
+            return null;
+        };
         async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
         agreement = new Agreement(context);
         context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
@@ -194,15 +203,7 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public void barrier() {
-        guard.enter();
-        try {
-            collectives.barrier("barrier");
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            guard.exit();
-        }
+        var _ = guard.call(barrier);
     }
 
     @Override
@@ -217,15 +218,7 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public void allReduce(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        guard.enter();
-        try {
-            collectives.allReduce(source, result, element, op);
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            guard.exit();
-        }
+        var _ = guard.allReduce(requireNonNull(source), result, 0, element, op);
     }
 
     @Override
@@ -235,29 +228,13 @@ final class GroupCommunicator implements Communicator {
 
     @Override
     public long allReduce(long value, Op op) {
-        guard.enter();
-        try {
-            return collectives.allReduce(value, Element.LONG, op);
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            guard.exit();
-        }
+        return guard.allReduce(null, MemorySegment.NULL, value, JAVA_LONG, op);
     }
 
     @Override
     public double allReduce(double value, Op op) {
-        guard.enter();
-        try {
-            return Double.longBitsToDouble(
-                    collectives.allReduce(Double.doubleToRawLongBits(value), Element.DOUBLE, op));
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            guard.exit();
-        }
+        return Double.longBitsToDouble(
+                guard.allReduce(null, MemorySegment.NULL, Double.doubleToRawLongBits(value), JAVA_DOUBLE, op));
     }
 
     @Override
@@ -368,6 +345,11 @@ final class GroupCommunicator implements Communicator {
     @Override
     public void revoke() {
         engine.runLocked(context::revoke);
+    }
+
+    @Override
+    public void giveUp(String call, Throwable cause) {
+        engine.runLocked(() -> context.giveUp(call, cause));
     }
 
     @Override

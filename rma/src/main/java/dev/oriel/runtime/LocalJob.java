@@ -4,12 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
-import dev.oriel.RankFailedException;
-import dev.oriel.RankLeftException;
-import dev.oriel.RevokedException;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.progress.Scheduler;
+import dev.oriel.recovery.Consequences;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.transport.TransportProvider;
 import java.time.Duration;
@@ -123,9 +121,7 @@ public final class LocalJob {
 
     /** An exception that only reports another rank's end is no cause, even if it was thrown first. */
     public static boolean isConsequence(Throwable failure) {
-        return failure instanceof RankLeftException
-                || failure instanceof RankFailedException
-                || failure instanceof RevokedException;
+        return Consequences.find(failure) != null;
     }
 
     private void throwFirstCause() {

@@ -67,6 +67,11 @@ final class LossReporter implements LossListener {
         }
     }
 
+    @Override
+    public boolean hasEnded(int rank) {
+        return !processes.get(rank).isReachable();
+    }
+
     /** From here on, this rank's silence means nothing. */
     void close() {
         watchdog.close();

@@ -13,6 +13,7 @@ import dev.oriel.Status;
 import dev.oriel.Subscription;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
+import dev.oriel.recovery.CollectiveCalls;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -22,7 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A communicator that describes its calls to a watcher, as do its windows and descendants. */
-public final class WatchedCommunicator extends WatchedCollectives {
+public final class WatchedCommunicator extends WatchedCollectives implements CollectiveCalls.Member {
     private interface Wrapping<T> {
         T wrap(T window, Watcher watcher, Scope scope);
     }
@@ -63,6 +64,11 @@ public final class WatchedCommunicator extends WatchedCollectives {
     @Override
     public void revoke() {
         members.revoke();
+    }
+
+    @Override
+    public void giveUp(String call, Throwable cause) {
+        CollectiveCalls.giveUp(members, call, cause);
     }
 
     @Override

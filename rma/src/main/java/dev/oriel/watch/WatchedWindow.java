@@ -20,13 +20,14 @@ import dev.oriel.Epoch;
 import dev.oriel.Exposure;
 import dev.oriel.Window;
 import dev.oriel.memory.BusyMarker;
+import dev.oriel.recovery.CollectiveCalls;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A window that describes its calls to a watcher. */
-class WatchedWindow extends WatchedTransfers implements BusyMarker {
+class WatchedWindow extends WatchedTransfers implements BusyMarker, CollectiveCalls.Signalling {
     private static final int[] NO_ONE = {};
 
     WatchedWindow(Window window, Watcher watcher, Scope scope) {
@@ -82,6 +83,11 @@ class WatchedWindow extends WatchedTransfers implements BusyMarker {
     @Override
     public long signalCount(int signal) {
         return get(call(AWAIT_SIGNAL, "signalCount").tag(signal), () -> window.signalCount(signal));
+    }
+
+    @Override
+    public void useSignalsForCollectives() {
+        CollectiveCalls.useSignalsOf(window);
     }
 
     @Override

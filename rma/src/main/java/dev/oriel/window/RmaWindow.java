@@ -18,7 +18,7 @@ import dev.oriel.Window;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
-import dev.oriel.progress.Engine;
+import dev.oriel.recovery.CollectiveCalls;
 import dev.oriel.window.epoch.EpochState;
 import dev.oriel.window.epoch.Locks;
 import dev.oriel.window.epoch.Signals;
@@ -38,7 +38,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One rank's end of a window. It copies what is nothing but a copy, and hands every other call on. */
-class RmaWindow implements Window {
+class RmaWindow implements Window, CollectiveCalls.Signalling {
     final Context context;
     final Parts parts;
     final Attachments attachments;
@@ -48,6 +48,7 @@ class RmaWindow implements Window {
     private final @Nullable Target[] table;
     private final Operations operations;
     private final Signals signals;
+    private final Runnable polling = this::poll;
 
     RmaWindow(WindowHandler handler, MemorySegment local) {
         this.handler = handler;
@@ -365,6 +366,11 @@ class RmaWindow implements Window {
         return signals.count(signal);
     }
 
+    @Override
+    public void useSignalsForCollectives() {
+        signals.useForCollectives();
+    }
+
     // Epochs
 
     @Override
@@ -423,6 +429,8 @@ class RmaWindow implements Window {
     @Override
     public void flushLocal(int rank) {
         flush(rank, Flush.LOCAL, "flushLocal");
+        // A get on this host is a plain load, which a later one could pass.
+        VarHandle.acquireFence();
     }
 
     @Override
@@ -434,24 +442,20 @@ class RmaWindow implements Window {
     @Override
     public void flushLocalAll() {
         handler.epochs.flush(EpochState.ALL, Flush.LOCAL, "flushLocalAll");
+        VarHandle.acquireFence();
     }
 
     @Override
     public void sync() {
-        Engine engine = context.engine();
-        engine.lock();
-        try {
-            context.requireOpen("sync");
-            // A loop that syncs is waiting for a put, which may be waiting for a poll.
-            context.engine().poll();
-            context.engine().letOthersIn();
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
-        }
+        context.engine().runLocked(polling);
         VarHandle.fullFence();
+    }
+
+    /** A loop that syncs is waiting for a put, which may be waiting for a poll. */
+    private void poll() {
+        context.requireOpen("sync");
+        context.engine().poll();
+        context.engine().letOthersIn();
     }
 
     @Override
@@ -503,9 +507,12 @@ class RmaWindow implements Window {
     private long load(int rank, long offset, ValueLayout layout, Element element) {
         operations.requireAligned(layout, offset, "get");
         Target target = known(rank);
-        return target != null && target.admitsAtOnce(offset, element.bytes())
+        long bits = target != null && target.admitsAtOnce(offset, element.bytes())
                 ? Words.load(target.mapping(), offset, element.bytes())
                 : operations.word(GET, rank, offset, element, Op.NO_OP, 0, 0);
+        // This get is complete on return, as after a local flush.
+        VarHandle.acquireFence();
+        return bits;
     }
 
     /** The calls are named by literals, since the JIT takes no field of an enum for a constant. */

@@ -173,7 +173,8 @@ public final class WindowFactory {
         for (int member = 0; member < descriptors.length; member++) {
             if (all.get() != 0) {
                 String cause = collectives.broadcast(member, failure == null ? "" : "" + failure.getMessage());
-                throw new OutOfResourcesException(parent.cannot(call) + "on rank " + member + ", " + cause, failure);
+                throw collectives.onAll(
+                        new OutOfResourcesException(parent.cannot(call) + "on rank " + member + ", " + cause, failure));
             }
             descriptors[member] = Descriptor.readFrom(all);
         }

@@ -63,7 +63,9 @@ final class WindowHandler implements Handler {
             }
             case REPLY, FAULT, LOCK_ANSWER, KEY_LENT, KEY_RECALLED -> targets.onAnswer(member, type, record);
             case COUNT ->
-                parts.own.control().set(NOTICES[record.getInt(Count.NOTICE)].from(member), record.getLong(Count.VALUE));
+                parts.own
+                        .control()
+                        .set(record.getEnum(Count.NOTICE, NOTICES).from(member), record.getLong(Count.VALUE));
             case LOCK_REQUEST -> targetLock.onRequest(member, record);
             case UNLOCK -> targetLock.onUnlock(member);
             case KEY_RETURNED -> attachments.onReturned(member, record.getLong(KeyReturned.START));
@@ -89,6 +91,12 @@ final class WindowHandler implements Handler {
     @Override
     public void onRevoked() {
         targets.onRevoked();
+    }
+
+    @Override
+    public void onStop() {
+        targets.onRevoked();
+        parts.stop();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.oriel.wire;
 
+import dev.oriel.transport.DamagedRecordException;
 import dev.oriel.transport.Landing;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +51,7 @@ public final class ExpectedPayload {
     public void startPayload(long announcedBytes, Landing into) {
         if (destination != null) {
             if (announcedBytes != bytes) {
-                throw new IllegalArgumentException("a payload of " + announcedBytes + " bytes instead of " + bytes);
+                throw new DamagedRecordException("a payload of " + announcedBytes + " bytes instead of " + bytes);
             }
             into.set(destination, offset);
             landing = into;

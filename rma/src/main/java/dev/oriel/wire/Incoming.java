@@ -3,6 +3,7 @@ package dev.oriel.wire;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.oriel.transport.DamagedRecordException;
 import java.lang.foreign.MemorySegment;
 
 /** The record being handled. It is reused, so a handler copies what it keeps. */
@@ -26,6 +27,7 @@ public final class Incoming {
         context = buffer.get(JAVA_LONG_UNALIGNED, at + RecordFormat.CONTEXT);
         low = buffer.get(JAVA_LONG_UNALIGNED, at + RecordFormat.LOW);
         high = buffer.get(JAVA_LONG_UNALIGNED, at + RecordFormat.HIGH);
+        require(RecordType.exists((byte) head), "an unknown type");
         int bytes = RecordFormat.sizeOf(dataBytes());
         require(bytes <= availableBytes, "a length beyond the fragment");
         return bytes;
@@ -43,6 +45,13 @@ public final class Incoming {
         assert field.type() == type();
         long word = field.word() == 0 ? head : field.word() == 1 ? low : high;
         return word >>> field.shift() & -1L >>> -field.bits();
+    }
+
+    /** The constant whose ordinal is in a field. */
+    public <E> E getEnum(Codec.Field field, E[] constants) {
+        long ordinal = getLong(field);
+        require(ordinal < constants.length, "an unknown constant");
+        return constants[(int) ordinal];
     }
 
     public int getInt(Codec.Field field) {
@@ -76,10 +85,10 @@ public final class Incoming {
         return buffer.asSlice(dataOffset(), dataBytes()).toArray(JAVA_BYTE);
     }
 
-    /** Refuses a record that no healthy rank sends. Like any exception from a handler, this cuts the sender off. */
+    /** Refuses a record that no healthy rank sends. This cuts the sender off. */
     public void require(boolean wellFormed, String fault) {
         if (!wellFormed) {
-            throw new IllegalArgumentException("a record with " + fault);
+            throw new DamagedRecordException(fault);
         }
     }
 }

@@ -5,6 +5,7 @@ public interface MessageRecords {
     interface Eager {
         Codec CODEC = new Codec(RecordType.MESSAGE);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
+        Codec.Field IS_FROM_HANDLER = CODEC.addFlag();
         Codec.Field TAG = CODEC.addInt();
     }
 
@@ -27,6 +28,7 @@ public interface MessageRecords {
     interface Offer {
         Codec CODEC = new Codec(RecordType.OFFER);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
+        Codec.Field IS_FROM_HANDLER = CODEC.addFlag();
         Codec.Field TAG = CODEC.addInt();
         Codec.Field NUMBER = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();

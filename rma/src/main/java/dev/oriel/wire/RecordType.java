@@ -61,6 +61,10 @@ public enum RecordType {
         return ordinal();
     }
 
+    static boolean exists(int code) {
+        return code >= 0 && code < BY_CODE.length;
+    }
+
     static RecordType of(int code) {
         return BY_CODE[code];
     }

@@ -6,6 +6,7 @@ import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.bootstrap.Bootstrap;
 import dev.oriel.group.Contexts;
+import dev.oriel.group.LossListener;
 import dev.oriel.group.Timeouts;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
@@ -218,7 +219,7 @@ final class Simulation {
 
     private void thaw(int rank) {
         unheard.set(rank);
-        engineOf(rank).error = new InjectedError();
+        engineOf(rank).lockFree.failure = new InjectedError();
         threads.freeze(rank, 0);
     }
 
@@ -242,17 +243,32 @@ final class Simulation {
         Contexts contexts = new Contexts(
                 new Engine(topology, transports, new Turns(rank)),
                 new Timeouts(TIMEOUT_NANOS, 2 * TIMEOUT_NANOS),
-                (other, cause, mustEnd) -> onLoss(rank, other, cause, mustEnd));
+                new Processes(rank));
         SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
         return new Rank(contexts, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, eagerBytes, false);
     }
 
-    private void onLoss(int reporter, int rank, String cause, boolean mustEnd) {
-        if (!unheard.get(reporter)) {
-            lose(rank, cause);
+    /** As one rank sees them. */
+    private final class Processes implements LossListener {
+        private final int self;
+
+        Processes(int self) {
+            this.self = self;
         }
-        if (mustEnd && rank != reporter && hosts[rank] == hosts[reporter]) {
-            kill(rank);
+
+        @Override
+        public void onLoss(int rank, String cause, boolean mustEnd) {
+            if (!unheard.get(self)) {
+                lose(rank, cause);
+            }
+            if (mustEnd && rank != self && hosts[rank] == hosts[self]) {
+                kill(rank);
+            }
+        }
+
+        @Override
+        public boolean hasEnded(int rank) {
+            return frozen.get(rank) || ended.get(rank);
         }
     }
 

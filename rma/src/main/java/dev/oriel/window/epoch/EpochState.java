@@ -4,6 +4,7 @@ import dev.oriel.EpochException;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.memory.Notice;
@@ -66,17 +67,17 @@ public final class EpochState {
         if (known != null && (onlyUnderLock ? known.isLocked() : known.isOpen())) {
             return known;
         }
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (onlyUnderLock) {
                 requireLocked(member, call);
             }
             return openGate(member, call);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -108,7 +109,7 @@ public final class EpochState {
 
     /** Takes the lock, and flushes a member that this rank has locked, or all. */
     public void flush(int member, Flush depth, String call) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (member != ALL) {
                 requireLocked(member, call);
@@ -122,10 +123,10 @@ public final class EpochState {
             targets.flushAll(depth, call);
             context.requireDeathsAcknowledged(call);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 

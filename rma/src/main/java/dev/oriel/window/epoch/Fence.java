@@ -19,7 +19,6 @@ import dev.oriel.window.path.Path.Flush;
  */
 public final class Fence {
     private static final int NO_ONE = -1;
-    private static final OutOfLine<Fence> RUN = new OutOfLine<>((fence, _, last, _) -> fence.lockAndRun(last != 0));
 
     private final Context context;
     private final Engine engine;
@@ -44,26 +43,18 @@ public final class Fence {
 
     /** Takes the lock. */
     public void run(boolean last) {
-        RUN.call(this, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
+        var _ = engine.locked(this, last ? fence -> fence.runLocked(true) : fence -> fence.runLocked(false));
     }
 
-    private long lockAndRun(boolean last) {
-        engine.lock();
+    private boolean runLocked(boolean last) {
+        context.requireUsable("fence");
+        state.requireOnlyFence("fence");
+        postStart.requireNoExposure("fence");
         try {
-            context.requireUsable("fence");
-            state.requireOnlyFence("fence");
-            postStart.requireNoExposure("fence");
-            try {
-                flushAndMeet("fence");
-            } finally {
-                state.endFence(!last);
-            }
-            return number;
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
+            flushAndMeet("fence");
+            return true;
         } finally {
-            engine.unlock();
+            state.endFence(!last);
         }
     }
 

@@ -5,6 +5,7 @@ import dev.oriel.Epoch;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.path.Path.Flush;
 import dev.oriel.window.path.Target;
@@ -45,7 +46,7 @@ public final class Locks {
                 }
             } catch (Error e) {
                 // Others would wait for good for a lock that stays held.
-                locks.engine.error = e;
+                locks.engine.lockFree.failure = e;
                 throw e;
             }
         }
@@ -95,10 +96,10 @@ public final class Locks {
             }
         } catch (Error e) {
             // The lock may be taken, and only this rank's end would then release those who wait for it.
-            engine.error = e;
+            engine.lockFree.failure = e;
             throw e;
         }
-        engine.lock();
+        Section section = engine.lock();
         try {
             if ((flags & ALL) != 0) {
                 lockAll((flags & UNCHECKED) != 0);
@@ -107,10 +108,10 @@ public final class Locks {
             }
             return flags;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -119,7 +120,7 @@ public final class Locks {
         if (uncontended != null && state.uncontended.tryUnlock(uncontended)) {
             return flags;
         }
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (context.isClosed() || member == Communicator.NO_RANK) {
                 return flags;
@@ -134,10 +135,10 @@ public final class Locks {
             }
             return flags;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -205,20 +206,23 @@ public final class Locks {
     private void unlockAll(boolean unchecked) {
         try {
             targets.flushAll(Flush.REMOTE, "unlock");
-        } catch (Error e) {
-            engine.error = e;
+        } catch (RuntimeException e) {
+            releaseAll(unchecked);
             throw e;
-        } finally {
-            if (unchecked) {
-                state.uncheckedLocksOnAll--;
-                targets.shutGates();
-            }
-            releaseRange(0, unchecked ? 0 : context.size());
-            engine.poll();
         }
+        releaseAll(unchecked);
         // As with a single lock, the next one of any rank then finds these gone.
         targets.flushAll(Flush.REMOTE, "unlock");
         context.requireDeathsAcknowledged("unlock");
+    }
+
+    private void releaseAll(boolean unchecked) {
+        if (unchecked) {
+            state.uncheckedLocksOnAll--;
+            targets.shutGates();
+        }
+        releaseRange(0, unchecked ? 0 : context.size());
+        engine.poll();
     }
 
     /** Ends one passive epoch, with its locks on some members. */

@@ -91,7 +91,10 @@ final class OriginLock {
         if (requested) {
             requested = false;
             granted = false;
-            lock.release();
+            // A rank that has stopped keeps its locks, since the data may be half changed.
+            if (!context.engine().isStopped()) {
+                lock.release();
+            }
         }
     }
 

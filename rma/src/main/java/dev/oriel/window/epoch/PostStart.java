@@ -7,6 +7,7 @@ import dev.oriel.RankFailedException;
 import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.ControlBlock.Slot;
@@ -83,7 +84,7 @@ public final class PostStart {
     private long begin(int[] ranks, boolean posts, boolean starts) {
         String call = !starts ? "post" : posts ? "exchange" : "start";
         EpochGroup.check(context, ranks, call);
-        engine.lock();
+        Section section = engine.lock();
         try {
             context.requireUsable(call);
             if (starts) {
@@ -104,15 +105,15 @@ public final class PostStart {
             }
             return serial;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
     private long end(long serial) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (openAccess == serial && !context.isClosed()) {
                 openAccess = NONE;
@@ -129,18 +130,18 @@ public final class PostStart {
             }
             return NONE;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
             if (openExposure == serial) {
                 openExposure = NONE;
             }
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
     private boolean test(long serial) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             if (openExposure == serial) {
                 engine.poll();
@@ -148,10 +149,10 @@ public final class PostStart {
             }
             return openExposure != serial;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 

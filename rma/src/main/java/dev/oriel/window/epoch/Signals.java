@@ -3,6 +3,7 @@ package dev.oriel.window.epoch;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
 import java.lang.invoke.VarHandle;
@@ -10,7 +11,21 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Counters that an origin raises behind its data, on that data's path. The last three methods take the lock. */
-public record Signals(Context context, EpochState state) {
+public final class Signals {
+    private final Context context;
+    private final EpochState state;
+    private boolean areCollective;
+
+    public Signals(Context context, EpochState state) {
+        this.context = context;
+        this.state = state;
+    }
+
+    /** From now on a wait needs all members alive, since its senders may give up at any member's death. */
+    public void useForCollectives() {
+        areCollective = true;
+    }
+
     public void requireSignal(int signal, String call) {
         if (signal < 0 || signal >= ControlBlock.SIGNALS) {
             throw new IndexOutOfBoundsException(context.cannot(call) + "there is no signal " + signal
@@ -21,30 +36,30 @@ public record Signals(Context context, EpochState state) {
     /** The member and the signal have been checked. */
     public void raise(int member, int signal, String call) {
         Engine engine = context.engine();
-        engine.lock();
+        Section section = engine.lock();
         try {
             state.admit(member, true, call).path.signal(signal, call);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
     public long count(int signal) {
         requireSignal(signal, "signalCount");
         Engine engine = context.engine();
-        engine.lock();
+        Section section = engine.lock();
         try {
             context.requireOpen("signalCount");
             context.engine().poll();
             return state.parts.own.control().get(ControlBlock.signal(signal));
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -53,23 +68,31 @@ public record Signals(Context context, EpochState state) {
         requireSignal(signal, call);
         EpochGroup.check(context, senders, call);
         Engine engine = context.engine();
-        engine.lock();
+        Section section = engine.lock();
         try (Wait wait = context.await("a signal", senders.length == 1 ? senders[0] : -1)) {
-            context.requireUsable(call);
+            requireUsable(call);
             while (state.parts.own.control().get(ControlBlock.signal(signal)) < atLeast) {
                 requireSenders(senders, call);
                 wait.throwIfInterrupted();
                 wait.throwAfter(timeout);
                 wait.pause();
-                context.requireUsable(call);
+                requireUsable(call);
             }
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
         VarHandle.fullFence();
+    }
+
+    private void requireUsable(String call) {
+        if (areCollective) {
+            context.requireAllAlive(call);
+        } else {
+            context.requireUsable(call);
+        }
     }
 
     /** One sender's departure proves nothing, since it may have signalled first. */

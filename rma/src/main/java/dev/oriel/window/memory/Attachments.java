@@ -10,6 +10,7 @@ import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.transport.Region;
 import dev.oriel.transport.UnpinnableMemoryException;
+import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.wire.RecordType;
 import dev.oriel.wire.WindowRecords.KeyRecalled;
 import java.lang.foreign.Arena;
@@ -29,7 +30,7 @@ public final class Attachments {
     public static final class Attachment extends Extents.Extent {
         public final MemorySegment memory;
         public final @Nullable Region region;
-        /** The members that have its key, a mapping of it, or a payload that may still be on its way. */
+        /** The members that have its key, or a payload that may still be on its way. */
         public final BitSet borrowers = new BitSet(0);
 
         /** The lifetime of the program's view, if it has one. */
@@ -52,8 +53,8 @@ public final class Attachments {
     private final Extents<Attachment> served = new Extents<>();
     private final List<Attachment> recalling = new ArrayList<>(0);
     private final boolean longAtomics;
-    /** Where members on this host say that they have mapped exposed memory. */
-    private @Nullable ControlBlock claims;
+    /** Where members on this host count their accesses to exposed memory. */
+    private @Nullable ControlBlock exposure;
 
     private @Nullable Offsets offsets;
     private boolean closing;
@@ -88,7 +89,7 @@ public final class Attachments {
     /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
     @SuppressWarnings("MustBeClosedChecker") // By withdraw().
     public MemorySegment expose(MemorySegment memory, ControlBlock control) {
-        claims = control;
+        exposure = control;
         Attachment attachment = add(0, memory, "expose");
         attachment.view = Arena.ofShared();
         return Segments.view(memory.address(), memory.byteSize(), attachment.view);
@@ -161,7 +162,7 @@ public final class Attachments {
     private @Nullable Region register(long start, MemorySegment memory) {
         try {
             // A card would go on writing to a file's pages after the file had dropped them.
-            return memory.isMapped() ? null : engine.registry().register(memory, longAtomics);
+            return Buffers.mapsFile(memory) ? null : engine.registry().register(memory, longAtomics);
         } catch (UnpinnableMemoryException servedByRecords) {
             return null;
         } catch (RuntimeException e) {
@@ -186,6 +187,9 @@ public final class Attachments {
             }
             attachment.withdrawing = true;
             served.remove(attachment);
+            if (exposure != null && !context.isReleased()) {
+                awaitMappedAccesses(exposure, wait);
+            }
             recall(attachment, wait);
             while (!tryClose(attachment.view)) {
                 wait.pauseBriefly();
@@ -199,12 +203,25 @@ public final class Attachments {
         }
     }
 
+    private void awaitMappedAccesses(ControlBlock control, Wait wait) {
+        control.withdrawExposed();
+        for (int member = 0; member < context.size(); member++) {
+            while (!engine.isStopped()
+                    && !context.isReleased()
+                    && control.get(Slot.EXPOSED_ACCESSES.of(member)) != 0
+                    && !context.hasStopped(member)) {
+                wait.pauseBriefly();
+            }
+        }
+        if (!context.isReleased()) {
+            control.withdrawExposed();
+        }
+    }
+
     private void recall(Attachment attachment, Wait wait) {
         recalling.add(attachment);
         BitSet borrowers = attachment.borrowers;
-        if (claims != null && !context.isReleased()) {
-            claims.withdrawExposed(context.size(), borrowers::set);
-        }
+
         for (int member : borrowers.stream().toArray()) {
             context.newRecord(member, RecordType.KEY_RECALLED)
                     .set(KeyRecalled.START, attachment.start)

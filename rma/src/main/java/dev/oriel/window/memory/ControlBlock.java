@@ -7,7 +7,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-import java.util.function.IntConsumer;
 import org.agrona.BitUtil;
 
 /**
@@ -19,11 +18,12 @@ public record ControlBlock(MemorySegment memory) {
     private static final int PAGE_BYTES = 4096;
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
             JAVA_LONG.withName("accumulateLock"),
-            JAVA_LONG.withName("withdrawn"),
+            JAVA_LONG.withName("withdrawal"),
             MemoryLayout.paddingLayout(112),
             MemoryLayout.sequenceLayout(SIGNALS, JAVA_LONG).withName("signals"));
     private static final long FIRST_SIGNAL = HEADER.byteOffset(groupElement("signals"));
-    private static final long WITHDRAWN = HEADER.byteOffset(groupElement("withdrawn"));
+    private static final long WITHDRAWAL = HEADER.byteOffset(groupElement("withdrawal"));
+    private static final long WITHDRAWN = 2;
     private static final long FIRST_MEMBER = HEADER.byteSize();
     private static final long MEMBER_BYTES = 64;
     private static final VarHandle WORD = JAVA_LONG.varHandle();
@@ -44,8 +44,8 @@ public record ControlBlock(MemorySegment memory) {
         RECORDS_ANNOUNCED,
         /** How many of its records the owner has applied. */
         RECORDS_APPLIED,
-        /** Whether it has mapped the exposed memory. */
-        MAPS_EXPOSED;
+        /** How many of its threads are in the middle of an access to the exposed memory, through a mapping. */
+        EXPOSED_ACCESSES;
 
         @SuppressWarnings("EnumOrdinal") // All ranks of a job run the same protocol version.
         public long of(int member) {
@@ -90,29 +90,42 @@ public record ControlBlock(MemorySegment memory) {
         return (long) WORD.getAndAdd(asNative(memory), word, addend);
     }
 
-    /** Says that a member maps the exposed memory, and tells whether it may. Either it sees a withdrawal, or that sees it. */
-    boolean claimExposed(int member) {
-        getAndAdd(Slot.MAPS_EXPOSED.of(member), 1);
-        return get(WITHDRAWN) == 0;
+    /** Counts an access to the exposed memory, and tells whether it may go on. Either it sees a withdrawal, or that sees it. */
+    public boolean enterExposed(int member) {
+        getAndAdd(Slot.EXPOSED_ACCESSES.of(member), 1);
+        return get(WITHDRAWAL) == 0;
     }
 
-    /** Admits no more claims, and names the members that have one. */
-    void withdrawExposed(int members, IntConsumer claimants) {
-        getAndAdd(WITHDRAWN, 1);
-        for (int member = 0; member < members; member++) {
-            if (get(Slot.MAPS_EXPOSED.of(member)) != 0) {
-                claimants.accept(member);
-            }
-        }
+    /** Follows {@link #enterExposed}, and tells whether the memory was there throughout. A rank that stops waits for no one. */
+    public boolean exitExposed(int member) {
+        VarHandle.acquireFence();
+        boolean wasThere = get(WITHDRAWAL) < WITHDRAWN;
+        getAndAdd(Slot.EXPOSED_ACCESSES.of(member), -1);
+        return wasThere;
+    }
+
+    /** The owner calls this twice: to admit no more accesses, and once those under way have ended. */
+    void withdrawExposed() {
+        getAndAdd(WITHDRAWAL, 1);
     }
 
     boolean compareAndSet(long word, long expected, long value) {
         return WORD.compareAndSet(asNative(memory), word, expected, value);
     }
 
+    /** Frees what a member's threads held in the middle of an access, when they lost their view of a part. */
+    static void endAccessesOf(MemorySegment part, int member) {
+        // Plain accesses, since the first use of a VarHandle takes heap. No one else changes these words meanwhile.
+        VarHandle.fullFence();
+        part.set(JAVA_LONG, Slot.EXPOSED_ACCESSES.of(member), 0);
+        if (part.get(JAVA_LONG, ACCUMULATE_LOCK) == member + 1L) {
+            part.set(JAVA_LONG, ACCUMULATE_LOCK, 0);
+        }
+    }
+
     /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */
     void freeLocksOf(int member, int members) {
-        compareAndSet(ACCUMULATE_LOCK, member + 1L, 0);
+        endAccessesOf(memory, member);
         lockWords(members).compareAndSet(LockWords.UNCONTENDED_HOLDER, member + 1L, 0);
     }
 }

@@ -9,7 +9,6 @@ import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Reductions;
 import dev.oriel.group.Context;
-import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Atomic operations on one part by a CPU, be it an origin's or the target's. They belong between {@link #lock} and
- * {@link #unlock}. The lock names its holder, so that it can be taken from a dead one. None needs the engine's lock.
+ * {@link #unlock}. The lock names its holder, so that it can be taken from one that has stopped. None needs the engine's lock.
  *
  * @param lockFree whether the window takes only longs, which the CPU's own instructions change with no lock
  */
@@ -45,7 +44,7 @@ public record CpuAtomics(ControlBlock control, Context context, int target, bool
             return true;
         }
         long holder = control.get(ACCUMULATE_LOCK);
-        return (holder == FREE || context.isDead((int) holder - 1)) && takeFrom(holder);
+        return (holder == FREE || context.hasStopped((int) holder - 1)) && takeFrom(holder);
     }
 
     public void unlock() {
@@ -128,18 +127,17 @@ public record CpuAtomics(ControlBlock control, Context context, int target, bool
                 return;
             }
         }
-        Engine engine = context.engine();
-        engine.lock();
+        var _ = context.engine().locked(this, CpuAtomics::awaitLock);
+    }
+
+    private boolean awaitLock() {
+        context.requireAlive(target, "accumulate");
         try (Wait wait = context.await("another accumulate to end", target)) {
             while (!tryLock()) {
-                context.requireAlive(target, "accumulate");
                 wait.pauseBriefly();
+                context.requireAlive(target, "accumulate");
             }
-        } catch (Error e) {
-            engine.error = e;
-            throw e;
-        } finally {
-            engine.unlock();
+            return true;
         }
     }
 }

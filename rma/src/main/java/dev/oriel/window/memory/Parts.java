@@ -6,16 +6,13 @@ import dev.oriel.ffm.libc.Segments;
 import dev.oriel.group.Context;
 import dev.oriel.shm.Arenas;
 import dev.oriel.shm.Lender;
-import dev.oriel.shm.Mappings;
 import dev.oriel.shm.PeerBlocks;
 import dev.oriel.shm.SharedMemory;
 import dev.oriel.shm.UnreachableMemoryException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +37,12 @@ public final class Parts {
     public final Part own;
 
     private final SharedMemory memory;
-    private final Arena programViews = Arena.ofShared();
+    private final Arena localView = Arena.ofShared();
+    private final Arena peerViews = Arena.ofShared();
     private final Arena serviceViews = Arena.ofShared();
     private final @Nullable Part[] mapped;
     private final List<SharedMemory> peers = new ArrayList<>();
-    private final Map<Integer, Mappings> exposed = new HashMap<>();
+    private final List<SharedMemory> exposed = new ArrayList<>(0);
     /** The program and the service to others. */
     private final AtomicInteger users = new AtomicInteger(2);
 
@@ -57,7 +55,7 @@ public final class Parts {
         this.memory = memory;
         own = view(memory, serviceViews);
         mapped = new Part[context.size()];
-        mapped[context.self()] = view(memory, programViews);
+        mapped[context.self()] = view(memory, localView);
     }
 
     public void describe(Descriptor[] all) {
@@ -93,34 +91,21 @@ public final class Parts {
                 context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
                 throw context.failed(member, call);
             }
-            part = view(peers.getLast(), programViews);
+            part = view(peers.getLast(), peerViews);
             mapped[member] = part;
         }
         return part;
     }
 
-    /** Another member's exposed memory, if that can be mapped. The member will recall it before it withdraws it. */
-    public @Nullable MemorySegment mapExposed(int member, ControlBlock control) {
+    /** Another member's exposed memory, if that can be mapped. Each access must be {@linkplain ControlBlock#enterExposed counted}. */
+    public @Nullable MemorySegment mapExposed(int member) {
         Descriptor descriptor = descriptors[member];
         SharedMemory block = descriptor.block().bytes() == 0 ? null : PeerBlocks.tryOpen(descriptor.block());
         if (block == null) {
             return null;
         }
-        MemorySegment data = exposed.computeIfAbsent(member, _ -> new Mappings())
-                .add(block)
-                .asSlice(descriptor.blockOffset(), descriptor.bytes());
-        if (control.claimExposed(context.self())) {
-            return data;
-        }
-        unmapExposed(member);
-        return null;
-    }
-
-    public void unmapExposed(int member) {
-        Mappings mappings = exposed.remove(member);
-        if (mappings != null) {
-            mappings.close();
-        }
+        exposed.add(block);
+        return Segments.view(block.segment().address() + descriptor.blockOffset(), descriptor.bytes(), peerViews);
     }
 
     /** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
@@ -139,7 +124,7 @@ public final class Parts {
                 }
                 if (peer != null) {
                     peers.add(peer);
-                    mapped[member] = view(peer, programViews);
+                    mapped[member] = view(peer, peerViews);
                 }
             }
         }
@@ -156,20 +141,35 @@ public final class Parts {
 
     /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
     public void close() {
-        List<Mappings> exposedViews = List.copyOf(exposed.values());
         context.engine().unlocked(() -> {
-            exposedViews.forEach(Mappings::close);
-            programViews.close();
+            localView.close();
+            closePeerViews();
         });
-        List.copyOf(exposed.keySet()).forEach(this::unmapExposed);
-        // A thread that had just taken a lock has lost its view, and with it the means to unlock.
-        new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
-        for (SharedMemory peer : peers) {
-            new ControlBlock(peer.segment()).freeLocksOf(context.self(), context.size());
-            peer.close();
+        // A rank that has stopped keeps its locks, since the data may be half changed.
+        if (!context.engine().isStopped()) {
+            new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
+            peers.forEach(peer -> new ControlBlock(peer.segment()).freeLocksOf(context.self(), context.size()));
         }
+        peers.forEach(SharedMemory::close);
         peers.clear();
+
+        exposed.forEach(SharedMemory::close);
         unmapAfterLastUse();
+    }
+
+    /** Ends this rank's access to the other members' memory, as it stops. It allocates nothing. */
+    public void stop() {
+        closePeerViews();
+        for (int i = 0; i < peers.size(); i++) {
+            ControlBlock.endAccessesOf(peers.get(i).segment(), context.self());
+        }
+    }
+
+    /** Once this returns, no thread is in the middle of an access. */
+    private synchronized void closePeerViews() {
+        if (peerViews.scope().isAlive()) {
+            peerViews.close();
+        }
     }
 
     /** Ends the service to others. */

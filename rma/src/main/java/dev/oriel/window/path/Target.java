@@ -41,8 +41,8 @@ public final class Target {
             "UnusedVariable") // Keeps the counts off the gate's cache line, and the gate is used through GATE.
     private long pad1, pad2, pad3, pad4, pad5, pad6, pad7, gate;
 
-    private long mappedBytes;
-    private boolean completesAtOnce;
+    private final long mappedBytes;
+    private final boolean completesAtOnce;
 
     Target(int member, Path path, @Nullable MemorySegment mapping, @Nullable LockQueue queue, boolean completesAtOnce) {
         this.completesAtOnce = completesAtOnce;
@@ -80,12 +80,6 @@ public final class Target {
 
     public boolean maps(long offset, long size) {
         return offset >= 0 && offset <= mappedBytes - size;
-    }
-
-    /** The memory is about to be withdrawn. An access that has been admitted already throws, since its view dies. */
-    void forgetMapping() {
-        mappedBytes = -1;
-        completesAtOnce = false;
     }
 
     /** The memory of an access that was {@linkplain #admitsAtOnce admitted at once}, which is nothing but a copy. */

@@ -74,18 +74,15 @@ public final class Targets {
         }
         MemorySegment data = parts.flavor == Flavor.DYNAMIC ? null : mappingOf(member, call);
         LockQueue queue = new LockQueue(parts.map(member, call).control(), parts, member);
-        boolean isRecallable = parts.flavor == Flavor.EXPOSED && data == null;
-        data = isRecallable ? parts.mapExposed(member, queue.control) : data;
+        boolean canBeWithdrawn = parts.flavor == Flavor.EXPOSED && data == null;
+        data = canBeWithdrawn ? parts.mapExposed(member) : data;
         MappedPath mapped = new MappedPath(queue, data == null ? MemorySegment.NULL : data, staging);
         boolean mapsAll = data != null && !parts.descriptorOf(member).cardAtomics();
-        return mapsAll && !isRecallable
-                ? new Target(member, mapped, data, queue, true)
-                : new Target(
-                        member,
-                        new RingPath(parts, member, touched, mapped, data != null, mapsAll),
-                        data,
-                        null,
-                        mapsAll);
+        if (mapsAll && !canBeWithdrawn) {
+            return new Target(member, mapped, data, queue, true);
+        }
+        Path ring = new RingPath(parts, member, touched, mapped, data != null, mapsAll);
+        return new Target(member, ring, canBeWithdrawn ? null : data, null, mapsAll);
     }
 
     public void openGate(Target target, long state) {
@@ -161,10 +158,7 @@ public final class Targets {
     public void onAnswer(int member, RecordType type, Incoming record) {
         RecordPath path = recordPathTo(member);
         record.require(path != null, "an answer that no one asked for");
-        if (type == RecordType.KEY_RECALLED) {
-            requireNonNull(table[member]).forgetMapping();
-            parts.unmapExposed(member);
-        }
+
         requireNonNull(path).onAnswer(type, record);
     }
 

@@ -57,13 +57,13 @@ public final class UncontendedLocks {
         try {
             queue.unlockUncontended();
             return queue.isEmpty() && target.offersUncontendedLock();
-        } catch (IllegalStateException windowClosed) {
-            return true;
+        } catch (IllegalStateException closedOrStopped) {
+            return false;
         }
     }
 
     public void wakeWaiters(Target target) {
-        if (!context.isClosed()) {
+        if (!context.isClosed() && !context.engine().isStopped()) {
             requireNonNull(target.queue).wakeWaiters();
         }
     }

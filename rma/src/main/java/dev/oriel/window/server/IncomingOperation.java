@@ -10,6 +10,8 @@ import dev.oriel.wire.WindowRecords.Operation;
 final class IncomingOperation {
     static final Op[] OPERATORS = Op.values();
     private static final Opcode[] OPCODES = Opcode.values();
+    /** More than any window has, and small enough that a record's blocks cannot overflow a long. */
+    private static final long MAX_STRIDE_BYTES = 1L << 47;
 
     Opcode opcode = Opcode.PUT;
     boolean hasPayload;
@@ -30,7 +32,7 @@ final class IncomingOperation {
     /** Refuses any span that overflows or is too large. */
     void decode(Incoming record) {
         boolean strided = record.is(Operation.IS_STRIDED);
-        opcode = OPCODES[record.getInt(Operation.OPCODE)];
+        opcode = record.getEnum(Operation.OPCODE, OPCODES);
         hasPayload = record.is(Operation.AS_PAYLOAD);
         offset = record.getLong(Operation.OFFSET);
         bytes = record.getLong(Operation.BYTES);
@@ -42,9 +44,12 @@ final class IncomingOperation {
         count = strided ? bytes / blockBytes : 1;
         dataOffset = record.dataOffset() + (strided ? Operation.STRIDE_PREFIX_BYTES : 0);
         dataBytes = record.dataBytes() - (strided ? Operation.STRIDE_PREFIX_BYTES : 0);
-        long lastBlock = Math.multiplyExact(count - 1, strideBytes);
-        lowest = Math.addExact(offset, Math.min(0, lastBlock));
-        extentBytes = Math.addExact(Math.absExact(lastBlock), blockBytes);
+        record.require(
+                count == 1 || (strideBytes > -MAX_STRIDE_BYTES && strideBytes < MAX_STRIDE_BYTES), "a wrong stride");
+        long lastBlock = (count - 1) * strideBytes;
+        lowest = offset + Math.min(0, lastBlock);
+        extentBytes = Math.abs(lastBlock) + blockBytes;
+        record.require(lowest <= offset, "a wrong offset");
     }
 
     /** The offset of the byte at a position in the packed data. */

@@ -81,7 +81,7 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             if (!intact && parts.flavor != Flavor.ALLOCATED) {
                 Attachment target = attachments.covering(operation.lowest, operation.extentBytes);
                 boolean isFile = target != null
-                        && target.memory.isMapped()
+                        && Buffers.mapsFile(target.memory)
                         && target.memory.scope().isAlive();
                 fail(
                         member,

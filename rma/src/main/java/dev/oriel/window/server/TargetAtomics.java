@@ -9,6 +9,7 @@ import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
+import dev.oriel.transport.DamagedRecordException;
 import dev.oriel.window.memory.Attachments.Attachment;
 import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.CpuAtomics;
@@ -59,10 +60,10 @@ final class TargetAtomics {
 
     /** Applies the current operation, and replies if it fetches. */
     boolean tryApply(int member, Incoming record, Attachment target) {
-        Element element = elements.fromCode(record.getInt(Operation.ELEMENT));
+        Element element = elementOf(record.getInt(Operation.ELEMENT));
         Op op = operation.opcode == Opcode.COMPARE_AND_EXCHANGE
                 ? null
-                : IncomingOperation.OPERATORS[record.getInt(Operation.OPERATOR)];
+                : record.getEnum(Operation.OPERATOR, IncomingOperation.OPERATORS);
         requireWellFormed(record, element, op);
         // Memory that is not registered is out of every card's reach.
         boolean byCard = card != null && target.region != null;
@@ -89,15 +90,15 @@ final class TargetAtomics {
         }
     }
 
-    /** Applies a {@link WordRun}, which may also be of puts. The window's own bounds refuse a damaged offset. */
+    /** Applies a {@link WordRun}, which may also be of puts.  */
     boolean tryApplyRun(Incoming record) {
         record.require(record.dataBytes() % WordRun.PAIR_BYTES == 0, "half a pair");
         if (!record.is(WordRun.IS_ATOMIC)) {
             applyRun(record, Element.LONG, null);
             return true;
         }
-        Op op = IncomingOperation.OPERATORS[record.getInt(WordRun.OPERATOR)];
-        Element element = elements.fromCode(record.getInt(WordRun.ELEMENT));
+        Op op = record.getEnum(WordRun.OPERATOR, IncomingOperation.OPERATORS);
+        Element element = elementOf(record.getInt(WordRun.ELEMENT));
         boolean fits = element.isLong() || (!cpu.lockFree() && element.equals(Element.DOUBLE));
         record.require(card == null && fits && element.supports(op), "operands that do not fit");
         if (!cpu.tryLock()) {
@@ -129,10 +130,23 @@ final class TargetAtomics {
     }
 
     private void applyWord(long offset, Element element, @Nullable Op op, long value) {
+        if (offset < 0
+                || offset > allocated.byteSize() - Long.BYTES
+                || (op != null && cpu.lockFree() && offset % Long.BYTES != 0)) {
+            throw new DamagedRecordException("a wrong offset");
+        }
         if (op == null) {
             allocated.set(JAVA_LONG_UNALIGNED, offset, value);
         } else {
             cpu.fetchAndOp(allocated, offset, element, op, value);
+        }
+    }
+
+    private Element elementOf(int code) {
+        try {
+            return elements.fromCode(code);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new DamagedRecordException("the unknown element " + code);
         }
     }
 

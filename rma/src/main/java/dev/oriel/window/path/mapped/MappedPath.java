@@ -94,7 +94,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                     atomics.unlock();
                 }
             } catch (StackOverflowError | OutOfMemoryError e) {
-                engine.error = e;
+                engine.lockFree.failure = e;
                 throw e;
             }
             if (result != null) {
@@ -147,7 +147,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                 atomics.unlock();
             }
         } catch (StackOverflowError | OutOfMemoryError e) {
-            engine.error = e;
+            engine.lockFree.failure = e;
             throw e;
         }
     }
@@ -162,7 +162,7 @@ public record MappedPath(LockQueue queue, MemorySegment data, Staging.Pool pool,
                 atomics.unlock();
             }
         } catch (StackOverflowError | OutOfMemoryError e) {
-            engine.error = e;
+            engine.lockFree.failure = e;
             throw e;
         }
     }

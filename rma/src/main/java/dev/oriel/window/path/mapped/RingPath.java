@@ -10,21 +10,22 @@ import dev.oriel.window.memory.Parts;
 import dev.oriel.window.path.Opcode;
 import dev.oriel.window.path.PathLock;
 import dev.oriel.window.path.records.RecordPath;
-import dev.oriel.wire.Incoming;
-import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * To a member on this host that must apply some operations itself: all of them if its memory cannot be mapped or has been recalled, or the
+ * To a member on this host that must apply some operations itself: all of them if its memory cannot be mapped, or the
  * atomic ones if they go through its card. Those are records in a ring. Synchronisation is still by stores, which would
  * pass them.
+ *
+ * <p>The member may withdraw exposed memory at any time. So each access through the mapping is counted in its control
+ * block, and it waits for those under way.
  */
 public final class RingPath extends RecordPath {
     private final MappedPath mapped;
-    private boolean mapsData;
-    private boolean mapsAtomics;
+    private final boolean mapsData;
+    private final boolean mapsAtomics;
 
     public RingPath(
             Parts parts,
@@ -48,9 +49,20 @@ public final class RingPath extends RecordPath {
             @Nullable CompiledType localType,
             long bytes,
             boolean wantsRequest) {
-        return mapsData
-                ? mapped.move(opcode, offset, targetType, local, localType, bytes, wantsRequest)
-                : super.move(opcode, offset, targetType, local, localType, bytes, wantsRequest);
+        if (!mapsData) {
+            return super.move(opcode, offset, targetType, local, localType, bytes, wantsRequest);
+        }
+        try {
+            try {
+                enter(opcode.call);
+                return mapped.move(opcode, offset, targetType, local, localType, bytes, wantsRequest);
+            } finally {
+                exit(opcode.call);
+            }
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            context.engine().lockFree.failure = e;
+            throw e;
+        }
     }
 
     @Override
@@ -65,20 +77,22 @@ public final class RingPath extends RecordPath {
             Element element,
             Op op,
             boolean async) {
-        return mapsAtomics
-                ? mapped.accumulate(
-                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async)
-                : super.accumulate(
-                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async);
-    }
-
-    @Override
-    public void onAnswer(RecordType type, Incoming record) {
-        if (type == RecordType.KEY_RECALLED) {
-            mapsData = false;
-            mapsAtomics = false;
+        if (!mapsAtomics) {
+            return super.accumulate(
+                    offset, targetType, source, sourceType, result, resultType, bytes, element, op, async);
         }
-        super.onAnswer(type, record);
+        try {
+            try {
+                enter("accumulate");
+                return mapped.accumulate(
+                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async);
+            } finally {
+                exit("accumulate");
+            }
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            context.engine().lockFree.failure = e;
+            throw e;
+        }
     }
 
     @Override
@@ -88,9 +102,20 @@ public final class RingPath extends RecordPath {
 
     @Override
     public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
-        return (opcode.isAtomic() ? mapsAtomics : mapsData)
-                ? mapped.word(opcode, offset, element, op, operand, expected)
-                : super.word(opcode, offset, element, op, operand, expected);
+        if (!(opcode.isAtomic() ? mapsAtomics : mapsData)) {
+            return super.word(opcode, offset, element, op, operand, expected);
+        }
+        try {
+            try {
+                enter(opcode.call);
+                return mapped.word(opcode, offset, element, op, operand, expected);
+            } finally {
+                exit(opcode.call);
+            }
+        } catch (StackOverflowError | OutOfMemoryError e) {
+            context.engine().lockFree.failure = e;
+            throw e;
+        }
     }
 
     @Override
@@ -120,5 +145,26 @@ public final class RingPath extends RecordPath {
     @Override
     public PathLock lock() {
         return mapped;
+    }
+
+    private void enter(String call) {
+        if (!mapped.queue().control.enterExposed(context.self())) {
+            throw withdrawn(call);
+        }
+    }
+
+    private void exit(String call) {
+        if (!mapped.queue().control.exitExposed(context.self())) {
+            throw withdrawn(call);
+        }
+    }
+
+    private RuntimeException withdrawn(String call) {
+        return context.engine().locked(() -> {
+            // A revocation or a death may be the cause, and be on its way.
+            context.engine().poll();
+            context.requireAlive(member, call);
+            return context.left(member, call);
+        });
     }
 }

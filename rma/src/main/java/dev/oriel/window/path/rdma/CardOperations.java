@@ -70,7 +70,7 @@ final class CardOperations extends RecordOperations {
             long bytes,
             Faults faults) {
         // A file may fault, which only the records' copy is prepared for.
-        boolean byRecords = isSparse(targetType) || isSparse(localType) || (local.isMapped() && !opcode.fetches);
+        boolean byRecords = isSparse(targetType) || isSparse(localType) || (Buffers.mapsFile(local) && !opcode.fetches);
         Keys.Key key = byRecords ? null : keyFor(opcode, offset, targetType, bytes);
         if (key == null) {
             super.move(opcode, offset, targetType, local, localType, bytes, faults);

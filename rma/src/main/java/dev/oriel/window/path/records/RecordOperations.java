@@ -57,7 +57,11 @@ public class RecordOperations {
             @Nullable CompiledType localType,
             long bytes,
             Faults faults) {
-        if (opcode == Opcode.PUT && isBatched(bytes) && targetType == null && localType == null && !local.isMapped()) {
+        if (opcode == Opcode.PUT
+                && isBatched(bytes)
+                && targetType == null
+                && localType == null
+                && !Buffers.mapsFile(local)) {
             batch.add(opcode, offset, Element.LONG, Op.REPLACE, Words.load(local, 0, Long.BYTES));
             return;
         }

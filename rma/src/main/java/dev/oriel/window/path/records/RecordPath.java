@@ -7,6 +7,7 @@ import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.window.memory.Notice;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.path.Opcode;
@@ -57,7 +58,7 @@ public class RecordPath implements Path {
             @Nullable CompiledType localType,
             long bytes,
             boolean wantsRequest) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             Faults faults = outstanding.faultsFor(wantsRequest);
             MemorySegment lent = opcode.fetches ? engine.loans().lendIfConfined(local) : local;
@@ -68,10 +69,10 @@ public class RecordPath implements Path {
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, opcode.fetches) : null;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -87,7 +88,7 @@ public class RecordPath implements Path {
             Element element,
             Op op,
             boolean wantsRequest) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             Faults faults = outstanding.faultsFor(wantsRequest);
             MemorySegment lent = result == null ? null : engine.loans().lendIfConfined(result);
@@ -99,23 +100,23 @@ public class RecordPath implements Path {
             }
             return wantsRequest ? outstanding.newRequest(bytes, faults, result != null) : null;
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
     @Override
     public long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             return operations.word(opcode, offset, element, op, operand, expected);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 
@@ -139,14 +140,14 @@ public class RecordPath implements Path {
 
     @Override
     public void putBeforeSignal(long offset, MemorySegment source) {
-        engine.lock();
+        Section section = engine.lock();
         try {
             operations.putBeforeSignal(offset, source);
         } catch (Error e) {
-            engine.error = e;
+            section.failure = e;
             throw e;
         } finally {
-            engine.unlock();
+            engine.unlock(section);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.oriel.window.path.records;
 
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.memory.Buffers;
 import dev.oriel.wire.ExpectedPayload;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.WindowRecords.Fault;
@@ -118,7 +119,7 @@ public final class Replies implements ExpectedPayload.Listener {
     @Override
     public void onPayload(int rank, boolean intact) {
         Expected reply = expected.element();
-        if (!intact && reply.destination.scope().isAlive() && !reply.destination.isMapped()) {
+        if (!intact && reply.destination.scope().isAlive() && !Buffers.mapsFile(reply.destination)) {
             reply.faults.add(Fault.WITHDRAWN, reply.position, reply.bytes);
         } else if (!intact) {
             reply.faults.onBufferLost();

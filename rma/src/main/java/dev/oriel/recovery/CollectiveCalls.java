@@ -1,0 +1,35 @@
+package dev.oriel.recovery;
+
+import dev.oriel.Communicator;
+import dev.oriel.Window;
+
+/** What a collective call that is built on the public API needs in order to end on every member, as the engine's own do. */
+public final class CollectiveCalls {
+    /** A communicator of Oriel's own. */
+    public interface Member {
+        void giveUp(String call, Throwable cause);
+    }
+
+    /** A window of Oriel's own. */
+    public interface Signalling {
+        void useSignalsForCollectives();
+    }
+
+    private CollectiveCalls() {}
+
+    /** Ends a call that this rank gives up midway, on the members that would otherwise wait for it. */
+    public static void giveUp(Communicator members, String call, Throwable cause) {
+        if (members instanceof Member own) {
+            own.giveUp(call, cause);
+        } else {
+            members.revoke();
+        }
+    }
+
+    /** Makes each wait for one of the window's signals throw once any member is dead, as a collective does. */
+    public static void useSignalsOf(Window window) {
+        if (window instanceof Signalling own) {
+            own.useSignalsForCollectives();
+        }
+    }
+}

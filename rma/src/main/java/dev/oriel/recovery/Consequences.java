@@ -1,0 +1,28 @@
+package dev.oriel.recovery;
+
+import dev.oriel.RankFailedException;
+import dev.oriel.RankLeftException;
+import dev.oriel.RevokedException;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells an exception that only reports another rank's end from one that is a rank's own. */
+public final class Consequences {
+    private Consequences() {}
+
+    /** Returns Oriel's report, however deeply futures, pools or the program have wrapped it; or null if there is none. */
+    public static @Nullable RuntimeException find(Throwable failure) {
+        // A chain of causes can be a circle.
+        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Throwable next = failure; next != null && seen.add(next); next = next.getCause()) {
+            if (next instanceof RankFailedException
+                    || next instanceof RankLeftException
+                    || next instanceof RevokedException) {
+                return (RuntimeException) next;
+            }
+        }
+        return null;
+    }
+}
