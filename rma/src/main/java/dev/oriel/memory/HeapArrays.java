@@ -42,8 +42,8 @@ public final class HeapArrays {
     /** Returns why a segment cannot hold the values of a layout, and the cure, or null if it can. */
     public static @Nullable String mismatch(MemorySegment segment, MemoryLayout values) {
         ValueLayout held = elementOf(segment);
-        Class<?> other = held == null ? null : typeOtherThan(held.carrier(), values);
-        return held == null || other == null ? null : describe(held.carrier(), other);
+        ValueLayout other = held == null ? null : valueOtherThan(held, values);
+        return held == null || other == null ? null : describe(held, other);
     }
 
     private static @Nullable ValueLayout elementOf(Class<?> kind) {
@@ -61,25 +61,27 @@ public final class HeapArrays {
         return kind == CHARS ? JAVA_CHAR : null;
     }
 
-    private static @Nullable Class<?> typeOtherThan(Class<?> held, MemoryLayout layout) {
+    private static @Nullable ValueLayout valueOtherThan(ValueLayout held, MemoryLayout layout) {
         if (layout instanceof ValueLayout value) {
             // No array has the type of an address, so any may hold one.
-            return value.carrier() == held || value.carrier() == MemorySegment.class ? null : value.carrier();
+            boolean fits = value.carrier() == held.carrier() || value.carrier() == MemorySegment.class;
+            return fits && value.order() == held.order() ? null : value;
         }
-        Class<?> other = null;
+        ValueLayout other = null;
         if (layout.byteSize() > 0 && layout instanceof SequenceLayout sequence) {
-            other = typeOtherThan(held, sequence.elementLayout());
+            other = valueOtherThan(held, sequence.elementLayout());
         } else if (layout.byteSize() > 0 && layout instanceof GroupLayout group) {
             List<MemoryLayout> members = group.memberLayouts();
             for (int i = 0; i < members.size() && other == null; i++) {
-                other = typeOtherThan(held, members.get(i));
+                other = valueOtherThan(held, members.get(i));
             }
         }
         return other;
     }
 
-    private static String describe(Class<?> held, Class<?> other) {
-        return "the buffer is an array of " + held + ", but the call takes it for " + other
+    private static String describe(ValueLayout held, ValueLayout other) {
+        String order = other.order() == held.order() ? "" : other.order() + " ";
+        return "the buffer is an array of " + held.carrier() + ", but the call takes it for " + order + other.carrier()
                 + " values, and nothing is converted. Use one type for both. Only native memory and a byte[] may hold any";
     }
 }

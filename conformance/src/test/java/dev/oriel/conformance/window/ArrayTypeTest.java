@@ -35,6 +35,7 @@ import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +76,13 @@ class ArrayTypeTest {
                         () -> window.getAccumulateAsync(to, 0, DOUBLES, fine, longs, Op.SUM),
                         () -> window.getAccumulate(to, 0, DOUBLES, fine, DOUBLES, longs, DOUBLES, Op.SUM));
             }
+            ByteOrder foreign =
+                    ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN;
+            Datatype swapped = Datatype.of(JAVA_LONG.withOrder(foreign));
+            assertMentions(
+                    assertThrows(
+                            IllegalArgumentException.class, () -> window.put(to, 0, swapped, ofArray(new long[] {1}))),
+                    foreign + " long");
             window.fence();
             assertZero(window.local());
         }
