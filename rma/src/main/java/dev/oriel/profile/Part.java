@@ -12,6 +12,7 @@ import java.util.Map;
 /**
  * One rank's measurements. Times count from the job's start, on rank 0's clock.
  *
+ * @param nanosInOriel the time in which at least one of its threads was in a call
  * @param closedAt the line that closed the world, or empty if the rank has not come so far
  * @param bytesTo by rank, what this one sent or put; and {@code bytesFrom} what it fetched
  * @param events the longest calls
@@ -20,12 +21,13 @@ import java.util.Map;
 record Part(
         int rank,
         long endNanos,
+        long nanosInOriel,
         String closedAt,
         List<Row> rows,
         long[] bytesTo,
         long[] bytesFrom,
         List<Event> events) {
-    private static final int MAGIC = 0x4F50_0001;
+    private static final int MAGIC = 0x4F50_0002;
 
     /**
      * One call at one line.
@@ -48,14 +50,15 @@ record Part(
         return bytesTo.length;
     }
 
-    long nanosInOriel() {
+    /** Summed over its threads. */
+    long nanosOfCalls() {
         return rows.stream().mapToLong(Row::nanos).sum();
     }
 
     void write(DataOutput out) throws IOException {
         out.writeInt(MAGIC);
         out.writeInt(rank);
-        out.writeLong(endNanos);
+        writeAll(out, endNanos, nanosInOriel);
         out.writeUTF(closedAt);
         out.writeInt(rows.size());
         for (Row row : rows) {
@@ -82,6 +85,7 @@ record Part(
         }
         int rank = in.readInt();
         long endNanos = in.readLong();
+        long nanosInOriel = in.readLong();
         String closedAt = in.readUTF();
         List<Row> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
@@ -102,7 +106,15 @@ record Part(
         if (rank < 0 || rank >= ranks || ranks > Contexts.MAX_RANKS) {
             throw new IOException("it is damaged");
         }
-        Part part = new Part(rank, endNanos, closedAt, rows, readAll(in, ranks), readAll(in, ranks), new ArrayList<>());
+        Part part = new Part(
+                rank,
+                endNanos,
+                nanosInOriel,
+                closedAt,
+                rows,
+                readAll(in, ranks),
+                readAll(in, ranks),
+                new ArrayList<>());
         for (int left = in.readInt(); left > 0; left--) {
             part.events.add(new Event((int) in.readLong(), in.readLong(), in.readLong(), in.readLong(), in.readLong()));
         }

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.TreeMap;
@@ -16,6 +17,9 @@ import java.util.TreeMap;
 final class Summary {
     /** A wait is worth a name if it is at least this fraction of its line's time. */
     private static final int NOTABLE = 5;
+
+    /** From so many threads at once on, the headline explains why the table's times exceed the job's. */
+    private static final double OVERLAP = 1.05;
 
     /**
      * One call at one line, over the ranks that made it.
@@ -74,6 +78,7 @@ final class Summary {
     String headline() {
         long inOriel = parts.stream().mapToLong(Part::nanosInOriel).sum();
         long lived = parts.stream().mapToLong(Part::endNanos).sum();
+        long ofCalls = parts.stream().mapToLong(Part::nanosOfCalls).sum();
         long unclosed = parts.stream().filter(part -> part.closedAt().isEmpty()).count();
         return "%d %s for %s, %d%% of that in Oriel."
                         .formatted(
@@ -81,6 +86,12 @@ final class Summary {
                                 ranks == 1 ? "rank ran" : "ranks ran",
                                 ProfileTable.time(endNanos),
                                 Math.round(100.0 * inOriel / Math.max(1, lived)))
+                + (ofCalls <= OVERLAP * inOriel
+                        ? ""
+                        : String.format(
+                                Locale.ROOT,
+                                " In that time a rank had %.1f threads in Oriel on average, and the table adds up their times.",
+                                (double) ofCalls / inOriel))
                 + (unclosed == 0
                         ? ""
                         : " " + unclosed + " of them did not close the world, and count until their last save.")
@@ -105,7 +116,15 @@ final class Summary {
                 : events.stream().mapToLong(Part.Event::thread).min().orElseThrow();
         events.add(new Part.Event(rows.size(), thread, part.endNanos(), nanos, 0));
         rows.add(new Part.Row(part.closedAt(), "close of the world", true, 1, 0, nanos, Map.of()));
-        return new Part(part.rank(), endNanos, part.closedAt(), rows, part.bytesTo(), part.bytesFrom(), events);
+        return new Part(
+                part.rank(),
+                endNanos,
+                part.nanosInOriel() + nanos,
+                part.closedAt(),
+                rows,
+                part.bytesTo(),
+                part.bytesFrom(),
+                events);
     }
 
     /** @param nanosInCall by rank, for this call at any line */

@@ -66,6 +66,11 @@ final class Tally {
     /** The shortest first, since that makes way for a longer one. */
     private final PriorityQueue<Part.Event> events = new PriorityQueue<>(Comparator.comparingLong(Part.Event::nanos));
 
+    /** The time in which at least one call was under way, up to {@link #countedUntilNanos}. */
+    private long nanosInOriel;
+
+    private long countedUntilNanos;
+
     Tally(int rank, int ranks) {
         this.rank = rank;
         maxEvents = Math.max(MIN_EVENTS_PER_RANK, MAX_EVENTS / ranks);
@@ -74,11 +79,13 @@ final class Tally {
     }
 
     synchronized void begin(Open call) {
+        countUntil(call.startNanos);
         open.add(call);
     }
 
     /** @param succeeded whether the call's data has moved */
     synchronized void end(Open ended, long endNanos, boolean succeeded, long receivedBytes) {
+        countUntil(endNanos);
         open.remove(ended);
         long nanos = endNanos - ended.startNanos;
         long bytes = succeeded ? countTraffic(ended.call) + receivedBytes : 0;
@@ -97,6 +104,7 @@ final class Tally {
 
     /** Calls under way count until now: in a job that hangs, they are what matters. */
     synchronized Part toPart(long nowNanos, String closedAt) {
+        countUntil(nowNanos);
         List<Part.Event> all = new ArrayList<>(events);
         open.forEach(call -> all.add(new Part.Event(
                 sumOf(call.call).index, call.thread, call.startNanos, Math.max(0, nowNanos - call.startNanos), 0)));
@@ -117,7 +125,23 @@ final class Tally {
                     sum.nanos + more.getSum(),
                     Map.copyOf(sum.waitedNanos)));
         });
-        return new Part(rank, nowNanos, closedAt, rows, bytesTo.clone(), bytesFrom.clone(), all);
+        return new Part(
+                rank,
+                Math.max(nowNanos, countedUntilNanos),
+                nanosInOriel,
+                closedAt,
+                rows,
+                bytesTo.clone(),
+                bytesFrom.clone(),
+                all);
+    }
+
+    /** Threads read the clock before they come here, so their times may arrive out of order. */
+    private void countUntil(long nanos) {
+        if (nanos > countedUntilNanos) {
+            nanosInOriel += open.isEmpty() ? 0 : nanos - countedUntilNanos;
+            countedUntilNanos = nanos;
+        }
     }
 
     private Sum sumOf(Call call) {

@@ -24,6 +24,7 @@ import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.LaunchedJob;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
+import dev.oriel.conformance.Threads;
 import dev.oriel.data.GlobalArray;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -31,6 +32,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -156,6 +159,26 @@ class ProfileTest {
         }
         assertTrue(Files.readString(temporary.resolve("trace.json")).contains("await of receiveAsync"));
         assertTrue(Files.readString(temporary.resolve("profile.html")).contains("<td>210000</td>"));
+    }
+
+    @Test
+    void threadsThatWaitTogetherCountOnce() throws IOException {
+        Job.on(Fabric.SHM, 1).with("profile", temporary.toString()).run(world -> {
+            Thread.sleep(400);
+            List<Threads.Running> waiters = IntStream.range(0, 8)
+                    .mapToObj(tag -> Threads.start(() -> world.receive(0, tag, longs(0))))
+                    .toList();
+            Thread.sleep(400);
+            IntStream.range(0, 8).forEach(tag -> world.send(0, tag, longs(1)));
+            waiters.forEach(Threads.Running::join);
+        });
+        String page = Files.readString(temporary.resolve("profile.html"));
+        Matcher headline = Pattern.compile("(\\d+)% of that in Oriel. In that time a rank had (\\S+) threads")
+                .matcher(page);
+        assertTrue(headline.find(), page);
+        int share = Integer.parseInt(headline.group(1));
+        double threads = Double.parseDouble(headline.group(2));
+        assertTrue(share > 0 && share < 100 && threads > 1 && threads <= 9, headline::group);
     }
 
     @Test
