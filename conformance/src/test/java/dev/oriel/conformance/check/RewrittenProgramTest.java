@@ -14,7 +14,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.Oriel;
 import dev.oriel.Request;
+import dev.oriel.Settings;
 import dev.oriel.Window;
 import dev.oriel.conformance.Command;
 import dev.oriel.conformance.Fabric;
@@ -44,16 +46,49 @@ class RewrittenProgramTest {
     @ParameterizedTest
     @ValueSource(strings = {"SHM", "TCP"})
     void allButOneOfRmaRaceBenchGetTheirVerdict(String fabric) throws URISyntaxException {
+        Path library = agent();
+        Command.Result result = Command.java(RaceBench.class.getName(), fabric)
+                .with("JAVA_TOOL_OPTIONS", "\"-javaagent:" + library + "\"")
+                .run();
+        assertEquals(List.of("missed: atomic 7", "102 of 103"), result.out(), result.err());
+    }
+
+    @Test
+    void withoutTheAgentTheCheckSaysWhatItMissesAndHowToAddIt() throws URISyntaxException {
+        String flag = "-javaagent:" + agent();
+        Command.Result without = Command.java(RacesLocally.class.getName()).run();
+        assertTrue(without.err().contains("loads and stores that are not watched"), without::toString);
+        assertTrue(without.err().contains("Start java with " + flag + ","), without::toString);
+
+        Command.Result with = Command.java(RacesLocally.class.getName())
+                .with("JAVA_TOOL_OPTIONS", '"' + flag + '"')
+                .run();
+        assertNotEquals(0, with.status());
+        assertTrue(with.err().contains("found a race") && !with.err().contains("not watched"), with::toString);
+    }
+
+    /** The manual's race, as a unit test runs it. */
+    record RacesLocally() {
+        static void main() {
+            Oriel.runLocal(2, Settings.defaults().with("check", "true"), world -> {
+                try (Window window = world.allocate(8);
+                        var _ = window.lockAll()) {
+                    window.put(next(world), 0, JAVA_LONG, 1);
+                    world.barrier();
+                    window.local().get(JAVA_LONG, 0);
+                }
+            });
+        }
+    }
+
+    private static Path agent() throws URISyntaxException {
         Path library = Path.of(Communicator.class
                 .getProtectionDomain()
                 .getCodeSource()
                 .getLocation()
                 .toURI());
         assumeTrue(Files.isRegularFile(library), "only a jar can be an agent; run mvn package");
-        Command.Result result = Command.java(RaceBench.class.getName(), fabric)
-                .with("JAVA_TOOL_OPTIONS", "\"-javaagent:" + library + "\"")
-                .run();
-        assertEquals(List.of("missed: atomic 7", "102 of 103"), result.out(), result.err());
+        return library;
     }
 
     @Test

@@ -59,7 +59,7 @@ public final class Clock {
     }
 
     /** The second may be empty. */
-    static long[] later(long[] first, long[] second) {
+    public static long[] later(long[] first, long[] second) {
         long[] later = first.clone();
         for (int i = 0; i < second.length; i++) {
             later[i] = Math.max(later[i], second[i]);

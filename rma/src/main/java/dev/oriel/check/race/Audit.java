@@ -20,6 +20,8 @@ final class Audit {
     /** Beyond so many for one target, accesses count as complete, which can only hide a race. */
     private static final int MAX_RANGES = 1 << 17;
 
+    private static final int MAX_OPERATIONS = 1 << 13;
+
     private static final Elements ELEMENTS = new Elements();
 
     final Scope window;
@@ -66,7 +68,7 @@ final class Audit {
                     .add(
                             operation,
                             conflict -> races.findings.report(conflict.cause(), () -> conflict.describe(target, name)));
-            isFull = on(call.peer).ranges() > MAX_RANGES;
+            isFull = on(call.peer).ranges() > MAX_RANGES || on(call.peer).operations() > MAX_OPERATIONS;
         }
         if (isFull) {
             flush(call.peer);

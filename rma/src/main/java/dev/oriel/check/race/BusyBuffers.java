@@ -8,13 +8,29 @@ import dev.oriel.memory.Buffers;
 import dev.oriel.watch.Buffer;
 import dev.oriel.watch.Call;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The program's buffers that unfinished calls still read or fill, by their addresses. */
+/**
+ * The program's buffers that unfinished calls still read or fill, by their addresses. A program need not await its
+ * requests, so beyond a limit the oldest calls are forgotten, which can only hide a race.
+ */
 public final class BusyBuffers {
-    /** Requests that no one awaits would otherwise pile up. */
+    private static final int MAX_CALLS = 4096;
     private static final int MAX_RANGES = 1 << 18;
+
+    /** A buffer that is remembered cannot be collected, although the program may have dropped it. */
+    private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 8;
+
+    /** So many calls are remembered however large their buffers are. */
+    private static final int MIN_CALLS = 4;
+
+    private record Use(Touch access, MemorySegment segment) {}
+
+    private record Held(List<Use> uses, @Nullable BusySource digest) {}
 
     private static final Object NATIVE = new Object();
 
@@ -24,8 +40,13 @@ public final class BusyBuffers {
     private final IdentityHashMap<Object, TouchMap> byBase = new IdentityHashMap<>();
 
     private final IdentityHashMap<Touch, MemorySegment> busy = new IdentityHashMap<>();
+    /** By the number of the call, the oldest first. */
+    private final LinkedHashMap<Long, Held> calls = new LinkedHashMap<>();
+
     private volatile boolean isEmpty = true;
+    private long nextNumber;
     private long ranges;
+    private long bytes;
 
     BusyBuffers(Clock clock, Findings findings) {
         this.clock = clock;
@@ -51,22 +72,30 @@ public final class BusyBuffers {
         boolean fills = call.result.bytes() > 0 && (call.window == null || !Buffers.isConfined(result));
         BusySource digest =
                 reads ? new BusySource(call.source, nounOf(call), call.site().line()) : null;
-        Touch read = reads ? hold(touchOf(call, call.source, false), source) : null;
-        Touch filled = fills ? hold(touchOf(call, call.result, true), result) : null;
+        List<Use> uses = new ArrayList<>(2);
+        if (reads) {
+            uses.add(new Use(touchOf(call, call.source, false), source));
+        }
+        if (fills) {
+            uses.add(new Use(touchOf(call, call.result, true), result));
+        }
+        if (uses.isEmpty()) {
+            return () -> {};
+        }
+        long number = remember(new Held(uses, digest));
         return () -> {
-            free(read);
-            free(filled);
-            if (digest != null) {
-                digest.release(findings);
+            Held held = forget(number);
+            if (held != null && held.digest != null) {
+                held.digest.release(findings);
             }
         };
     }
 
-    void onAccess(MemorySegment segment, long offset, long bytes, boolean writes, String line) {
+    void onAccess(MemorySegment segment, long offset, long length, boolean writes, String line) {
         if (!isEmpty) {
             Touch.Kind kind = writes ? Touch.Kind.STORE : Touch.Kind.LOAD;
             long start = segment.address() + offset;
-            check(touchOf(kind, kind.noun, line, new long[] {start, start + bytes}), segment);
+            check(touchOf(kind, kind.noun, line, new long[] {start, start + length}), segment);
         }
     }
 
@@ -102,29 +131,35 @@ public final class BusyBuffers {
         }
     }
 
-    private synchronized Touch hold(Touch access, MemorySegment segment) {
-        if (ranges > MAX_RANGES) {
-            byBase.clear();
-            busy.clear();
-            ranges = 0;
+    private synchronized long remember(Held held) {
+        for (Use use : held.uses) {
+            byBase.computeIfAbsent(baseOf(use.segment), _ -> new TouchMap()).add(use.access);
+            busy.put(use.access, use.segment);
+            ranges += use.access.ranges.length / 2;
+            bytes += use.segment.byteSize();
         }
-        byBase.computeIfAbsent(baseOf(segment), _ -> new TouchMap()).add(access);
-        busy.put(access, segment);
-        ranges += access.ranges.length / 2;
+        calls.put(nextNumber, held);
         isEmpty = false;
-        return access;
+        while (calls.size() > MIN_CALLS && (calls.size() > MAX_CALLS || ranges > MAX_RANGES || bytes > MAX_BYTES)) {
+            var _ = forget(calls.firstEntry().getKey());
+        }
+        return nextNumber++;
     }
 
-    private synchronized void free(@Nullable Touch access) {
-        MemorySegment segment = busy.remove(access);
-        if (access != null && segment != null) {
-            ranges -= access.ranges.length / 2;
-            byBase.computeIfPresent(baseOf(segment), (_, held) -> {
-                held.remove(access);
-                return held.size() == 0 ? null : held;
+    /** Returns null if the call is forgotten already. */
+    private synchronized @Nullable Held forget(long number) {
+        Held held = calls.remove(number);
+        for (Use use : held == null ? List.<Use>of() : held.uses) {
+            busy.remove(use.access);
+            ranges -= use.access.ranges.length / 2;
+            bytes -= use.segment.byteSize();
+            byBase.computeIfPresent(baseOf(use.segment), (_, touches) -> {
+                touches.remove(use.access);
+                return touches.size() == 0 ? null : touches;
             });
-            isEmpty = busy.isEmpty();
         }
+        isEmpty = calls.isEmpty();
+        return held;
     }
 
     private void report(Conflict conflict) {

@@ -17,7 +17,6 @@ final class BusySource {
     private final String operation;
     private final String site;
     private final OptionalLong before;
-    private boolean released;
     private long digest;
 
     BusySource(Buffer source, String operation, String site) {
@@ -29,11 +28,7 @@ final class BusySource {
     }
 
     /** Looks at the buffer for the last time: the program is about to learn that it is free. */
-    synchronized void release(Findings findings) {
-        if (released) {
-            return;
-        }
-        released = true;
+    void release(Findings findings) {
         OptionalLong after = digest();
         if (after.isPresent() && !after.equals(before)) {
             findings.report(site, () -> """

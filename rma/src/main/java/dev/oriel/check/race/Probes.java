@@ -17,6 +17,9 @@ public final class Probes {
     private static final MethodHandles.Lookup LOOKUP = MethodHandles.lookup();
     private static final List<Races> RANKS = new CopyOnWriteArrayList<>();
 
+    /** Whether the {@link Rewriter} runs, which is not asked itself since a JVM may lack the module that it needs. */
+    static volatile boolean areInstalled;
+
     /** One instruction of the program. */
     static final class Place {
         final String line;

@@ -1,5 +1,7 @@
 package dev.oriel.check.race;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.oriel.Window;
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Findings;
@@ -9,6 +11,8 @@ import dev.oriel.watch.Buffer;
 import dev.oriel.watch.Call;
 import dev.oriel.watch.Scope;
 import java.lang.foreign.MemorySegment;
+import java.net.URLDecoder;
+import java.security.CodeSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,6 +42,12 @@ public final class Races {
         shadows = new Shadows(post, clock, findings);
         buffers = new BusyBuffers(clock, findings);
         Probes.add(this);
+        if (!Probes.areInstalled && clock.now().rank() == 0) {
+            findings.warn(Probes.class, () -> """
+                    loads and stores that are not watched:
+                        this JVM runs without Oriel's agent, so the check sees only Oriel's calls, and misses most races
+                      Start java with -javaagent:%s, and Oriel on the class path. For Maven, see docs/debugging.md""".formatted(agentJar()));
+        }
     }
 
     public void open(Scope scope, Window window, boolean isAllocated) {
@@ -46,7 +56,7 @@ public final class Races {
         orderings.open(scope);
         shadows.open(scope);
         if (!isAllocated) {
-            shadows.attach(scope, 0, window.local().byteSize());
+            shadows.attach(scope, 0, window.local());
         }
         memory.add(audit, window.rank(), 0, window.local());
     }
@@ -103,6 +113,15 @@ public final class Races {
             orderings.close(scope);
             shadows.close(scope);
         }
+    }
+
+    /** An IDE may run the library from a folder, which cannot be an agent. */
+    private static String agentJar() {
+        CodeSource source = Races.class.getProtectionDomain().getCodeSource();
+        String path = source == null || source.getLocation() == null
+                ? ""
+                : source.getLocation().getPath();
+        return path.endsWith(".jar") ? URLDecoder.decode(path.replace("+", "%2B"), UTF_8) : "PATH/oriel-rma.jar";
     }
 
     void onAccess(Probes.Place place, MemorySegment segment, long offset, long bytes, boolean writes) {

@@ -54,6 +54,7 @@ public final class Rewriter implements ClassFileTransformer {
         // Loaded now, since a class that loads in the course of a transformation would be offered for one in turn.
         var _ = CallSites.isProgram("");
         instrumentation.addTransformer(new Rewriter());
+        Probes.areInstalled = true;
     }
 
     @Override

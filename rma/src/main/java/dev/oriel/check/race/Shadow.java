@@ -2,6 +2,7 @@ package dev.oriel.check.race;
 
 import dev.oriel.check.order.Clock;
 import dev.oriel.check.order.Findings;
+import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -16,9 +17,9 @@ final class Shadow {
     final TouchMap accesses = new TouchMap();
     final SignalLog signals;
 
-    /** The ends of the memory that is served, by their starts. Null where no operation can miss it. */
+    /** The memory that is served, by its offset. Null where no operation can miss it. */
     @Nullable
-    NavigableMap<Long, Long> served;
+    NavigableMap<Long, MemorySegment> served;
 
     private final int self;
     private final Findings findings;
@@ -53,8 +54,11 @@ final class Shadow {
     }
 
     private boolean misses(Touch access) {
-        Map.Entry<Long, Long> attached = served == null ? null : served.floorEntry(access.firstByte);
-        return served != null && (attached == null || attached.getValue() < access.ranges[access.ranges.length - 1]);
+        Map.Entry<Long, MemorySegment> attached = served == null ? null : served.floorEntry(access.firstByte);
+        return served != null
+                && (attached == null
+                        || attached.getKey() + attached.getValue().byteSize()
+                                < access.ranges[access.ranges.length - 1]);
     }
 
     private void add(Touch access, String window) {

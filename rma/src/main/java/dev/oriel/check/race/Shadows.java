@@ -6,6 +6,7 @@ import dev.oriel.check.order.Findings;
 import dev.oriel.check.order.PostOffice;
 import dev.oriel.check.order.Stamp;
 import dev.oriel.watch.Scope;
+import java.lang.foreign.MemorySegment;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
@@ -49,10 +50,12 @@ final class Shadows {
     }
 
     /** Says that the part has memory that can be withdrawn, and more of it. */
-    synchronized void attach(Scope window, long start, long bytes) {
+    synchronized void attach(Scope window, long start, MemorySegment memory) {
         Shadow shadow = byWindow.get(window.id);
         shadow.served = Objects.requireNonNullElseGet(shadow.served, TreeMap::new);
-        shadow.served.put(start, start + bytes);
+        // Closing an arena withdraws its memory without a call.
+        shadow.served.values().removeIf(old -> !old.scope().isAlive());
+        shadow.served.put(start, memory);
     }
 
     synchronized void detach(Scope window, long start) {

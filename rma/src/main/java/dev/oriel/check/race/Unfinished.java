@@ -58,6 +58,11 @@ final class Unfinished {
         return ranges;
     }
 
+    /** At least how many operations it holds. */
+    int operations() {
+        return Math.max(withBuffers.size(), puts.size() + atomics.size());
+    }
+
     /** Its source is free and its result has arrived, but what it wrote may not be visible yet. */
     void completeLocally(Operation operation) {
         if (!withBuffers.remove(operation)) {

@@ -82,7 +82,7 @@ final class WindowCalls {
             case ATTACH -> {
                 memory.add(audit, call.peer, result instanceof Long offset ? offset : 0, call.result.segment());
                 if (result instanceof Long offset) {
-                    races.shadows.attach(window, offset, call.result.bytes());
+                    races.shadows.attach(window, offset, call.result.segment());
                 }
             }
             case DETACH -> {
