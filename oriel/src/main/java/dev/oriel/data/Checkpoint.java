@@ -135,7 +135,8 @@ public interface Checkpoint extends AutoCloseable {
     /**
      * Fills arrays from the last save, but not their ghosts. They come in the order of the save and have its elements
      * and shapes; their ranks, grids and ghosts may differ. Collective, and includes a {@link GlobalArray#sync()} of
-     * each. The exceptions below are thrown on all members, and leave the arrays as they were.
+     * each. The exceptions below are thrown on all members, and leave the arrays as they were, unless a file
+     * fails or is deleted after its checksum was found right.
      *
      * @param members the communicator of the arrays, on which later saves run
      * @return the step that was saved

@@ -65,7 +65,7 @@ class TwoWritersTest {
                 long step = 2 * round + world.rank() / 2;
                 Cells.fill(u, step);
                 world.barrier();
-                boolean saved = saves(() -> checkpoint.save(step, u));
+                boolean saved = succeeds(() -> checkpoint.save(step, u));
                 assertEquals(saved ? 2 : 0, half.allReduce(saved ? 1 : 0, Op.SUM));
                 assertEquals(2, world.allReduce(saved ? 1 : 0, Op.SUM));
                 long confirmed = world.allReduce(saved ? step : 0, Op.MAX);
@@ -80,19 +80,13 @@ class TwoWritersTest {
     void aJobThatIsPausedAnywhereInASaveHarmsNoOther() {
         Job.on(Fabric.SHM, 2).withinSeconds(60).run(world -> {
             AtomicInteger callsLeft = new AtomicInteger();
-            Communicator paused = Parts.watched(world, call -> {
-                if (!call.equals("rank") && !call.equals("size") && callsLeft.decrementAndGet() == 0) {
-                    if (world.rank() == 0) {
-                        saveAsAnotherJob(folder, 25);
-                    }
-                }
-            });
+            Communicator paused = letsAnotherJobSave(world, callsLeft);
             int refusals = 0;
             for (int calls = 1; ; calls++) {
                 callsLeft.set(0);
                 try (Checkpoint checkpoint = Checkpoint.onDisk(paused, folder)) {
                     callsLeft.set(calls);
-                    boolean saved = saves(() -> checkpoint.save(1, MemorySegment.NULL));
+                    boolean saved = succeeds(() -> checkpoint.save(1, MemorySegment.NULL));
                     assertEquals(saved ? 2 : 0, world.allReduce(saved ? 1 : 0, Op.SUM));
                     refusals += saved ? 0 : 1;
                 }
@@ -102,6 +96,24 @@ class TwoWritersTest {
                 try (Checkpoint reader = Checkpoint.onDisk(world, folder)) {
                     assertEquals(25, Parts.restore(reader, world, 1), "paused before call " + calls);
                     assertEquals(2, namesIn(folder).size(), namesIn(folder).toString());
+                }
+            }
+            assertNotEquals(0, refusals);
+        });
+    }
+
+    @Test
+    void aRestoreThatLosesItsFilesNamesTheOtherJob() {
+        Job.on(Fabric.SHM, 2).withinSeconds(60).run(world -> {
+            AtomicInteger callsLeft = new AtomicInteger();
+            Communicator paused = letsAnotherJobSave(world, callsLeft);
+            int refusals = 0;
+            for (int calls = 1; callsLeft.get() <= 0; calls++) {
+                try (Checkpoint writer = Checkpoint.onDisk(world, folder);
+                        Checkpoint reader = Checkpoint.onDisk(world, folder)) {
+                    Parts.save(writer, world, 1);
+                    callsLeft.set(calls);
+                    refusals += succeeds(() -> reader.restore(paused, (_, _) -> {})) ? 0 : 1;
                 }
             }
             assertNotEquals(0, refusals);
@@ -145,6 +157,15 @@ class TwoWritersTest {
         });
     }
 
+    /** Pauses rank 0 before one of its calls, for as long as another job takes to save step 25. */
+    private Communicator letsAnotherJobSave(Communicator world, AtomicInteger callsLeft) {
+        return Parts.watched(world, call -> {
+            if (!call.equals("rank") && !call.equals("size") && callsLeft.decrementAndGet() == 0 && world.rank() == 0) {
+                saveAsAnotherJob(folder, 25);
+            }
+        });
+    }
+
     private static void saveAsAnotherJob(Path folder, long step) {
         Job.on(Fabric.SHM, 1).run(world -> {
             try (Checkpoint checkpoint = Checkpoint.onDisk(world, folder)) {
@@ -153,9 +174,9 @@ class TwoWritersTest {
         });
     }
 
-    private static boolean saves(Runnable save) {
+    private static boolean succeeds(Runnable call) {
         try {
-            save.run();
+            call.run();
             return true;
         } catch (UncheckedIOException e) {
             Checks.assertMentions(e, "another job", "a folder of its own");

@@ -114,6 +114,12 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
                     + manifest.arrays().size() + " arrays, not " + arrays.size()
                     + ". Give those of the save, in order");
         }
+        readFiles(manifest, () -> fill(arrays, manifest));
+        return manifest.step();
+    }
+
+    private void fill(List<GlobalArray> arrays, Manifest manifest) {
+        Communicator members = members();
         // No array changes until all files are known to be right.
         for (int i = 0; i < arrays.size(); i++) {
             Entry entry = manifest.arrays().get(i);
@@ -124,15 +130,19 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
         for (int i = 0; i < arrays.size(); i++) {
             NpyFiles.read(arrays.get(i), pathOf(manifest.arrays().get(i)), restoring);
         }
-        seen.noteRead(manifest.name());
-        return manifest.step();
     }
 
     @Override
     long readParts(Restorer restorer) {
-        Communicator members = members();
         Manifest manifest = latest();
         Map<Integer, MemorySegment> parts = new TreeMap<>();
+        readFiles(manifest, () -> collect(parts, manifest));
+        parts.forEach(restorer::accept);
+        return manifest.step();
+    }
+
+    private void collect(Map<Integer, MemorySegment> parts, Manifest manifest) {
+        Communicator members = members();
         Consensus.everywhere(members, restoring, () -> {
             lent.add(members.newArena());
             for (int owner = 0; owner < manifest.parts().size(); owner++) {
@@ -148,9 +158,22 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
                 }
             }
         });
+    }
+
+    /** Runs the collective reading of a save's files. If one is missing, another job may have replaced the save. */
+    private void readFiles(Manifest manifest, Runnable reading) {
+        try {
+            reading.run();
+        } catch (UncheckedIOException e) {
+            Consensus.onFirst(members(), restoring, () -> {
+                String current = folder.currentSave();
+                if (!current.equals(manifest.name()) && !current.equals(CheckpointFolder.NO_SAVE)) {
+                    throw FolderWriter.unseen(current);
+                }
+            });
+            throw e;
+        }
         seen.noteRead(manifest.name());
-        parts.forEach(restorer::accept);
-        return manifest.step();
     }
 
     @Override
