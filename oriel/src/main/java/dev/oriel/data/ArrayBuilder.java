@@ -64,6 +64,10 @@ final class ArrayBuilder implements GlobalArray.Builder {
 
     @Override
     public BlockArray create(Communicator members) {
+        return Consensus.call(members, "create an array", () -> createOn(members));
+    }
+
+    private BlockArray createOn(Communicator members) {
         Consensus.requireSame(members, "create an array", toString());
         GridShape grid = GridShape.choose(members.size(), ranksPerAxis, shape)
                 .periodic(periodic.stream().mapToInt(axis -> axis).toArray());

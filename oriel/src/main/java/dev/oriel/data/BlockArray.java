@@ -8,9 +8,11 @@ import dev.oriel.Epoch;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
+import dev.oriel.data.common.Consensus;
 import dev.oriel.data.common.ElementType;
 import dev.oriel.data.file.NpyFiles;
 import dev.oriel.memory.HeapArrays;
+import dev.oriel.recovery.CollectiveCalls;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -39,7 +41,7 @@ final class BlockArray implements GlobalArray {
         storage = Storage.dense(type, blocks.withGhosts(members.rank()));
         local = window.local().asSlice(0, storage.box().elements() * type.bytes);
         transfers = new Transfers(window, type, blocks, members.rank());
-        ghosts = new GhostExchange(window, type, blocks, members.rank());
+        ghosts = new GhostExchange(members, window, type, blocks);
     }
 
     static BlockArray create(Communicator members, MemoryLayout element, BlockGrid blocks) {
@@ -176,30 +178,28 @@ final class BlockArray implements GlobalArray {
                             + this + " on " + members.size())
                     + "they must agree in element, shape and ranks");
         }
-        window.flushAll();
-        source.sync();
-        if (!source.equals(this)) {
-            source.transfers.get(boxOf(members.rank()), local, storage);
-            sync();
-        }
+        String call = "copy an array";
+        Consensus.run(members, call, () -> {
+            source.syncAfter(call, window::flushAll);
+            if (!source.equals(this)) {
+                syncAfter(call, () -> source.transfers.get(boxOf(members.rank()), local, storage));
+            }
+        });
     }
 
     @Override
     public void sync() {
-        window.flushAll();
-        window.sync();
-        members.barrier();
-        window.sync();
+        Consensus.run(members, "sync", () -> syncAfter("sync", () -> {}));
     }
 
     @Override
     public void save(Path file) {
-        NpyFiles.save(this, file);
+        Consensus.run(members, "save", () -> NpyFiles.save(this, file));
     }
 
     @Override
     public void load(Path file) {
-        NpyFiles.load(this, file);
+        Consensus.run(members, "load", () -> NpyFiles.load(this, file));
     }
 
     @Override
@@ -212,6 +212,22 @@ final class BlockArray implements GlobalArray {
     @Override
     public String toString() {
         return ElementType.describe(this);
+    }
+
+    /** The members' vote on the step is the barrier as well. */
+    private void syncAfter(String call, Consensus.Step step) {
+        Consensus.everywhere(members, call, () -> {
+            requireOpen(call);
+            step.run();
+            window.flushAll();
+            window.sync();
+        });
+        try {
+            window.sync();
+        } catch (RuntimeException closedMeanwhile) {
+            CollectiveCalls.giveUp(members, call, closedMeanwhile);
+            throw closedMeanwhile;
+        }
     }
 
     private void requireOpen(String call) {

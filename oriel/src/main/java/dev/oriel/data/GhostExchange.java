@@ -1,16 +1,21 @@
 package dev.oriel.data;
 
+import dev.oriel.Communicator;
 import dev.oriel.Datatype;
+import dev.oriel.OrielException;
+import dev.oriel.OrielTimeoutException;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;
 import dev.oriel.data.common.ElementType;
 import dev.oriel.memory.BusyMarker;
+import dev.oriel.recovery.CollectiveCalls;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Updates ghosts in a single one-way trip: one put and one signal to each neighbour.
@@ -30,6 +35,7 @@ final class GhostExchange {
         }
     }
 
+    private final Communicator members;
     private final Window window;
     private final MemorySegment local;
     private final int self;
@@ -46,15 +52,14 @@ final class GhostExchange {
 
     private volatile long finished;
 
-    /** How many neighbours have the next update, so that a call that failed for a shortage can be repeated. */
-    private int signalled;
-
     /** Ends the time in which {@code --check} takes the ghosts for a busy buffer. */
     private volatile Runnable freeGhosts = () -> {};
 
-    GhostExchange(Window window, ElementType type, BlockGrid blocks, int self) {
+    GhostExchange(Communicator members, Window window, ElementType type, BlockGrid blocks) {
+        this.members = members;
         this.window = window;
-        this.self = self;
+        self = members.rank();
+        CollectiveCalls.useSignalsOf(window);
         local = window.local();
         ghostBytes = blocks.filledGhostsOf(self) * type.bytes;
         Storage storage = Storage.dense(type, blocks.withGhosts(self));
@@ -80,26 +85,30 @@ final class GhostExchange {
     }
 
     void update() {
-        finish(start());
+        finishUninterruptibly(start());
     }
 
     /** Sends this rank's pieces, and returns the number of the update. */
-    long start() {
-        finish(started - 1);
-        for (; signalled < outgoing.length; signalled++) {
-            Parcel parcel = outgoing[signalled];
-            window.put(parcel.rank, parcel.offsetIn(started), parcel.packed, local, parcel.spread);
-            window.signal(parcel.rank, signalOf(pairAtNeighbour[signalled], started));
+    private long start() {
+        finishUninterruptibly(started - 1);
+        try {
+            for (int i = 0; i < outgoing.length; i++) {
+                Parcel parcel = outgoing[i];
+                window.put(parcel.rank, parcel.offsetIn(started), parcel.packed, local, parcel.spread);
+                window.signal(parcel.rank, signalOf(pairAtNeighbour[i], started));
+            }
+            if (ownBoxes.byteSize() > 0) {
+                window.get(self, 0, ownBoxes, local, ownImages);
+                window.flushLocal(self);
+            }
+            for (Parcel parcel : outgoing) {
+                window.flushLocal(parcel.rank);
+            }
+            return started++;
+        } catch (RuntimeException | Error e) {
+            CollectiveCalls.giveUp(members, "updateGhosts", e);
+            throw e;
         }
-        if (ownBoxes.byteSize() > 0) {
-            window.get(self, 0, ownBoxes, local, ownImages);
-            window.flushLocal(self);
-        }
-        for (Parcel parcel : outgoing) {
-            window.flushLocal(parcel.rank);
-        }
-        signalled = 0;
-        return started++;
     }
 
     /** Starts an update during which the program goes on, and must leave the ghosts alone. */
@@ -114,26 +123,56 @@ final class GhostExchange {
         return update;
     }
 
-    /** Waits for the neighbours' pieces and unpacks them, unless that is done. Any thread may call it. */
-    void finish(long update) {
-        if (update >= finished) {
-            for (int pair = 0; pair < sendersOfPair.length; pair++) {
-                window.awaitSignal(signalOf(pair, update), countOf(pair, update), sendersOfPair[pair]);
+    /**
+     * Waits for the neighbours' pieces and unpacks them, unless that is done. Any thread may call it. The timeout, if there is
+     * one, and an interrupt throw as in a wait for a signal, and leave the update pending.
+     */
+    void finish(long update, @Nullable Duration timeout) {
+        long start = timeout == null ? 0 : System.nanoTime();
+        try {
+            for (int pair = 0; pair < sendersOfPair.length && update >= finished; pair++) {
+                if (timeout == null) {
+                    window.awaitSignal(signalOf(pair, update), countOf(pair, update), sendersOfPair[pair]);
+                } else {
+                    Duration left =
+                            timeout.isPositive() ? timeout.minusNanos(System.nanoTime() - start) : Duration.ZERO;
+                    window.awaitSignal(signalOf(pair, update), countOf(pair, update), left, sendersOfPair[pair]);
+                }
             }
-            unpack(update);
+            if (update >= finished) {
+                unpack(update);
+            }
+        } catch (RuntimeException | Error e) {
+            if (!(e instanceof OrielTimeoutException || isInterrupt(e))) {
+                CollectiveCalls.giveUp(members, "updateGhosts", e);
+            }
+            throw e;
         }
     }
 
-    /** Does the same for a limited time, and then throws as a wait for a signal does. */
-    void finish(long update, Duration timeout) {
-        long start = System.nanoTime();
-        for (int pair = 0; pair < sendersOfPair.length && update >= finished; pair++) {
-            if (window.signalCount(signalOf(pair, update)) < countOf(pair, update)) {
-                Duration left = timeout.isPositive() ? timeout.minusNanos(System.nanoTime() - start) : Duration.ZERO;
-                window.awaitSignal(signalOf(pair, update), countOf(pair, update), left, sendersOfPair[pair]);
+    /** A caller that was interrupted could not tell whether its next call repeats this update or starts another. */
+    private void finishUninterruptibly(long update) {
+        boolean interrupted = false;
+        try {
+            while (update >= finished) {
+                try {
+                    finish(update, null);
+                } catch (OrielException e) {
+                    if (!isInterrupt(e)) {
+                        throw e;
+                    }
+                    interrupted |= Thread.interrupted();
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
             }
         }
-        finish(update);
+    }
+
+    private static boolean isInterrupt(Throwable e) {
+        return e.getClass() == OrielException.class && Thread.currentThread().isInterrupted();
     }
 
     long ghostBytes() {

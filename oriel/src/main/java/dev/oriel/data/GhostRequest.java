@@ -29,7 +29,7 @@ final class GhostRequest implements Request {
 
     @Override
     public Status await() {
-        exchange.finish(update);
+        exchange.finish(update, null);
         return new Status(Communicator.NO_RANK, Communicator.ANY_TAG, exchange.ghostBytes());
     }
 

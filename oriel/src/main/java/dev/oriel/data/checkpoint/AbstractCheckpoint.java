@@ -13,14 +13,51 @@ import dev.oriel.data.common.ElementType;
 import dev.oriel.recovery.Teams;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a checkpoint checks and remembers, wherever it keeps its saves. */
 abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheckpoint, ReplicatedCheckpoint {
     /** What one rank gives to a save. */
-    record Contents(long step, @Nullable MemorySegment own, List<GlobalArray> arrays) {
-        /** Synchronises the arrays, and throws unless all members save the same things in the same way. Collective. */
+    final class Contents {
+        private final long step;
+        private final @Nullable Supplier<MemorySegment> part;
+        private final List<GlobalArray> arrays;
+        private @Nullable MemorySegment own;
+
+        Contents(long step, @Nullable Supplier<MemorySegment> part, List<GlobalArray> arrays) {
+            this.step = step;
+            this.part = part;
+            this.arrays = arrays;
+        }
+
+        long step() {
+            return step;
+        }
+
+        /** This rank's part, if it has one, once the save is prepared. */
+        @Nullable
+        MemorySegment own() {
+            return own;
+        }
+
+        List<GlobalArray> arrays() {
+            return arrays;
+        }
+
+        /** Synchronises the arrays, and throws unless all members can save, and save the same things in the same way. Collective. */
         void prepare(Communicator members, String call, String way) {
+            Consensus.everywhere(members, call, () -> {
+                requireOpen("save");
+                own = part == null ? null : part.get();
+                if (own != null && !own.scope().isAlive()) {
+                    throw new IllegalStateException(cannot("save") + "the memory is gone");
+                }
+                if (own != null && !own.isAccessibleBy(Thread.currentThread())) {
+                    throw new WrongThreadException(
+                            cannot("save") + "the memory is confined to another thread. Use a shared arena");
+                }
+            });
             arrays.forEach(GlobalArray::sync);
             Consensus.requireSame(
                     members,
@@ -57,7 +94,7 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
         if (window instanceof DynamicWindow) {
             throw new IllegalArgumentException(cannot("save") + "a dynamic window has no local() to save");
         }
-        save(step, window.local());
+        saveAll(step, window::local, new GlobalArray[0]);
     }
 
     @Override
@@ -67,7 +104,8 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
 
     @Override
     public final void save(long step, MemorySegment own, GlobalArray... arrays) {
-        saveAll(step, requireNonNull(own, "own"), arrays);
+        requireNonNull(own, "own");
+        saveAll(step, () -> own, arrays);
     }
 
     @Override
@@ -79,10 +117,12 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
 
     @Override
     public final synchronized long restore(Communicator survivors, GlobalArray... arrays) {
-        requireOpen("restore");
         List<GlobalArray> targets = arraysOn(survivors, arrays);
         use(survivors);
-        return readArrays(targets);
+        return Consensus.call(survivors, "restore", () -> {
+            Consensus.everywhere(survivors, "restore the checkpoint", () -> requireOpen("restore"));
+            return readArrays(targets);
+        });
     }
 
     @Override
@@ -94,10 +134,7 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
     static List<GlobalArray> arraysOn(Communicator members, GlobalArray[] arrays) {
         List<GlobalArray> all = List.of(arrays);
         for (GlobalArray array : all) {
-            if (!array.local().scope().isAlive()) {
-                throw new IllegalStateException(
-                        "Rank " + members.rank() + " cannot use " + array + " in a checkpoint: the array is closed");
-            }
+
             if (array.grid().members().size() != members.size()) {
                 throw new IllegalArgumentException("Rank " + members.rank() + " cannot use " + array + " on "
                         + array.grid().members().size() + " ranks in a checkpoint of " + members.size()
@@ -142,18 +179,14 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
         return "Rank " + members.rank() + " cannot " + call + " the checkpoint: ";
     }
 
-    private synchronized void saveAll(long step, @Nullable MemorySegment own, GlobalArray[] arrays) {
-        requireOpen("save");
-        if (own != null && !own.scope().isAlive()) {
-            throw new IllegalStateException(cannot("save") + "the memory is gone");
-        }
+    private synchronized void saveAll(long step, @Nullable Supplier<MemorySegment> own, GlobalArray[] arrays) {
         // After a death before the first save, there has been no restore to name the survivors. And a save beside the
         // team would not hear of its revocation, so it would wait for ranks that wait in the team's recovery.
         Communicator savers =
                 arrays.length == 0 ? Teams.workingFor(home) : arrays[0].grid().members();
         Contents contents = new Contents(step, own, arraysOn(savers, arrays));
         use(savers);
-        write(contents);
+        Consensus.run(savers, "save", () -> write(contents));
     }
 
     private void use(Communicator named) {

@@ -16,7 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -148,7 +148,7 @@ public final class DiskCheckpoint extends AbstractCheckpoint {
             for (int owner = 0; owner < manifest.parts().size(); owner++) {
                 if (heirOf(owner, manifest) == members.rank()) {
                     Entry entry = manifest.parts().get(owner);
-                    try (FileChannel file = NpyFiles.open(members, pathOf(entry))) {
+                    try (AsynchronousFileChannel file = NpyFiles.open(members, pathOf(entry))) {
                         requireIntact(
                                 entry, new Digest(file.size(), entry.digest().crc()));
                         PartFile part = PartFile.read(file, lent.getLast());

@@ -14,7 +14,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.oriel.data.file.Disk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +73,7 @@ final class FolderWriter {
         Disk.createFolder(folder.path());
         // The files of a damaged save may yet be of use to someone, so they stay until the new save has committed.
         boolean keepsData = requireUnchanged().isEmpty();
-        FileChannel.open(folder.draftOf(id), CREATE, WRITE).close();
+        AsynchronousFileChannel.open(folder.draftOf(id), CREATE, WRITE).close();
         for (int attempt = 1; ; attempt++) {
             // Both lists are older than the check below, so they name no writer that has seen a later save.
             List<String> owners = namesIn(folder.lock());
@@ -107,7 +107,7 @@ final class FolderWriter {
     /** Takes a manifest whose files' contents are on disk. */
     void commit(Manifest manifest) throws IOException {
         try {
-            try (FileChannel draft = FileChannel.open(folder.draftOf(id), WRITE)) {
+            try (AsynchronousFileChannel draft = AsynchronousFileChannel.open(folder.draftOf(id), WRITE)) {
                 Disk.write(draft, 0, ByteBuffer.wrap(manifest.text().getBytes(ISO_8859_1)));
                 draft.force(true);
             }

@@ -89,7 +89,7 @@ public final class PackedArrays {
                 }
             }
         });
-        parts.forEach(part -> unpack(part, arrays));
+        Consensus.everywhere(members, "restore the checkpoint", () -> parts.forEach(part -> unpack(part, arrays)));
         arrays.forEach(GlobalArray::sync);
         return step;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.data.GlobalArray;
+import dev.oriel.memory.Buffers;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.OptionalLong;
@@ -84,9 +85,9 @@ public final class ReplicatedCheckpoint extends AbstractCheckpoint {
             long arrayBytes = PackedArrays.bytesOf(contents.arrays());
             next.fill(arrayBytes + own.byteSize(), placement.ownersHeldBy(members.rank()), part -> {
                 PackedArrays.pack(contents.arrays(), part);
-                part.asSlice(arrayBytes).copyFrom(own);
+                Buffers.copyOrThrow(own, 0, part, arrayBytes, own.byteSize());
             });
-        } catch (OrielException failure) {
+        } catch (RuntimeException failure) {
             members.agree(false);
             throw rootCause(failure);
         }

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Assertion;
 import dev.oriel.Communicator;
-import dev.oriel.Op;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Window;
+import dev.oriel.data.common.Consensus;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
@@ -43,8 +43,10 @@ final class Snapshot implements AutoCloseable {
     void fill(long ownBytes, int[] owners, Consumer<MemorySegment> writeOwn) {
         long[] sizes = new long[communicator.size()];
         communicator.allGather(MemorySegment.ofArray(new long[] {ownBytes}), MemorySegment.ofArray(sizes));
-        allocateEverywhere(owners, sizes);
-        writeOwn.accept(partOf(communicator.rank()));
+        Consensus.everywhere(communicator, "save the checkpoint", () -> {
+            allocate(owners, sizes);
+            writeOwn.accept(partOf(communicator.rank()));
+        });
         try (Window window = communicator.expose(partOf(communicator.rank()))) {
             window.fence(Assertion.NO_PRECEDE);
             for (int owner : owners) {
@@ -65,22 +67,14 @@ final class Snapshot implements AutoCloseable {
         arena.close();
     }
 
-    /** Throws on every rank if any has no room. */
-    private void allocateEverywhere(int[] owners, long[] sizes) {
-        OutOfResourcesException shortage = null;
+    private void allocate(int[] owners, long[] sizes) {
         try {
             for (int owner : owners) {
                 partByOwner.put(owner, arena.allocate(sizes[owner], ALIGNMENT_BYTES));
             }
         } catch (OutOfResourcesException e) {
-            shortage = e;
-        }
-        long shortRank = communicator.allReduce(shortage == null ? -1L : communicator.rank(), Op.MAX);
-        if (shortRank >= 0) {
             throw new OutOfResourcesException(
-                    "Rank " + communicator.rank() + " cannot save a checkpoint: rank " + shortRank
-                            + " has no memory for its copies. Keep fewer copies, or raise the limit that it names",
-                    shortage);
+                    "it has no memory for its copies. Keep fewer copies, or raise the limit. " + e.getMessage(), e);
         }
     }
 }

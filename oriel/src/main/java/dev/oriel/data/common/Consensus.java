@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
+import dev.oriel.recovery.CollectiveCalls;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -12,20 +14,22 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a collective call fail on all ranks, with the same exception, or on none. Every method is collective. */
+/** Makes a collective call fail on all ranks, or on none. Every method is collective. */
 public final class Consensus {
     /** One rank's share of a collective call. It makes no collective call itself. */
     public interface Step {
         void run() throws IOException;
     }
 
-    /** The failures that one rank may meet alone. A death or a revocation reaches the others by itself. */
+    /** What the members throw after a failure on one of them. */
     private enum Kind {
         FILE,
         ARGUMENT,
-        SHORTAGE;
+        SHORTAGE,
+        OTHER;
 
         RuntimeException exception(String message, @Nullable Exception cause) {
             return switch (this) {
@@ -33,6 +37,7 @@ public final class Consensus {
                     new UncheckedIOException(message, cause instanceof IOException io ? io : new IOException(message));
                 case ARGUMENT -> new IllegalArgumentException(message, cause);
                 case SHORTAGE -> new OutOfResourcesException(message, cause);
+                case OTHER -> cause instanceof RuntimeException own ? own : new OrielException(message, cause);
             };
         }
     }
@@ -54,10 +59,10 @@ public final class Consensus {
         Exception failure = null;
         try {
             step.run();
-        } catch (IOException | IllegalArgumentException | OutOfResourcesException e) {
-            failure = e;
         } catch (UncheckedIOException e) {
             failure = e.getCause();
+        } catch (IOException | RuntimeException e) {
+            failure = e;
         }
         int first = (int) members.allReduce(failure == null ? members.size() : members.rank(), Op.MIN);
         if (first < members.size()) {
@@ -67,6 +72,26 @@ public final class Consensus {
             String[] kindAndMessage = broadcast(members, first, report).split(" ", 2);
             throw Kind.valueOf(kindAndMessage[0]).exception(kindAndMessage[1], failure);
         }
+    }
+
+    /**
+     * Runs a public collective call, whose steps that may fail on one member all go through {@link #everywhere}. An {@link
+     * Error} can strike between them too, and the call is then given up.
+     */
+    public static <T extends @Nullable Object> T call(Communicator members, String call, Supplier<T> steps) {
+        try {
+            return steps.get();
+        } catch (Error e) {
+            CollectiveCalls.giveUp(members, call, e);
+            throw e;
+        }
+    }
+
+    public static void run(Communicator members, String call, Runnable steps) {
+        var _ = call(members, call, () -> {
+            steps.run();
+            return null;
+        });
     }
 
     /** Runs a step on rank 0 alone, and fails on all. */
@@ -100,7 +125,8 @@ public final class Consensus {
         return switch (failure) {
             case IOException _ -> Kind.FILE;
             case OutOfResourcesException _ -> Kind.SHORTAGE;
-            default -> Kind.ARGUMENT;
+            case IllegalArgumentException _ -> Kind.ARGUMENT;
+            default -> Kind.OTHER;
         };
     }
 }

@@ -8,7 +8,7 @@ import dev.oriel.data.common.Consensus;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,9 +18,16 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The steps from which files that outlive a crash are made. */
+/**
+ * The steps from which files that outlive a crash are made.
+ *
+ * <p>Files are opened as asynchronous channels, because an interrupt would close a plain one in the middle of a load or
+ * of a commit. So no buffer here may be confined to a thread.
+ */
 public final class Disk {
     /** How much is read or written at a time. */
     static final int CHUNK_BYTES = 1 << 20;
@@ -46,7 +53,7 @@ public final class Disk {
         }
         try {
             if (Files.isDirectory(folder)) {
-                FileChannel.open(folder).close();
+                AsynchronousFileChannel.open(folder).close();
             }
         } catch (IOException e) {
             // Some folders can be entered but not read. Any other fault shows when the folder is used.
@@ -54,10 +61,10 @@ public final class Disk {
     }
 
     /** Opens a file with a new name that rank 0 has just created. */
-    public static FileChannel openShared(Path file) throws IOException {
+    public static AsynchronousFileChannel openShared(Path file) throws IOException {
         refresh(folderOf(file));
         try {
-            return FileChannel.open(file, WRITE);
+            return AsynchronousFileChannel.open(file, WRITE);
         } catch (NoSuchFileException e) {
             throw new IOException(
                     "it does not see the file that rank 0 created in " + folderOf(file)
@@ -66,18 +73,18 @@ public final class Disk {
         }
     }
 
-    static void read(FileChannel file, long offset, ByteBuffer bytes) throws IOException {
+    static void read(AsynchronousFileChannel file, long offset, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
-            if (file.read(bytes, offset + bytes.position()) < 0) {
+            if (await(file.read(bytes, offset + bytes.position())) < 0) {
                 throw new EOFException("it is cut short after " + file.size() + " bytes");
             }
         }
         bytes.flip();
     }
 
-    public static void write(FileChannel file, long offset, ByteBuffer bytes) throws IOException {
+    public static void write(AsynchronousFileChannel file, long offset, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
-            file.write(bytes, offset + bytes.position());
+            var _ = await(file.write(bytes, offset + bytes.position()));
         }
         bytes.flip();
     }
@@ -99,7 +106,7 @@ public final class Disk {
 
     /** A file's name is on disk only once its folder is. Where a folder cannot be synced, that is left to the system. */
     public static void syncFolder(Path folder) throws IOException {
-        try (FileChannel channel = FileChannel.open(folder)) {
+        try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(folder)) {
             channel.force(true);
         } catch (AccessDeniedException e) {
             // Only a folder that can be read can be synced.
@@ -130,6 +137,26 @@ public final class Disk {
         return Objects.requireNonNullElse(file.toAbsolutePath().getParent(), file);
     }
 
+    /** Waits whatever interrupts there are, and keeps the flag. */
+    private static int await(Future<Integer> transfer) throws IOException {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return transfer.get();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     private static Object inodeOf(Path file) throws IOException {
         return Objects.requireNonNullElse(
                 Files.readAttributes(file, BasicFileAttributes.class).fileKey(), file);
@@ -137,7 +164,7 @@ public final class Disk {
 
     /** The JDK gives {@code EINVAL} only as a text in the user's language. Syncing {@code /dev/null} yields that text. */
     private static boolean meansCannotSync(IOException failure) {
-        try (FileChannel device = FileChannel.open(Path.of("/dev/null"))) {
+        try (AsynchronousFileChannel device = AsynchronousFileChannel.open(Path.of("/dev/null"))) {
             device.force(true);
             return false;
         } catch (IOException invalid) {

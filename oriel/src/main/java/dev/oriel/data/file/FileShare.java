@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.util.function.BiConsumer;
 import java.util.zip.CRC32;
 
@@ -21,12 +21,12 @@ import java.util.zip.CRC32;
  */
 final class FileShare {
     private final Communicator members;
-    private final FileChannel file;
+    private final AsynchronousFileChannel file;
     private final long fileBytes;
     private final long start;
     private final long end;
 
-    FileShare(Communicator members, FileChannel file, long fileBytes) {
+    FileShare(Communicator members, AsynchronousFileChannel file, long fileBytes) {
         this.members = members;
         this.file = file;
         this.fileBytes = fileBytes;
@@ -78,9 +78,9 @@ final class FileShare {
         return Checksums.shareOf(checksum(file, start, end), fileBytes - end);
     }
 
-    static long checksum(FileChannel file, long start, long end) throws IOException {
+    static long checksum(AsynchronousFileChannel file, long start, long end) throws IOException {
         CRC32 crc = new CRC32();
-        try (Arena arena = Arena.ofConfined()) {
+        try (Arena arena = Arena.ofShared()) {
             MemorySegment buffer = arena.allocate(Math.min(CHUNK_BYTES, end - start));
             for (long at = start; at < end; at += CHUNK_BYTES) {
                 ByteBuffer bytes =

@@ -9,7 +9,7 @@ import dev.oriel.data.common.ElementType;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.util.Arrays;
 
 /**
@@ -21,7 +21,7 @@ final class FortranTiles {
     /** Rows of some cache lines, from reads that are still 64 KiB long. */
     private static final int LEAST_SLABS = 16;
 
-    private final FileChannel file;
+    private final AsynchronousFileChannel file;
     private final NpyHeader header;
     private final GlobalArray array;
     private final ElementType type;
@@ -30,7 +30,7 @@ final class FortranTiles {
     private final long slabs;
     private final long slabElements;
 
-    FortranTiles(FileChannel file, NpyHeader header, GlobalArray array) {
+    FortranTiles(AsynchronousFileChannel file, NpyHeader header, GlobalArray array) {
         this.file = file;
         this.header = header;
         this.array = array;

@@ -10,7 +10,7 @@ import dev.oriel.data.common.Consensus;
 import dev.oriel.data.common.ElementType;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -69,10 +69,12 @@ public final class NpyFiles {
         byte[] header = NpyHeader.encode(ElementType.of(array).numpyCode, array.shape());
         long bytes = header.length + ElementType.of(array).bytesOf(array.shape());
         Consensus.onFirst(
-                members, call, () -> FileChannel.open(file, CREATE_NEW, WRITE).close());
+                members,
+                call,
+                () -> AsynchronousFileChannel.open(file, CREATE_NEW, WRITE).close());
         long[] crc = {0};
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = Disk.openShared(file)) {
+            try (AsynchronousFileChannel channel = Disk.openShared(file)) {
                 crc[0] = new FileShare(members, channel, bytes).write(header, array);
             }
         });
@@ -83,7 +85,7 @@ public final class NpyFiles {
     public static void requireFit(GlobalArray array, Path file, String call) {
         Communicator members = array.grid().members();
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = open(members, file)) {
+            try (AsynchronousFileChannel channel = open(members, file)) {
                 NpyHeader.read(channel, ElementType.of(array), array.shape());
             }
         });
@@ -93,7 +95,7 @@ public final class NpyFiles {
     public static void read(GlobalArray array, Path file, String call) {
         Communicator members = array.grid().members();
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = open(members, file)) {
+            try (AsynchronousFileChannel channel = open(members, file)) {
                 NpyHeader header = NpyHeader.read(channel, ElementType.of(array), array.shape());
                 if (header.fortranOrder()) {
                     new FortranTiles(channel, header, array).read(members);
@@ -111,7 +113,7 @@ public final class NpyFiles {
     public static Digest digestOf(Communicator members, Path file, String call) {
         long[] bytesAndCrc = new long[2];
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = open(members, file)) {
+            try (AsynchronousFileChannel channel = open(members, file)) {
                 bytesAndCrc[0] = channel.size();
                 bytesAndCrc[1] = new FileShare(members, channel, channel.size()).checksum();
             }
@@ -119,10 +121,10 @@ public final class NpyFiles {
         return new Digest(bytesAndCrc[0], members.allReduce(bytesAndCrc[1], Op.BIT_XOR));
     }
 
-    public static FileChannel open(Communicator members, Path file) throws IOException {
+    public static AsynchronousFileChannel open(Communicator members, Path file) throws IOException {
         try {
             requireRegular(file);
-            return FileChannel.open(file);
+            return AsynchronousFileChannel.open(file);
         } catch (NoSuchFileException e) {
             throw members.rank() == 0
                     ? e
@@ -139,7 +141,7 @@ public final class NpyFiles {
         long[] own = new long[3];
         boolean[] readsItsShare = {false};
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = open(members, file)) {
+            try (AsynchronousFileChannel channel = open(members, file)) {
                 NpyHeader header = NpyHeader.read(channel, ElementType.of(array), array.shape());
                 readsItsShare[0] = !header.fortranOrder() && header.dataOffset() % ElementType.of(array).bytes == 0;
                 own[0] = Files.getLastModifiedTime(file).toMillis();
@@ -157,7 +159,7 @@ public final class NpyFiles {
         boolean readsAll = members.rank() == 0 || !readsItsShare[0];
         long[] whole = {0};
         Consensus.everywhere(members, call, () -> {
-            try (FileChannel channel = open(members, file)) {
+            try (AsynchronousFileChannel channel = open(members, file)) {
                 whole[0] = readsAll ? FileShare.checksum(channel, 0, own[1]) : 0;
             }
         });

@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,7 +49,7 @@ record NpyHeader(ByteOrder order, boolean fortranOrder, long dataOffset) {
     }
 
     /** Reads a header, and throws unless the file holds a whole array of this type and shape. */
-    static NpyHeader read(FileChannel file, ElementType type, long[] shape) throws IOException {
+    static NpyHeader read(AsynchronousFileChannel file, ElementType type, long[] shape) throws IOException {
         ByteBuffer prefix = bytesAt(file, 0, (int) Math.min(file.size(), 12)).order(LITTLE_ENDIAN);
         if (prefix.limit() < 12 || !new String(prefix.array(), ISO_8859_1).startsWith(MAGIC)) {
             throw new IOException("it is not a .npy file. Write one array with numpy.save");
@@ -123,7 +123,7 @@ record NpyHeader(ByteOrder order, boolean fortranOrder, long dataOffset) {
                 .collect(joining(", ", "(", shape.length == 1 ? ",)" : ")"));
     }
 
-    private static ByteBuffer bytesAt(FileChannel file, long offset, int count) throws IOException {
+    private static ByteBuffer bytesAt(AsynchronousFileChannel file, long offset, int count) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(count);
         Disk.read(file, offset, bytes);
         return bytes;

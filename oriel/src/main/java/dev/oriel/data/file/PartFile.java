@@ -7,11 +7,12 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.oriel.data.file.NpyFiles.Digest;
+import dev.oriel.memory.Buffers;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.Path;
 import java.util.zip.CRC32;
 
@@ -24,15 +25,15 @@ public record PartFile(MemorySegment contents, Digest digest) {
         byte[] header = NpyHeader.encode("u1", new long[] {data.byteSize()});
         CRC32 crc = new CRC32();
         crc.update(header);
-        try (FileChannel file = FileChannel.open(path, CREATE_NEW, WRITE);
-                Arena arena = Arena.ofConfined()) {
+        try (AsynchronousFileChannel file = AsynchronousFileChannel.open(path, CREATE_NEW, WRITE);
+                Arena arena = Arena.ofShared()) {
             Disk.write(file, 0, ByteBuffer.wrap(header));
             // Not every segment can be seen as a ByteBuffer.
             MemorySegment buffer = arena.allocate(Math.min(CHUNK_BYTES, data.byteSize()));
             for (long at = 0; at < data.byteSize(); at += CHUNK_BYTES) {
                 MemorySegment chunk = chunkOf(data, at);
-                ByteBuffer bytes =
-                        buffer.asSlice(0, chunk.byteSize()).copyFrom(chunk).asByteBuffer();
+                Buffers.copyOrThrow(chunk, 0, buffer, 0, chunk.byteSize());
+                ByteBuffer bytes = buffer.asSlice(0, chunk.byteSize()).asByteBuffer();
                 Disk.write(file, header.length + at, bytes);
                 crc.update(bytes);
             }
@@ -41,7 +42,7 @@ public record PartFile(MemorySegment contents, Digest digest) {
         return new Digest(header.length + data.byteSize(), crc.getValue());
     }
 
-    public static PartFile read(FileChannel file, Arena arena) throws IOException {
+    public static PartFile read(AsynchronousFileChannel file, Arena arena) throws IOException {
         MemorySegment contents = arena.allocate(file.size(), ALIGNMENT_BYTES);
         CRC32 crc = new CRC32();
         for (long at = 0; at < contents.byteSize(); at += CHUNK_BYTES) {
