@@ -523,7 +523,8 @@ public interface Communicator extends AutoCloseable {
     void abort(int exitStatus);
 
     /**
-     * Leaves the communicator and cancels this rank's unmatched receives. The departure takes effect after this rank's
+     * Leaves the communicator and cancels this rank's unmatched receives. An open subscription first handles the messages
+     * that have reached it. The departure takes effect after this rank's
      * earlier messages and collectives. A derived communicator closes without waiting for any other rank's program. The
      * world announces that the rank has left the job, then serves the others until all have left. A second call does
      * nothing.

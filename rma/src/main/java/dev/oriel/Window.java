@@ -143,7 +143,7 @@ public interface Window extends AutoCloseable {
 
     /**
      * Accumulates, and fetches what each element held just before into {@code result}, where it is after a flush or the
-     * end of the epoch. The result must not overlap the source. With {@link Op#NO_OP} the source is ignored and may
+     * end of the epoch. The result may overlap the source, at the cost of a copy. With {@link Op#NO_OP} the source is ignored and may
      * be empty.
      *
      * @throws IllegalArgumentException if the operator does not apply to the element, the element is not in native byte
@@ -559,7 +559,8 @@ public interface Window extends AutoCloseable {
     /**
      * Completes this rank's operations, releases its locks and leaves the window, without waiting for any other rank's
      * program. Allocated memory serves the other members until all have closed. Exposed and attached memory is
-     * withdrawn at once. A second call does nothing.
+     * withdrawn at once. After a revocation or a target's death it gives those operations up without an exception, so end
+     * the epoch first where their outcome matters. A second call does nothing.
      *
      * @throws OrielException the first error that the clean-up met; the clean-up still finishes
      */

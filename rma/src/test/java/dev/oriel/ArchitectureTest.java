@@ -3,10 +3,17 @@ package dev.oriel;
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaCodeUnit;
+import com.tngtech.archunit.core.domain.JavaFieldAccess.AccessType;
+import com.tngtech.archunit.core.domain.JavaMethodCall;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.oriel.progress.Engine;
+import dev.oriel.progress.Section;
 import dev.oriel.transport.DirectLink;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -76,6 +83,27 @@ class ArchitectureTest {
                 .orShould()
                 .callMethodWhere(target(nameMatching("route|routeTo|sharesMemoryWith|canMap|hasCard|directLink")))
                 .check(LIBRARY);
+    }
+
+    /** Any other way to take the lock or to report an error would escape the rule that {@link Section} states. */
+    @Test
+    void everySectionRecordsTheErrorThatEndsIt() {
+        List<JavaCodeUnit> sections = LIBRARY.get(Engine.class).getMethod("lock").getCallsOfSelf().stream()
+                .map(JavaMethodCall::getOrigin)
+                .toList();
+        assertFalse(sections.isEmpty());
+        for (JavaCodeUnit section : sections) {
+            assertTrue(
+                    section.getTryCatchBlocks().stream()
+                            .flatMap(block -> block.getCaughtThrowables().stream())
+                            .anyMatch(caught -> caught.isEquivalentTo(Error.class)),
+                    section + " catches no Error");
+            assertTrue(
+                    section.getFieldAccesses().stream()
+                            .anyMatch(access -> access.getTargetOwner().isEquivalentTo(Section.class)
+                                    && access.getAccessType() == AccessType.SET),
+                    section + " records no failure");
+        }
     }
 
     private static String[] packagesOf(int fromFloor, int toFloor) {

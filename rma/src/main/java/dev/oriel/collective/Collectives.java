@@ -172,7 +172,7 @@ public final class Collectives {
             Buffers.copyOrThrow(all, self * each, result, 0, each);
         } else {
             roll.openReduction(call, NO_ROOT, each, 0);
-            reducers.reduceScatter(source, result, each);
+            reducers.reduceScatter(Operands.operandsOf(source, result, each), result, each);
         }
     }
 
@@ -180,7 +180,7 @@ public final class Collectives {
         String call = exclusive ? "exclusiveScan" : "scan";
         combiner.use(op, operands.element(layout, op, call));
         roll.openReduction(call, NO_ROOT, operands.reduced(source, requireNonNull(result), layout, call), 0);
-        reducers.scan(source, result, exclusive);
+        reducers.scan(Operands.operandsOf(source, result, source.byteSize()), result, exclusive);
     }
 
     public void gather(int root, MemorySegment source, MemorySegment result) {
@@ -323,7 +323,7 @@ public final class Collectives {
         long bytes = operands.reduced(source, result, layout, call);
         if (bytes > SmallAllReduce.MAX_DATA_BYTES) {
             roll.openReduction(call, root, bytes, 0);
-            reducers.allReduce(source, result, bytes);
+            reducers.allReduce(Operands.operandsOf(source, result, bytes), result, bytes);
             return;
         }
         Buffers.copyOrThrow(source, 0, small.own, SmallAllReduce.DATA, bytes);

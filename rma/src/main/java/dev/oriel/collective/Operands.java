@@ -5,6 +5,7 @@ import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.memory.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -22,6 +23,13 @@ final class Operands {
     /** Whether one segment was passed twice, which asks for the call in place. */
     static boolean areOne(MemorySegment source, @Nullable MemorySegment result) {
         return result != null && source.equals(result) && source.byteSize() == result.byteSize();
+    }
+
+    /** The source of a reduction, which may be overwritten only by a result that covers one of its blocks exactly. */
+    static MemorySegment operandsOf(MemorySegment source, @Nullable MemorySegment result, long blockBytes) {
+        return result == null || blockBytes == 0 || (result.address() - source.address()) % blockBytes == 0
+                ? source
+                : Buffers.apartFrom(result, source);
     }
 
     long source(MemorySegment source, String call) {

@@ -40,9 +40,7 @@ final class Reducers {
         boolean inResult = result != null
                 && combiner.commutes()
                 && steps.length > 0
-                && (Operands.areOne(source, result)
-                        ? bytes > pieceBytes
-                        : source.asOverlappingSlice(result).isEmpty());
+                && (!Operands.areOne(source, result) || bytes > pieceBytes);
         MemorySegment own = inResult ? requireNonNull(result) : first.atLeast(pieceBytes);
         for (long at = 0; at < bytes; at += pieceBytes) {
             long piece = Math.min(pieceBytes, bytes - at);

@@ -76,6 +76,13 @@ public final class Buffers {
         return Segments.view(segment.address(), segment.byteSize(), mapsFile(segment) ? FILES : Arena.global());
     }
 
+    /** The source, or a copy of it if writing the result would change it. */
+    public static MemorySegment apartFrom(MemorySegment result, MemorySegment source) {
+        return source.asOverlappingSlice(result).isEmpty()
+                ? source
+                : Arena.ofAuto().allocate(source.byteSize(), Long.BYTES).copyFrom(source);
+    }
+
     public static boolean isConfined(MemorySegment segment) {
         return !segment.isAccessibleBy(STRANGER);
     }

@@ -91,10 +91,15 @@ public final class Messages implements Handler {
         checkAll();
     }
 
-    /** Cancels what is unmatched, and waits for the messages that are moving already. */
+    /** Cancels what is unmatched, and waits for the messages that are moving already, or that a subscription has taken. */
     @Override
     public void close() {
         try (Wait wait = context.await("a message that is on its way", -1)) {
+            for (Receive receive : programSpace.matcher.receives()) {
+                if (receive.subscriber != null) {
+                    receive.subscriber.finish(wait);
+                }
+            }
             dropUnmatched(() -> cancellation(context));
             while (!filling.isEmpty() && !context.engine().isStopped()) {
                 wait.pause();

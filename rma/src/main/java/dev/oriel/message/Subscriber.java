@@ -4,6 +4,7 @@ import dev.oriel.Message;
 import dev.oriel.Subscription;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
+import dev.oriel.progress.Wait;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -28,6 +29,7 @@ final class Subscriber implements Subscription {
     private final Thread thread;
     private volatile boolean cancelled;
     private int queuedByHandlers;
+    private boolean isHandling;
 
     private final class HandlerThread extends Thread {
         HandlerThread() {
@@ -89,6 +91,20 @@ final class Subscriber implements Subscription {
         LockSupport.unpark(thread);
     }
 
+    /** As the communicator closes: takes no more messages, and waits until those that it has taken are handled. */
+    void finish(Wait wait) {
+        standing.withdraw(null);
+        while (!cancelled
+                && !space.context.isRevoked()
+                && (isHandling || !queue.isEmpty())
+                && current() != this
+                && !engine.isStopped()
+                && !wait.hidesAnException()) {
+            wait.pauseBriefly();
+        }
+        cancel();
+    }
+
     /** Takes the lock. It waits for a handler that is running, unless that is the caller. */
     @Override
     public void close() {
@@ -128,6 +144,7 @@ final class Subscriber implements Subscription {
     }
 
     private @Nullable Message receiveNext(Arena arena) {
+        isHandling = false;
         while (queue.isEmpty() && !cancelled) {
             // A handler may have left the flag set, which would turn this into a spin.
             var _ = Thread.interrupted();
@@ -136,6 +153,7 @@ final class Subscriber implements Subscription {
         if (cancelled || engine.isStopped()) {
             return null;
         }
+        isHandling = true;
         UnexpectedMessage next = queue.remove();
         queuedByHandlers -= next.isFromHandler ? 1 : 0;
         return calls.receive(next, arena);

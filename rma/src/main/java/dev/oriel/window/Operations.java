@@ -13,6 +13,7 @@ import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
+import dev.oriel.memory.Buffers;
 import dev.oriel.progress.PendingRequest;
 import dev.oriel.window.epoch.EpochState;
 import dev.oriel.window.memory.Attachments;
@@ -130,6 +131,7 @@ final class Operations {
         if (result != null && op != Op.NO_OP) {
             long sourceBytes = Arguments.requireSource(context, source, sourceType, call);
             Arguments.requireEqualSizes(context, "the source", sourceBytes, "the result", bytes, call);
+            source = Buffers.apartFrom(result, source);
         }
         requireMatch(targetType, null, bytes, call);
         Arguments.requireWholeElements(context, bytes, element.bytes(), call);

@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Assertion;
 import dev.oriel.Communicator;
@@ -11,15 +13,18 @@ import dev.oriel.Datatype;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
+import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.logging.Logger;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import org.junit.jupiter.api.Test;
 
 /** Rank 1's real traffic is damaged on its way to rank 0, which must neither crash, hang nor write outside its window. */
 class DamagedFragmentTest {
@@ -52,12 +57,35 @@ class DamagedFragmentTest {
                 expected.attempt(() -> exercise(world, window));
                 expected.attempt(window::close);
             });
+            assertFalse(
+                    simulation.losses().getOrDefault(0, "").contains("inside a call"),
+                    "no check refused the damage: " + simulation.losses());
             MemorySegment zeros = arena.allocate(GUARD_BYTES);
             assertEquals(-1, guarded.asSlice(0, GUARD_BYTES).mismatch(zeros));
             assertEquals(-1, guarded.asSlice(GUARD_BYTES + WINDOW_BYTES).mismatch(zeros));
         } finally {
             log.setUseParentHandlers(true);
         }
+    }
+
+    @Test
+    void aFaultOfTheReceiversOwnHandlerCostsTheReceiver() {
+        Simulation simulation = new Simulation(1, 3);
+        simulation.run(world -> {
+            Context context = ((GroupCommunicator) world).context;
+            if (world.rank() == 0) {
+                context.setHandler((_, _, _) -> {
+                    throw new IllegalArgumentException("a bug");
+                });
+            } else if (world.rank() == 1) {
+                world.send(0, 0, MemorySegment.NULL);
+            }
+            while (world.failedRanks().length == 0) {
+                simulation.threads.park(10_000_000);
+            }
+        });
+        assertEquals(Set.of(0), simulation.losses().keySet());
+        assertTrue(simulation.losses().get(0).contains("a bug"), simulation.losses()::toString);
     }
 
     private static void scatter(Communicator world, Window window) {

@@ -1,23 +1,31 @@
 package dev.oriel.runtime;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
+import dev.oriel.Status;
 import dev.oriel.Window;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.IntSummaryStatistics;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -131,6 +139,37 @@ class FaultSimulationTest {
                 }
             });
             assertEquals(Set.of(victim), simulation.losses().keySet());
+        }
+    }
+
+    /** No thread waits for a future, and no poll follows the stop. */
+    @Test
+    void aRankThatStopsFailsItsFutures() {
+        Simulation simulation = new Simulation(1, 2);
+        List<CompletableFuture<Status>> futures = new ArrayList<>();
+        simulation.separateHosts();
+        simulation.run(world -> {
+            Window window = world.allocate(8);
+            if (world.rank() == 0) {
+                window.lockAll(Assertion.NO_CHECK);
+                futures.add(window.getAsync(1, 0, MemorySegment.ofArray(new long[1]))
+                        .toFuture());
+                futures.add(world.receiveAsync(1, 0, MemorySegment.ofArray(new long[1]))
+                        .toFuture());
+                simulation
+                        .engineOf(0)
+                        .runLocked(() ->
+                                ((GroupCommunicator) world).context.membership().leave("its card has failed"));
+            }
+            while (world.failedRanks().length == 0) {
+                simulation.threads.park(10_000_000);
+            }
+        });
+        for (CompletableFuture<Status> future : futures) {
+            assertInstanceOf(
+                    RankFailedException.class,
+                    assertThrows(ExecutionException.class, () -> future.get(30, TimeUnit.SECONDS))
+                            .getCause());
         }
     }
 

@@ -51,6 +51,11 @@ final class Faults {
         return planned.getFirst().kind;
     }
 
+    /** Whether a fault is planned at a rank's point. */
+    boolean isPlanned(int rank, int point) {
+        return planned.stream().anyMatch(fault -> fault.rank == rank && fault.point == point);
+    }
+
     /** Starts the clock of any fault that is planned here, so that faults fall in recovery as often as in the steps. */
     void reach(int rank, int point) {
         for (Fault fault : planned) {

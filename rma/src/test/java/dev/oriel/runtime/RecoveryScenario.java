@@ -46,6 +46,7 @@ final class RecoveryScenario {
     private final int size;
     private final Simulation simulation;
     private final Faults faults;
+    private final SecondThreads secondThreads;
     private final Phase[] phases = new Phase[PHASES];
 
     private RecoveryScenario(long seed) {
@@ -53,6 +54,7 @@ final class RecoveryScenario {
         size = new SplittableRandom(~seed).nextInt(4, seed % 4 == 0 ? 13 : 9);
         simulation = new Simulation(seed, size);
         faults = new Faults(simulation, 2 * (STEPS + 3));
+        secondThreads = new SecondThreads(simulation);
         Arrays.setAll(phases, _ -> new Phase());
     }
 
@@ -80,12 +82,21 @@ final class RecoveryScenario {
 
     private void program(Communicator world) {
         SplittableRandom script = new SplittableRandom(seed * 31);
+        secondThreads.open(world);
         Communicator group = world;
         for (int number = 0; number < PHASES; number++) {
             int first = number * (STEPS + 3);
-            group = runPhase(
-                    world, group, phases[number], script.split(), at -> faults.reach(world.rank(), first + at));
+            group = runPhase(world, group, phases[number], script.split(), at -> reach(world.rank(), first + at));
         }
+        secondThreads.finish(world.rank());
+    }
+
+    private void reach(int rank, int point) {
+        if (faults.isPlanned(rank, point)) {
+            secondThreads.startBurst();
+            simulation.threads.yieldNow();
+        }
+        faults.reach(rank, point);
     }
 
     private Communicator runPhase(

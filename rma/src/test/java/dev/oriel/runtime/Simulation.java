@@ -127,6 +127,11 @@ final class Simulation {
         unheard.set(rank);
     }
 
+    /** Whether the rank is beyond a cut, or runs again only so that its threads end. */
+    boolean isDisregarded(int rank) {
+        return unheard.get(rank);
+    }
+
     boolean isLost(int rank) {
         return lost.containsKey(rank);
     }

@@ -3,10 +3,8 @@ package dev.oriel.window;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import dev.oriel.Oriel;
 import dev.oriel.Window;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -23,7 +21,7 @@ import org.openjdk.jcstress.infra.results.ZZ_Result;
 @Outcome(expect = FORBIDDEN, desc = "Both held the lock")
 @State
 public class UncontendedLockStress {
-    private static final List<Window> WINDOWS = Job.windowsOfTwoRanks();
+    private static final List<Window> WINDOWS = TwoRanks.windows();
 
     /** Shared by all states, as the lock is. */
     private static final AtomicInteger HOLDERS = new AtomicInteger();
@@ -46,19 +44,5 @@ public class UncontendedLockStress {
         HOLDERS.incrementAndGet();
         Thread.onSpinWait();
         return HOLDERS.decrementAndGet() == 0;
-    }
-
-    /** Apart, since the ranks could run no code of a class whose initialiser waits for them. */
-    private static final class Job {
-        private static List<Window> windowsOfTwoRanks() {
-            List<CompletableFuture<Window>> windows = List.of(new CompletableFuture<>(), new CompletableFuture<>());
-            Thread.ofPlatform()
-                    .daemon()
-                    .start(() -> Oriel.runLocal(2, world -> {
-                        windows.get(world.rank()).complete(world.allocate(Long.BYTES));
-                        new CompletableFuture<Void>().join();
-                    }));
-            return windows.stream().map(CompletableFuture::join).toList();
-        }
     }
 }

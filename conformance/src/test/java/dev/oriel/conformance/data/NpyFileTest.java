@@ -10,7 +10,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -34,6 +36,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -210,6 +213,22 @@ class NpyFileTest {
                 Cells.assertHolds(array, 2);
             }
         }
+    }
+
+    @Test
+    void aSaveDeletesTheDraftsThatKilledSavesOfItsFileLeft() throws IOException {
+        String prefix = ".oriel-" + UUID.nameUUIDFromBytes("u.npy".getBytes(UTF_8)) + "-";
+        Path killed =
+                Files.setLastModifiedTime(Files.createFile(folder.resolve(prefix + "1.tmp")), FileTime.fromMillis(0));
+        Path ofAnotherFile =
+                Files.setLastModifiedTime(Files.createFile(folder.resolve(".oriel-2.tmp")), FileTime.fromMillis(0));
+        Job.on(Fabric.SHM, 2).run(world -> {
+            try (GlobalArray array = GlobalArray.of(JAVA_LONG, 9).create(world)) {
+                array.save(folder.resolve("u.npy"));
+            }
+        });
+        assertFalse(Files.exists(killed));
+        assertTrue(Files.exists(ofAnotherFile));
     }
 
     @Test

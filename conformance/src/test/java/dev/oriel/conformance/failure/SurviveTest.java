@@ -30,6 +30,8 @@ import dev.oriel.conformance.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
@@ -65,6 +67,28 @@ class SurviveTest {
             assertEquals(List.of(2L), counts);
         }
         assertEquals(4, world.allReduce(1, Op.SUM), "the world outlives its teams");
+    }
+
+    @OnEveryTransport(ranks = {3})
+    void aLossIsRecoveredHoweverDeeplyItsExceptionIsWrapped(Communicator world) {
+        List<Long> counts = new ArrayList<>();
+        Runnable job = () -> world.survive(team -> {
+            if (world.rank() == 2) {
+                throw new ArithmeticException();
+            }
+            try {
+                counts.add(CompletableFuture.supplyAsync(() -> count(team, () -> {}), Thread::startVirtualThread)
+                        .join());
+            } catch (CompletionException e) {
+                throw new IllegalStateException("the step failed", e);
+            }
+        });
+        if (world.rank() == 2) {
+            assertThrows(ArithmeticException.class, job::run);
+        } else {
+            job.run();
+            assertEquals(List.of(2L), counts);
+        }
     }
 
     @OnEveryTransport(ranks = {3})

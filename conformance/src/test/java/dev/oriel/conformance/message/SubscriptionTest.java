@@ -9,10 +9,13 @@ import static dev.oriel.conformance.Data.longs;
 import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.everyone;
+import static dev.oriel.conformance.Ranks.hear;
 import static dev.oriel.conformance.Ranks.next;
 import static dev.oriel.conformance.Ranks.previous;
+import static dev.oriel.conformance.Ranks.tell;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
@@ -31,13 +34,17 @@ import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
 class SubscriptionTest {
+    private final AtomicBoolean flooded = new AtomicBoolean();
+
     @Tag(Scale.ESSENTIAL)
     @OnEveryTransport
     void aHandlerGetsTheBacklogAndThenNewMessagesInOrder(Communicator world) throws InterruptedException {
@@ -88,6 +95,80 @@ class SubscriptionTest {
             assertEquals(0, overlaps.get());
             eventually(() -> handled.stream().noneMatch(data -> data.scope().isAlive()));
         }
+    }
+
+    /** The last level alone is far more than the ranks' credit, and more than their open offers. */
+    @OnEveryTransport(ranks = 2, seconds = 120)
+    void handlersThatSendTwoSmallMessagesForEachFinish(Communicator world) {
+        multiply(world, Scale.isSlow() ? 16 : 18, 8, data -> world.send(next(world), 0, data));
+    }
+
+    @OnEveryTransport(ranks = {1, 3})
+    void handlersThatSendLargeMessagesRoundARingFinish(Communicator world) {
+        multiply(world, 5, 100_000, data -> world.send(next(world), 0, data));
+        multiply(
+                world, 5, 100_000, data -> world.sendAsync(next(world), 0, data).await());
+    }
+
+    /** Each message holds its level, and each but those of the last level causes two more. */
+    private static void multiply(Communicator world, int levels, int bytes, Consumer<MemorySegment> send) {
+        AtomicInteger handled = new AtomicInteger();
+        MemorySegment buffer = pattern(1, bytes);
+        MemorySegment rest = pattern(1, bytes).asSlice(8);
+        try (var _ = world.subscribe(previous(world), 0, message -> {
+            long level = message.data().get(JAVA_LONG, 0);
+            for (int i = 0; i < 2 && level < levels; i++) {
+                buffer.set(JAVA_LONG, 0, level + 1);
+                send.accept(buffer);
+                // The source is free on return.
+                buffer.set(JAVA_LONG, 0, levels);
+            }
+            handled.addAndGet(message.data().asSlice(8).mismatch(rest) < 0 ? 1 : 0);
+        })) {
+            MemorySegment first = pattern(1, bytes);
+            first.set(JAVA_LONG, 0, 1);
+            send.accept(first);
+            eventually(() -> handled.get() == (1 << levels) - 1);
+            world.barrier();
+        }
+    }
+
+    @OnEveryTransport(ranks = 3)
+    void aHandlerThatPassesAFloodOnWaitsForItsReceiver(Communicator world) throws InterruptedException {
+        int messages = 2000;
+        if (world.rank() == 0) {
+            for (int i = 0; i < messages; i++) {
+                world.send(1, 0, zeros(8192));
+            }
+            flooded.set(true);
+        }
+        try (var _ = world.subscribe(0, 0, message -> world.send(2, 1, message.data()))) {
+            if (world.rank() == 2) {
+                Thread.sleep(300);
+                assertFalse(flooded.get(), "16 MB wait somewhere");
+                for (int i = 0; i < messages; i++) {
+                    world.receive(1, 1, zeros(8192));
+                }
+            }
+            world.barrier();
+        }
+    }
+
+    @OnEveryTransport(ranks = 2)
+    void closingACommunicatorHandlesWhatItsSubscriptionHasTaken(Communicator world) {
+        AtomicInteger handled = new AtomicInteger();
+        try (Communicator copy = world.duplicate()) {
+            var _ = copy.subscribe(previous(copy), 0, _ -> {
+                LockSupport.parkNanos(100_000);
+                handled.incrementAndGet();
+            });
+            for (int i = 0; i < 200; i++) {
+                copy.send(next(copy), 0, longs(i));
+            }
+            tell(copy, next(copy));
+            hear(copy, previous(copy));
+        }
+        assertEquals(200, handled.get());
     }
 
     @OnEveryTransport(ranks = {1, 3})

@@ -9,6 +9,7 @@ import static dev.oriel.conformance.Ranks.previous;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -16,6 +17,7 @@ import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.DynamicWindow;
 import dev.oriel.Op;
+import dev.oriel.OrielException;
 import dev.oriel.OrielTimeoutException;
 import dev.oriel.RankFailedException;
 import dev.oriel.Request;
@@ -85,6 +87,42 @@ class LimitTest {
                 assertTrue(offset > 0 && offset < 1L << 40);
                 window.detach(offset);
             }
+        }
+    }
+
+    /** Confined memory is lent to whichever thread polls, as a view that must still be known to map a file. */
+    @Tag(Scale.RACY)
+    @OnEveryTransport(ranks = 2)
+    void aConfinedMappingThatIsCutFailsTheCallsThatTouchItAndNoRank(Communicator world) throws IOException {
+        Path path = Files.createTempFile("confined", null);
+        try (FileChannel file = FileChannel.open(
+                        path, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+                Arena arena = Arena.ofConfined();
+                Window window = world.allocate(1 << 20)) {
+            MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 20, arena);
+            file.truncate(0);
+            for (int bytes : new int[] {8, 4096, 1 << 20}) {
+                MemorySegment cut = mapped.asSlice(0, bytes);
+                MemorySegment data = world.rank() == 0 ? cut : zeros(bytes);
+                // Often enough to be compiled, since compiled code throws for a fault only later.
+                for (int round = 0; round < (bytes == 8 ? Scale.down(2000) : 3); round++) {
+                    Request send = world.sendAsync(next(world), 0, zeros(bytes));
+                    assertThrows(IllegalStateException.class, () -> world.receive(previous(world), 0, cut));
+                    send.await();
+                }
+                try (var _ = window.lockAll(Assertion.NO_CHECK)) {
+                    assertFails(window, next(world), () -> window.get(next(world), 0, cut));
+                }
+                try (Communicator copy = world.duplicate()) {
+                    // A member whose operands cannot be read at all has not made the call, so it leaves.
+                    Class<? extends RuntimeException> expected =
+                            world.rank() == 0 ? IllegalStateException.class : OrielException.class;
+                    assertInstanceOf(
+                            expected,
+                            assertThrows(RuntimeException.class, () -> copy.allReduce(data, data, JAVA_LONG, Op.SUM)));
+                }
+            }
+            assertEquals(world.size(), world.allReduce(1, Op.SUM));
         }
     }
 

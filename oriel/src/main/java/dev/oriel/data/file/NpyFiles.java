@@ -1,5 +1,6 @@
 package dev.oriel.data.file;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -11,11 +12,15 @@ import dev.oriel.data.common.ElementType;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.AsynchronousFileChannel;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
 import java.util.Arrays;
+import java.util.UUID;
 
 /** The collective steps that write an array as a {@code .npy} file, and read one. */
 public final class NpyFiles {
@@ -32,7 +37,10 @@ public final class NpyFiles {
         Consensus.requireSame(members, call, "the file " + path.getFileName());
         Path[] file = {path};
         Consensus.everywhere(members, call, () -> file[0] = replaceable(path));
-        Path draft = Disk.folderOf(file[0]).resolve(".oriel-" + Disk.newId(members) + ".tmp");
+        String prefix = ".oriel-"
+                + UUID.nameUUIDFromBytes(String.valueOf(file[0].getFileName()).getBytes(UTF_8)) + "-";
+        Path draft = Disk.folderOf(file[0]).resolve(prefix + Disk.newId(members) + ".tmp");
+        Instant begun = Instant.now();
         try {
             write(array, draft, call);
             Consensus.onFirst(members, call, () -> {
@@ -41,6 +49,7 @@ public final class NpyFiles {
                     Disk.copyPermissions(file[0], draft);
                 }
                 Disk.replace(file[0], draft);
+                deleteDrafts(Disk.folderOf(draft), prefix, begun);
             });
         } catch (RuntimeException failure) {
             try {
@@ -166,6 +175,19 @@ public final class NpyFiles {
         long found = readsItsShare[0] ? digestOf(members, file, call).crc() : whole[0];
         members.broadcast(0, MemorySegment.ofArray(whole));
         Consensus.everywhere(members, call, () -> requireAlike(found == whole[0]));
+    }
+
+    /** Deletes what killed saves of the same file have left. A draft that has been written to lately has a living writer. */
+    private static void deleteDrafts(Path folder, String prefix, Instant writtenBefore) {
+        try (DirectoryStream<Path> drafts = Files.newDirectoryStream(folder, prefix + "*.tmp")) {
+            for (Path draft : drafts) {
+                if (Files.getLastModifiedTime(draft).toInstant().isBefore(writtenBefore)) {
+                    Files.delete(draft);
+                }
+            }
+        } catch (IOException | DirectoryIteratorException e) {
+            // The save stands, and the next one tries again.
+        }
     }
 
     private static void requireAlike(boolean alike) throws IOException {
