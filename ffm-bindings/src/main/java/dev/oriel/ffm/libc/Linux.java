@@ -26,6 +26,7 @@ public final class Linux {
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
     private static final int MADV_COLLAPSE = 25;
     private static final long HUGE_PAGE_BYTES = 2 << 20;
+    private static final long SMALLEST_STEP_BYTES = 4096;
     private static final int FUTEX_WAIT = 0;
     private static final int FUTEX_WAKE = 1;
 
@@ -71,9 +72,19 @@ public final class Linux {
 
     /** Gives a range its pages now, so that touching it later cannot raise SIGBUS. */
     public static void reserve(int file, long offset, long bytes) {
-        // Kernels from before mid-2024 undo the whole call at any signal, so under a profiler a long one never ends.
-        for (long done = 0; done < bytes; done += HUGE_PAGE_BYTES) {
-            Libc.callInt("fallocate", file, 0, offset + done, Math.min(HUGE_PAGE_BYTES, bytes - done));
+        // Kernels from before mid-2024 undo the whole call at any signal, so a step must fit between a profiler's.
+        MemorySegment fallocate = Libc.function("fallocate");
+        for (long done = 0, step = HUGE_PAGE_BYTES; done < bytes; ) {
+            long length = Math.min(step, bytes - done);
+            if (step == SMALLEST_STEP_BYTES) {
+                // This one is repeated after a signal, and throws any other error.
+                Libc.callInt("fallocate", file, 0, offset + done, length);
+            } else if ((int) Libc.callUnchecked(fallocate, file, 0, offset + done, length, 0) != 0) {
+                step /= 2;
+                continue;
+            }
+            done += length;
+            step = Math.min(2 * step, HUGE_PAGE_BYTES);
         }
     }
 

@@ -38,6 +38,13 @@ class LinuxTest {
     }
 
     @Test
+    void aReservationThatCannotSucceedThrowsItsCause() {
+        assertTrue(assertThrows(Errno.class, () -> Linux.reserve(-1, 0, 8 << 20))
+                .getMessage()
+                .startsWith("fallocate: "));
+    }
+
+    @Test
     void aFunctionThatTheLibraryLacksNamesTheVersionNeeded() {
         assertEquals(
                 "this host's C library has no memfd_create_v2. Oriel needs glibc 2.27 or later",
