@@ -1,12 +1,12 @@
 package dev.oriel.rdma;
 
-import dev.oriel.transport.DamagedRecordException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.settings.Setting;
+import dev.oriel.transport.DamagedRecordException;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
