@@ -52,6 +52,7 @@ class FolderWriterTest {
     @TempDir(factory = InMemory.class)
     Path path;
 
+    private final IOException outside = new IOException("outside the folder");
     private CheckpointFolder folder;
     private String current = NO_SAVE;
     private String schedule = "";
@@ -270,12 +271,16 @@ class FolderWriterTest {
         }
 
         private Object step(Kind kind, Path file, Operation operation) throws IOException {
-            boolean onlyReads = kind == Kind.OPEN || kind == Kind.LOOK;
-            // A look at a folder above, or a sync, is the same whenever it happens.
-            if (!file.startsWith(path) || (kind == Kind.OPEN && Files.isDirectory(file))) {
+            // The folders above do not matter here, and opening them takes time.
+            if (!file.startsWith(path)) {
+                throw outside;
+            }
+            // A sync, or a look at whether a folder is one, tells a writer nothing about the others.
+            boolean isFolder = file.equals(path) || file.equals(folder.lock());
+            if (isFolder && (kind == Kind.OPEN || kind == Kind.STAT)) {
                 return operation.on(file);
             }
-            if (repeatsRequests && !onlyReads) {
+            if (repeatsRequests && kind.changesNames()) {
                 try {
                     runOnce(kind, file, operation);
                 } catch (IOException e) {
@@ -294,7 +299,7 @@ class FolderWriterTest {
                 throw new IllegalStateException("killed");
             }
             Object result = operation.on(file);
-            if (kind != Kind.LOOK) {
+            if (kind.changesNames() || file.toString().endsWith(".npy")) {
                 assertTheFolderIsWhole();
             }
             return result;

@@ -50,7 +50,7 @@ class FileSystemsTest {
     @Test
     void requestsMayArriveTwice() {
         savesAndLoads((kind, path, operation) -> {
-            if (kind != Kind.OPEN && kind != Kind.LOOK) {
+            if (kind.changesNames()) {
                 operation.on(path);
             }
             return operation.on(path);

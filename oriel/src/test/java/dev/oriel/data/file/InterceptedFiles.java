@@ -32,10 +32,15 @@ import java.util.Set;
 public final class InterceptedFiles extends FileSystemProvider {
     public enum Kind {
         OPEN,
-        LOOK,
+        STAT,
+        LIST,
         MKDIR,
         DELETE,
-        RENAME
+        RENAME;
+
+        public boolean changesNames() {
+            return this == MKDIR || this == DELETE || this == RENAME;
+        }
     }
 
     public interface Operation {
@@ -76,7 +81,7 @@ public final class InterceptedFiles extends FileSystemProvider {
     public DirectoryStream<Path> newDirectoryStream(Path path, DirectoryStream.Filter<? super Path> filter)
             throws IOException {
         return (DirectoryStream<Path>)
-                interceptor.run(Kind.LOOK, real(path), at -> Files.newDirectoryStream(at, filter));
+                interceptor.run(Kind.LIST, real(path), at -> Files.newDirectoryStream(at, filter));
     }
 
     @Override
@@ -105,7 +110,7 @@ public final class InterceptedFiles extends FileSystemProvider {
     @Override
     public <A extends BasicFileAttributes> A readAttributes(Path path, Class<A> type, LinkOption... options)
             throws IOException {
-        return type.cast(interceptor.run(Kind.LOOK, real(path), at -> Files.readAttributes(at, type, options)));
+        return type.cast(interceptor.run(Kind.STAT, real(path), at -> Files.readAttributes(at, type, options)));
     }
 
     @Override
