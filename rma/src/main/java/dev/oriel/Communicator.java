@@ -157,7 +157,8 @@ public interface Communicator extends AutoCloseable {
      * @param tag of both messages
      * @return the status of the message received
      * @throws TruncatedMessageException if that message is longer than the destination
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag. A call whose
+     *     own message has to wait for its receiver ignores interrupts, as {@code send} does
      */
     default Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
         return Composed.sendReceive(this, to, source, from, destination, tag);

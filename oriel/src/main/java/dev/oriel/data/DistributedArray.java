@@ -24,7 +24,7 @@ import java.lang.foreign.MemorySegment;
  * rank that made them. Between two syncs, an element may be read by many, or accumulated into by many, or written once.
  *
  * <p>A buffer holds a patch row by row, with {@code rowStride} elements from the start of one row to the start of the
- * next. Any segment may be a buffer, and any thread may call. Besides the exceptions of a {@link Window}, a transfer
+ * next. Any segment but a Java array of another type may be a buffer, and any thread may call. Besides the exceptions of a {@link Window}, a transfer
  * throws these before anything is sent:
  *
  * <ul>

@@ -3,7 +3,7 @@ package dev.oriel.data;
 import dev.oriel.Communicator;
 import dev.oriel.Datatype;
 import dev.oriel.OrielException;
-import dev.oriel.OrielTimeoutException;
+import dev.oriel.RankLeftException;
 import dev.oriel.Window;
 import dev.oriel.data.BlockGrid.Piece;
 import dev.oriel.data.common.ElementType;
@@ -91,6 +91,10 @@ final class GhostExchange {
     /** Sends this rank's pieces, and returns the number of the update. */
     private long start() {
         finishUninterruptibly(started - 1);
+        if (started == 0) {
+            // A shortage of descriptors then refuses the call before anything is sent, so it may be tried again.
+            members.connect(Stream.of(outgoing).mapToInt(Parcel::rank).toArray());
+        }
         try {
             for (int i = 0; i < outgoing.length; i++) {
                 Parcel parcel = outgoing[i];
@@ -143,7 +147,8 @@ final class GhostExchange {
                 unpack(update);
             }
         } catch (RuntimeException | Error e) {
-            if (!(e instanceof OrielTimeoutException || isInterrupt(e))) {
+            // This rank's pieces have left. But the ranks behind it would not hear of a neighbour's departure.
+            if (e instanceof RankLeftException || e instanceof Error) {
                 CollectiveCalls.giveUp(members, "updateGhosts", e);
             }
             throw e;

@@ -32,7 +32,7 @@ import java.nio.file.Path;
  * <p>Puts, accumulates and stores to {@link #local()} are certain to be visible only after {@link #sync()}, also to the
  * rank that made them. Between two syncs, an element may be read by many, or accumulated into by many, or written once.
  *
- * <p>A buffer is any segment, and holds its elements from its start, with no gaps, in C order. Any thread may start a
+ * <p>A buffer is any segment; a Java array must be of the element's type, or a {@code byte[]}. It holds its elements from its start, with no gaps, in C order. Any thread may start a
  * transfer; the collective calls count among those of the communicator. Besides the exceptions of a {@link Window}, a
  * transfer throws these before anything is sent:
  *

@@ -1,6 +1,7 @@
 package dev.oriel.message;
 
 import dev.oriel.Communicator;
+import dev.oriel.RankLeftException;
 import dev.oriel.Route;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
@@ -69,6 +70,11 @@ public final class CollectiveMessages {
                 transfers.await(sending.removeLast(), false);
             }
         } catch (RuntimeException e) {
+            // First, since a receiver that has failed too would never take what is being sent. The roll call tells all
+            // of a departure.
+            if (!(e instanceof RankLeftException)) {
+                context.giveUp(call, e);
+            }
             while (!sending.isEmpty()) {
                 transfers.awaitAfterFailure(sending.removeLast(), e);
             }

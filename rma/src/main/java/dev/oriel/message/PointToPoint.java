@@ -86,8 +86,7 @@ public final class PointToPoint {
     public Status receive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
         Section section = engine.lock();
         try {
-            Receive receive = awaitReceive(rank, tag, destination, type);
-            return receive == null ? NOTHING : statusOf(receive);
+            return awaitReceive(rank, tag, destination, type, true);
         } catch (Error e) {
             section.failure = e;
             throw e;
@@ -152,7 +151,8 @@ public final class PointToPoint {
             }
             Status status;
             try {
-                status = receive(from, tag, destination, null);
+                // Two partners that withdrew their receives would wait for each other's sends for good.
+                status = awaitReceive(from, tag, destination, null, send == null);
             } catch (RuntimeException e) {
                 transfers.awaitAfterFailure(send, e);
                 throw e;
@@ -248,15 +248,16 @@ public final class PointToPoint {
         return recent;
     }
 
-    private @Nullable Receive awaitReceive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
+    private Status awaitReceive(
+            int rank, int tag, MemorySegment destination, @Nullable CompiledType type, boolean interruptible) {
         long bytes = Arguments.requireDestination(context, destination, type, "receive");
         if (!isPeer(rank, tag, true, "receive")) {
-            return null;
+            return NOTHING;
         }
         Receive receive = transfers.newReceive("receive", rank, tag, destination, 0, type, bytes);
         receive.post();
-        transfers.await(receive, true);
-        return receive;
+        transfers.await(receive, interruptible);
+        return statusOf(receive);
     }
 
     private UnexpectedMessage awaitMessage(int rank, int tag, String call) {

@@ -44,8 +44,9 @@ public final class Reserve {
             }
         }
         // A rank closes arenas as it stops, and the first time takes heap.
-        Arena.ofShared().close();
-        heap = new byte[HEAP_BYTES];
+        try (var _ = Arena.ofShared()) {
+            heap = new byte[HEAP_BYTES];
+        }
         // Enough for the links that spread a notice, in both directions.
         int links = 2 + 2 * (Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1));
         descriptors = new int[links];

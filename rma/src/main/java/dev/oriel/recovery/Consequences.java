@@ -8,7 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Tells an exception that only reports another rank's end from one that is a rank's own. */
+/** Tells an exception that only reports another rank's end or fault from one that is a rank's own. */
 public final class Consequences {
     private Consequences() {}
 
@@ -19,7 +19,8 @@ public final class Consequences {
         for (Throwable next = failure; next != null && seen.add(next); next = next.getCause()) {
             if (next instanceof RankFailedException
                     || next instanceof RankLeftException
-                    || next instanceof RevokedException) {
+                    || next instanceof RevokedException
+                    || next instanceof FailedElsewhereException) {
                 return (RuntimeException) next;
             }
         }

@@ -94,7 +94,6 @@ final class RecoveryScenario {
     private void reach(int rank, int point) {
         if (faults.isPlanned(rank, point)) {
             secondThreads.startBurst();
-            simulation.threads.yieldNow();
         }
         faults.reach(rank, point);
     }

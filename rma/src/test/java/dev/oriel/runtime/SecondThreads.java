@@ -40,6 +40,7 @@ final class SecondThreads {
         }
     }
 
+    /** Returns in the middle of the burst. */
     void startBurst() {
         for (int rank = 0; rank < windows.length; rank++) {
             Window window = windows[rank];
@@ -47,6 +48,7 @@ final class SecondThreads {
                 threads[rank] = simulation.threads.start(rank, () -> contend(window));
             }
         }
+        simulation.threads.park(simulation.random.nextLong(ROUNDS * MAX_HOLD_NANOS));
     }
 
     void finish(int rank) {
@@ -69,7 +71,7 @@ final class SecondThreads {
                     : simulation.random.nextInt(window.size());
             try {
                 if (simulation.random.nextInt(5) == 0) {
-                    addAlone(window, target);
+                    addAlone(window, (target + 1) % window.size());
                 } else {
                     try (var _ = window.lockShared(target)) {
                         add(window, target);

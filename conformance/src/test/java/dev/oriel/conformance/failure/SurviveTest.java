@@ -27,7 +27,10 @@ import dev.oriel.conformance.LaunchedJob;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Threads;
+import dev.oriel.data.Checkpoint;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -88,6 +91,27 @@ class SurviveTest {
         } else {
             job.run();
             assertEquals(List.of(2L), counts);
+        }
+    }
+
+    @OnEveryTransport(ranks = {3})
+    void aPartThatCannotBeSavedCostsItsOwnRankAlone(Communicator world) {
+        MemorySegment part;
+        try (Arena arena = Arena.ofShared()) {
+            part = world.rank() == 1 ? arena.allocate(8) : zeros(8);
+        }
+        List<Integer> savers = new ArrayList<>();
+        try (Checkpoint checkpoint = Checkpoint.create(world, 1)) {
+            Runnable job = () -> world.survive(team -> {
+                checkpoint.save(1, part);
+                savers.add(team.size());
+            });
+            if (world.rank() == 1) {
+                assertThrows(IllegalStateException.class, job::run);
+            } else {
+                job.run();
+                assertEquals(List.of(2), savers);
+            }
         }
     }
 

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
-import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.recovery.CollectiveCalls;
+import dev.oriel.recovery.FailedElsewhereException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -37,7 +37,7 @@ public final class Consensus {
                     new UncheckedIOException(message, cause instanceof IOException io ? io : new IOException(message));
                 case ARGUMENT -> new IllegalArgumentException(message, cause);
                 case SHORTAGE -> new OutOfResourcesException(message, cause);
-                case OTHER -> cause instanceof RuntimeException own ? own : new OrielException(message, cause);
+                case OTHER -> cause instanceof RuntimeException own ? own : new FailedElsewhereException(message);
             };
         }
     }
