@@ -3,6 +3,9 @@ package dev.oriel.shm;
 import java.lang.foreign.Arena;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
@@ -12,6 +15,19 @@ import java.util.concurrent.TimeoutException;
  */
 public final class Arenas {
     private static final long PATIENCE_MILLIS = 100;
+
+    /** A thread lingers briefly, since starting one costs more than closing an arena. */
+    private static final Executor CLOSERS = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            100,
+            TimeUnit.MILLISECONDS,
+            new SynchronousQueue<>(),
+            Thread.ofPlatform()
+                    .daemon()
+                    .inheritInheritableThreadLocals(false)
+                    .name("oriel-closer")
+                    .factory());
 
     private Arenas() {}
 
@@ -24,12 +40,7 @@ public final class Arenas {
     public static void closeWithoutStalling(Arena arena, Runnable afterwards) {
         CompletableFuture<Void> closed;
         try {
-            closed = CompletableFuture.runAsync(
-                    arena::close,
-                    Thread.ofPlatform()
-                            .daemon()
-                            .inheritInheritableThreadLocals(false)
-                            .name("oriel-closer")::start);
+            closed = CompletableFuture.runAsync(arena::close, CLOSERS);
         } catch (OutOfMemoryError noThread) {
             arena.close();
             afterwards.run();
