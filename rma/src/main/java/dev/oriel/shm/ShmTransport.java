@@ -96,7 +96,7 @@ final class ShmTransport implements Transport {
             inbox.close();
         }
         links.forEach(ShmLink::release);
-        mappings.close();
+        mappings.closeAndWait();
     }
 
     private void meetNewSenders() {
