@@ -6,6 +6,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.net.URI;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.AccessMode;
@@ -13,6 +14,7 @@ import java.nio.file.CopyOption;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileStore;
 import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.OpenOption;
@@ -27,6 +29,7 @@ import java.nio.file.spi.FileSystemProvider;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
 
 /** A view of the real file system in which a test decides when each operation runs, and how often. */
 public final class InterceptedFiles extends FileSystemProvider {
@@ -68,6 +71,14 @@ public final class InterceptedFiles extends FileSystemProvider {
     public FileChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
             throws IOException {
         return (FileChannel) interceptor.run(Kind.OPEN, real(path), at -> FileChannel.open(at, options, attributes));
+    }
+
+    @Override
+    public AsynchronousFileChannel newAsynchronousFileChannel(
+            Path path, Set<? extends OpenOption> options, ExecutorService executor, FileAttribute<?>... attributes)
+            throws IOException {
+        return (AsynchronousFileChannel) interceptor.run(
+                Kind.OPEN, real(path), at -> AsynchronousFileChannel.open(at, options, executor, attributes));
     }
 
     @Override
@@ -248,7 +259,7 @@ public final class InterceptedFiles extends FileSystemProvider {
 
         @Override
         public PathMatcher getPathMatcher(String pattern) {
-            throw new UnsupportedOperationException();
+            return FileSystems.getDefault().getPathMatcher(pattern);
         }
 
         @Override
