@@ -3,6 +3,7 @@
 module dev.oriel.rma {
     requires dev.oriel.ffm;
     requires jdk.jfr;
+    requires jdk.management;
     requires jdk.unsupported;
     requires org.agrona;
     requires static java.instrument;

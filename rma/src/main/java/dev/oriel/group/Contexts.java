@@ -32,9 +32,13 @@ public final class Contexts {
     volatile boolean threwDeparture;
 
     public Contexts(Engine engine, Timeouts timeouts, LossListener listener) {
+        this(engine, timeouts, listener, _ -> Vitals.State.UNKNOWN);
+    }
+
+    public Contexts(Engine engine, Timeouts timeouts, LossListener listener, Vitals vitals) {
         this.engine = engine;
         membership = new Membership(this, listener);
-        verdicts = new Verdicts(this, timeouts);
+        verdicts = new Verdicts(this, timeouts, vitals);
     }
 
     /** Opens the ring of heartbeats, and starts to take records. */

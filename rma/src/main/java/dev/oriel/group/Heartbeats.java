@@ -10,11 +10,14 @@ import org.agrona.collections.Int2ObjectHashMap;
 /**
  * Measures how long ranks leave this one without an answer. A rank asks its predecessor on the ring for an echo all the
  * time, and any other after it has written to it; so a link that drops traffic either way is found, and an idle one
- * costs nothing.
+ * costs nothing. Time in which a rank is known to be running does not count, since its JVM may only have paused.
  */
 final class Heartbeats {
     private static final long LONGEST_GAP_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int GAPS_OFF_THE_RING = 4;
+
+    /** Often enough to find that a rank is running before its silence raises doubt. */
+    private static final int LOOKS_PER_TIMEOUT = 20;
 
     private static final class Watch {
         boolean awaitsEcho;
@@ -23,21 +26,25 @@ final class Heartbeats {
 
         long sinceAskedNanos = Long.MAX_VALUE / 2;
         long silentNanos;
+        long sinceLookNanos;
         long shortNanos;
+        Vitals.State state = Vitals.State.UNKNOWN;
     }
 
     private final Engine engine;
     private final Membership membership;
     private final Verdicts verdicts;
     private final Timeouts timeouts;
+    private final Vitals vitals;
     private final long gapNanos;
     private final Int2ObjectHashMap<Watch> watches = new Int2ObjectHashMap<>();
 
-    Heartbeats(Contexts contexts, Verdicts verdicts, Timeouts timeouts) {
+    Heartbeats(Contexts contexts, Verdicts verdicts, Timeouts timeouts, Vitals vitals) {
         engine = contexts.engine();
         membership = contexts.membership();
         this.verdicts = verdicts;
         this.timeouts = timeouts;
+        this.vitals = vitals;
         gapNanos = Math.min(timeouts.failureNanos() / 20, LONGEST_GAP_NANOS);
     }
 
@@ -45,6 +52,11 @@ final class Heartbeats {
     long silentNanos(int rank) {
         Watch watch = watches.get(rank);
         return watch == null || engine.channels().to(rank).heard ? 0 : watch.silentNanos;
+    }
+
+    /** Whether a silent rank was seen to be stopped at the last look. */
+    boolean isStopped(int rank) {
+        return watchOf(engine.channels().to(rank)).state == Vitals.State.STOPPED;
     }
 
     /** Has the rank asked for an echo with the next tick, unless it has just been. */
@@ -97,6 +109,7 @@ final class Heartbeats {
         watch.sinceAskedNanos += elapsedNanos;
         if (watch.awaitsEcho) {
             watch.silentNanos = channel.heard ? 0 : watch.silentNanos + elapsedNanos;
+            excuseIfRunning(channel.rank(), watch, elapsedNanos);
         } else if (timeouts.suspectsSilence() && isDue(channel, watch)) {
             watch.awaitsEcho = true;
             watch.sinceAskedNanos = 0;
@@ -110,8 +123,20 @@ final class Heartbeats {
         }
     }
 
+    private void excuseIfRunning(int rank, Watch watch, long elapsedNanos) {
+        watch.sinceLookNanos = Math.min(watch.sinceLookNanos + elapsedNanos, watch.silentNanos);
+        if (watch.sinceLookNanos >= timeouts.failureNanos() / LOOKS_PER_TIMEOUT) {
+            watch.sinceLookNanos = 0;
+            watch.state = vitals.stateOf(rank);
+            if (watch.state == Vitals.State.RUNNING) {
+                watch.silentNanos = 0;
+            }
+        }
+    }
+
+    /** A link that is still opening is watched too, or it would time out on a rank that has only paused. */
     private boolean isDue(Channel channel, Watch watch) {
-        return watch.wanted
+        return watch.wanted || (!channel.isConnected() && channel.shortage() == null)
                 ? watch.sinceAskedNanos >= gapNanos
                 : channel.written && watch.sinceAskedNanos >= GAPS_OFF_THE_RING * gapNanos;
     }

@@ -21,7 +21,7 @@ final class Inquiry {
     String cause = "";
     /** For how long this rank has done without the link, or a negative number if it has not given it up. */
     long givenUpNanos = -1;
-    /** Whether an impartial witness does not reach the suspect either. */
+    /** Whether an impartial witness does not reach the suspect either, or this kernel says that it is stopped. */
     boolean confirmed;
     /** From the suspect's own complaint, how many ranks it cannot reach; 0 until that comes. */
     int suspectsUnreached;

@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 /**
  * The one place that turns evidence into a verdict, by the rule that a fault costs at most the rank where it happened.
  *
- * <p>Only this kernel can prove that a process has ended. A failed or silent link may be either end's fault, so the
+ * <p>Only this kernel can prove that a process has ended or is stopped. A failed or silent link may be either end's fault, so the
  * rank asks witnesses to reach the suspect. If one cannot either, the suspect is dead. If the suspect lives, both ends
  * complain through the witnesses, and the lower rank decides which of the two leaves; so they never both do.
  */
@@ -45,13 +45,14 @@ final class Verdicts {
     private long lastTickNanos;
     private long sincePauseNanos = LONG_AGO_NANOS;
     private long sinceShortageNanos = LONG_AGO_NANOS;
+    private long shortageNanos;
 
-    Verdicts(Contexts contexts, Timeouts timeouts) {
+    Verdicts(Contexts contexts, Timeouts timeouts, Vitals vitals) {
         this.timeouts = timeouts;
         engine = contexts.engine();
         membership = contexts.membership();
         witnesses = new Witnesses(contexts);
-        heartbeats = new Heartbeats(contexts, this, timeouts);
+        heartbeats = new Heartbeats(contexts, this, timeouts, vitals);
         self = engine.rank();
         lastTickNanos = engine.scheduler().nanoTime();
     }
@@ -87,6 +88,7 @@ final class Verdicts {
     void onSilence(int rank) {
         Inquiry inquiry = inquiryInto(rank);
         if (heartbeats.silentNanos(rank) >= timeouts.failureNanos()) {
+            inquiry.confirmed |= heartbeats.isStopped(rank);
             inquiry.giveUp("it was silent for " + TimeUnit.NANOSECONDS.toMillis(timeouts.failureNanos())
                     + " ms; if it was only slow, raise ORIEL_FAILURE_TIMEOUT");
         }
@@ -143,6 +145,11 @@ final class Verdicts {
         engine.channels().farewells().tick(elapsedNanos, timeouts.failureNanos());
         if (membership.allHaveLeft()) {
             return;
+        }
+        shortageNanos = sinceShortageNanos <= SETTLING_TICKS * engine.tickNanos() ? shortageNanos + elapsedNanos : 0;
+        if (shortageNanos >= Math.max(timeouts.failureNanos(), timeouts.connectNanos())) {
+            // A rank that takes no calls looks paused to its callers, and they would wait for good.
+            leaveWithoutDescriptor("a link");
         }
         heartbeats.tick(elapsedNanos);
         if (!inquiries.isEmpty()) {
@@ -201,10 +208,14 @@ final class Verdicts {
         if (channel.shortage() != null) {
             leaveFor(channel);
         } else if (!channel.isConnected() && engine.reserve().isExhausted()) {
-            membership.leave("it has no descriptor left for a link to rank " + channel.rank()
-                    + ". Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n");
+            leaveWithoutDescriptor("a link to rank " + channel.rank());
         }
         return engine.isStopped();
+    }
+
+    private void leaveWithoutDescriptor(String link) {
+        membership.leave("it has no descriptor left for " + link
+                + ". Raise the limit on open files (RLIMIT_NOFILE) with ulimit -n");
     }
 
     private void tell(Inquiry inquiry, BitSet ranks, BitSet told, int unreached) {

@@ -17,9 +17,9 @@ import java.util.BitSet;
  * @param secret rank 0's is the job's; the others' are empty
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and its text must not show the secret.
-record Introduction(Machine machine, String routing, long failureTimeoutMillis, byte[] secret) {
+record Introduction(Machine machine, String routing, long failureTimeoutMillis, boolean hasWatchdog, byte[] secret) {
     /** Changes with any format that ranks share. */
-    private static final int PROTOCOL_VERSION = 2;
+    private static final int PROTOCOL_VERSION = 3;
 
     static Introduction decode(byte[] bytes, int rank) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
@@ -36,6 +36,7 @@ record Introduction(Machine machine, String routing, long failureTimeoutMillis, 
                             BitSet.valueOf(in.readNBytes(in.readShort()))),
                     in.readUTF(),
                     in.readLong(),
+                    in.readBoolean(),
                     in.readAllBytes());
         } catch (IOException e) {
             throw new OrielException("rank " + rank + " introduced itself in a way that this version cannot read", e);
@@ -54,7 +55,7 @@ record Introduction(Machine machine, String routing, long failureTimeoutMillis, 
             out.write(machine.cpus().toByteArray());
             out.writeUTF(routing);
             out.writeLong(failureTimeoutMillis);
-
+            out.writeBoolean(hasWatchdog);
             out.write(secret);
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);

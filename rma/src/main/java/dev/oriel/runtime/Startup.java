@@ -11,6 +11,7 @@ import dev.oriel.ffm.libc.Linux;
 import dev.oriel.group.Contexts;
 import dev.oriel.group.Membership;
 import dev.oriel.group.Timeouts;
+import dev.oriel.group.Vitals;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
 import dev.oriel.progress.Wait;
@@ -65,12 +66,16 @@ final class Startup {
             JobTopology topology = routing.place();
             Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
             watchdog = new Watchdog(bootstrap.rank(), ranks.size() > 1 ? failureTimeout : Optional.empty());
+            if (failureTimeout.isPresent()) {
+                LoopSafepoints.warnIfMissing(bootstrap.rank(), ranks);
+            }
 
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
             engine = created;
-            Contexts contexts = new Contexts(created, Timeouts.of(settings), losses);
+            Vitals vitals = new ProcessVitals(topology, ranks, processes, transports.get(Route.TCP));
+            Contexts contexts = new Contexts(created, Timeouts.of(settings), losses, vitals);
             if (ownsProcess) {
                 created.reserve().keep(ranks.size());
             }
@@ -109,7 +114,7 @@ final class Startup {
                 + Setting.VIRTUAL_HOSTS.in(given).hashCode();
         byte[] secret = bootstrap.rank() == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
         long timeoutMillis = timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE);
-        Introduction own = new Introduction(Machine.current(), routing, timeoutMillis, secret);
+        Introduction own = new Introduction(Machine.current(), routing, timeoutMillis, Watchdog.isPresent(), secret);
         return new Rounds.Offer(own.encode(), page.handle().toBytes());
     }
 

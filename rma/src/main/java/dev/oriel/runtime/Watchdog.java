@@ -47,6 +47,10 @@ public final class Watchdog {
                 killing + "it was declared dead, and has not ended within " + MARGIN_SECONDS + " s");
     }
 
+    static boolean isPresent() {
+        return Integer.getInteger(DESCRIPTOR) != null;
+    }
+
     /** Belongs on the tick that sends the heartbeats. */
     synchronized void feed() {
         if (pipe != NONE && System.nanoTime() - fedNanos >= FEEDING_NANOS) {

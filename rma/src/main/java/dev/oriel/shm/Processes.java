@@ -1,7 +1,9 @@
 package dev.oriel.shm;
 
+import dev.oriel.ffm.libc.CpuClock;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
+import java.util.OptionalLong;
 
 /** Other ranks' processes, each known by some memory that it keeps open, since ids alone get reused. */
 public final class Processes {
@@ -20,6 +22,15 @@ public final class Processes {
             } finally {
                 Linux.close(process);
             }
+        }
+    }
+
+    /** The CPU time that the owner of some memory has used, if this process can see it. This needs no descriptor. */
+    public static OptionalLong cpuNanosOf(SharedMemory.Handle memory) {
+        try {
+            return memory.isVisible() ? OptionalLong.of(CpuClock.nanosOf(memory.pid())) : OptionalLong.empty();
+        } catch (Errno endedMeanwhile) {
+            return OptionalLong.empty();
         }
     }
 

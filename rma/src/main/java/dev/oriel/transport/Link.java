@@ -19,6 +19,14 @@ public interface Link {
     }
 
     /**
+     * Whether the peer's kernel can be reached while its process takes no calls. The first answer may be false while the
+     * link finds out, so the caller asks again after a while.
+     */
+    default boolean isPeerPaused() {
+        return false;
+    }
+
+    /**
      * Reserves {@link #FRAGMENT_BYTES} for the next fragment. The claim stands until {@link #send}, whatever other
      * calls come between.
      *

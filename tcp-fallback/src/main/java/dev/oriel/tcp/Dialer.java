@@ -102,6 +102,11 @@ final class Dialer implements Handshake.Outcome {
         }
     }
 
+    /** A rank whose JVM has paused answers when that is over, however long it takes. */
+    void restartClock() {
+        waitedNanos = 0;
+    }
+
     void abandon() {
         calls.forEach(Handshake::abandon);
         calls.clear();

@@ -47,7 +47,7 @@ final class Handshake implements Sockets.Owner {
 
     private static final int NONCE_BYTES = 16;
     private static final int PROOF_BYTES = 32;
-    private static final int HELLO_BYTES = Long.BYTES + 2 * Integer.BYTES + NONCE_BYTES;
+    static final int HELLO_BYTES = Long.BYTES + 2 * Integer.BYTES + NONCE_BYTES;
     private static final Verdict[] VERDICTS = Verdict.values();
 
     private enum Expecting {

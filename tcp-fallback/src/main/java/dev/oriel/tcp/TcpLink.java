@@ -26,6 +26,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     private final int ownRank;
     private @Nullable Dialer dialer;
     private @Nullable Connection connection;
+    private @Nullable Probe probe;
     private boolean closed;
     private boolean unwritable;
     private @Nullable String breakage;
@@ -95,6 +96,19 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     }
 
     @Override
+    public boolean isPeerPaused() {
+        if (closed) {
+            return false;
+        }
+        probe = probe != null ? probe : transport.newProbe(rank);
+        boolean isPaused = probe.isHeld();
+        if (isPaused && dialer != null) {
+            dialer.restartClock();
+        }
+        return isPaused;
+    }
+
+    @Override
     public long tryClaim() {
         return connection == null || closed ? FULL : connection.out.tryClaim();
     }
@@ -151,6 +165,9 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         if (!closed) {
             closed = true;
             stopCalling();
+            if (probe != null) {
+                probe.close();
+            }
             if (connection != null) {
                 connection.in.close();
                 connection.out.discard();

@@ -160,6 +160,10 @@ final class TcpTransport implements Transport {
         return link;
     }
 
+    Probe newProbe(int rank) {
+        return new Probe(context, sockets, addresses.candidates(context.addressOf(rank)));
+    }
+
     Inbound newInbound(int rank) {
         return new Inbound(rank, arena, views);
     }

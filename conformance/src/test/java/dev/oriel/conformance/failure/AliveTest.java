@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
+import dev.oriel.Op;
 import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.Launch;
@@ -12,6 +13,7 @@ import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
@@ -80,6 +82,35 @@ class AliveTest {
                 }
                 world.barrier();
             }
+        }
+    }
+
+    /** Among five ranks, some have no link yet to the two that pause. On a mixed fabric those two are a whole host. */
+    @ParameterizedTest
+    @MethodSource("dev.oriel.conformance.Fabric#selectedForProcesses")
+    void ranksWhoseJvmsPauseForLongerThanAnyTimeoutLive(Fabric fabric) throws IOException {
+        looping(fabric, 5)
+                .jvmFlags(NO_SAFEPOINTS_IN_LOOPS, "-Doriel.failure-timeout=2s", "-Doriel.connect-timeout=2s")
+                .run(Pauses.class);
+    }
+
+    record Pauses() implements RankProgram {
+        private static final Duration PAUSE = Duration.ofMillis(3500);
+
+        @Override
+        public void run(Communicator world) throws Exception {
+            if (world.rank() < 2) {
+                warmUp();
+                world.send(world.rank() == 0 ? 4 : 2, 0, MemorySegment.NULL);
+                Duration pause = collectDuringALoop(PAUSE);
+                assertTrue(pause.compareTo(PAUSE.minusSeconds(1)) > 0, () -> "the JVM paused only for " + pause);
+            } else if (world.rank() != 3) {
+                world.receive(world.rank() == 4 ? 0 : 1, 0, MemorySegment.NULL);
+                Thread.sleep(HEAD_START.multipliedBy(2));
+                world.connect(0, 1);
+            }
+            assertEquals(5, world.allReduce(1, Op.SUM));
+            assertEquals(0, world.failedRanks().length);
         }
     }
 
