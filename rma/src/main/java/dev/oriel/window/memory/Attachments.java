@@ -191,7 +191,8 @@ public final class Attachments {
                 awaitMappedAccesses(exposure, wait);
             }
             recall(attachment, wait);
-            while (!tryClose(attachment.view)) {
+            // Without the lock, since closing waits for every thread to reach a safepoint.
+            while (attachment.view != null && !engine.callUnlocked(() -> tryClose(attachment.view))) {
                 wait.pauseBriefly();
             }
             if (attachment.region != null) {
