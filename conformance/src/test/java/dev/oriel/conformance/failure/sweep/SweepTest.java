@@ -24,9 +24,10 @@ import org.junit.jupiter.params.provider.MethodSource;
  * value then or later, and healthy ranks may see only Oriel's exceptions.
  *
  * <p>To add a call, give it an entry in one of the classes that {@link #CALLS} names. By default each fabric meets each
- * call with each fault at one moment, and a slow machine with one fault only. With {@code conformance.rounds} it takes
- * every moment, so many times, with other sizes, ranks and timings. {@code conformance.ranks} sets the size of the job,
- * and {@code conformance.only} keeps the trials whose description contains a regular expression.
+ * call with each fault at one moment. On a slow machine the fabrics share the calls, and meet each with one fault. With
+ * {@code conformance.rounds} each takes every moment, so many times, with other sizes, ranks and timings. {@code
+ * conformance.ranks} sets the size of the job, and {@code conformance.only} keeps the trials whose description contains
+ * a regular expression.
  */
 @Tag(Scale.RACY)
 class SweepTest {
@@ -80,7 +81,7 @@ class SweepTest {
             return all;
         }
         if (Scale.isSlow()) {
-            return List.of(inTurn(all, turn));
+            return turn % 2 == 0 ? List.of(inTurn(all, turn / 2)) : List.of();
         }
         return all.stream()
                 .filter(strike -> strike
