@@ -20,7 +20,8 @@ import java.util.function.Consumer;
  * <h2>Collectives</h2>
  *
  * Every member makes the same collective calls in the same order, one at a time. Creating a window or a communicator is
- * collective too.
+ * collective too. A collective ignores interrupts, and keeps the flag. A member that has to give one up in the middle, as
+ * when its buffer is closed, {@linkplain #revoke revokes} the communicator, so the call ends on the others as well.
  *
  * <h2>Exceptions</h2>
  *
@@ -460,7 +461,7 @@ public interface Communicator extends AutoCloseable {
      * Collective.
      *
      * <p>Each run gets a new communicator, which is closed after it. The body closes what it opens, and lets Oriel's
-     * exceptions pass.
+     * exceptions pass, as they are or as the cause of others.
      *
      * {@snippet :
      * world.survive(team -> solve(team));

@@ -37,7 +37,9 @@ import java.util.OptionalLong;
  *
  * <ul>
  *   <li>{@link IllegalArgumentException} if the members differ in their step, their arrays or their number of copies;
- *   <li>{@link IllegalStateException} if the checkpoint, or what is to be saved, is closed;
+ *   <li>{@link IllegalStateException} if the checkpoint, or what is to be saved, is closed, and {@link
+ *       WrongThreadException} if that is confined to another thread. Members without the fault get an {@link
+ *       OrielException} that names it;
  *   <li>{@link RankFailedException} if a member has died, and {@link RevokedException} if the communicator is revoked;
  *   <li>{@link OutOfResourcesException} if any member lacks the memory;
  *   <li>{@link UncheckedIOException} if any member cannot write to the folder, or they do not share it, or
