@@ -26,6 +26,7 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>LICENSE*</include>
         <include>docs/**</include>
         <include>examples/src/main/**</include>

@@ -41,7 +41,7 @@ final class BlockArray implements GlobalArray {
         storage = Storage.dense(type, blocks.withGhosts(members.rank()));
         local = window.local().asSlice(0, storage.box().elements() * type.bytes);
         transfers = new Transfers(window, type, blocks, members.rank());
-        ghosts = new GhostExchange(members, window, type, blocks);
+        ghosts = new GhostExchange(window, type, blocks, members.rank());
     }
 
     static BlockArray create(Communicator members, MemoryLayout element, BlockGrid blocks) {

@@ -1,6 +1,5 @@
 package dev.oriel.data;
 
-import dev.oriel.Communicator;
 import dev.oriel.Datatype;
 import dev.oriel.OrielException;
 import dev.oriel.RankLeftException;
@@ -35,7 +34,6 @@ final class GhostExchange {
         }
     }
 
-    private final Communicator members;
     private final Window window;
     private final MemorySegment local;
     private final int self;
@@ -55,10 +53,9 @@ final class GhostExchange {
     /** Ends the time in which {@code --check} takes the ghosts for a busy buffer. */
     private volatile Runnable freeGhosts = () -> {};
 
-    GhostExchange(Communicator members, Window window, ElementType type, BlockGrid blocks) {
-        this.members = members;
+    GhostExchange(Window window, ElementType type, BlockGrid blocks, int self) {
         this.window = window;
-        self = members.rank();
+        this.self = self;
         CollectiveCalls.useSignalsOf(window);
         local = window.local();
         ghostBytes = blocks.filledGhostsOf(self) * type.bytes;
@@ -91,10 +88,7 @@ final class GhostExchange {
     /** Sends this rank's pieces, and returns the number of the update. */
     private long start() {
         finishUninterruptibly(started - 1);
-        if (started == 0) {
-            // A shortage of descriptors then refuses the call before anything is sent, so it may be tried again.
-            members.connect(Stream.of(outgoing).mapToInt(Parcel::rank).toArray());
-        }
+
         try {
             for (int i = 0; i < outgoing.length; i++) {
                 Parcel parcel = outgoing[i];
@@ -110,7 +104,7 @@ final class GhostExchange {
             }
             return started++;
         } catch (RuntimeException | Error e) {
-            CollectiveCalls.giveUp(members, "updateGhosts", e);
+            CollectiveCalls.giveUp(window, "updateGhosts", e);
             throw e;
         }
     }
@@ -149,7 +143,7 @@ final class GhostExchange {
         } catch (RuntimeException | Error e) {
             // This rank's pieces have left. But the ranks behind it would not hear of a neighbour's departure.
             if (e instanceof RankLeftException || e instanceof Error) {
-                CollectiveCalls.giveUp(members, "updateGhosts", e);
+                CollectiveCalls.giveUp(window, "updateGhosts", e);
             }
             throw e;
         }

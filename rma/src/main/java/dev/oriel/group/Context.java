@@ -10,6 +10,7 @@ import dev.oriel.RevokedException;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Channel;
+import dev.oriel.wire.GroupRecords.Revoke;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordType;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * departed. In the checks, {@code call} names what the user asked for. The first seven getters need no lock.
  */
 public final class Context {
+    private static final int NO_ONE = -1;
+
     private final Contexts contexts;
     private final Engine engine;
     private final long id;
@@ -40,8 +43,10 @@ public final class Context {
     private @Nullable Handler handler;
     private int deaths;
     private boolean revoked;
-    /** Empty if the program asked for it. */
+    /** Why a member gave up a collective call. Empty if none has, as when the program revokes. */
     private String causeOfRevocation = "";
+    /** The member whose departure was that cause, if there is one. */
+    private int leaver = NO_ONE;
 
     private boolean closed;
     private boolean released;
@@ -200,11 +205,16 @@ public final class Context {
         }
     }
 
-    /** Throws if the context is not usable or any member is dead. */
+    /** For a collective call: throws if the context is not usable, any member is dead, or one has given up such a call. */
     public void requireAllAlive(String call) {
         requireUsable(call);
         if (!dead.isEmpty()) {
             throw failed(dead.nextSetBit(0), call);
+        }
+        if (!causeOfRevocation.isEmpty()) {
+            throw leaver != NO_ONE
+                    ? left(leaver, call)
+                    : new RevokedException(cannot(call) + causeOfRevocation + ". Create the array or window anew");
         }
     }
 
@@ -273,23 +283,25 @@ public final class Context {
     }
 
     public void revoke() {
-        revoke("");
+        revoke("", NO_ONE);
     }
 
     /**
-     * Ends a collective call that this rank gives up midway, on the members that would otherwise wait for it. They then
-     * know nothing of how far the call has come, so the communicator is of no more use.
+     * Ends a collective call that this rank gives up midway, on the members that would otherwise wait for it. They
+     * cannot know how far the call has come. So a communicator is revoked, and a window has no more collective calls.
      */
     public void giveUp(String call, Throwable cause) {
         // A death ends every collective call by itself, and leaves the survivors their other calls.
         if (!hasDead()) {
-            revoke(name(self) + " gave up in the middle of " + call + " (" + cause + ")");
+            revoke(
+                    name(self) + " gave up in the middle of " + call + " (" + cause + ")",
+                    cause instanceof RankLeftException left ? left.rank() : NO_ONE);
         }
     }
 
-    private void revoke(String cause) {
+    private void revoke(String cause, int member) {
         if (!revoked && !closed) {
-            spreadRevocation(cause);
+            spreadRevocation(cause, member);
             engine.poll();
             Revocation.awaitSent(this);
         }
@@ -312,7 +324,7 @@ public final class Context {
 
     boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case REVOKE -> spreadRevocation(new String(record.dataArray(), UTF_8));
+            case REVOKE -> spreadRevocation(new String(record.dataArray(), UTF_8), record.getInt(Revoke.LEAVER));
             case NOTIFY_ON_LEAVING -> departures.onWatch(member);
             case MEMBER_LEFT -> departures.onLeft(member);
             case SUBTREE_LEFT -> departures.onSubtreeLeft(member);
@@ -332,7 +344,7 @@ public final class Context {
             dead = more;
             deaths++;
             if (revoked && parent == null) {
-                Revocation.forward(this, causeOfRevocation);
+                Revocation.forward(this, causeOfRevocation, leaver);
             }
             handler().onDeath(member);
             departures.askOnLeaving();
@@ -358,11 +370,17 @@ public final class Context {
         }
     }
 
-    private void spreadRevocation(String cause) {
-        if (!revoked) {
-            Revocation.forward(this, cause);
+    private void spreadRevocation(String cause, int member) {
+        if (revoked || !causeOfRevocation.isEmpty()) {
+            return;
+        }
+        leaver = member >= 0 && member < size() ? member : NO_ONE;
+        causeOfRevocation = cause;
+        Revocation.forward(this, cause, leaver);
+        if (parent == null) {
             markRevoked(cause);
         }
+        engine.wakeSleepers();
     }
 
     private void markRevoked(String cause) {

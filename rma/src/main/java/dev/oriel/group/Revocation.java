@@ -2,6 +2,7 @@ package dev.oriel.group;
 
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
+import dev.oriel.wire.GroupRecords.Revoke;
 import dev.oriel.wire.RecordType;
 
 /** Spreads the news that a context is revoked. Each member tells its neighbours, so that no death stops it. */
@@ -9,7 +10,7 @@ final class Revocation {
 
     private Revocation() {}
 
-    static void forward(Context context, String cause) {
+    static void forward(Context context, String cause, int leaver) {
         Engine engine = context.engine();
         context.membership()
                 .forEachNeighbour(
@@ -18,6 +19,7 @@ final class Revocation {
                         rank -> engine.channels()
                                 .to(rank)
                                 .newRecord(RecordType.REVOKE, context.id())
+                                .set(Revoke.LEAVER, leaver)
                                 .send(Membership.bytesOf(cause)));
     }
 

@@ -5,13 +5,13 @@ import dev.oriel.Window;
 
 /** What a collective call that is built on the public API needs in order to end on every member, as the engine's own do. */
 public final class CollectiveCalls {
-    /** A communicator of Oriel's own. */
+    /** A communicator or a window of Oriel's own. */
     public interface Member {
         void giveUp(String call, Throwable cause);
     }
 
     /** A window of Oriel's own. */
-    public interface Signalling {
+    public interface Signalling extends Member {
         void useSignalsForCollectives();
     }
 
@@ -23,6 +23,13 @@ public final class CollectiveCalls {
             own.giveUp(call, cause);
         } else {
             members.revoke();
+        }
+    }
+
+    /** Does the same for a call that takes place on one window, whose later collective calls throw. */
+    public static void giveUp(Window window, String call, Throwable cause) {
+        if (window instanceof Member own) {
+            own.giveUp(call, cause);
         }
     }
 

@@ -86,6 +86,11 @@ class WatchedWindow extends WatchedTransfers implements BusyMarker, CollectiveCa
     }
 
     @Override
+    public void giveUp(String call, Throwable cause) {
+        CollectiveCalls.giveUp(window, call, cause);
+    }
+
+    @Override
     public void useSignalsForCollectives() {
         CollectiveCalls.useSignalsOf(window);
     }

@@ -367,6 +367,11 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
     }
 
     @Override
+    public void giveUp(String call, Throwable cause) {
+        context.engine().runLocked(() -> context.giveUp(call, cause));
+    }
+
+    @Override
     public void useSignalsForCollectives() {
         signals.useForCollectives();
     }

@@ -12,6 +12,12 @@ public interface GroupRecords {
         Codec.Field IS_HEARSAY = CODEC.addFlag();
     }
 
+    /** Its data is why a member gave up a collective call, or empty. */
+    interface Revoke {
+        /** The member whose departure was the cause, or a negative number. */
+        Codec.Field LEAVER = new Codec(RecordType.REVOKE).addInt();
+    }
+
     /** Goes through a witness to a rank whose link is in doubt. */
     interface Relay {
         Codec CODEC = new Codec(RecordType.RELAY);

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.oriel.Assertion;
 import dev.oriel.Communicator;
 import dev.oriel.Op;
+import dev.oriel.OrielException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RankLeftException;
 import dev.oriel.Request;
@@ -81,14 +82,23 @@ final class RecoveryScenario {
     }
 
     private void program(Communicator world) {
-        SplittableRandom script = new SplittableRandom(seed * 31);
         secondThreads.open(world);
+        try {
+            runPhases(world);
+        } catch (OrielException e) {
+            secondThreads.onException(world.rank());
+            throw e;
+        }
+        secondThreads.finish(world.rank());
+    }
+
+    private void runPhases(Communicator world) {
+        SplittableRandom script = new SplittableRandom(seed * 31);
         Communicator group = world;
         for (int number = 0; number < PHASES; number++) {
             int first = number * (STEPS + 3);
             group = runPhase(world, group, phases[number], script.split(), at -> reach(world.rank(), first + at));
         }
-        secondThreads.finish(world.rank());
     }
 
     private void reach(int rank, int point) {

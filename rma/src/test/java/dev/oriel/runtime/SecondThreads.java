@@ -9,6 +9,7 @@ import dev.oriel.OrielException;
 import dev.oriel.Window;
 import dev.oriel.window.Internals;
 import dev.oriel.window.path.mapped.MappedPath;
+import java.util.BitSet;
 
 /**
  * Beside its program, each rank has a thread that locks and accumulates on a window of its own. They contend in bursts,
@@ -23,6 +24,8 @@ final class SecondThreads {
     private final Thread[] threads;
     /** By target. A rank that stops while it holds the lock stays here, since the lock must not pass on. */
     private final Integer[] exclusiveHolders;
+
+    private final BitSet closing = new BitSet();
 
     SecondThreads(Simulation simulation) {
         this.simulation = simulation;
@@ -49,6 +52,11 @@ final class SecondThreads {
             }
         }
         simulation.threads.park(simulation.random.nextLong(ROUNDS * MAX_HOLD_NANOS));
+    }
+
+    /** The rank's program has thrown. Unless the rank has stopped, it now closes the window, which does release its locks. */
+    void onException(int rank) {
+        closing.set(rank, !simulation.engineOf(rank).isStopped());
     }
 
     void finish(int rank) {
@@ -88,13 +96,14 @@ final class SecondThreads {
 
     private void addAlone(Window window, int target) {
         try (var _ = window.lockExclusive(target)) {
-            check(window, target, exclusiveHolders[target] == null, "the lock of a rank that stopped passed on");
+            Integer holder = exclusiveHolders[target];
+            check(window, target, holder == null || closing.get(holder), "the lock of a rank that stopped passed on");
             exclusiveHolders[target] = window.rank();
             try {
                 add(window, target);
                 window.flush(target);
             } finally {
-                if (!simulation.engineOf(window.rank()).isStopped()) {
+                if (!simulation.engineOf(window.rank()).isStopped() && !closing.get(window.rank())) {
                     exclusiveHolders[target] = null;
                 }
             }

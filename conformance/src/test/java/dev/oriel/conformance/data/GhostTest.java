@@ -24,6 +24,20 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 
 class GhostTest {
+    @OnEveryTransport(ranks = 3)
+    void anArrayOutlivesTheCommunicatorThatMadeIt(Communicator world) {
+        GlobalArray made;
+        try (Communicator copy = world.duplicate()) {
+            made = GlobalArray.of(JAVA_LONG, 3).ghosts(1).periodic(0).create(copy);
+        }
+        try (GlobalArray array = made) {
+            array.local().setAtIndex(JAVA_LONG, 1, world.rank());
+            array.updateGhosts();
+            assertEquals((world.rank() + 1) % 3, array.local().getAtIndex(JAVA_LONG, 2));
+            world.barrier();
+        }
+    }
+
     private static final long UNTOUCHED = -1;
 
     /** The shapes are so small that many boxes are empty, or thinner than the ghosts. */
