@@ -49,8 +49,12 @@ class ApiCoverageTest {
             Checkpoint.Restorer.accept
             """);
 
-    /** These begin or end a whole job, so they cannot run inside the sweep's. */
-    private static final Set<String> WHOLE_JOB = names("Oriel.join Oriel.runLocal Communicator.abort");
+    /**
+     * These begin or end a whole job, so they cannot run inside the sweep's. {@code stopRequested} is one {@code allReduce},
+     * but would keep SIGTERM from ending the tests' JVM.
+     */
+    private static final Set<String> WHOLE_JOB =
+            names("Oriel.join Oriel.runLocal Communicator.abort Communicator.stopRequested");
 
     @Test
     void everyCallThatCanWaitIsInTheSweep() throws Exception {

@@ -7,7 +7,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -26,7 +25,6 @@ final class CollectiveCalls {
         return List.of(
                 joint("barrier", s -> s.call(s.team::barrier)),
                 joint("barrierAsync", s -> s.call(() -> s.await(s.team.barrierAsync()))),
-                joint("stopRequested", s -> s.call(() -> assertFalse(s.team.stopRequested()))),
                 joint("agree", CollectiveCalls::agree),
                 broadcast("broadcast", (s, data, _) -> s.team.broadcast(ROOT, data)),
                 broadcast("broadcastAsync", (s, data, _) -> s.await(s.team.broadcastAsync(ROOT, data))),
