@@ -4,6 +4,7 @@ import dev.oriel.Op;
 import dev.oriel.Reducer;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Reductions;
+import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +66,7 @@ final class Combiner {
         if (otherIsLower) {
             // Always the same way round: even a sum of NaNs, or a pair's padding, then comes out the same everywhere.
             apply(other, otherAt, own, ownAt, bytes);
-            MemorySegment.copy(other, otherAt, own, ownAt, bytes);
+            Buffers.copyOrThrow(other, otherAt, own, ownAt, bytes);
         } else {
             apply(own, ownAt, other, otherAt, bytes);
         }
@@ -74,7 +75,13 @@ final class Combiner {
     private void apply(MemorySegment left, long leftAt, MemorySegment right, long rightAt, long bytes) {
         Reducer function = reducer;
         if (function == null) {
-            Reductions.apply(op, element, left, leftAt, right, rightAt, bytes);
+            try {
+                Reductions.apply(op, element, left, leftAt, right, rightAt, bytes);
+                Buffers.throwIfFaulted(left);
+                Buffers.throwIfFaulted(right);
+            } catch (InternalError fault) {
+                throw Buffers.cutShort(fault);
+            }
         } else if (failure == null && bytes > 0) {
             try {
                 engine.unlocked(() -> function.combine(

@@ -62,8 +62,12 @@ public final class Buffers {
             throwIfFaulted(source);
             throwIfFaulted(destination);
         } catch (InternalError fault) {
-            throw new IllegalStateException("a buffer maps a file that has been cut short", fault);
+            throw cutShort(fault);
         }
+    }
+
+    public static IllegalStateException cutShort(InternalError fault) {
+        return new IllegalStateException("a buffer maps a file that has been cut short", fault);
     }
 
     /** Whether an access may fault. Use this in place of {@code isMapped()}, which does not know {@link #viewOf}. */

@@ -9,6 +9,7 @@ import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
+import dev.oriel.recovery.Consequences;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.MessageRecords.Eager;
 import dev.oriel.wire.RecordFormat;
@@ -143,14 +144,18 @@ final class BlockingTransfers {
         }
     }
 
-    /** Waits for a send that is still using the caller's memory, although the call has failed. */
-    void awaitAfterFailure(@Nullable Send send, RuntimeException failure) {
+    /** Waits for a send that still uses the memory of a call that has failed, and returns what the call should throw. */
+    RuntimeException awaitAfterFailure(@Nullable Send send, RuntimeException failure) {
         try {
             if (send != null) {
                 await(send, false);
             }
+            return failure;
         } catch (RuntimeException e) {
-            var _ = FirstFailure.merge(failure, e);
+            // The loss of this rank's own buffer may be what made the other rank give up.
+            return Consequences.find(e) == null && Consequences.find(failure) != null
+                    ? FirstFailure.merge(e, failure)
+                    : FirstFailure.merge(failure, e);
         }
     }
 

@@ -75,10 +75,11 @@ public final class CollectiveMessages {
             if (!(e instanceof RankLeftException)) {
                 context.giveUp(call, e);
             }
+            RuntimeException failure = e;
             while (!sending.isEmpty()) {
-                transfers.awaitAfterFailure(sending.removeLast(), e);
+                failure = transfers.awaitAfterFailure(sending.removeLast(), failure);
             }
-            throw e;
+            throw failure;
         }
     }
 

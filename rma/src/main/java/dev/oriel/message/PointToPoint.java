@@ -154,8 +154,7 @@ public final class PointToPoint {
                 // Two partners that withdrew their receives would wait for each other's sends for good.
                 status = awaitReceive(from, tag, destination, null, send == null);
             } catch (RuntimeException e) {
-                transfers.awaitAfterFailure(send, e);
-                throw e;
+                throw transfers.awaitAfterFailure(send, e);
             }
             if (send != null) {
                 transfers.await(send, false);

@@ -12,6 +12,7 @@ import dev.oriel.datatype.Packing;
 import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Task;
 import dev.oriel.progress.Wait;
+import dev.oriel.recovery.FailedElsewhereException;
 import dev.oriel.shm.PeerBlocks;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.wire.ExpectedPayload;
@@ -330,7 +331,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     }
 
     private OrielException senderLostIt() {
-        return new OrielException(context.cannot(call) + "rank " + peer
+        return new FailedElsewhereException(context.cannot(call) + "rank " + peer
                 + " lost its buffer while it sent: the arena was closed, or the file cut short");
     }
 }

@@ -94,6 +94,9 @@ public final class WindowFactory {
         } catch (RuntimeException e) {
             if (window != null) {
                 window.close();
+            } else if (parts != null) {
+                // Here and not in release(), which runs inside a poll and so must not let go of the lock.
+                parts.close();
             }
             context.abandon();
             throw e;
@@ -185,9 +188,6 @@ public final class WindowFactory {
 
     private void release() {
         if (parts != null) {
-            if (window == null) {
-                parts.close();
-            }
             Parts unused = parts;
             engine.registry().releaseThen(region, () -> engine.registry().releaseThen(lockRegion, unused::release));
         }

@@ -187,6 +187,7 @@ public final class Attachments {
             }
             attachment.withdrawing = true;
             served.remove(attachment);
+            recalling.add(attachment);
             if (exposure != null && !context.isReleased()) {
                 awaitMappedAccesses(exposure, wait);
             }
@@ -220,9 +221,7 @@ public final class Attachments {
     }
 
     private void recall(Attachment attachment, Wait wait) {
-        recalling.add(attachment);
         BitSet borrowers = attachment.borrowers;
-
         for (int member : borrowers.stream().toArray()) {
             context.newRecord(member, RecordType.KEY_RECALLED)
                     .set(KeyRecalled.START, attachment.start)
