@@ -19,6 +19,8 @@ import dev.oriel.window.path.Path.Flush;
  */
 public final class Fence {
     private static final int NO_ONE = -1;
+    private static final OutOfLine<Fence> RUN = new OutOfLine<>((self, _, last, _) -> self.engine.<Fence, Long>locked(
+            self, last != 0 ? fence -> fence.runLocked(true) : fence -> fence.runLocked(false)));
 
     private final Context context;
     private final Engine engine;
@@ -43,16 +45,16 @@ public final class Fence {
 
     /** Takes the lock. */
     public void run(boolean last) {
-        var _ = engine.locked(this, last ? fence -> fence.runLocked(true) : fence -> fence.runLocked(false));
+        RUN.call(this, 0, last ? 1 : 0, OutOfLine.NO_RANKS);
     }
 
-    private boolean runLocked(boolean last) {
+    private long runLocked(boolean last) {
         context.requireUsable("fence");
         state.requireOnlyFence("fence");
         postStart.requireNoExposure("fence");
         try {
             flushAndMeet("fence");
-            return true;
+            return 0;
         } finally {
             state.endFence(!last);
         }
