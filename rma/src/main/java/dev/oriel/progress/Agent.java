@@ -108,9 +108,11 @@ final class Agent {
                 } else {
                     serve(untilTick <= 0 ? tickNanos : untilTick);
                 }
-            } catch (RuntimeException | Error e) {
-                // The next section stops the rank.
-                engine.noteFailure(e);
+            } catch (RuntimeException bug) {
+                engine.noteFailure(bug);
+                scheduler.park(NAP_NANOS);
+            } catch (Error e) {
+                // In a section it has been noted, and the next one stops the rank. Elsewhere it changed nothing.
                 scheduler.park(NAP_NANOS);
             }
         }

@@ -132,12 +132,10 @@ public final class Engine {
     }
 
     /** Makes the next section stop the rank. Needs no lock. */
-    void noteFailure(Throwable failure) {
+    void noteFailure(RuntimeException bug) {
         if (!hasFailed()) {
-            lockFree.failure = failure;
-            if (failure instanceof RuntimeException) {
-                log(Level.ERROR, "failed to make progress", failure);
-            }
+            lockFree.failure = bug;
+            log(Level.ERROR, "failed to make progress", bug);
         }
     }
 
