@@ -6,15 +6,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Op;
-import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Reducer;
+import dev.oriel.RevokedException;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.memory.Buffers;
 import dev.oriel.message.CollectiveMessages;
 import dev.oriel.message.Messages;
+import dev.oriel.recovery.Consequences;
+import dev.oriel.recovery.FailedElsewhereException;
 import dev.oriel.shm.SharedMemory;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -335,10 +337,17 @@ public final class Collectives {
 
     /** What a user's code threw on one member ends the collective on all. */
     private void throwOnAll(@Nullable RuntimeException own, String call, String code) {
-        long thrower = allReduce(own == null ? -1 : self, Element.LONG, Op.MAX);
+        long thrower;
+        try {
+            thrower = allReduce(own == null ? -1 : self, Element.LONG, Op.MAX);
+        } catch (RevokedException revoked) {
+            throw Consequences.ownOr(revoked, own);
+        }
         if (thrower >= 0) {
             throw onAll(
-                    own != null ? own : new OrielException(context.cannot(call) + code + " threw on rank " + thrower));
+                    own != null
+                            ? own
+                            : new FailedElsewhereException(context.cannot(call) + code + " threw on rank " + thrower));
         }
     }
 

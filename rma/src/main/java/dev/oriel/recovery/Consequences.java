@@ -12,6 +12,14 @@ import org.jspecify.annotations.Nullable;
 public final class Consequences {
     private Consequences() {}
 
+    /**
+     * What a call throws that has met a revocation, and perhaps a failure of its own before that. Its own comes first,
+     * since a faster member may have revoked because of it.
+     */
+    public static RuntimeException ownOr(RevokedException revoked, @Nullable Throwable failure) {
+        return failure instanceof RuntimeException own && find(own) == null ? own : revoked;
+    }
+
     /** Returns Oriel's report, however deeply futures, pools or the program have wrapped it; or null if there is none. */
     public static @Nullable RuntimeException find(Throwable failure) {
         // A chain of causes can be a circle.

@@ -116,6 +116,25 @@ class SurviveTest {
     }
 
     @OnEveryTransport(ranks = {3})
+    void aReducerThatThrowsCostsItsOwnRankAlone(Communicator world) {
+        List<Integer> teams = new ArrayList<>();
+        Runnable job = () -> world.survive(team -> {
+            team.allReduce(zeros(8), zeros(8), JAVA_LONG, (_, _) -> {
+                if (world.rank() == 0) {
+                    throw new ArithmeticException();
+                }
+            });
+            teams.add(team.size());
+        });
+        if (world.rank() == 0) {
+            assertThrows(ArithmeticException.class, job::run);
+        } else {
+            job.run();
+            assertEquals(List.of(2), teams);
+        }
+    }
+
+    @OnEveryTransport(ranks = {3})
     void aBodyThatFailsWithNoLossIsNotRepeatedForEver(Communicator world) {
         assertThrows(
                 RevokedException.class,

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.Communicator;
 import dev.oriel.DynamicWindow;
 import dev.oriel.OrielException;
+import dev.oriel.RevokedException;
 import dev.oriel.Window;
 import dev.oriel.data.Checkpoint;
 import dev.oriel.data.GlobalArray;
 import dev.oriel.data.common.Consensus;
 import dev.oriel.data.common.ElementType;
+import dev.oriel.recovery.Consequences;
 import dev.oriel.recovery.Teams;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -160,6 +162,8 @@ abstract sealed class AbstractCheckpoint implements Checkpoint permits DiskCheck
         try {
             members.barrier();
             return seen != null ? seen : new OrielException(cannot("save") + "another rank could not");
+        } catch (RevokedException revoked) {
+            return Consequences.ownOr(revoked, seen);
         } catch (OrielException cause) {
             return cause;
         }

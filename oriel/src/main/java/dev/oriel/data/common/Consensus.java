@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.OutOfResourcesException;
+import dev.oriel.RevokedException;
 import dev.oriel.recovery.CollectiveCalls;
+import dev.oriel.recovery.Consequences;
 import dev.oriel.recovery.FailedElsewhereException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,11 +66,21 @@ public final class Consensus {
         } catch (IOException | RuntimeException e) {
             failure = e;
         }
+        try {
+            vote(members, call, failure);
+        } catch (RevokedException revoked) {
+            throw Consequences.ownOr(revoked, failure);
+        }
+    }
+
+    private static void vote(Communicator members, String call, @Nullable Exception failure) {
         int first = (int) members.allReduce(failure == null ? members.size() : members.rank(), Op.MIN);
         if (first < members.size()) {
+            String start = "Rank " + first + " cannot ";
+            String cause = failure == null ? "" : causeOf(failure);
             String report = failure == null
                     ? ""
-                    : kindOf(failure) + " Rank " + first + " cannot " + call + ": " + causeOf(failure);
+                    : kindOf(failure) + " " + (cause.startsWith(start + call) ? cause : start + call + ": " + cause);
             String[] kindAndMessage = broadcast(members, first, report).split(" ", 2);
             throw Kind.valueOf(kindAndMessage[0]).exception(kindAndMessage[1], failure);
         }
