@@ -43,8 +43,9 @@ public class Job {
                     world.barrier();
                 }
                 case "survive" -> {
-                    world.barrier();
+                    // The others meet this barrier inside their loop, since a slow one may hear of the death in it.
                     if (isLast) {
+                        world.barrier();
                         shell(arguments[1]);
                     }
                     outlive(world, world::barrier);
