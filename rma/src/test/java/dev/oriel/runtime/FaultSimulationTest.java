@@ -142,6 +142,28 @@ class FaultSimulationTest {
         }
     }
 
+    @Test
+    void aRankThatStopsLosesTheMemoryOfOthersAndKeepsItsOwn() {
+        Simulation simulation = new Simulation(1, 2);
+        simulation.fillHosts(2);
+        simulation.run(world -> {
+            Window window = world.allocate(8);
+            if (world.rank() == 0) {
+                MemorySegment own = window.local();
+                MemorySegment other = window.segmentOf(1).orElseThrow();
+                simulation
+                        .engineOf(0)
+                        .runLocked(() ->
+                                ((GroupCommunicator) world).context.membership().leave("its card has failed"));
+                assertThrows(IllegalStateException.class, () -> other.fill((byte) 1));
+                assertTrue(own.scope().isAlive());
+            }
+            while (world.failedRanks().length == 0) {
+                simulation.threads.park(10_000_000);
+            }
+        });
+    }
+
     /** No thread waits for a future, and no poll follows the stop. */
     @Test
     void aRankThatStopsFailsItsFutures() {
