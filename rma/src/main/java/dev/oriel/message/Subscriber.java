@@ -99,7 +99,8 @@ final class Subscriber implements Subscription {
                 && (isHandling || !queue.isEmpty())
                 && current() != this
                 && !engine.isStopped()
-                && !wait.hidesAnException()) {
+                && !wait.hidesAnException()
+                && !isStuckInACall()) {
             wait.pauseBriefly();
         }
         cancel();
@@ -112,6 +113,12 @@ final class Subscriber implements Subscription {
         if (!Thread.currentThread().equals(thread)) {
             Scheduler.SYSTEM.join(thread);
         }
+    }
+
+    /** The handler may be waiting for a rank that is closing too, or for what only this closing will end. */
+    private boolean isStuckInACall() {
+        return engine.waits().current().stream()
+                .anyMatch(call -> thread.equals(call.thread()) && call.hasLasted(Wait.UNWINDING_PATIENCE_NANOS));
     }
 
     private void run() {

@@ -171,6 +171,26 @@ class SubscriptionTest {
         assertEquals(200, handled.get());
     }
 
+    /** Each handler waits for a receive that the other rank, which is closing too, will never post. */
+    @OnEveryTransport(ranks = 2, seconds = 10)
+    void closingACommunicatorEndsAHandlerThatWaitsForAnotherRank(Communicator world) {
+        AtomicBoolean started = new AtomicBoolean();
+        AtomicBoolean ended = new AtomicBoolean();
+        try (Communicator copy = world.duplicate()) {
+            var _ = copy.subscribe(previous(copy), 0, _ -> {
+                started.set(true);
+                try {
+                    copy.send(next(copy), 1, zeros(100_000));
+                } finally {
+                    ended.set(true);
+                }
+            });
+            copy.send(next(copy), 0, longs(1));
+            eventually(started::get);
+        }
+        eventually(ended::get);
+    }
+
     @OnEveryTransport(ranks = {1, 3})
     void overlapsAreRefusedAndAClosedSubscriptionTakesNothing(Communicator world) {
         AtomicInteger handled = new AtomicInteger();
