@@ -148,6 +148,7 @@ public final class Checker implements Watcher {
 
     private <T extends @Nullable Object> T leave(Supplier<T> body) {
         races.closeAll();
+        mail.flush();
         threads.beginLeaving();
         try (findings) {
             T result = body.get();

@@ -18,6 +18,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -57,6 +59,9 @@ final class Mail {
     /** The senders whose letters may be out of step with their messages, through threads or a call that failed. */
     private final BitSet unordered = new BitSet();
 
+    /** The ranks that have been sent a letter since the last {@link #flush}. */
+    private final Set<Integer> receivers = ConcurrentHashMap.newKeySet();
+
     /** Whether a receive has failed or been forgotten, and so may have used up a message unseen. */
     private boolean hasLostReceive;
 
@@ -69,6 +74,7 @@ final class Mail {
         this.hasThreads = hasThreads;
         cycles = new SendCycles(post, clock, findings);
         post.subscribe(PostOffice.Subject.MESSAGE, (sender, in, _) -> onLetter(sender, in));
+        post.subscribe(PostOffice.Subject.FLUSH, (_, _, _) -> {});
     }
 
     /** Runs a call that sends, receives or both. */
@@ -114,6 +120,13 @@ final class Mail {
         };
     }
 
+    /** Waits until this rank's letters have been read, since the end of the job could overtake them. */
+    void flush() {
+        int[] ranks = receivers.stream().mapToInt(Integer::intValue).toArray();
+        receivers.clear();
+        var _ = post.ask(ranks, PostOffice.Subject.FLUSH, _ -> {}, _ -> true);
+    }
+
     /** Called once all ranks have left. */
     synchronized void warnOfUnreceived() {
         unreceived.forEach((envelope, all) -> {
@@ -142,6 +155,7 @@ final class Mail {
 
     private void announce(Call call, boolean isReal) {
         int receiver = call.scope.rankInJob(call.peer);
+        receivers.add(receiver);
         long number = sends.incrementAndGet();
         boolean blocks = call.name.equals("send");
         long[] shared = clock.share(false);

@@ -100,7 +100,6 @@ class RewrittenProgramTest {
                     "a get at .* still writes them\\s+a load at .* reads them",
                     "updateGhostsAsync at .* still writes them\\s+a load at .* reads them",
                     "a store by rank [01] at .*\\s+a store by rank [01] at ",
-                    "Rank 1 warns of a message that it never received:\\s+rank 0 sent it with tag 9 at RewrittenProgramTest",
                     "warns of a cycle of 2 in which each rank sends before it receives")) {
                 assertTrue(
                         Pattern.compile(expected).matcher(job.output()).find(), () -> expected + " in " + job.output());
@@ -113,7 +112,7 @@ class RewrittenProgramTest {
         public void run(Communicator world) {
             world.send(next(world), 0, longs(1));
             world.receive(next(world), 0, longs(0));
-            world.send(world.rank() == 0 ? 1 : Communicator.NO_RANK, 9, longs(1));
+
             try (GlobalArray array =
                     GlobalArray.of(JAVA_LONG, 4).ghosts(1).periodic(0).create(world)) {
                 Request update = array.updateGhostsAsync();

@@ -42,6 +42,7 @@ public final class PostOffice implements Handler {
         RELEASE,
         ACQUIRE,
         MESSAGE,
+        FLUSH,
         SEND_BEFORE,
         PROBE,
         DEADLOCK
@@ -140,7 +141,10 @@ public final class PostOffice implements Handler {
 
     @Override
     public void onDeath(int member) {
-        deaths = context.deaths();
+        // A rank that finishes after all have left looks dead too, but has lost nothing.
+        if (context.membership().wasLost(member)) {
+            deaths++;
+        }
     }
 
     private void askOthers(int[] ranks, byte[] letter, List<byte[]> answers) {
