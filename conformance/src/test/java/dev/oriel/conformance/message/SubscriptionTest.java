@@ -129,8 +129,9 @@ class SubscriptionTest {
             first.set(JAVA_LONG, 0, 1);
             send.accept(first);
             eventually(() -> handled.get() == (1 << levels) - 1);
-            world.barrier();
         }
+        // Only after closing, or this subscription could take a message of the next round.
+        world.barrier();
     }
 
     @OnEveryTransport(ranks = 3)
