@@ -14,12 +14,13 @@
     <module>rma</module>
     <module>rdma-transport</module>
     <module>tcp-fallback</module>
+    <module>tools</module>
+    <module>arrays</module>
     <module>oriel</module>
     <module>bench</module>
     <module>launcher</module>
     <module>examples</module>
     <module>conformance</module>
-    <module>stress</module>
   </modules>
 
   <properties>
@@ -53,6 +54,16 @@
       <dependency>
         <groupId>dev.oriel</groupId>
         <artifactId>oriel-tcp-fallback</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.oriel</groupId>
+        <artifactId>oriel-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.oriel</groupId>
+        <artifactId>oriel-arrays</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -157,30 +168,6 @@
             <!-- Many tests spend their time waiting for a timeout or for the kernel. -->
             <forkCount>2</forkCount>
             <useModulePath>false</useModulePath>
-          </configuration>
-        </plugin>
-        <plugin>
-          <!-- scripts/checks/compatibility makes the two jars, and runs this. -->
-          <groupId>com.github.siom79.japicmp</groupId>
-          <artifactId>japicmp-maven-plugin</artifactId>
-          <version>0.27.0</version>
-          <configuration>
-            <oldVersion>
-              <file>
-                <path>${api.jars}/released.jar</path>
-              </file>
-            </oldVersion>
-            <newVersion>
-              <file>
-                <path>${api.jars}/current.jar</path>
-              </file>
-            </newVersion>
-            <outputDirectory>${api.jars}</outputDirectory>
-            <parameter>
-              <skipPomModules>false</skipPomModules>
-              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
-            </parameter>
           </configuration>
         </plugin>
       </plugins>

@@ -9,5 +9,5 @@
   </parent>
 
   <artifactId>oriel-ffm-bindings</artifactId>
-  <description>Calls into libibverbs, libc and libpmix</description>
+  <description>Oriel's calls to its platform: verbs, libc, launchers, Linux and the JDK</description>
 </project>

@@ -28,6 +28,14 @@
       <groupId>dev.oriel</groupId>
       <artifactId>oriel-tcp-fallback</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.oriel</groupId>
+      <artifactId>oriel-tools</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.oriel</groupId>
+      <artifactId>oriel-arrays</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -38,19 +46,11 @@
         <configuration>
           <legacyMode>true</legacyMode>
           <doctitle>Oriel ${project.version}</doctitle>
-          <sourcepath>${project.basedir}/../rma/src/main/java:${project.build.sourceDirectory}</sourcepath>
+          <sourcepath>${project.basedir}/../rma/src/main/java:${project.basedir}/../arrays/src/main/java</sourcepath>
           <sourceFileIncludes>
             <include>dev/oriel/*.java</include>
             <include>dev/oriel/data/*.java</include>
           </sourceFileIncludes>
-          <additionalDependencies>
-            <!-- The API imports classes of this module that are not among those sources. -->
-            <additionalDependency>
-              <groupId>dev.oriel</groupId>
-              <artifactId>oriel</artifactId>
-              <version>${project.version}</version>
-            </additionalDependency>
-          </additionalDependencies>
         </configuration>
       </plugin>
     </plugins>

@@ -28,7 +28,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The conformance suite runs on the simulated card. -->
+            <!-- The conformance suite runs on the simulated NIC. -->
             <goals>
               <goal>test-jar</goal>
             </goals>

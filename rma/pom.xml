@@ -47,6 +47,7 @@
         <configuration>
           <archive>
             <manifestEntries>
+              <!-- The manual has users name this jar as the agent. The JVM loads the class from oriel-tools on the class path. -->
               <Premain-Class>dev.oriel.check.race.Rewriter</Premain-Class>
             </manifestEntries>
           </archive>

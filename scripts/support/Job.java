@@ -57,7 +57,8 @@ public class Job {
 
     private static void ring(Communicator ranks) {
         try (Window window = ranks.allocate(Long.BYTES)) {
-            window.fence();
+            // Enough of them for the barrier to move to shared memory.
+            IntStream.range(0, 10).forEach(_ -> window.fence());
             window.put((ranks.rank() + 1) % ranks.size(), 0, JAVA_LONG, ranks.rank() + 1L);
             window.fence();
             long sum = ranks.allReduce(window.local().get(JAVA_LONG, 0), Op.SUM);

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * <pre>
  * name: a flush does not read
  * file: rdma-transport/src/main/java/dev/oriel/rdma/OneSidedOperations.java
- * tests: -Dconformance.fabrics=rdma window.TransferTest dev.oriel.rdma.SimulatedCardTest#aMethod
+ * tests: -Dconformance.fabrics=rdma window.TransferTest dev.oriel.rdma.SimulatedNicTest#aMethod
  * - the text to replace, which must occur once, whatever its white space;
  * - it may take several lines
  * + its replacement, if any

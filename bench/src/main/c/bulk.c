@@ -6,7 +6,7 @@
 
 enum { GHOSTED_SIDE = 128, CG_ROWS = 14000, MG_SIDE = 256, MG_LEVELS = 8, MG_UPDATES_PER_LEVEL = 4, AXES = 3 };
 
-/* One rank's half of a periodic cube, with a layer of ghosts. Along each axis, the faces that leave and that arrive. */
+/* One rank's half of a periodic cube, with a layer of ghosts. Along each axis, the faces to send and to receive. */
 struct slab {
     double *cells;
     MPI_Datatype lowest[AXES], highest[AXES], below[AXES], above[AXES];

@@ -1,11 +1,11 @@
 package dev.oriel;
 
 /**
- * A promise to a synchronising call of {@link Window}, which lets it skip work. A program that breaks its promise has a
- * data race.
+ * A promise that lets a synchronising call of {@link Window} skip work, like {@code MPI_MODE_NOCHECK}. A program that
+ * breaks its promise has a data race.
  */
 public enum Assertion {
-    /** To {@link Window#fence}: this rank has issued no operation that the fence must complete. It still synchronises. */
+    /** To {@link Window#fence}: this rank has issued no operation for the fence to complete. It still synchronises. */
     NO_PRECEDE,
     /** To {@link Window#fence}: no operation follows, so the fence opens no epoch. */
     NO_SUCCEED,

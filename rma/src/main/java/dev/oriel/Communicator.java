@@ -1,5 +1,6 @@
 package dev.oriel;
 
+import dev.oriel.ffm.jdk.StopSignal;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -20,8 +21,9 @@ import java.util.function.Consumer;
  * <h2>Collectives</h2>
  *
  * Every member makes the same collective calls in the same order, one at a time. Creating a window or a communicator is
- * collective too. A collective ignores interrupts, and keeps the flag. A member that has to give one up in the middle, as
- * when its buffer is closed, {@linkplain #revoke revokes} the communicator, so the call ends on the others as well.
+ * collective too. A collective ignores interrupts, and leaves the interrupt flag set. If a member cannot finish a
+ * collective, as when its buffer is closed, it {@linkplain #revoke revokes} the communicator, so that the call ends on
+ * the others as well.
  *
  * <h2>Exceptions</h2>
  *
@@ -30,23 +32,23 @@ import java.util.function.Consumer;
  *
  * <ul>
  *   <li>{@link IndexOutOfBoundsException} if a rank is not a member, or a datatype leaves its segment;
- *   <li>{@link IllegalArgumentException} if a tag is negative, a destination is read-only, or a Java array, other than a
- *       {@code byte[]}, is taken for values of another type;
+ *   <li>{@link IllegalArgumentException} if a tag is negative, a destination is read-only, or a Java array, other than
+ *       a {@code byte[]}, is taken for values of another type;
  *   <li>{@link IllegalStateException} if the communicator or a segment's arena is closed, or another thread is inside a
  *       collective on it, and {@link WrongThreadException} if a segment is confined to another thread;
  *   <li>{@link OrielException} if the members' collectives disagree in kind, root, size or type;
  *   <li>{@link RankFailedException} if a rank that the call needs has died: for a collective any member, and for {@code
  *       ANY_SOURCE} any whose death is not yet {@linkplain #acknowledgeFailures acknowledged};
- *   <li>{@link RankFailedException} that names the caller, once it is out of the job itself: after an {@link Error} inside
- *       a call, the failure of its card, or the others' verdict;
- *   <li>{@link OutOfResourcesException} if {@code send} or {@code connect} needs a new link and no descriptor is free. It
- *       may be tried again;
- *   <li>{@link RankLeftException} if such a rank has closed the communicator;
+ *   <li>{@link RankFailedException} that names the caller, once the caller itself counts as dead: after an {@link
+ *       Error} inside a call, after its NIC has failed, or after the others have declared it dead;
+ *   <li>{@link OutOfResourcesException} if {@code send} or {@code connect} needs a new connection and no file
+ *       descriptor is free. It may be tried again;
+ *   <li>{@link RankLeftException} if a rank that the call needs has closed the communicator;
  *   <li>{@link RevokedException} if the communicator is {@linkplain #revoke revoked}.
  * </ul>
  */
 public interface Communicator extends AutoCloseable {
-    /** Stands for no rank: an operation on it does nothing. It suits the edges of a grid. */
+    /** Stands for no rank, like {@code MPI_PROC_NULL}: an operation on it does nothing. */
     int NO_RANK = -1;
 
     /** Lets a receive match a message from any rank. */
@@ -69,7 +71,7 @@ public interface Communicator extends AutoCloseable {
      */
     int rankIn(Communicator other, int rank);
 
-    /** Returns the way that data takes to a rank. Where that may be RDMA, it connects to find out. */
+    /** Returns the transport that reaches a rank. Where that may be RDMA, this call connects to find out. */
     Route routeTo(int rank);
 
     /**
@@ -101,11 +103,11 @@ public interface Communicator extends AutoCloseable {
     Window allocate(long bytes, WindowOption... options);
 
     /**
-     * Creates a window over the caller's native memory. Closing the window or the memory's arena withdraws it, so end
-     * with {@link Window#free()}. Collective.
+     * Creates a window over the caller's native memory. Closing the window or the memory's arena ends the others'
+     * access at once, so end with {@link Window#free()}. Collective.
      *
      * @throws IllegalArgumentException if the memory is on the heap, read-only or confined to a thread
-     * @throws OutOfResourcesException on all members, if any lacks the means to register its memory
+     * @throws OutOfResourcesException on all members, if any cannot register its memory
      */
     Window expose(MemorySegment memory, WindowOption... options);
 
@@ -119,8 +121,8 @@ public interface Communicator extends AutoCloseable {
     // Messages
 
     /**
-     * Sends all of {@code source}, which is free on return. A small message does not wait for its receive; a large one
-     * may.
+     * Sends all of {@code source}, which may be reused on return. A small message does not wait for its receive; a
+     * large one may.
      */
     void send(int rank, int tag, MemorySegment source);
 
@@ -131,7 +133,7 @@ public interface Communicator extends AutoCloseable {
      * Waits for the oldest message that matches, and copies it to the start of {@code destination}.
      *
      * @throws TruncatedMessageException if the message is longer than the destination
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     * @throws OrielException if the thread is interrupted before a message matches; its interrupt flag stays set
      */
     Status receive(int rank, int tag, MemorySegment destination);
 
@@ -140,14 +142,14 @@ public interface Communicator extends AutoCloseable {
      *
      * @throws TruncatedMessageException if the message is longer than the type's size
      * @throws DatatypeMismatchException if the message ends inside an element
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     * @throws OrielException if the thread is interrupted before a message matches; its interrupt flag stays set
      */
     Status receive(int rank, int tag, MemorySegment destination, Datatype type);
 
     /**
      * Receives a message of any size, into memory from an allocator.
      *
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     * @throws OrielException if the thread is interrupted before a message matches; its interrupt flag stays set
      */
     Message receive(int rank, int tag, SegmentAllocator allocator);
 
@@ -158,16 +160,14 @@ public interface Communicator extends AutoCloseable {
      * @param tag of both messages
      * @return the status of the message received
      * @throws TruncatedMessageException if that message is longer than the destination
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag. A call whose
-     *     own message has to wait for its receiver ignores interrupts, as {@code send} does
+     * @throws OrielException if the thread is interrupted before a message matches; its interrupt flag stays set. A
+     *     call whose own message has to wait for its receiver ignores interrupts, as {@code send} does
      */
-    default Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag) {
-        return Composed.sendReceive(this, to, source, from, destination, tag);
-    }
+    Status sendReceive(int to, MemorySegment source, int from, MemorySegment destination, int tag);
 
     /**
-     * Begins a send. The request completes when the source is free. A source that is confined to a thread is consumed
-     * before this call returns.
+     * Begins a send. The request completes when the source may be reused. A source that is confined to a thread may be
+     * reused as soon as this call returns.
      */
     Request sendAsync(int rank, int tag, MemorySegment source);
 
@@ -186,7 +186,7 @@ public interface Communicator extends AutoCloseable {
     /**
      * Waits for a message that matches, and describes it without receiving it.
      *
-     * @throws OrielException if the thread is interrupted before a message matches, which keeps its flag
+     * @throws OrielException if the thread is interrupted before a message matches; its interrupt flag stays set
      */
     Status probe(int rank, int tag);
 
@@ -195,7 +195,7 @@ public interface Communicator extends AutoCloseable {
 
     /**
      * Hands every matching message to a handler: first those that are waiting, in order, then each new one. The handler
-     * runs serially, never on Oriel's progress thread, and a message's data dies when it returns.
+     * runs serially, never on Oriel's progress thread, and a message's data is valid only until it returns.
      *
      * @throws IllegalStateException if an open subscription could match the same messages
      */
@@ -316,9 +316,7 @@ public interface Communicator extends AutoCloseable {
      * @throws IllegalArgumentException if the operator does not apply to the element or is {@link Op#REPLACE} or {@link
      *     Op#NO_OP}, the element is not in native byte order, or the sizes do not fit
      */
-    default void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        Composed.exclusiveScan(this, source, result, element, op);
-    }
+    void exclusiveScan(MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
 
     /**
      * Joins all members' sources, of equal size, in rank order in the root's result. The other members' {@code result}
@@ -355,8 +353,8 @@ public interface Communicator extends AutoCloseable {
     void scatter(int root, MemorySegment source, long[] byteSizes, MemorySegment result);
 
     /**
-     * Joins all members' sources, of equal size, in rank order in every member's result. If the source is the
-     * result, this member's block is in its place already; so too at the root of a gather or a scatter.
+     * Joins all members' sources, of equal size, in rank order in every member's result. If the source is the result,
+     * this member's block must be in its place already. The same holds at the root of a gather or a scatter.
      *
      * @throws IllegalArgumentException if the result is not {@code size()} times as long as the source
      */
@@ -396,48 +394,35 @@ public interface Communicator extends AutoCloseable {
      * @throws IllegalArgumentException if there is not one part for each member
      * @throws OrielException if another member's allocator throws; that member gets its own exception
      */
-    default MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator) {
-        return Composed.allToAll(this, parts, allocator);
-    }
+    MemorySegment[] allToAll(MemorySegment[] parts, SegmentAllocator allocator);
 
     // Asynchronous collectives
 
     /**
-     * Begins a {@link #barrier}. Like every asynchronous collective, it advances while the program computes, and takes its
-     * place among this communicator's collectives, blocking ones too, in the order of the calls. Bad arguments throw at
-     * once; the request throws whatever else the blocking call would. Await it before closing the communicator.
+     * Begins a {@link #barrier}. Like every asynchronous collective, it advances while the program computes, and takes
+     * its place among this communicator's collectives, blocking ones too, in the order of the calls. Bad arguments
+     * throw at once; the request throws whatever else the blocking call would. Await it before closing the
+     * communicator.
      *
-     * <p>A source that is confined to a thread is copied. Such a result is filled in that thread's {@link Request#test()}
-     * or {@link Request#await()}.
+     * <p>A source that is confined to a thread is copied. A result that is confined to a thread is filled in that
+     * thread's {@link Request#test()} or {@link Request#await()}.
      */
-    default Request barrierAsync() {
-        throw Composed.notPassedOn(this, "barrierAsync");
-    }
+    Request barrierAsync();
 
     /** Begins a {@link #broadcast}, as {@link #barrierAsync} describes. */
-    default Request broadcastAsync(int root, MemorySegment data) {
-        throw Composed.notPassedOn(this, "broadcastAsync");
-    }
+    Request broadcastAsync(int root, MemorySegment data);
 
     /** Begins a {@link #reduce}, as {@link #barrierAsync} describes. */
-    default Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        throw Composed.notPassedOn(this, "reduceAsync");
-    }
+    Request reduceAsync(int root, MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
 
-    /** Begins an {@link #allReduce(MemorySegment, MemorySegment, MemoryLayout, Op)}, as {@link #barrierAsync} describes. */
-    default Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        throw Composed.notPassedOn(this, "allReduceAsync");
-    }
+    /** Begins an {@link #allReduce(MemorySegment, MemorySegment, MemoryLayout, Op)}. See {@link #barrierAsync}. */
+    Request allReduceAsync(MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
 
     /** Begins an {@link #allGather(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
-    default Request allGatherAsync(MemorySegment source, MemorySegment result) {
-        throw Composed.notPassedOn(this, "allGatherAsync");
-    }
+    Request allGatherAsync(MemorySegment source, MemorySegment result);
 
     /** Begins an {@link #allToAll(MemorySegment, MemorySegment)}, as {@link #barrierAsync} describes. */
-    default Request allToAllAsync(MemorySegment source, MemorySegment result) {
-        throw Composed.notPassedOn(this, "allToAllAsync");
-    }
+    Request allToAllAsync(MemorySegment source, MemorySegment result);
 
     // New communicators
 
@@ -460,8 +445,8 @@ public interface Communicator extends AutoCloseable {
      * it, the rest run the body again among themselves. The member whose body threw gets its own exception back.
      * Collective.
      *
-     * <p>Each run gets a new communicator, which is closed after it. The body closes what it opens, and lets Oriel's
-     * exceptions pass, as they are or as the cause of others.
+     * <p>Each run gets a new communicator, which is closed after it. The body must close what it opens, and must let
+     * Oriel's exceptions propagate, either directly or as the cause of others.
      *
      * {@snippet :
      * world.survive(team -> solve(team));
@@ -472,29 +457,25 @@ public interface Communicator extends AutoCloseable {
     }
 
     /**
-     * Returns the same answer on all members: whether any has had SIGTERM. From the first call on, that signal no longer
-     * ends this process, so the program can save its state and return. Collective.
+     * Returns the same answer on all members: whether any has received SIGTERM. From the first call on, that signal no
+     * longer ends this process, so the program can save its state and return. Collective.
+     *
+     * @throws UnsupportedOperationException if the JVM lacks the module {@code jdk.unsupported}, or runs with {@code -Xrs}
      */
     default boolean stopRequested() {
         return allReduce(StopSignal.hasArrived() ? 1 : 0, Op.MAX) == 1;
     }
 
-    /**
-     * Returns the members known here to be dead, in order, without {@linkplain #acknowledgeFailures acknowledging} them.
-     *
-     * @throws UnsupportedOperationException if this communicator is not one of Oriel's own, and does not say
-     */
-    default int[] failedRanks() {
-        throw new UnsupportedOperationException(getClass().getName() + " must pass failedRanks() on");
-    }
+    /** Returns the members known here to be dead, in order. It does not {@link #acknowledgeFailures}. */
+    int[] failedRanks();
 
     /**
-     * Makes all that is pending or later tried on this communicator and its windows throw {@link RevokedException}, on
-     * every member, and drops unmatched messages. Only {@link #agree}, {@link #shrink}, {@link #close} and the calls
-     * that do not communicate go on working.
+     * Makes every pending or later call on this communicator and its windows throw {@link RevokedException}, on every
+     * member, and drops unmatched messages. Only {@link #agree}, {@link #shrink}, {@link #close} and the calls that do
+     * not communicate go on working.
      *
-     * <p>It is not collective and may be repeated. It waits only for its notices to leave, and they reach every member
-     * even if the caller then dies. Communicators split or duplicated from this one are not affected.
+     * <p>It is not collective and may be repeated. It waits only until the revocation has been sent, which then reaches
+     * every member even if the caller then dies. Communicators split or duplicated from this one are not affected.
      */
     void revoke();
 
@@ -508,10 +489,10 @@ public interface Communicator extends AutoCloseable {
     int[] acknowledgeFailures();
 
     /**
-     * Returns the same value on every survivor: the logical and of the votes, of which every survivor's counts. It
-     * works after deaths and on a revoked communicator, and when ranks die meanwhile. A member that calls {@link
-     * #shrink} instead votes false, and one that has closed the communicator counts as a dead one.
-     * Collective over the survivors.
+     * Returns the same value on every survivor: the logical AND of the votes. Every survivor's vote counts. It works
+     * after deaths and on a revoked communicator, and when ranks die meanwhile. A member that calls {@link #shrink}
+     * instead votes false, and one that has closed the communicator counts as a dead one. Collective over the
+     * survivors.
      */
     boolean agree(boolean vote);
 
@@ -525,11 +506,11 @@ public interface Communicator extends AutoCloseable {
     void abort(int exitStatus);
 
     /**
-     * Leaves the communicator and cancels this rank's unmatched receives. An open subscription first handles the messages
-     * that have reached it. The departure takes effect after this rank's
-     * earlier messages and collectives. A derived communicator closes without waiting for any other rank's program. The
-     * world announces that the rank has left the job, then serves the others until all have left. A second call does
-     * nothing.
+     * Leaves the communicator and cancels this rank's unmatched receives. An open subscription first handles the
+     * messages that have reached it. The others see the departure only after this rank's earlier messages and
+     * collectives. A derived communicator closes without waiting for any other rank's program. Closing the world
+     * announces that the rank has left the job, and then keeps answering the others' operations until all have left. A
+     * second call does nothing.
      *
      * @throws OrielException the first error that the clean-up met; the clean-up still finishes
      */

@@ -8,10 +8,10 @@ import java.lang.foreign.MemoryLayout;
  * describes all that one call moves, so there is no count beside it; see {@link #repeat}. Datatypes are immutable and
  * need no commit and no free. Only the factories here make them.
  *
- * <p>As in MPI, a type has a <i>size</i>, the bytes of its data, and an <i>extent</i>, the distance from one copy to the
- * next when it is repeated. Counts, lengths, strides and displacements are in <b>extents of the element type</b>, except
- * where a name says bytes. Strides and displacements may be negative or zero, but a type that is written to must not
- * name a byte twice.
+ * <p>As in MPI, a type has a <i>size</i>, the bytes of its data, and an <i>extent</i>, the distance from one copy to
+ * the next when it is repeated. Counts, lengths, strides and displacements are in <b>extents of the element type</b>,
+ * except where a name says bytes. Strides and displacements may be negative or zero, but a type that is written to must
+ * not name a byte twice.
  *
  * {@snippet :
  * Datatype column = Datatype.vector(rows, 1, columns, Datatype.of(JAVA_DOUBLE));
@@ -45,19 +45,19 @@ public interface Datatype {
         return Datatypes.vectorInBytes(count, blockLength, strideBytes, element);
     }
 
-    /** Returns blocks of {@code blockLengths[i]} elements that start {@code displacements[i]} elements from the base. */
+    /** Returns blocks of {@code blockLengths[i]} elements, each {@code displacements[i]} elements from the base. */
     static Datatype indexed(long[] blockLengths, long[] displacements, Datatype element) {
         return Datatypes.indexed(blockLengths, displacements, element);
     }
 
-    /** Returns blocks of {@code blockLengths[i]} elements that start {@code byteDisplacements[i]} bytes from the base. */
+    /** Returns blocks of {@code blockLengths[i]} elements, each {@code byteDisplacements[i]} bytes from the base. */
     static Datatype indexedInBytes(long[] blockLengths, long[] byteDisplacements, Datatype element) {
         return Datatypes.indexedInBytes(blockLengths, byteDisplacements, element);
     }
 
     /**
-     * Returns blocks of {@code blockLengths[i]} copies of {@code types[i]} that start {@code byteDisplacements[i]} bytes
-     * from the base. No padding is added at the end: set the extent with {@link #resized}, or use {@link #of}.
+     * Returns blocks of {@code blockLengths[i]} copies of {@code types[i]} that start {@code byteDisplacements[i]}
+     * bytes from the base. No padding is added at the end: set the extent with {@link #resized}, or use {@link #of}.
      */
     static Datatype struct(long[] blockLengths, long[] byteDisplacements, Datatype[] types) {
         return Datatypes.struct(blockLengths, byteDisplacements, types);

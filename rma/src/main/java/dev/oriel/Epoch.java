@@ -6,12 +6,13 @@ package dev.oriel;
  */
 public interface Epoch extends AutoCloseable {
     /**
-     * Completes the epoch's operations and ends it, also when this call throws. A second call does nothing.
+     * Completes the epoch's operations and ends it. The epoch ends even if this call throws. A second call does
+     * nothing.
      *
      * @throws RankFailedException if a rank that the epoch needs has died
      * @throws RankLeftException if such a rank has closed the window
      * @throws RevokedException if the communicator is revoked
-     * @throws IndexOutOfBoundsException if an operation on a {@link DynamicWindow} missed the attached memory
+     * @throws IndexOutOfBoundsException if an operation on a {@link DynamicWindow} lay outside the attached memory
      */
     @Override
     void close();

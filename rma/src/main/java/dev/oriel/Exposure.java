@@ -1,10 +1,10 @@
 package dev.oriel;
 
-/** A period, begun by {@link Window#post}, in which some origins may access this rank's part of a window. */
+/** An exposure epoch, begun by {@link Window#post}, in which some origins may access this rank's memory. */
 public interface Exposure extends AutoCloseable {
     /**
-     * Ends the exposure if every origin has closed its epoch and its operations have landed, without waiting: {@code
-     * MPI_Win_test}.
+     * Ends the exposure if every origin has closed its epoch and its operations are complete here, without waiting:
+     * {@code MPI_Win_test}.
      *
      * @return whether the exposure has ended
      * @throws RankFailedException if an origin that is still awaited has died
@@ -14,8 +14,8 @@ public interface Exposure extends AutoCloseable {
     boolean test();
 
     /**
-     * Waits until every origin has closed its epoch and its operations have landed: {@code MPI_Win_wait}. The exposure
-     * ends also when this call throws. Once it has ended, this does nothing.
+     * Waits until every origin has closed its epoch and its operations are complete here: {@code MPI_Win_wait}. The
+     * exposure ends even if this call throws. Once it has ended, this does nothing.
      *
      * @throws RankFailedException if an origin that is still awaited has died
      * @throws RankLeftException if such an origin has closed the window

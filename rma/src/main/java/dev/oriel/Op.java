@@ -7,8 +7,8 @@ package dev.oriel;
  * their arithmetic wraps as Java's does. The <i>numbers</i> are the integers, {@code float} and {@code double}. A
  * <i>pair</i> is a struct of a value ({@code short}, {@code int}, {@code long}, {@code float} or {@code double}) and
  * then an index ({@code int} or {@code long}), with any padding. A <i>complex number</i> is a struct of two doubles or
- * of two floats, and nothing else. An operator that does not apply to an element is
- * refused with {@link IllegalArgumentException}. A reduction of a lone element returns it unchanged.
+ * of two floats, and nothing else. An operator that does not apply to an element is refused with {@link
+ * IllegalArgumentException}. A reduction of a single element returns it unchanged.
  */
 public enum Op {
     /** The sum of numbers, or of complex numbers. */

@@ -1,5 +1,6 @@
 package dev.oriel;
 
+import dev.oriel.ffm.jdk.StopSignal;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.runtime.ProcessJob;
 import java.util.function.Consumer;
@@ -10,7 +11,7 @@ public final class Oriel {
 
     /**
      * Joins the job that started this process, with {@link Settings#fromEnvironment()}. A process that no launcher
-     * started is a job of one. Every rank calls this once, and closes the result to leave the job.
+     * started is a job of one. Every rank calls this once, and closes the result when its program has finished.
      *
      * @return the world: all ranks of the job
      * @throws IllegalArgumentException if a setting is unknown or malformed
@@ -32,8 +33,8 @@ public final class Oriel {
     /**
      * Runs a job whose ranks are threads of this JVM, for unit tests and debuggers, with {@link
      * Settings#fromEnvironment()}. Each rank's world is closed when its body returns. This call returns when all have
-     * ended, and rethrows the first exception that a body threw. To the others, a rank whose body has ended is lost, as
-     * {@link Communicator#survive} takes it. An interrupt stops the ranks.
+     * ended, and rethrows the first exception that a body threw. Once a rank's body has ended, {@link
+     * Communicator#survive} on the other ranks goes on without it. An interrupt stops the ranks.
      *
      * @throws IllegalArgumentException if {@code ranks} is less than 1, or a setting is unknown or malformed
      * @throws OrielException if the job cannot start
@@ -49,6 +50,6 @@ public final class Oriel {
      * @throws OrielException if the job cannot start
      */
     public static void runLocal(int ranks, Settings settings, Consumer<Communicator> body) {
-        StopSignal.lendTo(() -> LocalJob.run(ranks, settings, body));
+        StopSignal.restoreAfter(() -> LocalJob.run(ranks, settings, body));
     }
 }

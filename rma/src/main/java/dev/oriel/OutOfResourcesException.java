@@ -2,7 +2,7 @@ package dev.oriel;
 
 import org.jspecify.annotations.Nullable;
 
-/** Memory, descriptors or lockable pages ran out. The message names the limit and how to raise it. */
+/** Memory, file descriptors or pinned memory ran out. The message names the limit and how to raise it. */
 public final class OutOfResourcesException extends OrielException {
     private static final long serialVersionUID = 1;
 

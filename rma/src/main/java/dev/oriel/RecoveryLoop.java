@@ -2,12 +2,12 @@ package dev.oriel;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.recovery.Consequences;
-import dev.oriel.recovery.Teams;
+import dev.oriel.spi.Consequences;
+import dev.oriel.spi.Teams;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** {@link Communicator#survive}, written on the public calls so that it works through any wrapper. */
+/** {@link Communicator#survive}. It uses public calls, so {@code --check} and {@code --profile} see them. */
 final class RecoveryLoop {
     private RecoveryLoop() {}
 
@@ -16,26 +16,26 @@ final class RecoveryLoop {
         Communicator next = members.shrink();
         while (true) {
             int size = next.size();
-            RuntimeException interruption;
+            RuntimeException lossOfMember;
             boolean returnedOnAll;
             try (Communicator team = next) {
-                interruption = attempt(members, team, body);
-                returnedOnAll = team.agree(interruption == null);
-                // Only this tells whether a member died after the others had last needed it.
+                lossOfMember = attempt(members, team, body);
+                returnedOnAll = team.agree(lossOfMember == null);
+                // Only a shrink reveals a member that died after the others had last needed it.
                 next = team.shrink();
             }
-            if (next.size() == size && (returnedOnAll || interruption != null)) {
+            if (next.size() == size && (returnedOnAll || lossOfMember != null)) {
                 next.close();
-                if (interruption != null) {
+                if (lossOfMember != null) {
                     // No member is lost, so it was the body's own exception, which another run would only repeat.
-                    throw interruption;
+                    throw lossOfMember;
                 }
                 return;
             }
         }
     }
 
-    /** Returns the exception that told of another member's end, if one did. */
+    /** Runs the body. If it failed because another member died, left or revoked, returns that exception. */
     private static @Nullable RuntimeException attempt(
             Communicator members, Communicator team, Consumer<Communicator> body) {
         try {

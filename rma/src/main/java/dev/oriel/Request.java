@@ -6,11 +6,12 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * An operation under way. It completes exactly once, with a {@link Status} or with the exception that its blocking twin
- * would have thrown; asking again gives the same outcome. Its buffers are busy until then.
+ * An operation under way. It completes exactly once, with a {@link Status} or with the exception that the blocking call
+ * would have thrown; asking again gives the same outcome. Until then, do not change its source or access its
+ * destination.
  *
- * <p>A receive or a get completes when the data has arrived. A send, a put or an accumulate completes when its source is
- * free, which is before the data is visible at the target: that takes a flush or the end of the epoch.
+ * <p>A receive or a get completes when the data has arrived. A send, a put or an accumulate completes when its source
+ * may be reused, which is before the data is visible at the target: that takes a flush or the end of the epoch.
  */
 public interface Request {
     /**
@@ -23,8 +24,8 @@ public interface Request {
     /**
      * Waits for the operation to complete.
      *
-     * @throws OrielException if the operation failed; or if the thread is interrupted, which keeps its flag and leaves
-     *     the request pending
+     * @throws OrielException if the operation failed; or if the thread is interrupted, which leaves its interrupt flag
+     *     set and the request pending
      * @throws java.util.concurrent.CancellationException if the request was cancelled
      */
     Status await();
@@ -37,7 +38,7 @@ public interface Request {
     Status await(Duration timeout);
 
     /**
-     * Withdraws a receive that no message has matched yet. Nothing else can be cancelled.
+     * Cancels a receive that no message has matched yet. Nothing else can be cancelled.
      *
      * @return whether this call cancelled the request
      */
@@ -51,8 +52,8 @@ public interface Request {
     CompletableFuture<Status> toFuture();
 
     /**
-     * Waits for all the requests, also after one has failed, so that no buffer is busy on return. Only an interrupt
-     * leaves some pending.
+     * Waits for all the requests, even after one has failed, so that all their buffers may be reused on return. Only an
+     * interrupt leaves some pending.
      *
      * @throws RuntimeException the first exception that {@link #await()} threw, with later ones suppressed
      */
@@ -71,12 +72,12 @@ public interface Request {
     }
 
     /**
-     * Waits until one of the requests has completed. Its {@link #await()} then gives the outcome at once. A request that
-     * completed earlier counts too, so leave it out of the next call.
+     * Waits until one of the requests has completed. Its {@link #await()} then gives the outcome at once. A request
+     * that completed earlier counts too, so leave it out of the next call.
      *
      * @return the index of a completed request
      * @throws IllegalArgumentException if there are no requests
-     * @throws OrielException if the thread is interrupted, which keeps its flag
+     * @throws OrielException if the thread is interrupted; its interrupt flag stays set
      */
     static int awaitAny(Request... requests) {
         return Requests.awaitAny(requests);

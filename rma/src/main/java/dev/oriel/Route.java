@@ -1,6 +1,6 @@
 package dev.oriel;
 
-/** The way that data takes from this rank to another. See {@link Communicator#routeTo}. */
+/** The transport by which this rank reaches another. See {@link Communicator#routeTo}. */
 public enum Route {
     /** The other rank is this one. */
     SELF,

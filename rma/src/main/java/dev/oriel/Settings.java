@@ -40,7 +40,7 @@ public final class Settings {
         Settings settings = defaults();
         for (Map.Entry<String, String> variable : System.getenv().entrySet()) {
             String name = variable.getKey();
-            // By custom, the module files of a cluster set these for every package.
+            // A cluster's environment modules usually set these variables for every package. They are not settings.
             if (name.startsWith("ORIEL_") && !name.matches("ORIEL_(HOME|ROOT|DIR|VERSION)")) {
                 settings = settings.with(name, variable.getValue(), "variable " + name);
             }

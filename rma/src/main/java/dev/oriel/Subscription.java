@@ -1,6 +1,6 @@
 package dev.oriel;
 
-/** A standing receive, begun by {@link Communicator#subscribe}. */
+/** A handler that receives all matching messages, registered by {@link Communicator#subscribe}. */
 public interface Subscription extends AutoCloseable {
     /** Cancels the subscription. Later messages wait for an ordinary receive. A second call does nothing. */
     @Override

@@ -1,6 +1,8 @@
 package dev.oriel;
 
-/** A message was longer than the buffer. The buffer holds its beginning, the rest is dropped, and later ones are intact. */
+/**
+ * A message was longer than the buffer. The buffer holds its beginning, the rest is dropped, and later ones are intact.
+ */
 public final class TruncatedMessageException extends OrielException {
     private static final long serialVersionUID = 1;
 

@@ -10,60 +10,59 @@ import java.util.Optional;
  * Memory of which each member of a {@link Communicator} owns a part, and which all can read and write without the
  * owner's help.
  *
- * <p>The rank that calls is the <i>origin</i>, and the rank that it names the <i>target</i>. Offsets are in bytes from the
- * start of the target's part. An operation on {@link Communicator#NO_RANK} does nothing. A group of ranks may be empty,
- * unsorted or hold the caller; duplicates and {@code NO_RANK} in it are ignored.
+ * <p>The rank that calls is the <i>origin</i>, and the rank that it names the <i>target</i>. Offsets are in bytes from
+ * the start of the target's part. An operation on {@link Communicator#NO_RANK} does nothing. A group of ranks may be
+ * empty, unsorted or hold the caller; duplicates and {@code NO_RANK} in it are ignored.
  *
  * <h2>Epochs</h2>
  *
  * An operation needs an open epoch that covers its target: between two {@linkplain #fence fences}, after {@link #start}
- * or {@link #exchange}, or under a lock, which makes a <i>passive</i> epoch. It may take effect at any time until a flush
- * or the end of the epoch. Only atomic calls (the accumulates, fetch-and-op and compare-and-exchange) keep their order.
- * Epochs belong to the rank, not to a thread.
+ * or {@link #exchange}, or under a lock, which makes a <i>passive</i> epoch. It may take effect at any time until a
+ * flush or the end of the epoch. Only atomic calls (the accumulates, fetch-and-op and compare-and-exchange) keep their
+ * order. Epochs belong to the rank, not to a thread.
  *
  * <h2>Buffers</h2>
  *
- * Any segment may be a source or a destination. It is busy until a flush, the end of the epoch or the completion of the
- * operation's {@link Request}. A segment that is confined to a thread is finished with before the call returns, so use
- * shared memory, best from {@link Communicator#newArena()}, to overlap transfers.
+ * Any segment may be a source or a destination. Do not change a source, or access a destination, until a flush, the end
+ * of the epoch or the completion of the operation's {@link Request}. With a segment that is confined to a thread, the
+ * call waits until it no longer needs the segment. So to overlap transfers, use a shared arena, best one from {@link
+ * Communicator#newArena()}.
  *
  * <h2>Exceptions</h2>
  *
  * Besides those that a method names, any call throws the following where they apply. The first four are thrown before
- * anything is sent.
+ * anything is sent. A method whose name ends in {@code Async} throws the same as the one without that suffix.
  *
  * <ul>
- *   <li>{@link IndexOutOfBoundsException} if a rank is not a member, or an access leaves the target's part or a segment;
+ *   <li>{@link IndexOutOfBoundsException} if a rank is not a member, or an access leaves the target's part or a
+ *       segment;
  *   <li>{@link IllegalArgumentException} if an atomic call breaks the rule of {@link WindowOption#LONG_ATOMICS}, or an
  *       element or a datatype takes a Java array, other than a {@code byte[]}, for values of another type;
  *   <li>{@link IllegalStateException} if the window or a segment's arena is closed, and {@link WrongThreadException} if
  *       a segment is confined to another thread;
  *   <li>{@link EpochException} if no open epoch covers an operation's target;
  *   <li>{@link RankFailedException} if a rank that the call needs has died;
- *   <li>{@link RankLeftException} if such a rank has closed the window;
+ *   <li>{@link RankLeftException} if a rank that the call needs has closed the window;
  *   <li>{@link RevokedException} if the communicator is revoked.
  * </ul>
  */
 public interface Window extends AutoCloseable {
     /** Returns this rank's number among the window's members, which is that in the communicator that created it. */
-    default int rank() {
-        throw new UnsupportedOperationException(getClass().getName() + " does not implement rank");
-    }
+    int rank();
 
     /** Returns the number of members. */
-    default int size() {
-        throw new UnsupportedOperationException(getClass().getName() + " does not implement size");
-    }
+    int size();
+
     /**
      * Returns this rank's part, for plain loads and stores. It is empty in a {@link DynamicWindow}. It stays readable
-     * after a failure or a revocation, and dies with {@link #close()}.
+     * after a failure or a revocation, until {@link #close()}.
      */
     MemorySegment local();
 
     /**
      * Returns a rank's part for plain loads and stores, if this rank can map it: its own, or in an allocated window
      * that of a rank reached by shared memory. Order such access with {@link #sync()} and a synchronising call. The
-     * segment dies with {@link #close()}.
+     * segment is valid until {@link #close()}.
      */
     Optional<MemorySegment> segmentOf(int rank);
 
@@ -143,8 +142,8 @@ public interface Window extends AutoCloseable {
 
     /**
      * Accumulates, and fetches what each element held just before into {@code result}, where it is after a flush or the
-     * end of the epoch. The result may overlap the source, at the cost of a copy. With {@link Op#NO_OP} the source is ignored and may
-     * be empty.
+     * end of the epoch. The result may overlap the source, at the cost of a copy. With {@link Op#NO_OP} the source is
+     * ignored and may be empty.
      *
      * @throws IllegalArgumentException if the operator does not apply to the element, the element is not in native byte
      *     order, or the result is read-only, differs from the source in size or is not a whole number of elements
@@ -181,76 +180,76 @@ public interface Window extends AutoCloseable {
     // Transfers that can be awaited one by one
 
     /**
-     * Does and throws the same as {@link #put(int, long, MemorySegment)}. The request completes when its source is
-     * free.
+     * Begins the same operation as {@link #put(int, long, MemorySegment)}. The request completes when its source may be
+     * reused.
      */
     Request putAsync(int rank, long offset, MemorySegment source);
 
     /**
-     * Does and throws the same as {@link #put(int, long, Datatype, MemorySegment)}. The request completes when its
-     * source is free.
+     * Begins the same operation as {@link #put(int, long, Datatype, MemorySegment)}. The request completes when its
+     * source may be reused.
      */
     Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source);
 
     /**
-     * Does and throws the same as {@link #put(int, long, Datatype, MemorySegment, Datatype)}. The request completes
-     * when its source is free.
+     * Begins the same operation as {@link #put(int, long, Datatype, MemorySegment, Datatype)}. The request completes
+     * when its source may be reused.
      */
     Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType);
 
     /**
-     * Does and throws the same as {@link #get(int, long, MemorySegment)}. The request completes when the data has
+     * Begins the same operation as {@link #get(int, long, MemorySegment)}. The request completes when the data has
      * arrived.
      */
     Request getAsync(int rank, long offset, MemorySegment destination);
 
     /**
-     * Does and throws the same as {@link #get(int, long, Datatype, MemorySegment)}. The request completes when the data
-     * has arrived.
+     * Begins the same operation as {@link #get(int, long, Datatype, MemorySegment)}. The request completes when the
+     * data has arrived.
      */
     Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination);
 
     /**
-     * Does and throws the same as {@link #get(int, long, Datatype, MemorySegment, Datatype)}. The request completes
+     * Begins the same operation as {@link #get(int, long, Datatype, MemorySegment, Datatype)}. The request completes
      * when the data has arrived.
      */
     Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType);
 
     /**
-     * Does and throws the same as {@link #accumulate(int, long, MemorySegment, MemoryLayout, Op)}. The request
-     * completes when its source is free.
+     * Begins the same operation as {@link #accumulate(int, long, MemorySegment, MemoryLayout, Op)}. The request
+     * completes when its source may be reused.
      */
     Request accumulateAsync(int rank, long offset, MemorySegment source, MemoryLayout element, Op op);
 
     /**
-     * Does and throws the same as {@link #accumulate(int, long, Datatype, MemorySegment, Op)}. The request completes
-     * when its source is free.
+     * Begins the same operation as {@link #accumulate(int, long, Datatype, MemorySegment, Op)}. The request completes
+     * when its source may be reused.
      */
     Request accumulateAsync(int rank, long offset, Datatype targetType, MemorySegment source, Op op);
 
     /**
-     * Does and throws the same as {@link #accumulate(int, long, Datatype, MemorySegment, Datatype, Op)}. The request
-     * completes when its source is free.
+     * Begins the same operation as {@link #accumulate(int, long, Datatype, MemorySegment, Datatype, Op)}. The request
+     * completes when its source may be reused.
      */
     Request accumulateAsync(
             int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op);
 
     /**
-     * Does and throws the same as {@link #getAccumulate(int, long, MemorySegment, MemorySegment, MemoryLayout, Op)}.
+     * Begins the same operation as {@link #getAccumulate(int, long, MemorySegment, MemorySegment, MemoryLayout, Op)}.
      * The request completes when the result has arrived.
      */
     Request getAccumulateAsync(
             int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op);
 
     /**
-     * Does and throws the same as {@link #getAccumulate(int, long, Datatype, MemorySegment, MemorySegment, Op)}. The
+     * Begins the same operation as {@link #getAccumulate(int, long, Datatype, MemorySegment, MemorySegment, Op)}. The
      * request completes when the result has arrived.
      */
     Request getAccumulateAsync(
             int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op);
 
     /**
-     * Does and throws the same as {@link #getAccumulate(int, long, Datatype, MemorySegment, Datatype, MemorySegment,
+     * Begins the same operation as {@link #getAccumulate(int, long, Datatype, MemorySegment, Datatype, MemorySegment,
      * Datatype, Op)}. The request completes when the result has arrived.
      */
     Request getAccumulateAsync(
@@ -376,8 +375,8 @@ public interface Window extends AutoCloseable {
     // Signals
 
     /**
-     * Puts, and adds 1 to a signal of the target once this data is visible there. It needs no flush, and the source is
-     * free on return. Each rank has 256 signals per window: counters that start at 0 and only grow. A put that misses
+     * Puts, and adds 1 to a signal of the target once this data is visible there. It needs no flush, and the source may
+     * be reused on return. Each rank has 256 signals per window: counters that start at 0 and only grow. A put outside
      * the memory attached to a dynamic window still signals, and the next flush throws for it.
      *
      * @throws IndexOutOfBoundsException if the signal is not from 0 to 255
@@ -397,10 +396,10 @@ public interface Window extends AutoCloseable {
     /**
      * Waits until one of this rank's signals has reached a count. It needs no epoch, and implies {@link #sync()}.
      *
-     * @param senders the wait ends if one of these dies or all have left; if there are none, any death that is not yet
-     *     {@linkplain Communicator#acknowledgeFailures acknowledged} does
+     * @param senders the wait throws if one of these ranks dies, or all have closed the window. If none is given, it
+     *     throws for any death that is not yet {@linkplain Communicator#acknowledgeFailures acknowledged}
      * @throws IndexOutOfBoundsException if the signal is not from 0 to 255
-     * @throws OrielException if the thread is interrupted, which keeps its flag
+     * @throws OrielException if the thread is interrupted; its interrupt flag stays set
      */
     void awaitSignal(int signal, long atLeast, int... senders);
 
@@ -463,8 +462,8 @@ public interface Window extends AutoCloseable {
     Epoch start(int[] targets, Assertion... assertions);
 
     /**
-     * Posts to and starts on the same ranks, as a halo exchange does. {@link Epoch#close()} completes this rank's
-     * operations, then waits for the neighbours'.
+     * Calls {@link #post} and {@link #start} with the same ranks, as for a halo exchange. {@link Epoch#close()}
+     * completes this rank's operations, then waits for the neighbours'.
      *
      * @throws EpochException if {@link #post} or {@link #start} would
      */
@@ -509,8 +508,8 @@ public interface Window extends AutoCloseable {
     Epoch lockAll(Assertion... assertions);
 
     /**
-     * Waits until the earlier operations of all this rank's threads on a target are complete: visible there, with their
-     * results here and their sources free.
+     * Waits until the earlier operations of all this rank's threads on a target are complete: they are visible there,
+     * their results have arrived here, and their sources may be reused.
      *
      * @throws EpochException if this rank holds no lock on the target
      */
@@ -525,8 +524,8 @@ public interface Window extends AutoCloseable {
     void flushAll();
 
     /**
-     * Waits until the earlier operations on a target have freed their sources and delivered their results. Puts and
-     * accumulates may not be visible there yet.
+     * Waits until the earlier operations on a target are complete locally: their sources may be reused, and their
+     * results have arrived. Puts and accumulates may not be visible there yet.
      *
      * @throws EpochException if this rank holds no lock on the target
      */
@@ -550,7 +549,7 @@ public interface Window extends AutoCloseable {
 
     /**
      * Waits for all members to call this, then closes: {@code MPI_Win_free}. Use it where peers may still access
-     * exposed or attached memory. The window is closed also when this call throws.
+     * exposed or attached memory. The window is closed even if this call throws.
      *
      * @throws RankFailedException if any member has died
      */
@@ -558,9 +557,9 @@ public interface Window extends AutoCloseable {
 
     /**
      * Completes this rank's operations, releases its locks and leaves the window, without waiting for any other rank's
-     * program. Allocated memory serves the other members until all have closed. Exposed and attached memory is
-     * withdrawn at once. After a revocation or a target's death it gives those operations up without an exception, so end
-     * the epoch first where their outcome matters. A second call does nothing.
+     * program. The other members can access allocated memory until all have closed, but lose access to exposed and
+     * attached memory at once. After a revocation or a target's death, this call abandons unfinished operations without
+     * an exception, so end the epoch first where their outcome matters. A second call does nothing.
      *
      * @throws OrielException the first error that the clean-up met; the clean-up still finishes
      */

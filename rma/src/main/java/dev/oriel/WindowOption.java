@@ -5,7 +5,7 @@ public enum WindowOption {
     /**
      * The window's atomic calls (accumulate, get-accumulate, fetch-and-op, compare-and-exchange) take only {@code long}
      * elements at offsets that are multiples of 8. In return they take no lock, and over RDMA they run on the target's
-     * card, without its CPU.
+     * NIC, without its CPU.
      */
     LONG_ATOMICS
 }

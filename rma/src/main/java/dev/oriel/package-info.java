@@ -20,7 +20,7 @@
  * <h2>Epochs</h2>
  *
  * Operations are issued inside an <i>epoch</i>, and are complete when it ends. A fence ends one epoch and begins the
- * next on all ranks together. A lock needs nothing of the target's program:
+ * next on all ranks together. A lock needs no call by the target's program:
  *
  * {@snippet :
  * try (var _ = window.lockAll()) {
@@ -34,14 +34,14 @@
  *
  * <ul>
  *   <li>Semantics are those of MPI 4.1 in the unified memory model, and of ULFM for failures.
- *   <li>The remote address comes first. Offsets and sizes are in bytes. A segment's size is the amount moved, unless a
- *       {@link dev.oriel.Datatype} describes it.
+ *   <li>The target's rank and offset are the first arguments. Offsets and sizes are in bytes. A segment's size is the
+ *       amount moved, unless a {@link dev.oriel.Datatype} describes it.
  *   <li>Any segment can be a source or a destination: native, heap or mapped, shared or confined.
  *   <li>Every call is thread-safe, and none throws a checked exception or accepts {@code null}.
  *   <li>Bad arguments throw the JDK's usual exceptions before anything is sent. Everything else is an {@link
  *       dev.oriel.OrielException}.
- *   <li>No wait outlives the rank that it needs: it throws {@link dev.oriel.RankFailedException} or {@link
- *       dev.oriel.RankLeftException}.
+ *   <li>No call waits for ever for a rank that has died or left: it throws {@link dev.oriel.RankFailedException} or
+ *       {@link dev.oriel.RankLeftException}.
  * </ul>
  */
 @NullMarked

@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Section;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.window.path.MappedPath;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -22,22 +23,21 @@ class ArchitectureTest {
     /** From the top down. The API itself stands on the lowest. */
     private static final List<List<String>> FLOORS = List.of(
             List.of("runtime"),
-            List.of("check", "profile"),
-            List.of("check.race"),
-            List.of("check.order"),
-            List.of("watch"),
             List.of("window"),
+            List.of("window.lock"),
             List.of("window.epoch"),
             List.of("window.server"),
-            List.of("window.path.."),
+            List.of("window.path"),
             List.of("window.memory"),
             List.of("collective"),
             List.of("message"),
             List.of("group"),
+            List.of("failure"),
             List.of("progress"),
             List.of("wire"),
-            List.of("shm", "datatype", "bootstrap"),
-            List.of("transport", "memory", "settings", "recovery"));
+            List.of("shm"),
+            List.of("transport"),
+            List.of("datatype", "settings", "spi"));
 
     private static final JavaClasses LIBRARY = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -73,15 +73,15 @@ class ArchitectureTest {
     void nothingAboveAPathAsksForItsRoute() {
         var above = noClasses()
                 .that()
-                .resideInAnyPackage("dev.oriel.window", "dev.oriel.window.epoch", "dev.oriel.window.server");
+                .resideInAnyPackage("dev.oriel.window", "dev.oriel.window.epoch", "dev.oriel.window.server")
+                // It uses the link to its own NIC, whatever the route of the origin.
+                .and()
+                .doNotHaveSimpleName("TargetAtomics");
         above.should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("dev.oriel.window.path.*")
+                .belongToAnyOf(MappedPath.class, Route.class, DirectLink.class)
                 .orShould()
-                .dependOnClassesThat()
-                .belongToAnyOf(Route.class, DirectLink.class)
-                .orShould()
-                .callMethodWhere(target(nameMatching("route|routeTo|sharesMemoryWith|canMap|hasCard|directLink")))
+                .callMethodWhere(target(nameMatching("route|routeTo|sharesMemoryWith|hasNic|directLink")))
                 .check(LIBRARY);
     }
 

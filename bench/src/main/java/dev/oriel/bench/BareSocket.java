@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 
-/** A loopback connection between two ranks that never sleeps. */
+/** A loopback connection between two ranks. Both poll it without sleeping. */
 final class BareSocket {
     private final SocketChannel channel;
 

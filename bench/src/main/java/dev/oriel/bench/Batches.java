@@ -6,7 +6,7 @@ import org.HdrHistogram.Histogram;
 
 /** Runs a case's steps in rounds of timed batches. All ranks run the same rounds, which the origin plans from its own clock. */
 final class Batches {
-    /** Long enough that reading the clock adds under 1%. */
+    /** A batch lasts at least this long, so that reading the clock adds under 1%. */
     private static final long MIN_BATCH_NANOS = 4_000;
 
     private static final long WARM_UP_ROUND_NANOS = 10_000_000;

@@ -21,7 +21,7 @@ final class Bulk {
     private static final int CG_ROWS = 14_000;
     private static final int MG_SIDE = 256;
 
-    /** Restriction, prolongation, residual and smoother. */
+    /** A level updates its ghosts for restriction, prolongation, the residual and the smoother. */
     private static final int MG_UPDATES_PER_LEVEL = 4;
 
     private Bulk() {}
@@ -127,7 +127,7 @@ final class Bulk {
                 });
     }
 
-    /** Each rank's slab holds its number plus one. */
+    /** Fills each rank's part of the array with its rank plus one. */
     private static GlobalArray cube(Trial trial, int side) {
         GlobalArray cube = trial.own(GlobalArray.of(JAVA_DOUBLE, side, side, side)
                 .grid(0, 1, 1)
@@ -138,7 +138,7 @@ final class Bulk {
         return cube;
     }
 
-    /** The corner that comes first in memory mirrors one of the other rank's. */
+    /** Checks the first ghost in memory, a corner, which must hold the other rank's value. */
     private static void expectGhosts(Trial trial, GlobalArray cube) {
         Data.expect(
                 "a ghost",

@@ -44,7 +44,7 @@ final class Coordination {
                 });
     }
 
-    /** The last rank owns the counter, so that the rank whose clock counts reaches it from afar. */
+    /** The last rank owns the counter, so that it is remote for the rank that is timed. */
     static Workload counter(Trial trial) {
         WindowKind.Opened opened = trial.openWindow();
         Window window = opened.window();

@@ -9,7 +9,7 @@ import java.util.function.LongUnaryOperator;
 final class Data {
     private Data() {}
 
-    /** Differs from rank to rank and from word to word, and is never 0. */
+    /** Returns a value that differs from rank to rank and from word to word, and is never 0. */
     static long word(int rank, long index) {
         return (2 * index + 1) * 0x9E37_79B9_7F4A_7C15L + 2L * rank;
     }
@@ -25,7 +25,7 @@ final class Data {
         expectMultiple(memory, fromRank, 1);
     }
 
-    /** Expects what adding a rank's words to zeroes so many times leaves. */
+    /** Checks that each word is the given multiple of that rank's word. */
     static void expectMultiple(MemorySegment memory, int fromRank, long times) {
         expectWords(memory, i -> word(fromRank, i) * times);
     }

@@ -27,7 +27,7 @@ final class Floors {
 
     private Floors() {}
 
-    /** Returns the floor under a case between two ranks, if their route has one. Collective. */
+    /** Returns a case's transfer without Oriel, if there is one for the ranks' route. Collective. */
     static Optional<Benchmark> under(Benchmark benchmark, Communicator pair) {
         boolean burst = benchmark.has(BURST);
         return switch (pair.routeTo(1 - pair.rank())) {
@@ -43,7 +43,7 @@ final class Floors {
         return atOrigin(trial, destination, steps -> {
             for (int i = 0; i < steps; i++) {
                 destination.copyFrom(source);
-                // Costs no instruction on x86, and keeps the JIT from dropping all copies but the last.
+                // This costs no instruction on x86, and keeps the JIT from dropping all copies but the last.
                 VarHandle.releaseFence();
             }
         });

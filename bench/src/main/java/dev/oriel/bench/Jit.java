@@ -23,7 +23,7 @@ final class Jit {
     private long compiledMillis = Integer.MIN_VALUE;
     private long changedAtNanos;
 
-    /** Whether next to nothing has been compiled for so long, as far as the calls of this method have seen. */
+    /** Whether the compilers have been almost idle for this long, judging by earlier calls of this method. */
     boolean hasRested(long nanos) {
         long millis = compiler == null ? 0 : compiler.getTotalCompilationTime();
         long now = System.nanoTime();
@@ -31,7 +31,7 @@ final class Jit {
             compiledMillis = millis;
             changedAtNanos = now;
         }
-        // The total grows only when a compilation ends, and a long one can outlast the rest.
+        // The total grows only when a compilation ends, so it does not show one that is still under way.
         return now - changedAtNanos >= nanos && !isCompiling();
     }
 

@@ -18,7 +18,7 @@ final class Options {
 
     @Parameters(
             paramLabel = "CASE",
-            // With the default arity, picocli would replace the converter's complaint by "unmatched argument".
+            // With the default arity, picocli would replace the converter's message by "unmatched argument".
             arity = "1",
             defaultValue = "basic",
             converter = Cases.class,
@@ -108,7 +108,7 @@ final class Options {
         }
     }
 
-    /** Hands picocli a parser's complaint without the exception's class. */
+    /** Gives picocli a parser's error message without the name of the exception's class. */
     private abstract static class Converter<T> implements ITypeConverter<T> {
         abstract T parse(String text);
 

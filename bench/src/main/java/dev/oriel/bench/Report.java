@@ -30,7 +30,7 @@ final class Report {
     private final List<Result> results = new ArrayList<>();
     private final List<Map<String, @Nullable Object>> rows = new ArrayList<>();
 
-    /** Empties the files now, so that a bad path costs no run. */
+    /** Empties the files now, so that a bad path fails before the run. */
     void begin() {
         Stream.of(csv, json, chart).filter(Objects::nonNull).forEach(file -> write(file, ""));
     }

@@ -87,7 +87,7 @@ final class Threaded {
         };
     }
 
-    /** Repeats a loop on some threads until the last step has run. Then the result holds each one's count. */
+    /** Repeats a loop on some threads until the last step has run. The result then holds each thread's count. */
     private static long[] runBeside(Trial trial, int threads, Workload.Loop loop, int batch) {
         AtomicBoolean over = new AtomicBoolean();
         long[] counts = new long[threads];

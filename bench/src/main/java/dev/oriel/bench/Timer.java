@@ -10,7 +10,7 @@ import org.HdrHistogram.Histogram;
 
 /** Warms up and times one case, at one size after another. {@code src/main/c/timer.c} is its twin. */
 final class Timer {
-    /** Twice the calls after which HotSpot hands a method to C2. */
+    /** Twice the number of calls after which HotSpot hands a method to C2. */
     private static final long CALLS_FOR_C2 = 10_000;
 
     private static final int RESTS_PER_WARM_UP = 20;
@@ -58,7 +58,7 @@ final class Timer {
         return steps;
     }
 
-    /** Returns the round to time. */
+    /** Warms up, and returns the plan of the round that is to be timed. */
     private Round warmUp(Communicator ranks, Workload.Loop loop) {
         // The first sizes need the most, since the later ones run code that is mostly compiled.
         long limitNanos = Math.max(sizesLeft-- > 1 ? 2 * warmUpNanosLeft / 3 : warmUpNanosLeft, 3 * restNanos / 2);

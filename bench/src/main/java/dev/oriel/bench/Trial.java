@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 
 /** What one rank needs to set up a case at one size. It closes all that it hands out. */
 final class Trial implements AutoCloseable {
-    /** The rank that issues the operations of a one-way case, and whose clock counts. */
+    /** The rank that issues the operations of a one-way case, and that is timed. */
     static final int ORIGIN = 0;
 
     static final int TARGET = 1;
@@ -100,7 +100,7 @@ final class Trial implements AutoCloseable {
         return array;
     }
 
-    /** Says something that the figures do not, under the case's row. */
+    /** Adds a note, which is printed under the case's row. */
     void remark(String text) {
         remarks.accept(text);
     }
@@ -122,7 +122,7 @@ final class Trial implements AutoCloseable {
         held.add(epoch);
     }
 
-    /** Makes all that any rank has stored or sent visible to all. Collective. */
+    /** Makes everything that any rank has stored or sent visible to every rank. Collective. */
     void settle() {
         windows.forEach(Window::sync);
         ranks.barrier();

@@ -98,7 +98,7 @@ final class Twelve {
                 steps -> {
                     for (int i = 0; i < steps; i++) {
                         for (int j = 0; j < SCATTERED_PUTS; j++) {
-                            // An odd multiplier visits every line once, and never two neighbours in a row.
+                            // An odd multiplier visits every cache line once, and never two neighbours in a row.
                             window.put(TARGET, (j * 167 & (SCATTERED_PUTS - 1)) * lineBytes, word);
                         }
                         window.flush(TARGET);

@@ -18,6 +18,7 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,7 @@ class BenchCommandTest {
     @TempDir
     Path folder;
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp"})
     void everyCaseRuns(String transport) {
@@ -41,6 +43,7 @@ class BenchCommandTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "flush-local, dynamic",
@@ -74,11 +77,13 @@ class BenchCommandTest {
         assertTrue(output.matches("(?s).*2 ranks.*put8.*3 ranks.*counter.*3 ranks.*allreduce8.*"), output);
     }
 
+    @Tag("slow")
     @Test
     void casesRunAfterPollution() {
         assertTrue(run(2, "auto", "put8", "--polluted").contains("polluted JIT profiles"));
     }
 
+    @Tag("slow")
     @Test
     void theFilesHoldEveryRow() throws IOException {
         Path csv = folder.resolve("a.csv");

@@ -6,8 +6,6 @@ import dev.oriel.Datatype;
 import dev.oriel.Settings;
 import dev.oriel.bench.jmh.Brief;
 import dev.oriel.datatype.CompiledType;
-import dev.oriel.transport.Blocks;
-import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.Link;
 import java.lang.foreign.MemorySegment;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -26,7 +24,7 @@ public class BlocksBenchmark extends Brief {
 
     private final Blocks blocks = new Blocks();
     private Rig rig;
-    private DirectLink link;
+    private RdmaLink link;
     private Rig.Exposed source;
     private Rig.Exposed target;
     private CompiledType type;
@@ -75,7 +73,7 @@ public class BlocksBenchmark extends Brief {
             blocks.count = BLOCKS - done;
             blocks.localOffset = done * blocks.localStrideBytes;
             blocks.remoteAddress = target.address() + done * remoteStrideBytes;
-            done += link.tryWrite(source.memory(), blocks, target.key());
+            done += link.tryWrite(source.memory(), blocks, target.rkey());
             rig.end(0).transport.poll(rig.end(0));
         }
     }

@@ -4,11 +4,11 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.ffm.libc.Libc;
-import dev.oriel.ffm.verbs.Card;
-import dev.oriel.ffm.verbs.CardEvent;
 import dev.oriel.ffm.verbs.Completions;
 import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.Gid;
+import dev.oriel.ffm.verbs.Nic;
+import dev.oriel.ffm.verbs.NicEvent;
 import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
@@ -27,8 +27,8 @@ import java.util.concurrent.TimeUnit;
 import org.agrona.collections.LongArrayQueue;
 
 /**
- * Cards that check nothing and finish each request inside its post, so that a benchmark sees only the library's own CPU
- * time. Writes move no data, as they would cost a real card's host nothing either.
+ * NICs that check nothing and finish each request inside its post, so that a benchmark sees only the library's own CPU
+ * time. Writes move no data, as they would cost a real NIC's host nothing either.
  */
 final class InstantVerbs implements Verbs {
     private static final MemorySegment HOST = SimulatedMemory.HOST;
@@ -51,8 +51,8 @@ final class InstantVerbs implements Verbs {
     }
 
     @Override
-    public Card open(String name, int completions, int receives) {
-        return new InstantCard();
+    public Nic open(String name, int completions, int receives) {
+        return new InstantNic();
     }
 
     @Override
@@ -64,12 +64,12 @@ final class InstantVerbs implements Verbs {
 
     private record Arrival(long id, int queuePair, int bytes, int immediate) {}
 
-    private record Unchecked(int localKey, int remoteKey) implements Card.Registration {
+    private record Unchecked(int lkey, int rkey) implements Nic.Registration {
         @Override
         public void close() {}
     }
 
-    private final class InstantCard implements Card {
+    private final class InstantNic implements Nic {
         final LinkedBlockingQueue<Receive> receives = new LinkedBlockingQueue<>();
         final Queue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
 
@@ -93,7 +93,7 @@ final class InstantVerbs implements Verbs {
         }
 
         @Override
-        public void postReceive(long id, long address, int bytes, int localKey) {
+        public void postReceive(long id, long address, int bytes, int lkey) {
             receives.add(new Receive(id, address));
         }
 
@@ -152,7 +152,7 @@ final class InstantVerbs implements Verbs {
         }
 
         @Override
-        public CardEvent nextEvent() {
+        public NicEvent nextEvent() {
             return null;
         }
 
@@ -161,14 +161,14 @@ final class InstantVerbs implements Verbs {
     }
 
     private final class Pair implements QueuePair {
-        private final InstantCard card;
+        private final InstantNic nic;
         private final int number;
         private final int inlineBytes;
         private Pair peer;
         private boolean hasFailed;
 
-        Pair(InstantCard card, int number, int inlineBytes) {
-            this.card = card;
+        Pair(InstantNic nic, int number, int inlineBytes) {
+            this.nic = nic;
             this.number = number;
             this.inlineBytes = inlineBytes;
         }
@@ -205,9 +205,9 @@ final class InstantVerbs implements Verbs {
                     }
                 }
                 if ((HOST.get(JAVA_INT, at + ibv_send_wr.send_flags$offset()) & WorkRequests.SIGNALLED) != 0) {
-                    card.finished.addLong(number);
-                    card.finished.addLong(HOST.get(JAVA_LONG, at + ibv_send_wr.wr_id$offset()));
-                    card.notice();
+                    nic.finished.addLong(number);
+                    nic.finished.addLong(HOST.get(JAVA_LONG, at + ibv_send_wr.wr_id$offset()));
+                    nic.notice();
                 }
             }
         }
@@ -223,11 +223,11 @@ final class InstantVerbs implements Verbs {
             }
             int entries = HOST.get(JAVA_INT, request + ibv_send_wr.num_sge$offset());
             int bytes = entries * HOST.get(JAVA_INT, entry + ibv_sge.length$offset());
-            Receive receive = peer.card.receives.remove();
+            Receive receive = peer.nic.receives.remove();
             MemorySegment.copy(HOST, local, HOST, receive.address, bytes);
             int immediate = HOST.get(JAVA_INT, request + ibv_send_wr.imm_data$offset());
-            peer.card.arrivals.add(new Arrival(receive.id, peer.number, bytes, immediate));
-            peer.card.notice();
+            peer.nic.arrivals.add(new Arrival(receive.id, peer.number, bytes, immediate));
+            peer.nic.notice();
         }
 
         @Override

@@ -16,7 +16,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** The CPU time of puts over RDMA, through the public API, against a card that completes at once. */
+/** The CPU time of puts over RDMA, through the public API, against a NIC that completes at once. */
 public class PostBenchmark extends Brief {
     private static final int TARGET = 1;
 

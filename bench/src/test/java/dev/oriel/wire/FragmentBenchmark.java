@@ -31,7 +31,7 @@ public class FragmentBenchmark extends Brief {
     public void encode() {
         for (long i = 0; i < RECORDS; i++) {
             long at = i * RECORD_BYTES;
-            outgoing.start(RecordType.DATA, 1).set(Chunk.OFFER, i * Long.BYTES);
+            outgoing.start(RecordType.DATA, 1).set(Chunk.RENDEZVOUS, i * Long.BYTES);
             RecordFormat.writeHeader(fragment, at, outgoing, Long.BYTES);
             MemorySegment.copy(memory, i * Long.BYTES, fragment, at + RecordFormat.HEADER_BYTES, Long.BYTES);
         }
@@ -47,7 +47,7 @@ public class FragmentBenchmark extends Brief {
                     incoming.buffer(),
                     incoming.dataOffset(),
                     memory,
-                    incoming.getLong(Chunk.OFFER),
+                    incoming.getLong(Chunk.RENDEZVOUS),
                     incoming.dataBytes());
         }
     }

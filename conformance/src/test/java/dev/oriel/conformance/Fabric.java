@@ -8,7 +8,7 @@ import java.util.Locale;
 public enum Fabric {
     SHM,
     TCP,
-    /** The simulated card, or this host's device if {@code conformance.device} is {@code real}. */
+    /** The simulated NIC, or this host's device if {@code conformance.device} is {@code real}. */
     RDMA,
     /** Virtual hosts: shared memory and RDMA with three ranks, and TCP too with more. */
     MIXED;
@@ -24,7 +24,7 @@ public enum Fabric {
                 .toList();
     }
 
-    /** Returns the selected fabrics that reach across processes, which the simulated card does not. */
+    /** Returns the selected fabrics that reach across processes, which the simulated NIC does not. */
     public static List<Fabric> selectedForProcesses() {
         return selected().stream()
                 .filter(fabric -> fabric != RDMA || hasRealDevice())
@@ -35,7 +35,7 @@ public enum Fabric {
         return selectedForProcesses().stream().filter(fabric -> fabric.suits(2)).toList();
     }
 
-    /** Returns whether RDMA runs on this host's device, and not on the simulated card. */
+    /** Returns whether RDMA runs on this host's device, and not on the simulated NIC. */
     public static boolean hasRealDevice() {
         String device = System.getProperty("conformance.device", "simulated");
         return switch (device) {

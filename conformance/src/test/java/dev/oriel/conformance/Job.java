@@ -27,7 +27,7 @@ public final class Job {
     /** Below the default, so that tests of modest size take both paths over TCP. */
     static final String ZERO_COPY = "16k";
 
-    /** Seeds the simulated card and the tests' own random choices. */
+    /** Seeds the simulated NIC and the tests' own random choices. */
     public static final long SEED = Long.getLong("conformance.seed", 1);
 
     private final Fabric fabric;
@@ -71,10 +71,10 @@ public final class Job {
      * @throws AssertionError with the stacks of the job's threads, if the deadline passes
      */
     public void run(RankProgram program) {
-        SimulatedFabric cards = fabric.usesRdma() && !Fabric.hasRealDevice() ? new SimulatedFabric(SEED + ranks) : null;
+        SimulatedFabric nics = fabric.usesRdma() && !Fabric.hasRealDevice() ? new SimulatedFabric(SEED + ranks) : null;
         Queue<Communicator> worlds = new ConcurrentLinkedQueue<>();
         FutureTask<Void> job = new FutureTask<>(
-                () -> LocalJob.run(ranks, settings, providers(cards), world -> {
+                () -> LocalJob.run(ranks, settings, providers(nics), world -> {
                     worlds.add(world);
                     runRank(program, world);
                 }),
@@ -93,15 +93,15 @@ public final class Job {
             throw new AssertionError(
                     this + " did not end in " + Scale.up(deadline).toSeconds() + " s" + stacks, e);
         }
-        if (cards != null) {
-            cards.assertHealthy();
+        if (nics != null) {
+            nics.assertHealthy();
         }
     }
 
-    private List<TransportProvider> providers(SimulatedFabric cards) {
+    private List<TransportProvider> providers(SimulatedFabric nics) {
         List<TransportProvider> providers = new ArrayList<>(List.of(new ShmProvider(), new TcpProvider()));
         if (fabric.usesRdma()) {
-            providers.add(cards == null ? new RdmaProvider() : cards.provider());
+            providers.add(nics == null ? new RdmaProvider() : nics.provider());
         }
         return providers;
     }

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Part of the suite again, with ranks that are processes, and what only a process can show. */
 class ProcessTest {
     /** A waiting rank sleeps until it is woken, so that a lost wake-up is a hang. */
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForProcesses")
     void theSuitePassesAcrossProcesses(Fabric fabric) throws IOException {
@@ -53,6 +54,7 @@ class ProcessTest {
     }
 
     /** Compiled code finds a null by a segmentation fault, whose handler a native library may have replaced. */
+    @Tag("slow")
     @Tag(Scale.ESSENTIAL)
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")

@@ -28,6 +28,7 @@ class LossTest {
         return run.err().lines().filter(line -> line.startsWith("oriel: ")).toList();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @EnumSource(names = {"SHM", "TCP"})
     void aSilentRankIsEndedAndNamedOnceWithTheCause(Fabric fabric) throws IOException {
@@ -39,6 +40,7 @@ class LossTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aKilledRankIsNamedOnceByItsSignal() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.TCP, 3).options("--survive").start(OutlivesOne.class)) {
@@ -48,6 +50,7 @@ class LossTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aRankThatVanishesWithStatusZeroIsNamedToo() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.TCP, 2).start(Vanishes.class)) {
@@ -58,6 +61,7 @@ class LossTest {
     }
 
     /** Closing its world, the rank waits a second for the others. They may finish within it, or later. */
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"SHM, 0", "TCP, 2000"})
     void aRankThatThrowsInsideSurviveIsNamedWithItsExceptionAndTheJobSucceeds(Fabric fabric, String millis)
@@ -74,6 +78,7 @@ class LossTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aFailureAfterSurviveStillFailsTheJob() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.SHM, 1).options("--survive").start(FailsAfterwards.class)) {

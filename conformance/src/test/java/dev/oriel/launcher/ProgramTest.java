@@ -16,6 +16,7 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -39,6 +40,7 @@ class ProgramTest {
         return jar.toString();
     }
 
+    @Tag("slow")
     @Test
     void aSourceFileRunsWithItsNeighboursAndLeavesNoFile() throws Exception {
         Path sources = Files.createDirectory(folder.resolve("my code"));
@@ -65,6 +67,7 @@ class ProgramTest {
                 "a.b.Two", Program.named(file.toString(), List.of(), List.of()).mainClass());
     }
 
+    @Tag("slow")
     @Test
     void aCompileErrorIsShownOnce() throws Exception {
         Files.writeString(folder.resolve("Bad.java"), "void main() { int i = ; }");
@@ -74,6 +77,7 @@ class ProgramTest {
                 1, run.err().lines().filter(line -> line.contains("Bad.java:1")).count(), run.err());
     }
 
+    @Tag("slow")
     @Test
     void aSourceFileThatIsNotUtf8RunsAfterOneWarningWithTheCure() throws Exception {
         Files.writeString(folder.resolve("Old.java"), "// Caf\u00e9\n// Th\u00e9\nvoid main() {}", ISO_8859_1);
@@ -94,6 +98,7 @@ class ProgramTest {
         assertEquals(List.of(Path.of(jar(null)), folder), ClassPath.parse(folder + "/*:" + folder));
     }
 
+    @Tag("slow")
     @Test
     void aClassRunsInAFolderWhoseNameHasAColon() throws Exception {
         Path dated = Files.createDirectory(folder.resolve("2026-12-31T19:00:00"));

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +58,7 @@ class RunTest {
     }
 
     /** The shell makes the last argument from octal escapes, so that this JVM's own locale does not matter. */
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "run -n 1, C.UTF-8, donn\\303\\251es, true",
@@ -74,6 +76,7 @@ class RunTest {
         assertTrue(run.toString().contains(arrives ? "[describe, donn\u00e9es]" : "LC_ALL=C.UTF-8"), run::toString);
     }
 
+    @Tag("slow")
     @Test
     void aPromptShowsBeforeItIsAnswered() throws Exception {
         Result run = Command.oriel("run", "-n", "2", SCENARIO, "ask")
@@ -92,6 +95,7 @@ class RunTest {
         assertTrue(lines.stream().anyMatch(line -> line.endsWith(" " + share + " CPUs")), lines::toString);
     }
 
+    @Tag("slow")
     @Test
     void linesStayWhole() throws Exception {
         Map<String, Long> counts = Command.oriel("run", "-n", "2", SCENARIO, "chatter").run().out().stream()
@@ -99,12 +103,14 @@ class RunTest {
         assertTrue(counts.equals(Map.of("0".repeat(30_000), 50L, "1".repeat(30_000), 50L)));
     }
 
+    @Tag("slow")
     @Test
     void theFirstFailureEndsTheJobWithItsStatus() throws Exception {
         Result run = Command.oriel("run", "-n", "2", SCENARIO, "halt").run();
         assertEquals(new Result(7, List.of(), "oriel: rank 1 exited with status 7"), run);
     }
 
+    @Tag("slow")
     @Test
     void theExceptionAtFaultComesBeforeItsConsequences() throws Exception {
         Result run = Command.oriel("run", "-n", "2", SCENARIO, "throw").run();
@@ -112,6 +118,7 @@ class RunTest {
         assertTrue(run.err().startsWith("Exception in thread \"main\" java.lang.ArithmeticException"), run.err());
     }
 
+    @Tag("slow")
     @Test
     void anAbortEndsEvenAJobThatSurvivesDeaths() throws Exception {
         Result run =
@@ -119,6 +126,7 @@ class RunTest {
         assertEquals(new Result(42, List.of(), "oriel: rank 1 aborted the job with status 42"), run);
     }
 
+    @Tag("slow")
     @Test
     void survivorsGiveTheJobItsStatus() throws Exception {
         Result run = Command.oriel("run", "-n", "2", "--survive", SCENARIO, "outlive")
@@ -127,6 +135,7 @@ class RunTest {
         assertTrue(run.err().startsWith("oriel: rank 1 ended with status 137"), run.err());
     }
 
+    @Tag("slow")
     @Test
     void aRankThatNeverJoinsDoesNotHangTheOthers() throws Exception {
         Result run = Command.oriel("run", "-n", "2", SCENARIO, "absent").run();
@@ -134,6 +143,7 @@ class RunTest {
         assertTrue(run.err().contains("rank 1 ended before it had joined"), run.err());
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"TERM", "KILL"})
     void noRankOutlivesASignalledLauncher(String signal) throws Exception {
@@ -150,6 +160,7 @@ class RunTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void whatARankStartedEndsWithTheJob() throws Exception {
         Result run = Command.oriel("run", "-n", "1", SCENARIO, "spawn").run();
@@ -157,6 +168,7 @@ class RunTest {
         assertFalse(isRunning(run.out().getFirst()));
     }
 
+    @Tag("slow")
     @Test
     void execBecomesTheRankAndShowsNoWarning() throws Exception {
         try (LaunchedJob launch = Command.oriel("exec", SCENARIO, "sleep").start()) {
@@ -169,6 +181,7 @@ class RunTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"run -n 1 --grace 1min, TERM, 143", "exec --survive, TERM, 143", "exec --survive, INT, 130"})
     void aSignalReachesTheRankWhichHasTimeToSave(String command, String signal, int status) {
@@ -183,6 +196,7 @@ class RunTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aRankThatOutlastsTheGraceIsKilledAndNamed() {
         try (LaunchedJob launch = Command.oriel("run", "-n", "2", "--grace", "1500 ms", SCENARIO, "save")

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.RevokedException;
 import dev.oriel.Settings;
-import dev.oriel.bootstrap.Bootstrap;
-import dev.oriel.bootstrap.Bootstraps;
+import dev.oriel.ffm.pmi.Bootstrap;
+import dev.oriel.ffm.pmi.Bootstraps;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Programs for the launcher to run. They use the bootstrap alone, so that the launcher is all that they test. */
@@ -17,7 +18,7 @@ final class Scenario {
         if (arguments[0].equals("absent") && rank == 1) {
             return;
         }
-        Bootstrap job = Bootstraps.fromEnvironment(Settings.defaults());
+        Bootstrap job = Bootstraps.fromEnvironment(Optional.empty());
         List<byte[]> all = IntStream.range(0, job.size())
                 .mapToObj(job.exchange(Integer.toString(rank).repeat(1000).getBytes(UTF_8)))
                 .toList();

@@ -19,12 +19,13 @@ import dev.oriel.tcp.TcpProvider;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Whole jobs, seen from the simulated card beneath them. */
+/** Whole jobs, seen from the simulated NIC beneath them. */
 @Timeout(60)
 class RdmaJobTest {
     private static final Settings TWO_HOSTS = Settings.defaults().with("virtual-hosts", "1,1");
@@ -78,7 +79,7 @@ class RdmaJobTest {
 
     @ParameterizedTest
     @CsvSource({"2,'1,1'", "5,'1,1,1,1,1'"})
-    void ranksWhoseCardsCannotReachEachOtherUseTcp(int ranks, String hosts) {
+    void ranksWhoseNicsCannotReachEachOtherUseTcp(int ranks, String hosts) {
         fabric.isPartitioned = true;
         run(ranks, Settings.defaults().with("virtual-hosts", hosts), world -> passRanksRound(world, Route.TCP));
     }
@@ -98,6 +99,7 @@ class RdmaJobTest {
         });
     }
 
+    @Tag("slow")
     @Test
     void forcedRdmaThatCannotConnectNamesBothEnds() {
         fabric.isPartitioned = true;

@@ -3,6 +3,7 @@ package dev.oriel.runtime;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.oriel.conformance.Command;
+import dev.oriel.ffm.jdk.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,8 +35,8 @@ class DebuggerTest {
     static final class Probe {
         private Probe() {}
 
-        static void main() {
-            System.out.println(Startup.isDebugged());
+        static void main() throws IOException {
+            System.out.println(Jvm.isDebugged());
         }
     }
 }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Route;
-import dev.oriel.transport.CardFacts;
+import dev.oriel.rdma.NicFacts;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.util.HashSet;
@@ -20,8 +20,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Who meets whom, and what is made of the figures. */
 class AnalysisTest {
-    private static Layout layout(int hosts, int ranksPerHost, int ports) {
-        return new Layout(
+    private static Schedule schedule(int hosts, int ranksPerHost, int ports) {
+        return new Schedule(
                 IntStream.range(0, hosts * ranksPerHost)
                         .map(rank -> rank - rank % ranksPerHost)
                         .toArray(),
@@ -33,18 +33,18 @@ class AnalysisTest {
     @ParameterizedTest
     @CsvSource({"2,1,1", "2,16,8", "3,4,2", "3,3,3", "4,8,4", "5,2,2", "16,2,1", "1000,8,8"})
     void hostsMeetInPairsUntilEveryPortHasBeenUsed(int hosts, int ranksPerHost, int ports) {
-        Layout layout = layout(hosts, ranksPerHost, ports);
+        Schedule schedule = schedule(hosts, ranksPerHost, ports);
         Set<List<Integer>> met = new HashSet<>();
         Set<List<Integer>> used = new HashSet<>();
-        for (int round = 1; round < layout.rounds(); round++) {
+        for (int round = 1; round < schedule.rounds(); round++) {
             Set<Integer> busy = new HashSet<>();
             for (int rank = 0; rank < hosts * ranksPerHost; rank++) {
-                int partner = layout.partnerOf(rank, round);
-                if (partner != Layout.NO_ONE) {
-                    assertEquals(rank, layout.partnerOf(partner, round));
-                    assertTrue(busy.add(layout.hostOf(rank)));
-                    met.add(List.of(layout.hostOf(rank), layout.hostOf(partner)));
-                    used.add(List.of(layout.hostOf(rank), rank % ranksPerHost * ports / ranksPerHost));
+                int partner = schedule.partnerOf(rank, round);
+                if (partner != Schedule.NO_ONE) {
+                    assertEquals(rank, schedule.partnerOf(partner, round));
+                    assertTrue(busy.add(schedule.hostOf(rank)));
+                    met.add(List.of(schedule.hostOf(rank), schedule.hostOf(partner)));
+                    used.add(List.of(schedule.hostOf(rank), rank % ranksPerHost * ports / ranksPerHost));
                 }
             }
         }
@@ -54,9 +54,9 @@ class AnalysisTest {
 
     /** Four hosts on links of 200 Gbit/s, where a pair's figures are the usual ones unless they are slow. */
     private static List<String> findings(double usualGigabits, BiPredicate<Integer, Integer> isSlow) {
-        CardFacts card = new CardFacts("mlx5_0 port 1", "", "", 200, "LID 1", 4096, true, false, Long.MAX_VALUE);
-        List<Site> sites = IntStream.range(0, 4)
-                .mapToObj(host -> new Site("node" + host, "", card, false))
+        NicFacts nic = new NicFacts("mlx5_0 port 1", "", "", 200, "LID 1", 4096, true, false, Long.MAX_VALUE);
+        List<RankSetup> setups = IntStream.range(0, 4)
+                .mapToObj(host -> new RankSetup("node" + host, "", nic, false))
                 .toList();
         List<Speed> speeds = IntStream.range(0, 16)
                 .filter(pair -> pair / 4 != pair % 4)
@@ -68,7 +68,7 @@ class AnalysisTest {
                         isSlow.test(pair / 4, pair % 4) ? 48 : usualGigabits))
                 .toList();
         Findings findings = new Findings();
-        new Slowness(new Cluster(layout(4, 1, 1), sites), speeds).addTo(findings);
+        new Slowness(new Cluster(schedule(4, 1, 1), setups), speeds).addTo(findings);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         assertTrue(findings.print(new PrintStream(bytes, true, UTF_8)));
         return bytes.toString(UTF_8)

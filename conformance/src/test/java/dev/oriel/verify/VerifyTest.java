@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
 import dev.oriel.conformance.Command;
-import dev.oriel.rdma.CardModel;
+import dev.oriel.rdma.NicModel;
 import dev.oriel.rdma.SimulatedFabric;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.shm.ShmProvider;
@@ -18,12 +18,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code oriel verify}, on sound routes and on simulated cards that are broken in one way each. */
+/** {@code oriel verify}, on sound routes and on simulated NICs that are broken in one way each. */
 @Timeout(120)
 class VerifyTest {
     private final SimulatedFabric fabric = new SimulatedFabric(1);
@@ -48,6 +49,7 @@ class VerifyTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aSoundJobPassesEveryRuleOnEveryRoute() {
         String output = verify(4, "virtual-hosts", "2,1,1:tcp");
@@ -68,6 +70,7 @@ class VerifyTest {
         assertVerdict(true, verify(1, "transport", "auto"), "ok +puts of every size .* by self", "0 warnings");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "DAMAGES_WRITES,PUT",
@@ -78,20 +81,21 @@ class VerifyTest {
         "READ_PASSES_ATOMIC,FLUSHED_ATOMIC",
         "ATOMICS_INTERLEAVE,ATOMICS"
     })
-    void aCardThatBreaksARuleFails(CardModel.Defect defect, String rules) {
-        fabric.cardOf(1).defects.add(defect);
+    void aNicThatBreaksARuleFails(NicModel.Defect defect, String rules) {
+        fabric.nicOf(1).defects.add(defect);
         String output = verify(2, "transport", "rdma");
         for (String rule : rules.split(" ", -1)) {
             assertVerdict(false, output, "FAILED +" + Rule.valueOf(rule).statement + ".*\\n.*#1 sim_0 port 2");
         }
     }
 
+    @Tag("slow")
     @Test
     void theOneBadHostIsNamed() {
-        fabric.cardOf(2).defects.add(CardModel.Defect.DAMAGES_WRITES);
-        fabric.cardOf(0).mtu = 5;
-        fabric.cardOf(1).mtu = 3;
-        fabric.cardOf(2).mtu = 5;
+        fabric.nicOf(2).defects.add(NicModel.Defect.DAMAGES_WRITES);
+        fabric.nicOf(0).mtu = 5;
+        fabric.nicOf(1).mtu = 3;
+        fabric.nicOf(2).mtu = 5;
         assertVerdict(
                 false,
                 verify(3, "transport", "rdma"),
@@ -99,10 +103,11 @@ class VerifyTest {
                 "WARNING: the MTU is 4096 on others, but 1024 on \\S+#1 ");
     }
 
+    @Tag("slow")
     @Test
-    void aFallbackToTcpAndAHostWithoutAUsableCardFail() {
+    void aFallbackToTcpAndAHostWithoutAUsableNicFail() {
         fabric.isPartitioned = true;
-        fabric.cardOf(2).maxQueuePairs = 0;
+        fabric.nicOf(2).maxQueuePairs = 0;
         assertVerdict(
                 false,
                 verify(3, "virtual-hosts", "1,1,1"),
@@ -110,12 +115,14 @@ class VerifyTest {
                 "but not \\S+#2\\n.*oriel info");
     }
 
+    @Tag("slow")
     @Test
     void theUsualMemlockLimitIsEnoughButPointedOut() {
         fabric.lockableBytes = 8 << 20;
         assertVerdict(true, verify(2, "transport", "rdma"), "WARNING: locked memory.*\\n.*ulimit -l");
     }
 
+    @Tag("slow")
     @Test
     void theCommandPassesAcrossProcesses() {
         Command.Result result = Command.oriel(

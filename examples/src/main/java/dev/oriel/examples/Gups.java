@@ -13,7 +13,7 @@ import java.util.Locale;
 
 /**
  * Updates random words of a table that is spread over all ranks, and counts giga-updates per second. It follows HPC
- * Challenge's RandomAccess, but loses no update, and adds instead of XORing since an RDMA card can add by itself.
+ * Challenge's RandomAccess, but loses no update, and adds instead of XORing since an RDMA NIC can add by itself.
  *
  * <pre>bin/oriel run -n 2 examples/src/main/java/dev/oriel/examples/Gups.java [LOG2_WORDS_PER_RANK [UPDATES_PER_RANK]]</pre>
  */
@@ -80,7 +80,7 @@ public final class Gups {
         return random;
     }
 
-    /** Takes every rank's updates back out of this rank's part, which must leave zeroes. */
+    /** Subtracts every rank's updates from this rank's part, which must then hold zeroes. */
     private void check(long runs) {
         table.sync();
         MemorySegment part = table.local();

@@ -46,7 +46,7 @@ public final class HashTable {
             window.flushAll();
             world.barrier();
 
-            // Each looks up its share of those keys, and of as many that no one inserted.
+            // Each rank looks up its share of those keys, and as many keys that no one inserted.
             for (long key = world.rank() + 1L; key <= 2 * keys; key += world.size()) {
                 long expected = key <= keys ? key * world.size() : 0;
                 if (table.countOf(key) != expected) {

@@ -53,7 +53,7 @@ public final class Heat {
     private final long rowBytes;
     private final long planeBytes;
 
-    /** Two planes, each a strip with its halos, take turns as the current one. The window holds two, and each array one. */
+    /** A step reads one plane, a strip with its halos, and writes the other. A window holds both, an array one. */
     private MemorySegment current = MemorySegment.NULL;
 
     private MemorySegment next = MemorySegment.NULL;
@@ -125,8 +125,8 @@ public final class Heat {
     }
 
     /**
-     * Each row announces itself, in a single one-way trip. No one asks whether a halo is free: a neighbour's row shows
-     * that it has finished with the other plane.
+     * Each row is put with a signal, in one trip. No rank needs to ask whether a halo may be overwritten: the arrival
+     * of a neighbour's row shows that the neighbour has finished with the other plane.
      */
     private void stepWithSignals(int steps) {
         try (var _ = window.lockAll(Assertion.NO_CHECK)) {
@@ -163,10 +163,10 @@ public final class Heat {
 
     /** One step: each cell becomes the mean of its four neighbours. */
     private void relax() {
-        // The strip is taken as one long row, so the rim in between is overwritten, and then cooled again.
+        // The strip is treated as one long row. That overwrites the rim, which is then reset to zero.
         long first = rowBytes + Double.BYTES;
         long end = (rows + 1) * rowBytes - Double.BYTES;
-        // Vectors are stored fastest at multiples of their size.
+        // A vector is stored fastest at an address that is a multiple of its size.
         long aligned = Math.min(end, first + Math.floorMod(-next.address() - first, LANES.vectorByteSize()));
         long tail = end - (end - aligned) % LANES.vectorByteSize();
         relaxCells(first, aligned);

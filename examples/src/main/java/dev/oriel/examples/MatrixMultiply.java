@@ -8,8 +8,8 @@ import dev.oriel.Op;
 import dev.oriel.Oriel;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
-import dev.oriel.data.DistributedArray;
-import dev.oriel.data.DistributedArray.Patch;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemorySegment;
 import java.util.function.DoubleBinaryOperator;
 
@@ -27,9 +27,9 @@ public final class MatrixMultiply {
     public static void main(String[] args) {
         int order = args.length > 0 ? Integer.parseInt(args[0]) : 500;
         try (Communicator world = Oriel.join();
-                DistributedArray a = DistributedArray.create(world, order, order);
-                DistributedArray b = DistributedArray.create(world, order, order);
-                DistributedArray c = DistributedArray.create(world, order, order);
+                GlobalArray a = GlobalArray.of(JAVA_DOUBLE, order, order).create(world);
+                GlobalArray b = GlobalArray.of(JAVA_DOUBLE, order, order).create(world);
+                GlobalArray c = GlobalArray.of(JAVA_DOUBLE, order, order).create(world);
                 Window counter = world.allocate(world.rank() == 0 ? Long.BYTES : 0, WindowOption.LONG_ATOMICS)) {
             fill(a, world.rank(), (row, column) -> row + column);
             fill(b, world.rank(), (row, column) -> row - column);
@@ -43,7 +43,7 @@ public final class MatrixMultiply {
                     long k = task % tiles;
                     double[] product = multiply(fetch(a, tile(i, k, order)), fetch(b, tile(k, j, order)));
                     // Other ranks may add to the same tile meanwhile: an accumulate is atomic.
-                    c.accumulate(tile(i, j, order), MemorySegment.ofArray(product), TILE, 1);
+                    c.accumulate(tile(i, j, order), MemorySegment.ofArray(product), Op.SUM, TILE);
                     done++;
                 }
             }
@@ -58,12 +58,13 @@ public final class MatrixMultiply {
         return counter.fetchAndOp(0, 0, JAVA_LONG, 1, Op.SUM);
     }
 
-    private static Patch tile(long i, long j, int order) {
-        return new Patch(i * TILE, j * TILE, Math.min(TILE, order - i * TILE), Math.min(TILE, order - j * TILE));
+    private static Box tile(long i, long j, int order) {
+        long[] size = {Math.min(TILE, order - i * TILE), Math.min(TILE, order - j * TILE)};
+        return Box.of(new long[] {i * TILE, j * TILE}, size);
     }
 
     /** A tile at the matrix's edge comes back padded with zeroes. */
-    private static double[] fetch(DistributedArray matrix, Patch tile) {
+    private static double[] fetch(GlobalArray matrix, Box tile) {
         double[] values = new double[TILE * TILE];
         matrix.get(tile, MemorySegment.ofArray(values), TILE);
         return values;
@@ -81,24 +82,24 @@ public final class MatrixMultiply {
         return product;
     }
 
-    private static void fill(DistributedArray matrix, int rank, DoubleBinaryOperator valueAt) {
-        Patch own = matrix.patchOf(rank);
-        for (long i = 0; i < own.rows() * own.columns(); i++) {
-            long row = own.row() + i / own.columns();
-            long column = own.column() + i % own.columns();
+    private static void fill(GlobalArray matrix, int rank, DoubleBinaryOperator valueAt) {
+        Box own = matrix.boxOf(rank);
+        for (long i = 0; i < own.elements(); i++) {
+            long row = own.start(0) + i / own.size(1);
+            long column = own.start(1) + i % own.size(1);
             matrix.local().setAtIndex(JAVA_DOUBLE, i, valueAt.applyAsDouble((double) row, (double) column));
         }
         matrix.sync();
     }
 
     /** The sum over k of (row + k)(k - column) has a closed form, and these integers are exact as doubles. */
-    private static void check(DistributedArray product, int rank, long order) {
+    private static void check(GlobalArray product, int rank, long order) {
         long sum = order * (order - 1) / 2;
         long sumOfSquares = sum * (2 * order - 1) / 3;
-        Patch own = product.patchOf(rank);
-        for (long i = 0; i < own.rows() * own.columns(); i++) {
-            long row = own.row() + i / own.columns();
-            long column = own.column() + i % own.columns();
+        Box own = product.boxOf(rank);
+        for (long i = 0; i < own.elements(); i++) {
+            long row = own.start(0) + i / own.size(1);
+            long column = own.start(1) + i % own.size(1);
             long expected = sumOfSquares + (row - column) * sum - order * row * column;
             if (product.local().getAtIndex(JAVA_DOUBLE, i) != (double) expected) {
                 throw new AssertionError("Row " + row + " is wrong in column " + column);

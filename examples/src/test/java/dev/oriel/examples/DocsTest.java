@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.URI;
@@ -17,13 +18,14 @@ import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Compiles each {@code java} block of the README and the manual. A block with imports is a whole source file, compiled as
- * it stands. Any other has the usual imports, and is declarations or else statements that may use {@code world}, {@code
+ * it stands, and may use the classes of earlier blocks. Any other has the usual imports, and is declarations or else statements that may use {@code world}, {@code
  * window} and {@code arena}.
  */
 class DocsTest {
@@ -32,11 +34,12 @@ class DocsTest {
     private static final Pattern BLOCK = Pattern.compile("(?ms)^[ \\t]*```java[ \\t]*\\n(.*?)^[ \\t]*```");
     private static final Pattern TYPE = Pattern.compile("(?m)^public (?:final )?(?:class|record) (\\w+)");
     private static final String IMPORTS = "import module java.base; import dev.oriel.*; import dev.oriel.data.*;"
-            + " import dev.oriel.data.DistributedArray.Patch; import static java.lang.foreign.ValueLayout.*; ";
+            + " import static java.lang.foreign.ValueLayout.*; ";
 
     @TempDir
     Path classes;
 
+    @Tag("slow")
     @TestFactory
     List<DynamicTest> everyBlockCompiles() throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
@@ -53,6 +56,7 @@ class DocsTest {
         return tests;
     }
 
+    @Tag("slow")
     @Test
     void aBlockThatMisusesTheApiIsCaught() {
         assertEquals("", errorsIn("window.fence();"));
@@ -89,8 +93,8 @@ class DocsTest {
                 .findFirst()
                 .orElse("Block");
         JavaFileObject file = SimpleJavaFileObject.forSource(URI.create("string:///" + name + ".java"), source);
-        List<String> options =
-                List.of("-proc:none", "-d", classes.toString(), "-cp", System.getProperty("java.class.path"));
+        String classPath = System.getProperty("java.class.path") + File.pathSeparator + classes;
+        List<String> options = List.of("-proc:none", "-d", classes.toString(), "-cp", classPath);
         StringWriter errors = new StringWriter();
         boolean compiled = ToolProvider.getSystemJavaCompiler()
                 .getTask(errors, null, null, options, null, List.of(file))

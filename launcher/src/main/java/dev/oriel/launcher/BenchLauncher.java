@@ -1,7 +1,7 @@
 package dev.oriel.launcher;
 
 import dev.oriel.bench.BenchCommand;
-import dev.oriel.bootstrap.Bootstraps;
+import dev.oriel.ffm.pmi.Bootstraps;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,14 +36,15 @@ final class BenchLauncher implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        // A mistake is reported here once, not by every rank.
+        // Parse the arguments here, so that a mistake is reported once and not by every rank.
         String[] given = arguments.toArray(String[]::new);
         CommandLine parsed = benchmark();
         if (parsed.parseArgs(given).hasMatchedOption("--list")) {
             return benchmark().execute(given);
         }
         parsed.<BenchCommand>getCommand().check();
-        Program program = new Program(BenchCommand.class.getName(), ClassPath.tools(), Optional.empty(), arguments);
+        Program program =
+                new Program(BenchCommand.class.getName(), ClassPath.commandJars(), Optional.empty(), arguments);
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)
                 : new HostJob(ranks, host, rank).run(program);

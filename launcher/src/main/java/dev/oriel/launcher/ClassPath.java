@@ -58,12 +58,15 @@ final class ClassPath {
     /** What every rank needs: the library, and this jar for {@link RankMain}. */
     static List<Path> library() {
         List<Path> entries = own();
-        entries.removeAll(tools());
+        entries.removeAll(commandJars());
         return entries;
     }
 
-    /** The jars beside this one. They are kept from users' programs, which may bring other versions of them. */
-    static List<Path> tools() {
+    /**
+     * The command's own dependencies, in {@code lib/tools}. Users' programs do not get them, since they may bring other
+     * versions.
+     */
+    static List<Path> commandJars() {
         Path launcher = locationOf(ClassPath.class);
         List<Path> entries = own();
         entries.remove(launcher);

@@ -8,15 +8,15 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A destination of the launcher's output, which all ranks share. It keeps one writer from continuing another's line.
- * Writers hold its monitor.
+ * Standard output or standard error, shared by all ranks. It keeps one writer from continuing another's line. Writers
+ * hold its monitor.
  */
 final class Console {
     static final Console ERRORS = new Console();
     static final Console OUTPUT = leadToOnePlace() ? ERRORS : new Console();
 
     /** A line that has been written in part. */
-    private record OpenLine(Object writer, PrintStream stream, long patienceEndNanos) {}
+    private record OpenLine(Object writer, PrintStream stream, long deadlineNanos) {}
 
     private @Nullable OpenLine open;
 
@@ -38,7 +38,7 @@ final class Console {
     /** Waits for another writer to finish its line, and ends that line if this takes too long. */
     synchronized void takeTurn(Object writer) throws InterruptedException {
         while (open != null && !hasOpenLineOf(writer)) {
-            long millis = (open.patienceEndNanos - System.nanoTime()) / 1_000_000;
+            long millis = (open.deadlineNanos - System.nanoTime()) / 1_000_000;
             if (millis > 0) {
                 wait(millis);
             } else {
@@ -50,17 +50,17 @@ final class Console {
     /**
      * Writes for the writer whose turn it is.
      *
-     * @param patience how long others wait for the end of a line that these bytes open
-     * @return false if the stream takes no more
+     * @param timeout if these bytes leave a line unfinished, how long other writers wait for its end
+     * @return false if the stream is closed or broken
      */
-    synchronized boolean write(Object writer, PrintStream stream, byte[] bytes, int from, int to, Duration patience) {
+    synchronized boolean write(Object writer, PrintStream stream, byte[] bytes, int from, int to, Duration timeout) {
         stream.write(bytes, from, to - from);
         boolean isTaken = !stream.checkError();
         if (bytes[to - 1] == '\n') {
             open = null;
             notifyAll();
         } else if (open == null) {
-            open = new OpenLine(writer, stream, System.nanoTime() + patience.toNanos());
+            open = new OpenLine(writer, stream, System.nanoTime() + timeout.toNanos());
         }
         return isTaken;
     }

@@ -34,7 +34,10 @@ final class Cpus {
         }
     }
 
-    /** A run of adjacent CPUs. Where ranks outnumber CPUs, neighbouring ranks share one. */
+    /**
+     * A rank's share, which is a range of adjacent CPUs. If there are more ranks than CPUs, neighbouring ranks share
+     * one.
+     */
     static BitSet shareOf(int rank, int ranks, List<Integer> cpus) {
         int first = rank * cpus.size() / ranks;
         int end = Math.max(first + 1, (rank + 1) * cpus.size() / ranks);

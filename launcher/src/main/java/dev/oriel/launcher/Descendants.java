@@ -12,7 +12,10 @@ final class Descendants {
 
     private Descendants() {}
 
-    /** Sends SIGTERM, and after the grace SIGKILL. Returns the ids of the processes that it had to kill. */
+    /**
+     * Sends SIGTERM, and SIGKILL once the grace period has passed. Returns the ids of the processes that it had to
+     * kill.
+     */
     static Set<Long> endAll(Duration grace) throws InterruptedException {
         Set<Long> killed = new HashSet<>();
         List<ProcessHandle> running = running();
@@ -28,7 +31,10 @@ final class Descendants {
         return killed;
     }
 
-    /** An adopted orphan stays a zombie until the launcher exits, and a zombie has no command. */
+    /**
+     * Leaves out zombies, which have no command. An orphan that the launcher has adopted stays one until the launcher
+     * exits.
+     */
     private static List<ProcessHandle> running() {
         return ProcessHandle.current()
                 .descendants()

@@ -1,17 +1,20 @@
 package dev.oriel.launcher;
 
-import dev.oriel.runtime.Watchdog;
+import dev.oriel.ffm.pmi.Watchdog;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The shell between another launcher and a rank's JVM. A shell that stays costs far less memory than a JVM would. */
+/**
+ * The bash scripts that run between a cluster's launcher and a rank's JVM. They keep running, and need far less memory
+ * than a JVM.
+ */
 final class ExecShell {
     /**
-     * Even with -disable-auto-cleanup, MPICH's mpiexec kills a host's ranks when one of its children ends by a signal.
-     * This turns that into an exit status. It outlives the SIGUSR1 that announces a death, and passes on the signals
-     * that ask a rank to end, each of which interrupts a wait.
+     * Turns death by a signal into an exit status. Even with -disable-auto-cleanup, MPICH's mpiexec kills all ranks of
+     * a host when a signal ends one of its children. The script ignores the SIGUSR1 by which mpiexec announces a death,
+     * and forwards SIGTERM and SIGINT. Each of those interrupts {@code wait}, hence the loop.
      */
-    private static final String SHIELD = """
+    private static final String SIGNAL_TO_STATUS = """
             trap '' USR1
             (trap - INT QUIT; exec "$@") <&0 &
             rank=$!
@@ -22,12 +25,13 @@ final class ExecShell {
             """;
 
     /**
-     * Starts the {@link Watchdog}, and becomes the JVM. The watchdog counts its own seconds, not the clock's, so a job
-     * that is suspended as a whole resumes. It ends with the rank, when its pipe closes.
+     * Starts the {@link Watchdog} in the background, and replaces the shell with the JVM. The watchdog counts its
+     * one-second timeouts instead of reading the clock, so it does not kill a job that was suspended as a whole. It
+     * exits when the rank's end of the pipe closes.
      *
-     * <p>Fields 14 and 15 of {@code /proc/PID/stat} are the CPU time, in hundredths of a second. A rank is running if it
-     * gains more than one of those for each second of silence. A read that times out may have taken part of a line.
-     * The message is written in the background, since its reader may have stopped.
+     * <p>Fields 14 and 15 of {@code /proc/PID/stat} are the CPU time, in hundredths of a second. A silent rank counts
+     * as running if it gains more than one of those each second. A read that times out may have consumed part of a
+     * line. The message is written in the background, since the write could block.
      */
     private static final String RANK = """
             watch() {
@@ -61,9 +65,9 @@ final class ExecShell {
 
     private ExecShell() {}
 
-    static List<String> around(List<String> jvm, boolean shielded) {
+    static List<String> around(List<String> jvm, boolean survive) {
         String script = RANK.formatted(Watchdog.DESCRIPTOR);
-        List<String> command = new ArrayList<>(shielded ? List.of("bash", "-c", SHIELD, "oriel") : List.of());
+        List<String> command = new ArrayList<>(survive ? List.of("bash", "-c", SIGNAL_TO_STATUS, "oriel") : List.of());
         command.addAll(List.of("bash", "-c", script, "oriel"));
         command.addAll(jvm);
         return command;

@@ -1,8 +1,8 @@
 package dev.oriel.launcher;
 
-import dev.oriel.bootstrap.Bootstraps;
 import dev.oriel.ffm.libc.ThisProcess;
-import dev.oriel.launcher.Outcome.Verdict;
+import dev.oriel.ffm.pmi.Bootstraps;
+import dev.oriel.launcher.Outcome.Result;
 import dev.oriel.profile.ProfileFolder;
 import dev.oriel.profile.Profiler;
 import java.io.File;
@@ -21,7 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A job whose ranks are child processes. The launcher runs one, and exits. */
 final class HostJob {
-    private static final int MOST_RANKS = 1024;
+    private static final int MAX_RANKS = 1024;
     private static final int SIGPIPE = 13;
 
     private final int ranks;
@@ -34,12 +34,12 @@ final class HostJob {
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final List<Thread> pumps = new CopyOnWriteArrayList<>();
     private volatile boolean isShuttingDown;
-    private boolean hasSummedUp;
+    private boolean hasMergedProfile;
 
     HostJob(int ranks, HostOptions options, RankOptions rank) {
         List<String> userFlags = rank.toJvmFlags(ranks);
-        if (ranks < 1 || ranks > MOST_RANKS) {
-            throw new IllegalArgumentException("-n is " + ranks + ": expected 1 to " + MOST_RANKS + " ranks");
+        if (ranks < 1 || ranks > MAX_RANKS) {
+            throw new IllegalArgumentException("-n is " + ranks + ": expected 1 to " + MAX_RANKS + " ranks");
         }
         this.ranks = ranks;
         bind = options.bind;
@@ -47,7 +47,7 @@ final class HostJob {
         jvmFlags.add(
                 "-D" + RankMain.LAUNCHER_PROCESS + "=" + ProcessHandle.current().pid());
         profile = rank.profileFolder();
-        profile.ifPresent(_ -> jvmFlags.add("-D" + Profiler.LAUNCHER_SUMS_UP + "=true"));
+        profile.ifPresent(_ -> jvmFlags.add("-D" + Profiler.LAUNCHER_MERGES + "=true"));
         outcome = new Outcome(ranks, options.survive);
         store = new PmiStore(ranks);
         supervisor = new Supervisor(processes, outcome, store, options.grace());
@@ -64,7 +64,7 @@ final class HostJob {
                 ranks,
                 store,
                 (rank, status) ->
-                        outcome.end(new Verdict(status, "rank " + rank + " aborted the job with status " + status)),
+                        outcome.end(new Result(status, "rank " + rank + " aborted the job with status " + status)),
                 supervisor::onLoss);
         startRanks(program, server.socketName());
         Map<Long, Integer> rankByProcess = new HashMap<>();
@@ -73,28 +73,28 @@ final class HostJob {
             pump(processes.get(rank).getInputStream(), System.out, Console.OUTPUT);
             supervisor.watch(rank, pump(processes.get(rank).getErrorStream(), System.err, Console.ERRORS));
         }
-        server.start(rankByProcess, e -> outcome.end(new Verdict(1, "cannot serve the ranks: " + e.getMessage())));
-        Verdict verdict = outcome.await();
+        server.start(rankByProcess, e -> outcome.end(new Result(1, "cannot serve the ranks: " + e.getMessage())));
+        Result result = outcome.await();
         supervisor.endAll();
         for (Thread pump : pumps) {
             pump.join();
         }
         if (!isShuttingDown) {
-            sumUpProfile();
-            supervisor.sumUp(false);
+            mergeProfile();
+            supervisor.printFailures(false);
         }
-        if (!verdict.reason().isEmpty()) {
-            Console.say(verdict.reason());
+        if (!result.reason().isEmpty()) {
+            Console.say(result.reason());
         }
-        return verdict.status();
+        return result.status();
     }
 
-    /** The ranks have done this themselves, unless the job failed. */
-    private synchronized void sumUpProfile() {
+    /** Merges the profile of a job that failed. After a normal end the ranks have done that themselves. */
+    private synchronized void mergeProfile() {
         try {
-            if (profile.isPresent() && !hasSummedUp) {
-                hasSummedUp = true;
-                var _ = profile.get().sumUp(System.err, false);
+            if (profile.isPresent() && !hasMergedProfile) {
+                hasMergedProfile = true;
+                var _ = profile.get().merge(System.err, false);
             }
         } catch (IOException e) {
             Console.say(String.valueOf(e.getMessage()));
@@ -118,25 +118,26 @@ final class HostJob {
     }
 
     private Thread pump(InputStream source, PrintStream sink, Console console) {
-        Runnable onSinkClosed = () -> outcome.end(new Verdict(Outcome.SIGNALLED + SIGPIPE, ""));
+        Runnable onSinkClosed = () -> outcome.end(new Result(Outcome.SIGNALLED + SIGPIPE, ""));
         Thread pump =
                 Thread.ofPlatform().name("output").daemon().start(new LinePump(source, sink, console, onSinkClosed));
         pumps.add(pump);
         return pump;
     }
 
-    /** After a signal or an error. Whoever reads our output may have stopped, so the wait for it is short. */
+    /** Runs after a signal or an error. It waits only briefly for the output, whose reader may have stopped reading. */
     private void onShutdown() {
         isShuttingDown = true;
-        outcome.end(new Verdict(0, ""));
+        outcome.end(new Result(0, ""));
         try {
             supervisor.endAll();
-            long deadline = System.nanoTime() + Supervisor.LAST_WORDS.toNanos();
+            long deadline = System.nanoTime() + Supervisor.FINAL_OUTPUT_WAIT.toNanos();
             for (Thread pump : pumps) {
                 pump.join(Duration.ofNanos(deadline - System.nanoTime()));
             }
-            sumUpProfile();
-            Supervisor.inBackground("summary", () -> supervisor.sumUp(true)).join(Supervisor.LAST_WORDS);
+            mergeProfile();
+            Supervisor.inBackground("summary", () -> supervisor.printFailures(true))
+                    .join(Supervisor.FINAL_OUTPUT_WAIT);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

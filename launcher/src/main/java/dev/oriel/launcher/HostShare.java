@@ -11,11 +11,13 @@ record HostShare(int ranksOnHost, int cpusPerRank) {
     private static final Pattern COLLECTOR = Pattern.compile("-XX:\\+Use(Serial|Parallel|G1|Z|Shenandoah|Epsilon)GC");
     private static final Pattern SLURM_NODES = Pattern.compile("(\\d{1,6})(?:\\(x(\\d{1,6})\\))?");
 
-    /** The other half is for windows, which are not on the heap. */
+    /**
+     * The share of the host's memory for all ranks' heaps together. The rest is for windows, which are not on the heap.
+     */
     private static final double ALL_HEAPS_PERCENT = 50;
 
     private static final double JVM_INITIAL_HEAP_PERCENT = 1.5625;
-    private static final int MOST_CPUS_FOR_SERIAL_COLLECTOR = 2;
+    private static final int MAX_CPUS_FOR_SERIAL_COLLECTOR = 2;
 
     static HostShare of(int ranksOnHost, int cpusOnHost) {
         // The launcher may have bound this rank to fewer.
@@ -55,12 +57,15 @@ record HostShare(int ranksOnHost, int cpusPerRank) {
         return 1;
     }
 
-    /** Flags that the user's own override. Only a collector cannot be named twice. */
+    /**
+     * Default flags, which the user's own override. The JVM refuses two collectors, so ours is left out if the user
+     * names one.
+     */
     List<String> jvmFlags(String usersFlags) {
         List<String> flags = new ArrayList<>();
         flags.add("-XX:MaxRAMPercentage=" + (float) (ALL_HEAPS_PERCENT / ranksOnHost));
         flags.add("-XX:InitialRAMPercentage=" + (float) (JVM_INITIAL_HEAP_PERCENT / ranksOnHost));
-        if (cpusPerRank <= MOST_CPUS_FOR_SERIAL_COLLECTOR
+        if (cpusPerRank <= MAX_CPUS_FOR_SERIAL_COLLECTOR
                 && !COLLECTOR.matcher(usersFlags).find()) {
             flags.add("-XX:+UseSerialGC");
         }

@@ -2,8 +2,8 @@ package dev.oriel.launcher;
 
 import dev.oriel.Settings;
 import dev.oriel.rdma.RdmaReport;
+import dev.oriel.runtime.Introspection;
 import dev.oriel.settings.Setting;
-import dev.oriel.shm.ShmProvider;
 import java.io.IOException;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
@@ -37,8 +37,9 @@ final class InfoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (ranks != null && (ranks < 1 || ranks > ShmProvider.MAX_RANKS_PER_HOST)) {
-            throw new IllegalArgumentException("-n is " + ranks + "; expected 1 to " + ShmProvider.MAX_RANKS_PER_HOST);
+        if (ranks != null && (ranks < 1 || ranks > Introspection.MAX_RANKS_PER_HOST)) {
+            throw new IllegalArgumentException(
+                    "-n is " + ranks + "; expected 1 to " + Introspection.MAX_RANKS_PER_HOST);
         }
         Settings settings = Settings.fromEnvironment();
         System.out.printf(

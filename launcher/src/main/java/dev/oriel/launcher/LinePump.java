@@ -17,11 +17,11 @@ final class LinePump implements Runnable {
     /** A longer line is passed on in pieces. */
     private static final int LONGEST_LINE_BYTES = 16 << 20;
 
-    /** An unfinished line is shown at this age. */
+    /** An unfinished line is shown once it is this old. */
     private static final Duration SHOW_AFTER = Duration.ofMillis(100);
 
-    /** Other output then waits this long, so that a rank that is merely slow does not have its line broken. */
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    /** How long other output then waits for that line's end, so that the line of a slow rank is not broken. */
+    private static final Duration LINE_END_TIMEOUT = Duration.ofSeconds(2);
 
     private final InputStream source;
     private final PrintStream sink;
@@ -124,7 +124,7 @@ final class LinePump implements Runnable {
     private void show() {
         // What a carriage return has overwritten is not repeated.
         int from = console.hasOpenLineOf(this) ? shown : afterLast('\r', line, shown);
-        if (!console.write(this, sink, line, from, length, shown == 0 ? PATIENCE : Duration.ZERO)) {
+        if (!console.write(this, sink, line, from, length, shown == 0 ? LINE_END_TIMEOUT : Duration.ZERO)) {
             onSinkClosed.run();
         }
         shown = length;

@@ -3,6 +3,8 @@ package dev.oriel.launcher;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.ffm.libc.Errno;
+import dev.oriel.ffm.linux.ShortageException;
+import dev.oriel.ffm.pmi.LauncherException;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -63,7 +65,7 @@ public final class Main {
         for (String name : wanted) {
             CommandLine command =
                     new CommandLine(requireNonNull(COMMANDS.get(name)).get());
-            // What follows a PROGRAM is that program's.
+            // The arguments after PROGRAM belong to the program, even if they look like options.
             command.setStopAtPositional(command.getMixins().containsKey("program"));
             oriel.addSubcommand(name, command);
         }
@@ -101,7 +103,11 @@ public final class Main {
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
         boolean isMisuse = failure instanceof IllegalArgumentException;
-        if (!isMisuse && !(failure instanceof IOException) && !(failure instanceof Errno)) {
+        boolean hasPlainMessage = failure instanceof IOException
+                || failure instanceof Errno
+                || failure instanceof LauncherException
+                || failure instanceof ShortageException;
+        if (!isMisuse && !hasPlainMessage) {
             throw failure;
         }
         Console.say(String.valueOf(failure.getMessage()));

@@ -11,15 +11,15 @@ final class Outcome {
 
     private static final int LAST_SIGNAL = 64;
 
-    /** The reason, unless empty, is shown after all of the ranks' output. */
-    record Verdict(int status, String reason) {}
+    /** The job's exit status, and a message to print after the ranks' output, or an empty one. */
+    record Result(int status, String reason) {}
 
     private final boolean survive;
     private int running;
     private boolean anySurvivor;
-    private @Nullable Verdict firstDeath;
-    private @Nullable Verdict firstFailure;
-    private @Nullable Verdict verdict;
+    private @Nullable Result firstDeath;
+    private @Nullable Result firstFailure;
+    private @Nullable Result result;
 
     Outcome(int ranks, boolean survive) {
         this.running = ranks;
@@ -43,7 +43,7 @@ final class Outcome {
      */
     synchronized void onExit(int status, boolean hasFinished) {
         boolean isDeath = survive && status != 0 && (!hasFinished || isSignal(status));
-        Verdict own = new Verdict(status, "");
+        Result own = new Result(status, "");
         anySurvivor |= !isDeath;
         if (isDeath && firstDeath == null) {
             firstDeath = own;
@@ -54,26 +54,26 @@ final class Outcome {
         if (firstFailure != null && (!survive || running == 0)) {
             end(firstFailure);
         } else if (running == 0) {
-            end(anySurvivor ? new Verdict(0, "") : requireNonNull(firstDeath));
+            end(anySurvivor ? new Result(0, "") : requireNonNull(firstDeath));
         }
     }
 
-    /** The first verdict stands. */
-    synchronized void end(Verdict proposed) {
-        if (verdict == null) {
-            verdict = proposed;
+    /** Ends the job with this result, unless it has ended already. */
+    synchronized void end(Result proposed) {
+        if (result == null) {
+            result = proposed;
             notifyAll();
         }
     }
 
     synchronized boolean isOver() {
-        return verdict != null;
+        return result != null;
     }
 
-    synchronized Verdict await() throws InterruptedException {
-        while (verdict == null) {
+    synchronized Result await() throws InterruptedException {
+        while (result == null) {
             wait();
         }
-        return verdict;
+        return result;
     }
 }

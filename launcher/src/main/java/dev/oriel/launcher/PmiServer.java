@@ -1,10 +1,10 @@
 package dev.oriel.launcher;
 
-import dev.oriel.bootstrap.Loss;
-import dev.oriel.bootstrap.PmiChannel;
-import dev.oriel.bootstrap.PmiLine;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.UnixSocket;
+import dev.oriel.ffm.pmi.Loss;
+import dev.oriel.ffm.pmi.PmiChannel;
+import dev.oriel.ffm.pmi.PmiLine;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.HashMap;
@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 
 /**
  * Serves PMI-1 on an abstract Unix socket for as long as this process lives. The job's secret passes through it, so it
- * talks only to the very processes that the launcher started, which the kernel identifies, and to each only once.
+ * accepts only the processes that the launcher started, and each only once. The kernel tells it a peer's process id.
  */
 final class PmiServer {
     interface AbortListener {
@@ -81,7 +81,7 @@ final class PmiServer {
         } catch (ProtocolException e) {
             Console.say("rank " + rank + " broke the start-up protocol: " + e.getMessage());
         } catch (IOException | InterruptedException rankEnded) {
-            // Its exit status tells the rest.
+            // The rank has ended, and the supervisor reports that from its exit status.
         } finally {
             store.setConnected(rank, false);
         }

@@ -1,6 +1,6 @@
 package dev.oriel.launcher;
 
-import dev.oriel.bootstrap.PmiLine;
+import dev.oriel.ffm.pmi.PmiLine;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.BitSet;
@@ -65,7 +65,7 @@ final class PmiStore {
         notifyAll();
     }
 
-    /** Whether the rank left the job in order, by closing its world. */
+    /** Whether the rank left the job normally, by closing its world. */
     synchronized boolean hasFinished(int rank) {
         return finished.get(rank);
     }

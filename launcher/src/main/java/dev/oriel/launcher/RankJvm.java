@@ -8,8 +8,7 @@ import java.util.regex.Pattern;
 
 /** The command line of a rank's JVM. */
 final class RankJvm {
-    private static final List<String> FLAG_VARIABLES =
-            List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+    static final List<String> FLAG_VARIABLES = List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
     /**
      * G1's defaults. Under the serial and parallel collectors, counted loops otherwise have no safepoint, and a
@@ -20,7 +19,10 @@ final class RankJvm {
 
     private static final Pattern LOOP_FLAG = Pattern.compile("UseCountedLoopSafepoints|LoopStripMiningIter=");
 
-    /** The JIT would compile each of these large methods again into every caller, on a core that the rank needs. */
+    /**
+     * The JIT would compile each of these large methods again into every caller, on a core that the rank needs. That makes a
+     * job over TCP take about a quarter of a second longer to reach its speed.
+     */
     static final List<String> NOT_INLINED = List.of(
             "dev.oriel.progress.Wait::pause",
             "dev.oriel.progress.Engine::advanceExcept",
@@ -28,8 +30,7 @@ final class RankJvm {
             "dev.oriel.message.Messages::onRecord",
             "dev.oriel.window.WindowHandler::onRecord",
             "dev.oriel.window.path.Targets::onAnswer",
-            "dev.oriel.window.path.records.Outstanding::await",
-            "dev.oriel.window.epoch.PostStart::end");
+            "dev.oriel.window.path.Outstanding::await");
 
     private RankJvm() {}
 
@@ -51,7 +52,7 @@ final class RankJvm {
         if (!LOOP_FLAG.matcher(allUserFlags.toString()).find()) {
             command.addAll(SAFEPOINTS_IN_LOOPS);
         }
-        // A killed JVM would leave its counters' file in /tmp.
+        // Otherwise a killed JVM would leave the file of its performance counters in /tmp.
         command.add("-XX:+PerfDisableSharedMem");
         command.addAll(share.jvmFlags(allUserFlags.toString()));
         program.compiled().ifPresent(jar -> command.add("-D" + RankMain.COMPILED_JAR + "=" + jar));

@@ -18,10 +18,11 @@ public final class RankMain {
     static final String LAUNCHER_PROCESS = "dev.oriel.launcher.process";
     static final String COMPILED_JAR = "dev.oriel.launcher.compiled";
 
-    /** Long enough for the rank at fault to print its exception and for the launcher to end the others. */
-    private static final Duration CULPRITS_HEAD_START = Duration.ofSeconds(3);
-
-    private static final int DEEPEST_CAUSE = 16;
+    /**
+     * How long a rank delays an exception that another rank's failure caused. That rank can then print its own first,
+     * and the launcher can end the others.
+     */
+    private static final Duration SECONDARY_EXCEPTION_DELAY = Duration.ofSeconds(3);
 
     private RankMain() {}
 
@@ -33,12 +34,13 @@ public final class RankMain {
         VectorModule.load();
         String compiled = System.getProperty(COMPILED_JAR);
         if (compiled != null) {
-            // The class path resolves links, and so cannot hold a file that has no name.
+            // The jar is an anonymous file under /proc. The class path cannot hold it, since the JVM resolves links
+            // there.
             URL[] jar = {Path.of(compiled).toUri().toURL()};
             Thread.currentThread().setContextClassLoader(new URLClassLoader(jar));
         }
         // Loads the classes that a report needs, since the program may fail with no descriptor left to load them.
-        var _ = isAnotherRanksFault(new Error());
+        var _ = LocalJob.isConsequence(new Error());
         try {
             MainMethod.run(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));
         } catch (Throwable failure) {
@@ -53,9 +55,9 @@ public final class RankMain {
     }
 
     private static void report(Throwable failure) {
-        if (isAnotherRanksFault(failure)) {
+        if (LocalJob.isConsequence(failure)) {
             try {
-                Thread.sleep(CULPRITS_HEAD_START);
+                Thread.sleep(SECONDARY_EXCEPTION_DELAY);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             }
@@ -69,15 +71,5 @@ public final class RankMain {
         StringWriter trace = new StringWriter().append("Exception in thread \"main\" ");
         failure.printStackTrace(new PrintWriter(trace));
         System.err.writeBytes(trace.toString().getBytes(System.err.charset()));
-    }
-
-    private static boolean isAnotherRanksFault(Throwable failure) {
-        Throwable cause = failure;
-        for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++, cause = cause.getCause()) {
-            if (LocalJob.isConsequence(cause)) {
-                return true;
-            }
-        }
-        return false;
     }
 }

@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that starts ranks. */
 final class RankOptions {
-    /** The settings on which the launcher acts too. */
+    /** The settings that the launcher must know of too, even if they are given as flags for the ranks' JVMs. */
     private static final Pattern WATCHER_PROPERTY = Pattern.compile("(?i)-D(oriel\\.(?:check|profile))=(.*)");
 
     @Option(
@@ -31,7 +31,7 @@ final class RankOptions {
     @Option(
             names = "--virtual-hosts",
             paramLabel = "LIST",
-            description = "Treats the ranks as several hosts: 2,1,1:tcp is three, the last without an RDMA card.")
+            description = "Treats the ranks as several hosts: 2,1,1:tcp is three, the last without an RDMA NIC.")
     private @Nullable String virtualHosts;
 
     @Option(names = "--check", description = "Reports races and deadlocks, and fails the job for them.")

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -43,15 +44,9 @@ final class SourceCompiler {
         }
         try (StandardJavaFileManager files = compiler.getStandardFileManager(encodingWarner(), null, UTF_8)) {
             var sources = files.getJavaFileObjects(source);
-            List<String> options = List.of(
-                    "-g",
-                    "-proc:none",
-                    "-Xprefer:source",
-                    "--add-modules=" + VectorModule.NAME,
-                    "-Xlint:-incubating",
-                    "-cp",
-                    classPath);
-            // A first, silent parse tells the package, and so where the tree begins.
+            List<String> options = new ArrayList<>(List.of("-g", "-proc:none", "-Xprefer:source", "-cp", classPath));
+            options.addAll(VectorModule.compilerOptions());
+            // Parse once without diagnostics, to learn the package and so the root of the source tree.
             var parser = (JavacTask) compiler.getTask(null, files, _ -> {}, options, null, sources);
             CompilationUnitTree unit = parser.parse().iterator().next();
             String packagePrefix = unit.getPackageName() == null ? "" : unit.getPackageName() + ".";
@@ -65,7 +60,10 @@ final class SourceCompiler {
         }
     }
 
-    /** The compiler calls bytes that it cannot decode an error, and then compiles the file all the same. */
+    /**
+     * The compiler reports bytes that it cannot decode as an error, but still compiles the file. This prints one
+     * warning instead.
+     */
     private static DiagnosticListener<JavaFileObject> encodingWarner() {
         Set<String> warned = new HashSet<>();
         return diagnostic -> {

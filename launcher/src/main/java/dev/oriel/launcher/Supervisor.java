@@ -1,6 +1,6 @@
 package dev.oriel.launcher;
 
-import dev.oriel.bootstrap.Loss;
+import dev.oriel.ffm.pmi.Loss;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,9 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the ranks' processes, ends those that must end, and says what became of each that ended badly. */
+/** Watches the ranks' processes, kills those that were declared dead, and prints how each failed rank ended. */
 final class Supervisor {
-    static final Duration LAST_WORDS = Duration.ofMillis(500);
+    static final Duration FINAL_OUTPUT_WAIT = Duration.ofMillis(500);
 
     private static final int INTERRUPTED = Outcome.SIGNALLED + 2;
     private static final int KILLED = Outcome.SIGNALLED + 9;
@@ -20,15 +20,15 @@ final class Supervisor {
     private static final Duration REPORT_DELAY = Duration.ofMillis(100);
 
     /** How long a lost rank has to end by itself, and so to show its own exception and status. */
-    private static final Duration OWN_END = Duration.ofSeconds(2);
+    private static final Duration TIME_TO_EXIT = Duration.ofSeconds(2);
 
     private final List<Process> processes;
     private final Outcome outcome;
     private final PmiStore store;
     private final Duration grace;
-    private final Casualties casualties = new Casualties();
+    private final RankFailures failures = new RankFailures();
     private final Set<Integer> failedBeforeTheEnd = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean hasSummedUp = new AtomicBoolean();
+    private final AtomicBoolean hasPrintedFailures = new AtomicBoolean();
     private @Nullable Set<Long> killed;
 
     /** @param processes by rank, as far as they have been started */
@@ -39,56 +39,63 @@ final class Supervisor {
         this.grace = grace;
     }
 
-    /** @param errors ends once the rank's standard error has been passed on */
+    /**
+     * Handles a rank's exit when it comes. The given thread copies the rank's standard error, and ends once all is
+     * copied.
+     */
     void watch(int rank, Thread errors) {
         inBackground("exit-" + rank, () -> {
             int status = processes.get(rank).waitFor();
-            // A rank's own reports are all in once its socket has been read to the end.
+            // All of a rank's own reports have arrived once its socket has been read to the end.
             if (status != 0) {
-                store.awaitHangUp(rank, LAST_WORDS);
+                store.awaitHangUp(rank, FINAL_OUTPUT_WAIT);
             }
             if (status == KILLED || (status != 0 && store.hasFinished(rank))) {
-                casualties.awaitReport(rank, status == KILLED ? LAST_WORDS : REPORT_DELAY);
+                failures.awaitReport(rank, status == KILLED ? FINAL_OUTPUT_WAIT : REPORT_DELAY);
             }
             if (status != 0 && !outcome.isOver()) {
                 failedBeforeTheEnd.add(rank);
             }
-            outcome.onExit(status, store.hasFinished(rank) && !isLost(rank) && !casualties.wasLeftBehind(rank));
-            // Ranks that are about to be ended need not complain of this one first.
+            outcome.onExit(status, store.hasFinished(rank) && !isLost(rank) && !failures.wasLeftBehind(rank));
+            // If the job is over, the others are about to be ended. Telling them of this exit would only add their
+            // errors to the output.
             if (!outcome.isOver()) {
                 store.onEnd(rank);
                 if (status != 0) {
-                    errors.join(LAST_WORDS);
-                    casualties.nameEnded(rank, status).ifPresent(Supervisor::sayAndGoOn);
+                    errors.join(FINAL_OUTPUT_WAIT);
+                    failures.describeExit(rank, status).ifPresent(Supervisor::sayAndGoOn);
                 }
             }
         });
     }
 
     void onLoss(int reporter, Loss loss) {
-        // Once the ranks are being ended, they take each other for lost as they go.
-        if (outcome.isOver() || !casualties.onReport(reporter, loss)) {
+        // While the ranks are being ended they report each other as lost, which is ignored.
+        if (outcome.isOver() || !failures.onReport(reporter, loss)) {
             return;
         }
         int rank = loss.rank();
         Process process = processes.get(rank);
         inBackground("loss-" + rank, () -> {
-            boolean hasEnded = process.waitFor(OWN_END);
+            boolean hasEnded = process.waitFor(TIME_TO_EXIT);
             if (!isLost(rank) || outcome.isOver()) {
                 return;
             }
-            if (!hasEnded && casualties.mustEnd(rank)) {
-                casualties.nameLost(rank).ifPresent(sentence -> Console.say(sentence + "; killing it"));
+            if (!hasEnded && failures.mustEnd(rank)) {
+                failures.describeLoss(rank).ifPresent(sentence -> Console.say(sentence + "; killing it"));
                 process.toHandle().destroyForcibly();
             } else if (!hasEnded) {
-                casualties.nameLost(rank).ifPresent(Supervisor::sayAndGoOn);
+                failures.describeLoss(rank).ifPresent(Supervisor::sayAndGoOn);
             } else if (process.exitValue() == 0) {
-                casualties.nameEnded(rank, 0).ifPresent(Supervisor::sayAndGoOn);
+                failures.describeExit(rank, 0).ifPresent(Supervisor::sayAndGoOn);
             }
         });
     }
 
-    /** Both the job's end and a signal lead here, and the ranks get one SIGTERM. Returns the processes killed. */
+    /**
+     * Ends all ranks, and returns the processes that had to be killed. Both the job's end and a signal call this, but
+     * the ranks get only one SIGTERM.
+     */
     synchronized Set<Long> endAll() throws InterruptedException {
         if (killed == null) {
             killed = Descendants.endAll(grace);
@@ -97,23 +104,23 @@ final class Supervisor {
     }
 
     /**
-     * Names the ranks that ended badly and have not been named, unless their end only follows from the job's.
+     * Prints each failed rank that has not been printed yet, unless it failed only because the job was ended.
      *
      * @param wasAskedToStop whether a signal ended the job, so that no rank's failure explains another's
      */
-    void sumUp(boolean wasAskedToStop) throws InterruptedException {
+    void printFailures(boolean wasAskedToStop) throws InterruptedException {
         Set<Long> overdue = endAll();
-        if (hasSummedUp.getAndSet(true)) {
+        if (hasPrintedFailures.getAndSet(true)) {
             return;
         }
         List<String> late = new ArrayList<>();
         for (int rank = 0; rank < processes.size(); rank++) {
             Process process = processes.get(rank);
-            if (overdue.contains(process.pid()) || !process.waitFor(LAST_WORDS)) {
-                casualties.nameLost(rank).ifPresent(Console::say);
+            if (overdue.contains(process.pid()) || !process.waitFor(FINAL_OUTPUT_WAIT)) {
+                failures.describeLoss(rank).ifPresent(Console::say);
                 late.add(Integer.toString(rank));
             } else if (endedBadly(rank, process.exitValue(), wasAskedToStop)) {
-                casualties.nameEnded(rank, process.exitValue()).ifPresent(Console::say);
+                failures.describeExit(rank, process.exitValue()).ifPresent(Console::say);
             }
         }
         if (!late.isEmpty()) {
@@ -126,18 +133,18 @@ final class Supervisor {
 
     private boolean endedBadly(int rank, int status, boolean wasAskedToStop) {
         if (status == TERMINATED || status == INTERRUPTED) {
-            boolean hasCause = casualties.mustEnd(rank) || casualties.hasLeftByItself(rank);
+            boolean hasCause = failures.mustEnd(rank) || failures.hasLeftByItself(rank);
             return hasCause || (failedBeforeTheEnd.contains(rank) && !wasAskedToStop);
         }
         return isLost(rank)
-                || casualties.wasLeftBehind(rank)
+                || failures.wasLeftBehind(rank)
                 || failedBeforeTheEnd.contains(rank)
                 || (status != 0 && (wasAskedToStop || Outcome.isSignal(status)));
     }
 
-    /** A rank that closed its world in good order is not lost, even if another missed its goodbye. */
+    /** A rank that closed its world normally is not lost, even if another rank reported it so. */
     private boolean isLost(int rank) {
-        return casualties.hasLeftByItself(rank) || (casualties.isLost(rank) && !store.hasFinished(rank));
+        return failures.hasLeftByItself(rank) || (failures.isLost(rank) && !store.hasFinished(rank));
     }
 
     private static void sayAndGoOn(String sentence) {

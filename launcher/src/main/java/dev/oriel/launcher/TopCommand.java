@@ -1,7 +1,7 @@
 package dev.oriel.launcher;
 
-import dev.oriel.runtime.StatusPage;
 import dev.oriel.settings.Syntax;
+import dev.oriel.tools.StatusPage;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;

@@ -1,7 +1,7 @@
 package dev.oriel.launcher;
 
-import dev.oriel.runtime.StatusPage;
-import dev.oriel.runtime.StatusPage.Figure;
+import dev.oriel.tools.StatusPage;
+import dev.oriel.tools.StatusPage.Figure;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 final class TopTable {
     private static final String ROW = "%7s %9s %7s  %-17s %7s %8s %8s %8s %7s  %-11s %s";
 
-    /** A rank writes ten times a second, so a page this old is that of one that is not running. */
+    /** A rank writes its page ten times a second, so an older page than this means that the rank is not running. */
     private static final long STALE_MILLIS = 2000;
 
     private TopTable() {}
@@ -58,7 +58,7 @@ final class TopTable {
                 rate(before, now, Figure.BYTES_SENT),
                 now.get(Figure.UNCONFIRMED_FRAGMENTS),
                 orDash(now.epochs()),
-                (ageMillis > STALE_MILLIS ? "[stopped for " + ageMillis / 1000 + " s] " : "") + orDash(now.waits()));
+                (ageMillis > STALE_MILLIS ? "[suspended for " + ageMillis / 1000 + " s] " : "") + orDash(now.waits()));
     }
 
     private static String links(StatusPage page, String route, Figure figure) {

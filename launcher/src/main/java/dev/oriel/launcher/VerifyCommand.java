@@ -1,6 +1,6 @@
 package dev.oriel.launcher;
 
-import dev.oriel.bootstrap.Bootstraps;
+import dev.oriel.ffm.pmi.Bootstraps;
 import dev.oriel.settings.Syntax;
 import dev.oriel.verify.Verification;
 import java.io.IOException;
@@ -39,7 +39,8 @@ final class VerifyCommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("--time is '" + time + "'; " + e.getMessage(), e);
         }
-        Program program = new Program(Verification.class.getName(), ClassPath.tools(), Optional.empty(), List.of(time));
+        Program program =
+                new Program(Verification.class.getName(), ClassPath.commandJars(), Optional.empty(), List.of(time));
         return Bootstraps.isLaunched()
                 ? ExecCommand.becomeRank(rank, program, host.survive)
                 : new HostJob(ranks, host, rank).run(program);

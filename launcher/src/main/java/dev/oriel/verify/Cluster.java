@@ -1,7 +1,7 @@
 package dev.oriel.verify;
 
 import dev.oriel.Route;
-import dev.oriel.transport.CardFacts;
+import dev.oriel.rdma.NicFacts;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -15,17 +15,17 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Names the hosts and ports of a job, and finds the odd ones among them. */
+/** Names the hosts and ports of a job, and finds those that differ from the rest. */
 final class Cluster {
-    private final Layout layout;
-    private final List<Site> sites;
+    private final Schedule schedule;
+    private final List<RankSetup> setups;
     private final boolean namesRepeat;
     private final Set<String> fallbacks = new LinkedHashSet<>();
 
-    Cluster(Layout layout, List<Site> sites) {
-        this.layout = layout;
-        this.sites = sites;
-        namesRepeat = sites.stream().map(Site::hostName).distinct().count() < layout.hosts.size();
+    Cluster(Schedule schedule, List<RankSetup> setups) {
+        this.schedule = schedule;
+        this.setups = setups;
+        namesRepeat = setups.stream().map(RankSetup::hostName).distinct().count() < schedule.hosts.size();
     }
 
     static String nameOf(Route route) {
@@ -34,24 +34,24 @@ final class Cluster {
 
     /** Where one machine stands for several hosts, each is numbered. */
     String hostOf(int rank) {
-        return sites.get(rank).hostName() + (namesRepeat ? "#" + layout.hostOf(rank) : "");
+        return setups.get(rank).hostName() + (namesRepeat ? "#" + schedule.hostOf(rank) : "");
     }
 
     String portOf(int rank) {
-        return (hostOf(rank) + " " + sites.get(rank).port()).strip();
+        return (hostOf(rank) + " " + setups.get(rank).port()).strip();
     }
 
-    /** Returns 0 without a card, or if the rate is not known. */
+    /** Returns 0 without a NIC, or if the rate is not known. */
     double linkRateOf(int rank) {
-        CardFacts card = sites.get(rank).card();
-        return card == null ? 0 : card.gigabitsPerSecond();
+        NicFacts nic = setups.get(rank).nic();
+        return nic == null ? 0 : nic.gigabitsPerSecond();
     }
 
     String pair(int origin, int target) {
         return (origin == Trials.SEVERAL ? "" : "from " + portOf(origin) + " ") + "to " + portOf(target);
     }
 
-    /** Names the one end that all breaches have in common, if there is one. */
+    /** Names the port that all violations have in common if there is exactly one, and else lists the pairs. */
     String whereBroken(List<Trials> broken) {
         Set<String> pairs = new LinkedHashSet<>();
         Set<String> common = new HashSet<>(endsOf(broken.getFirst()));
@@ -73,8 +73,8 @@ final class Cluster {
         Set<String> found = new LinkedHashSet<>();
         for (Trials each : all) {
             if (each.route() == Route.TCP
-                    && sites.get(each.origin()).card() != null
-                    && sites.get(each.target()).card() != null) {
+                    && setups.get(each.origin()).nic() != null
+                    && setups.get(each.target()).nic() != null) {
                 found.add(portOf(Math.min(each.origin(), each.target())) + " and "
                         + portOf(Math.max(each.origin(), each.target())));
             }
@@ -87,41 +87,41 @@ final class Cluster {
         }
     }
 
-    void compareCards(Findings findings) {
-        Set<String> without = where(site -> site.card() == null && !site.lacksCardOnPurpose());
-        if (sites.stream().anyMatch(site -> site.card() != null) && !without.isEmpty()) {
+    void compareNics(Findings findings) {
+        Set<String> without = where(setup -> setup.nic() == null && !setup.lacksNicOnPurpose());
+        if (setups.stream().anyMatch(setup -> setup.nic() != null) && !without.isEmpty()) {
             findings.fail(
                     "other hosts use RDMA, but not " + Findings.listed(without),
                     "run oriel info there, which says why");
-        } else if (layout.hosts.size() > 1 && !without.isEmpty()) {
-            findings.warn("no host uses RDMA", "if they have cards, run oriel info on one, which says why");
+        } else if (schedule.hosts.size() > 1 && !without.isEmpty()) {
+            findings.warn("no host uses RDMA", "if they have NICs, run oriel info on one, which says why");
         }
-        warnOfCards(
+        warnOfNics(
                 findings,
-                card -> card.lockableBytes() != Long.MAX_VALUE,
+                nic -> nic.lockableBytes() != Long.MAX_VALUE,
                 "locked memory, and so the size of windows, is limited on ",
                 "ulimit -l unlimited; under Slurm, LimitMEMLOCK=infinity for slurmd and PropagateResourceLimitsExcept=MEMLOCK");
-        warnOfCards(
+        warnOfNics(
                 findings,
-                card -> !card.hasAtomics(),
-                "the card has no atomics that work, so locks need the target's CPU, on ",
-                "newer firmware or a newer card");
-        warnOfOddOnes(
+                nic -> !nic.hasAtomics(),
+                "the NIC has no atomics that work, so locks need the target's CPU, on ",
+                "newer firmware or a newer NIC");
+        warnOfOutliers(
                 findings,
                 "link rate",
-                card -> CardFacts.rate(card.gigabitsPerSecond()),
+                nic -> NicFacts.rate(nic.gigabitsPerSecond()),
                 "reseat or replace the cable, and check the switch's port");
-        warnOfOddOnes(findings, "MTU", card -> Integer.toString(card.mtuBytes()), "give all interfaces the same MTU");
-        warnOfOddOnes(findings, "firmware", CardFacts::firmware, "give all cards of one model the same firmware");
+        warnOfOutliers(findings, "MTU", nic -> Integer.toString(nic.mtuBytes()), "give all interfaces the same MTU");
+        warnOfOutliers(findings, "firmware", NicFacts::firmware, "give all NICs of one model the same firmware");
     }
 
-    private void warnOfOddOnes(Findings findings, String property, Function<CardFacts, String> value, String cure) {
+    private void warnOfOutliers(Findings findings, String property, Function<NicFacts, String> value, String cure) {
         Map<String, Set<String>> portsByValue = new LinkedHashMap<>();
-        for (int rank = 0; rank < sites.size(); rank++) {
-            CardFacts card = sites.get(rank).card();
-            if (card != null) {
+        for (int rank = 0; rank < setups.size(); rank++) {
+            NicFacts nic = setups.get(rank).nic();
+            if (nic != null) {
                 portsByValue
-                        .computeIfAbsent(value.apply(card), _ -> new LinkedHashSet<>())
+                        .computeIfAbsent(value.apply(nic), _ -> new LinkedHashSet<>())
                         .add(portOf(rank));
             }
         }
@@ -137,16 +137,16 @@ final class Cluster {
                 }));
     }
 
-    private void warnOfCards(Findings findings, Predicate<CardFacts> isAffected, String what, String cure) {
-        Set<String> ports = where(site -> site.card() != null && isAffected.test(site.card()));
+    private void warnOfNics(Findings findings, Predicate<NicFacts> isAffected, String what, String cure) {
+        Set<String> ports = where(setup -> setup.nic() != null && isAffected.test(setup.nic()));
         if (!ports.isEmpty()) {
             findings.warn(what + Findings.listed(ports), cure);
         }
     }
 
-    private Set<String> where(Predicate<Site> condition) {
-        return IntStream.range(0, sites.size())
-                .filter(rank -> condition.test(sites.get(rank)))
+    private Set<String> where(Predicate<RankSetup> condition) {
+        return IntStream.range(0, setups.size())
+                .filter(rank -> condition.test(setups.get(rank)))
                 .mapToObj(this::portOf)
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }

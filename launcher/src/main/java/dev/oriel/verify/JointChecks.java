@@ -15,11 +15,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What all ranks check at once. Each host's first rank is the target of its own ranks and of a few other hosts'. */
+/**
+ * The checks that all ranks run together. Each host's first rank is the target of the ranks on that host and on a few
+ * others.
+ */
 final class JointChecks {
-    private static final int LEAST_LOCK_ROUNDS = 12;
-    /** Two atomics meet in only a few of the rounds. */
-    private static final int LEAST_ATOMIC_ROUNDS = 200;
+    private static final int MIN_LOCK_ROUNDS = 12;
+    /** Many rounds are needed, since two atomic calls collide in only a few of them. */
+    private static final int MIN_ATOMIC_ROUNDS = 200;
 
     private static final int ROUNDS_PER_BARRIER = 4;
 
@@ -30,31 +33,35 @@ final class JointChecks {
     /** A lock guards two counters that are several packets apart. */
     private static final long SECOND_COUNTER = 16_384;
 
-    /** Above this, one rank's lock on all would keep the others waiting for most of the time. */
+    /**
+     * With more ranks than this, {@code lockAll} is left out, since it would keep the others waiting for most of the
+     * time.
+     */
     private static final int MAX_RANKS_TO_LOCK_ALL = 64;
 
     private final Workspace space;
     private final Communicator world;
-    private final Layout layout;
+    private final Schedule schedule;
     private final int[] targets;
     private final long sliceNanos;
 
-    JointChecks(Workspace space, Layout layout, Duration slice) {
+    JointChecks(Workspace space, Schedule schedule, Duration slice) {
         this.space = space;
-        this.layout = layout;
+        this.schedule = schedule;
         world = space.world;
-        targets = layout.contendedBy(world.rank());
+        targets = schedule.contendedBy(world.rank());
         sliceNanos = slice.toNanos();
     }
 
     /** Every rank sends to another host, if there is one. This also compiles the code that is timed later. */
     void checkEpochs() {
-        int distance = layout.hosts.size() == 1 ? 1 : layout.hosts.getFirst().size();
+        int distance =
+                schedule.hosts.size() == 1 ? 1 : schedule.hosts.getFirst().size();
         int next = (world.rank() + distance) % world.size();
         int previous = Math.floorMod(world.rank() - distance, world.size());
         Window data = space.data;
         for (int round = 0; round < EPOCH_ROUNDS; round++) {
-            MemorySegment source = space.piece(round, BLOCK_BYTES, true);
+            MemorySegment source = space.patternSlice(round, BLOCK_BYTES, true);
             if (round % 2 == 0) {
                 data.fence();
                 data.put(next, 0, source);
@@ -65,8 +72,8 @@ final class JointChecks {
                     data.put(next, 0, source);
                 }
             }
-            String breach = space.difference(round, data.local().asSlice(0, BLOCK_BYTES));
-            space.tally.count(Rule.EPOCH, previous, world.rank(), world.routeTo(previous), breach);
+            String violation = space.difference(round, data.local().asSlice(0, BLOCK_BYTES));
+            space.tally.count(Rule.EPOCH, previous, world.rank(), world.routeTo(previous), violation);
         }
         world.barrier();
         try (var _ = data.lockShared(next)) {
@@ -74,17 +81,17 @@ final class JointChecks {
         }
     }
 
-    /** Every old value must be returned exactly once, which their sum shows. */
+    /** Increments a counter from many ranks. Every old value must be returned exactly once, which their sum shows. */
     void checkAtomics() {
         Window words = space.words;
-        long[] counts = new long[layout.hosts.size()];
+        long[] counts = new long[schedule.hosts.size()];
         long[] sums = new long[counts.length];
         List<Epoch> epochs = Arrays.stream(targets).mapToObj(words::lockShared).toList();
-        contend(Rule.ATOMICS, LEAST_ATOMIC_ROUNDS, (round, target) -> {
+        contend(Rule.ATOMICS, MIN_ATOMIC_ROUNDS, (round, target) -> {
             long old = words.fetchAndOp(target, COUNTER, JAVA_LONG, round % 2, Op.SUM);
             if (round % 2 == 1 || words.compareAndExchange(target, COUNTER, JAVA_LONG, old, old + 1) == old) {
-                counts[layout.hostOf(target)]++;
-                sums[layout.hostOf(target)] += old;
+                counts[schedule.hostOf(target)]++;
+                sums[schedule.hostOf(target)] += old;
             }
             return null;
         });
@@ -98,8 +105,8 @@ final class JointChecks {
     void checkLocks() {
         Window data = space.data;
         data.local().fill((byte) 0);
-        long[] counts = new long[layout.hosts.size()];
-        contend(Rule.LOCKS, LEAST_LOCK_ROUNDS, (round, target) -> {
+        long[] counts = new long[schedule.hosts.size()];
+        contend(Rule.LOCKS, MIN_LOCK_ROUNDS, (round, target) -> {
             boolean writes = (round + world.rank()) % 3 != 0;
             boolean locksAll = round % 2 == 0 && world.size() <= MAX_RANKS_TO_LOCK_ALL;
             try (var _ = writes ? data.lockExclusive(target) : locksAll ? data.lockAll() : data.lockShared(target)) {
@@ -108,7 +115,7 @@ final class JointChecks {
                 if (writes) {
                     data.put(target, 0, JAVA_LONG, first + 1);
                     data.put(target, SECOND_COUNTER, JAVA_LONG, first + 1);
-                    counts[layout.hostOf(target)]++;
+                    counts[schedule.hostOf(target)]++;
                 }
                 return first == second ? null : "a holder saw half of another's update";
             }
@@ -118,19 +125,19 @@ final class JointChecks {
     }
 
     private interface Turn {
-        /** Returns the breach that it saw, if any. */
+        /** Returns a description of the violation that it saw, or null. */
         @Nullable
         String take(int round, int target);
     }
 
-    private void contend(Rule rule, int leastRounds, Turn turn) {
+    private void contend(Rule rule, int minRounds, Turn turn) {
         world.barrier();
         long start = System.nanoTime();
-        for (int round = 0; round < leastRounds || System.nanoTime() - start < sliceNanos; round++) {
+        for (int round = 0; round < minRounds || System.nanoTime() - start < sliceNanos; round++) {
             for (int target : targets) {
                 space.tally.count(rule, world.rank(), target, world.routeTo(target), turn.take(round, target));
             }
-            if (round < leastRounds) {
+            if (round < minRounds) {
                 // Ranks that share a core would otherwise run one after the other, and never contend.
                 Thread.yield();
                 if (round % ROUNDS_PER_BARRIER == ROUNDS_PER_BARRIER - 1) {
@@ -144,7 +151,7 @@ final class JointChecks {
     private long totalHere(long[] byHost) {
         long[] totals = new long[byHost.length];
         world.allReduce(MemorySegment.ofArray(byHost), MemorySegment.ofArray(totals), JAVA_LONG, Op.SUM);
-        return totals[layout.hostOf(world.rank())];
+        return totals[schedule.hostOf(world.rank())];
     }
 
     private long ownWord(Window window, long offset) {
@@ -153,9 +160,9 @@ final class JointChecks {
         }
     }
 
-    private void conclude(Rule rule, @Nullable String breach) {
+    private void conclude(Rule rule, @Nullable String violation) {
         if (world.rank() == targets[0]) {
-            space.tally.count(rule, Trials.SEVERAL, world.rank(), Route.SELF, breach);
+            space.tally.count(rule, Trials.SEVERAL, world.rank(), Route.SELF, violation);
         }
     }
 }

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What is checked and measured from one rank to another. Both make the same calls; they may be one rank. */
+/** The checks and measurements from one rank to another. Both ranks make the same calls. They may be the same rank. */
 final class PairChecks {
     static final int STREAMED_BYTES = 1 << 20;
 
@@ -22,7 +22,7 @@ final class PairChecks {
     private static final int ALL_SIZES_UP_TO = 16;
     private static final int NEIGHBOURING_SIZES_UP_TO = 256 << 10;
     private static final int[] ORDERED_SIZES = {8, 200, 4_096, 70_000};
-    private static final int LEAST_ORDERING_ROUNDS = 24;
+    private static final int MIN_ORDERING_ROUNDS = 24;
 
     // Offsets in the window of words.
     private static final long FLAG = 0;
@@ -65,17 +65,20 @@ final class PairChecks {
             });
             long start = System.nanoTime();
             for (int round = 0;
-                    goesOn(round < LEAST_ORDERING_ROUNDS || System.nanoTime() - start < sliceNanos);
+                    goesOn(round < MIN_ORDERING_ROUNDS || System.nanoTime() - start < sliceNanos);
                     round++) {
                 checkOrder(ORDERED_SIZES[round % ORDERED_SIZES.length]);
             }
             Optional<Speed> speed = isOrigin ? Optional.of(measure(space, target, sliceNanos)) : Optional.empty();
-            meet();
+            synchronise();
             return speed;
         }
     }
 
-    /** Every power of two and its neighbours, which puts one on each side of every limit that a path has. */
+    /**
+     * Every power of two and its neighbours, so that each size at which a transport changes its protocol is tested from
+     * both sides.
+     */
     private IntStream sizes() {
         return IntStream.concat(
                 IntStream.rangeClosed(1, ALL_SIZES_UP_TO),
@@ -89,14 +92,14 @@ final class PairChecks {
         long offset = ++step % Long.BYTES;
         MemorySegment place = data.local().asSlice(offset, bytes);
         if (isOrigin) {
-            data.put(target, offset, space.piece(step, bytes, registered));
+            data.put(target, offset, space.patternSlice(step, bytes, registered));
             data.flush(target);
         }
         toTarget();
         if (isTarget) {
             data.sync();
             count(Rule.PUT, space.difference(step, place));
-            place.copyFrom(space.piece(step + 1, bytes, false));
+            place.copyFrom(space.patternSlice(step + 1, bytes, false));
             data.sync();
         }
         toOrigin();
@@ -108,7 +111,7 @@ final class PairChecks {
             count(Rule.GET, space.difference(step, scratch));
         }
         step++;
-        Request sending = isOrigin ? world.sendAsync(target, TAG, space.piece(step, bytes, registered)) : null;
+        Request sending = isOrigin ? world.sendAsync(target, TAG, space.patternSlice(step, bytes, registered)) : null;
         if (isTarget) {
             world.receive(origin, TAG, scratch);
             count(Rule.MESSAGE, space.difference(step, scratch));
@@ -146,13 +149,13 @@ final class PairChecks {
             awaitFlag();
             count(Rule.FLUSHED_ATOMIC, Workspace.difference(step, words.local().get(JAVA_LONG, COUNTER)));
         }
-        meet();
+        synchronise();
         if (route == Route.RDMA) {
             checkOrderOfQueuePair(bytes);
         }
     }
 
-    /** The API promises none of these, but Oriel's own protocols rest on them. */
+    /** Checks orderings that the API does not promise, but that Oriel's own protocols rely on. */
     private void checkOrderOfQueuePair(int bytes) {
         checkArrival(
                 Rule.SEND_AFTER_WRITE,
@@ -164,7 +167,7 @@ final class PairChecks {
                 this::toTarget);
         if (isOrigin) {
             MemorySegment back = space.scratch(bytes, true);
-            data.put(target, 0, space.piece(step + 1, bytes, true));
+            data.put(target, 0, space.patternSlice(step + 1, bytes, true));
             data.get(target, 0, back);
             data.flush(target);
             count(Rule.READ_AFTER_WRITE, space.difference(step + 1, back));
@@ -175,18 +178,18 @@ final class PairChecks {
             space.words.flush(target);
         }
         step++;
-        meet();
+        synchronise();
     }
 
-    /** The origin puts a piece and tells of it. The target looks the moment it hears. */
-    private void checkArrival(Rule rule, int bytes, Consumer<MemorySegment> putAndTell, Runnable hear) {
-        meet();
+    /** The origin puts some data and notifies the target, which checks the data as soon as it is notified. */
+    private void checkArrival(Rule rule, int bytes, Consumer<MemorySegment> putAndNotify, Runnable awaitNotice) {
+        synchronise();
         step++;
         if (isOrigin) {
-            putAndTell.accept(space.piece(step, bytes, true));
+            putAndNotify.accept(space.patternSlice(step, bytes, true));
         }
         if (isTarget) {
-            hear.run();
+            awaitNotice.run();
             data.sync();
             count(rule, space.difference(step, data.local().asSlice(0, bytes)));
         }
@@ -196,7 +199,10 @@ final class PairChecks {
         }
     }
 
-    /** A message would push the data ahead of it, so the target comes to read this instead. */
+    /**
+     * Sets a flag in the origin's own memory, which the target polls. A message would travel behind the data, and so
+     * hide a flush that returned too early.
+     */
     private void raiseFlag() {
         space.words.local().set(JAVA_LONG, FLAG, step);
         space.words.sync();
@@ -209,7 +215,7 @@ final class PairChecks {
         space.words.sync();
     }
 
-    /** Takes the best batch of each kind, which leaves out compilation and other noise. */
+    /** Measures latency and bandwidth. The fastest batch counts, which leaves out compilation and other noise. */
     static Speed measure(Workspace space, int target, long sliceNanos) {
         Window data = space.data;
         double latencyNanos = bestNanos(
@@ -220,7 +226,7 @@ final class PairChecks {
                     data.flush(target);
                 },
                 () -> {});
-        MemorySegment source = space.piece(0, STREAMED_BYTES, true);
+        MemorySegment source = space.patternSlice(0, STREAMED_BYTES, true);
         double streamNanos = bestNanos(sliceNanos, 8, () -> data.put(target, 0, source), () -> data.flush(target));
         return new Speed(
                 space.world.rank(),
@@ -244,18 +250,18 @@ final class PairChecks {
         return (double) best / batch;
     }
 
-    private void count(Rule rule, @Nullable String breach) {
-        space.tally.count(rule, origin, target, route, breach);
+    private void count(Rule rule, @Nullable String violation) {
+        space.tally.count(rule, origin, target, route, violation);
     }
 
-    /** The origin decides for both. */
+    /** Returns the origin's argument on both ranks. */
     private boolean goesOn(boolean wanted) {
         byte[] verdict = {(byte) (wanted ? 1 : 0)};
         pass(origin, target, MemorySegment.ofArray(verdict));
         return verdict[0] == 1;
     }
 
-    private void meet() {
+    private void synchronise() {
         toTarget();
         toOrigin();
     }

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.oriel.Route;
 import dev.oriel.Settings;
+import dev.oriel.rdma.NicFacts;
 import dev.oriel.settings.Setting;
-import dev.oriel.transport.CardFacts;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -30,44 +30,44 @@ final class Report {
         this.out = out;
     }
 
-    void begin(Settings settings, Layout layout, List<Site> sites) {
-        cluster = new Cluster(layout, sites);
+    void begin(Settings settings, Schedule schedule, List<RankSetup> setups) {
+        cluster = new Cluster(schedule, setups);
         String version = Objects.toString(Report.class.getPackage().getImplementationVersion(), "(unpackaged)");
         out.printf(
                 "oriel %s verifies %s on %s%n",
-                version, counted(sites.size(), "rank"), counted(layout.hosts.size(), "host"));
+                version, counted(setups.size(), "rank"), counted(schedule.hosts.size(), "host"));
         Setting.ALL.stream()
                 .filter(setting -> !settings.get(setting.name()).equals(setting.defaultText()))
                 .forEach(setting -> out.println(setting.variable() + "=" + settings.get(setting.name())));
         out.println("\nHosts");
-        for (List<Integer> ranks : layout.hosts) {
+        for (List<Integer> ranks : schedule.hosts) {
             out.printf(
                     "  %s, %s: %s%n",
                     cluster.hostOf(ranks.getFirst()),
                     counted(ranks.size(), "rank"),
-                    sites.get(ranks.getFirst()).software());
+                    setups.get(ranks.getFirst()).software());
             ranks.stream()
-                    .map(rank -> describe(sites.get(rank).card()))
+                    .map(rank -> describe(setups.get(rank).nic()))
                     .distinct()
-                    .forEach(card -> out.println("    " + card));
+                    .forEach(nic -> out.println("    " + nic));
         }
-        cluster.compareCards(findings);
+        cluster.compareNics(findings);
         out.println("\nChecks");
     }
 
-    private static String describe(@Nullable CardFacts card) {
-        if (card == null) {
-            return "no RDMA card in use";
+    private static String describe(@Nullable NicFacts nic) {
+        if (nic == null) {
+            return "no RDMA NIC in use";
         }
-        return card.port() + ": "
+        return nic.port() + ": "
                 + Stream.of(
-                                card.model(),
-                                card.firmware().isEmpty() ? "" : "firmware " + card.firmware(),
-                                card.gigabitsPerSecond() == 0 ? "" : CardFacts.rate(card.gigabitsPerSecond()),
-                                card.address(),
-                                "MTU " + card.mtuBytes(),
-                                card.hasAtomics() ? "atomics" : "no atomics",
-                                card.hasRelaxedOrdering() ? "relaxed ordering" : "strict ordering")
+                                nic.model(),
+                                nic.firmware().isEmpty() ? "" : "firmware " + nic.firmware(),
+                                nic.gigabitsPerSecond() == 0 ? "" : NicFacts.rate(nic.gigabitsPerSecond()),
+                                nic.address(),
+                                "MTU " + nic.mtuBytes(),
+                                nic.hasAtomics() ? "atomics" : "no atomics",
+                                nic.hasRelaxedOrdering() ? "relaxed ordering" : "strict ordering")
                         .filter(fact -> !fact.isEmpty())
                         .collect(joining(", "));
     }
@@ -80,7 +80,7 @@ final class Report {
                 continue;
             }
             List<Trials> broken =
-                    trials.stream().filter(each -> each.breaches() > 0).toList();
+                    trials.stream().filter(each -> each.violations() > 0).toList();
             List<Route> routes =
                     trials.stream().map(Trials::route).distinct().sorted().toList();
             out.printf(
@@ -95,7 +95,7 @@ final class Report {
                     .forEach(each -> out.printf(
                             "            %s: %d of %d; %s%n",
                             cluster().pair(each.origin(), each.target()),
-                            each.breaches(),
+                            each.violations(),
                             each.trials(),
                             each.example()));
             if (!broken.isEmpty()) {

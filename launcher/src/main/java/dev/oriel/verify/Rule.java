@@ -1,6 +1,6 @@
 package dev.oriel.verify;
 
-/** What is checked. */
+/** The guarantees that are checked. */
 enum Rule {
     PUT("puts of every size arrive whole", Kind.DATA),
     GET("gets of every size arrive whole", Kind.DATA),

@@ -1,7 +1,7 @@
 package dev.oriel.verify;
 
 import dev.oriel.Route;
-import dev.oriel.transport.CardFacts;
+import dev.oriel.rdma.NicFacts;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Finds the hosts and pairs that are much slower than the others on their route, or than their links. */
 record Slowness(Cluster cluster, List<Speed> speeds) {
-    /** A pair that is further apart in the fabric stays within these factors. */
+    /** A pair is slow beyond these factors. A longer way through the fabric alone stays within them. */
     private static final double LATENCY_FACTOR = 3;
 
     private static final double BANDWIDTH_FACTOR = 1.8;
@@ -36,7 +36,9 @@ record Slowness(Cluster cluster, List<Speed> speeds) {
         }
     }
 
-    /** One bad host of three spoils two thirds of the pairs, so the measure is not the median but a good quarter. */
+    /**
+     * Compares with the best quartile and not the median, since one bad host of three slows two thirds of the pairs.
+     */
     private void compare(List<Speed> all, Route route, Findings findings) {
         double latency = quantile(all, Speed::latencyMicros, 0.25);
         double bandwidth = quantile(all, Speed::gigabitsPerSecond, 0.75);
@@ -49,7 +51,8 @@ record Slowness(Cluster cluster, List<Speed> speeds) {
                         byEnd.computeIfAbsent(end, _ -> new ArrayList<>()).add(speed)));
         Set<Speed> unexplained = all.stream().filter(isSlow).collect(Collectors.toCollection(LinkedHashSet::new));
         byEnd.forEach((end, own) -> {
-            // Each partner accounts for two. With only one, either end could be at fault.
+            // Each partner gives two measurements, one in each direction. With only one partner, either end could be at
+            // fault.
             if (own.size() > (route == Route.SHARED_MEMORY ? 1 : 2)
                     && own.stream().allMatch(isSlow)) {
                 own.forEach(unexplained::remove);
@@ -62,7 +65,7 @@ record Slowness(Cluster cluster, List<Speed> speeds) {
                                                 quantile(own, Speed::latencyMicros, 0.5),
                                                 quantile(own, Speed::gigabitsPerSecond, 0.5)),
                                         usual),
-                        "look there for other jobs, a slow CPU governor, a bad cable, and a card in a narrow PCIe slot (lspci -vv)");
+                        "look there for other jobs, a slow CPU governor, a bad cable, and a NIC in a narrow PCIe slot (lspci -vv)");
             }
         });
         if (!unexplained.isEmpty()) {
@@ -82,11 +85,8 @@ record Slowness(Cluster cluster, List<Speed> speeds) {
         if (route == Route.RDMA && bandwidth < linkRate / BANDWIDTH_FACTOR) {
             findings.warn(
                     String.format(
-                            Locale.ROOT,
-                            "RDMA reaches %.2f Gbit/s on links of %s",
-                            bandwidth,
-                            CardFacts.rate(linkRate)),
-                    "check the width of the PCIe slots, bind the ranks near their cards, and try ORIEL_RDMA_RELAXED_ORDERING=on;"
+                            Locale.ROOT, "RDMA reaches %.2f Gbit/s on links of %s", bandwidth, NicFacts.rate(linkRate)),
+                    "check the width of the PCIe slots, bind the ranks near their NICs, and try ORIEL_RDMA_RELAXED_ORDERING=on;"
                             + " on RoCE, set ORIEL_RDMA_TRAFFIC_CLASS to the class that the switches make lossless");
         }
     }

@@ -8,13 +8,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How often a rule was checked between two ranks, and how often it was broken.
+ * How often a rule was checked between two ranks, and how often it was violated.
  *
- * @param example the first breach, or empty
+ * @param example a description of the first violation, or empty
  */
-record Trials(Rule rule, int origin, int target, Route route, long trials, long breaches, String example)
+record Trials(Rule rule, int origin, int target, Route route, long trials, long violations, String example)
         implements Serializable {
-    /** The origin of what several ranks did together. */
+    /** Stands for the origin in a check that several ranks made together. */
     static final int SEVERAL = -1;
 
     /** Counts a rank's trials. */
@@ -23,10 +23,10 @@ record Trials(Rule rule, int origin, int target, Route route, long trials, long 
 
         private final Map<Key, Trials> outcomes = new LinkedHashMap<>();
 
-        /** Counts one, which has failed if there is a breach to describe. */
-        void count(Rule rule, int origin, int target, Route route, @Nullable String breach) {
-            Trials one =
-                    new Trials(rule, origin, target, route, 1, breach == null ? 0 : 1, breach == null ? "" : breach);
+        /** Counts one trial. The violation is null if it passed. */
+        void count(Rule rule, int origin, int target, Route route, @Nullable String violation) {
+            Trials one = new Trials(
+                    rule, origin, target, route, 1, violation == null ? 0 : 1, violation == null ? "" : violation);
             outcomes.merge(new Key(rule, origin, target, route), one, Trials::plus);
         }
 
@@ -44,7 +44,7 @@ record Trials(Rule rule, int origin, int target, Route route, long trials, long 
                 target,
                 route,
                 trials + later.trials,
-                breaches + later.breaches,
-                breaches > 0 ? example : later.example);
+                violations + later.violations,
+                violations > 0 ? example : later.example);
     }
 }

@@ -6,7 +6,6 @@ import dev.oriel.Oriel;
 import dev.oriel.OrielException;
 import dev.oriel.RevokedException;
 import dev.oriel.Settings;
-import dev.oriel.runtime.Introspection;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.Syntax;
 import java.io.ByteArrayInputStream;
@@ -85,36 +84,37 @@ public final class Verification {
     }
 
     private void check() {
-        Site site = Site.of(world, settings);
-        Layout layout = layout(site);
-        onRoot(List.of(site), sites -> report.begin(settings, layout, sites));
-        boolean isCramped = site.card() != null && site.card().lockableBytes() < AMPLE_LOCKABLE_BYTES;
-        int largestBytes = (int) world.allReduce(isCramped ? PairChecks.STREAMED_BYTES : LARGEST_BYTES, Op.MIN);
+        RankSetup setup = RankSetup.of(world, settings);
+        Schedule schedule = schedule(setup);
+        onRoot(List.of(setup), setups -> report.begin(settings, schedule, setups));
+        boolean hasLowMemlock = setup.nic() != null && setup.nic().lockableBytes() < AMPLE_LOCKABLE_BYTES;
+        int largestBytes = (int) world.allReduce(hasLowMemlock ? PairChecks.STREAMED_BYTES : LARGEST_BYTES, Op.MIN);
         // A round times three things in each direction, and a joint check counts as a round.
-        Duration slice = Collections.min(List.of(LONGEST_SLICE, duration.dividedBy(6L * (layout.rounds() + 3))));
+        Duration slice = Collections.min(List.of(LONGEST_SLICE, duration.dividedBy(6L * (schedule.rounds() + 3))));
         begin("allocating windows");
         try (Workspace space = new Workspace(world, largestBytes)) {
             try {
-                check(space, layout, slice);
+                check(space, schedule, slice);
             } catch (OrielException e) {
-                // Before closing, which would wait for ranks that know nothing of it.
+                // Revoke before closing the windows, which would otherwise wait for ranks that do not know of the
+                // failure.
                 world.revoke();
                 throw e;
             }
         }
     }
 
-    private void check(Workspace space, Layout layout, Duration slice) {
-        JointChecks joint = new JointChecks(space, layout, slice.multipliedBy(4));
+    private void check(Workspace space, Schedule schedule, Duration slice) {
+        JointChecks joint = new JointChecks(space, schedule, slice.multipliedBy(4));
         begin("testing fences");
         joint.checkEpochs();
         onRoot(space.tally.drain(), report::add);
         List<Speed> speeds = new ArrayList<>();
-        for (int round = 0; round < layout.rounds(); round++) {
+        for (int round = 0; round < schedule.rounds(); round++) {
             begin("waiting for other pairs");
             world.barrier();
-            int partner = layout.partnerOf(world.rank(), round);
-            if (partner != Layout.NO_ONE) {
+            int partner = schedule.partnerOf(world.rank(), round);
+            if (partner != Schedule.NO_ONE) {
                 begin("testing its link to rank " + partner);
                 for (int origin :
                         IntStream.of(world.rank(), partner).sorted().distinct().toArray()) {
@@ -136,14 +136,14 @@ public final class Verification {
         onRoot(space.tally.drain(), report::add);
     }
 
-    private Layout layout(Site site) {
+    private Schedule schedule(RankSetup setup) {
         int[] leaders = new int[world.size()];
         int[] ports = new int[world.size()];
         try (Communicator host = world.splitByHost()) {
             world.allGather(MemorySegment.ofArray(new int[] {host.rankIn(world, 0)}), MemorySegment.ofArray(leaders));
         }
-        world.allGather(MemorySegment.ofArray(new int[] {site.port().hashCode()}), MemorySegment.ofArray(ports));
-        return new Layout(leaders, ports);
+        world.allGather(MemorySegment.ofArray(new int[] {setup.port().hashCode()}), MemorySegment.ofArray(ports));
+        return new Schedule(leaders, ports);
     }
 
     /** Hands rank 0 the items of all ranks, in their order. */
@@ -178,21 +178,21 @@ public final class Verification {
         activityStartNanos = System.nanoTime();
     }
 
-    /** A card that loses an update can leave a lock held for ever. */
+    /** Fails a step that hangs, as when a NIC loses an update and so leaves a lock held forever. */
     private void watch() {
-        Duration patience = duration.plus(Setting.CONNECT_TIMEOUT.in(settings).multipliedBy(2));
+        Duration timeout = duration.plus(Setting.CONNECT_TIMEOUT.in(settings).multipliedBy(2));
         try {
-            while (System.nanoTime() - activityStartNanos < patience.toNanos()) {
+            while (System.nanoTime() - activityStartNanos < timeout.toNanos()) {
                 Thread.sleep(1000);
             }
-            giveUp("it has not ended in " + patience.toSeconds() + " s");
+            giveUp("it has not ended in " + timeout.toSeconds() + " s");
         } catch (InterruptedException done) {
             // The run has ended in time.
         }
     }
 
     private void giveUp(String cause) {
-        out.printf("FAILED: rank %d on %s, while %s: %s%n", world.rank(), Introspection.hostName(), activity, cause);
+        out.printf("FAILED: rank %d on %s, while %s: %s%n", world.rank(), RankSetup.ownHostName(), activity, cause);
         world.revoke();
     }
 }

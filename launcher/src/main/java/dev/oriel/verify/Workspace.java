@@ -8,9 +8,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A rank's windows and buffers. All ranks have the same noise, so any piece of it can be sent and checked. */
+/**
+ * A rank's windows and buffers. All ranks generate the same random pattern, so a receiver can check any slice of it.
+ */
 final class Workspace implements AutoCloseable {
-    /** Pieces start at different places up to this, so that stale data never passes for new. */
+    /**
+     * Each step's slice starts at another offset below this, so that an earlier step's data is never mistaken for the
+     * new.
+     */
     private static final int SHIFTS = 4093;
 
     final Communicator world;
@@ -20,8 +25,8 @@ final class Workspace implements AutoCloseable {
     final Trials.Tally tally = new Trials.Tally();
 
     private final Arena arena;
-    private final MemorySegment noise;
-    private final MemorySegment registeredNoise;
+    private final MemorySegment pattern;
+    private final MemorySegment registeredPattern;
     private final MemorySegment scratch;
     private final MemorySegment registeredScratch;
 
@@ -31,27 +36,27 @@ final class Workspace implements AutoCloseable {
         this.largestBytes = largestBytes;
         byte[] bytes = new byte[largestBytes + SHIFTS];
         new SplittableRandom(1).nextBytes(bytes);
-        noise = MemorySegment.ofArray(bytes);
+        pattern = MemorySegment.ofArray(bytes);
         scratch = MemorySegment.ofArray(new byte[largestBytes]);
         data = world.allocate(bytes.length);
         words = world.allocate(64, WindowOption.LONG_ATOMICS);
         arena = world.newArena();
-        registeredNoise = arena.allocate(bytes.length).copyFrom(noise);
+        registeredPattern = arena.allocate(bytes.length).copyFrom(pattern);
         registeredScratch = arena.allocate(largestBytes);
     }
 
-    MemorySegment piece(long step, int bytes, boolean registered) {
-        return (registered ? registeredNoise : noise).asSlice(step % SHIFTS, bytes);
+    MemorySegment patternSlice(long step, int bytes, boolean registered) {
+        return (registered ? registeredPattern : pattern).asSlice(step % SHIFTS, bytes);
     }
 
     MemorySegment scratch(int bytes, boolean registered) {
         return (registered ? registeredScratch : scratch).asSlice(0, bytes);
     }
 
-    /** Describes how some memory differs from the piece of a step, if it does. */
+    /** Describes how some memory differs from a step's slice of the pattern. Returns null if it does not. */
     @Nullable
     String difference(long step, MemorySegment memory) {
-        long at = memory.mismatch(piece(step, (int) memory.byteSize(), false));
+        long at = memory.mismatch(patternSlice(step, (int) memory.byteSize(), false));
         return at < 0 ? null : "byte %d of %d was wrong".formatted(at, memory.byteSize());
     }
 

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,6 +21,7 @@ class ExecShellTest {
     @TempDir
     Path folder;
 
+    @Tag("slow")
     @Test
     void theWatchdogSparesASilentRankThatRunsAndSaysWhyItKillsAnyOther() throws Exception {
         Path jvm = Files.writeString(

@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -75,6 +76,7 @@ class LinePumpTest {
         assertEquals("sum: 42\ndone\n", screen.toString(UTF_8));
     }
 
+    @Tag("slow")
     @Test
     void aLineThatStaysOpenIsInterruptedAndThenWrittenWhole() throws Exception {
         try (Rank slow = new Rank();

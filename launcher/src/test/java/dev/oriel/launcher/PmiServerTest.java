@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.oriel.bootstrap.PmiChannel;
 import dev.oriel.ffm.libc.UnixSocket;
+import dev.oriel.ffm.pmi.PmiChannel;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.List;

@@ -6,8 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.oriel.Oriel;
 import dev.oriel.Settings;
 import dev.oriel.Window;
-import dev.oriel.runtime.StatusPage;
-import dev.oriel.runtime.StatusPage.Figure;
+import dev.oriel.tools.StatusPage;
+import dev.oriel.tools.StatusPage.Figure;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -35,7 +35,7 @@ class TopTest {
                 window.signal(1, 0);
 
                 assertTrue(
-                        rows.get(1).matches(".* 0/2 .* tcp:1 +[\\d.]+ .* 1  lock +\\[stopped for 60 s] -"),
+                        rows.get(1).matches(".* 0/2 .* tcp:1 +[\\d.]+ .* 1  lock +\\[suspended for 60 s] -"),
                         rows.get(1));
                 assertTrue(rows.get(2).matches(".* 1/2 .* tcp:1 .* lock .*a signal \\(rank 0\\), \\d+ s"), rows.get(2));
             }

@@ -2,8 +2,8 @@ package dev.oriel.rdma;
 
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
 import dev.oriel.ffm.verbs.WorkRequests;
@@ -11,7 +11,7 @@ import dev.oriel.transport.TransportContext;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** A rank's open card, and all that its links share. */
+/** A rank's open NIC, and all that its links share. */
 final class Adapter {
     /** With {@link SendQueue#DEPTH} and the gather entries, this keeps an mlx5 send queue at 64 KiB. */
     static final int INLINE_BYTES = 220;
@@ -19,9 +19,10 @@ final class Adapter {
     final LocalPort port;
     final MemlockLimit memlock;
     final HostFiles files;
-    final Card card;
+    final Nic nic;
     final Connector connector;
     final WorkRequests requests;
+    final Blocks blocks = new Blocks();
     final Completions completions;
     final MemoryRegions regions;
     final BufferPool buffers;
@@ -45,13 +46,13 @@ final class Adapter {
         completionCapacity = sizes.completions();
         budget = new CompletionBudget(sizes.budget());
         try {
-            card = verbs.open(port.device().name(), completionCapacity, sizes.receiveBuffers());
+            nic = verbs.open(port.device().name(), completionCapacity, sizes.receiveBuffers());
         } catch (Errno e) {
             throw memlock.explain("create its queues", e);
         }
         arena = Arena.ofShared();
-        regions = new MemoryRegions(card, memlock, KeyOrdering.of(context.settings(), files));
-        connector = new Connector(card, port);
+        regions = new MemoryRegions(nic, memlock, KeyOrdering.of(context.settings(), files));
+        connector = new Connector(nic, port);
         try {
             requests = new WorkRequests(arena);
             completions = new Completions(arena);
@@ -64,14 +65,14 @@ final class Adapter {
         }
     }
 
-    /** Takes fewer where other ranks share the process, and with it the limit. */
+    /** Pins fewer buffers if the memlock limit is partly used, as it is when ranks share a process. */
     private BufferPool pinBuffers(QueueSizes wanted) {
         MemorySegment memory = arena.allocate(BufferPool.offsetOf(wanted.buffers()), 4096);
         QueueSizes sizes = wanted;
         while (true) {
             try {
                 return new BufferPool(
-                        card, regions, memory.asSlice(0, BufferPool.offsetOf(sizes.buffers())), sizes.stagingBuffers());
+                        nic, regions, memory.asSlice(0, BufferPool.offsetOf(sizes.buffers())), sizes.stagingBuffers());
             } catch (OutOfResourcesException e) {
                 sizes = sizes.halved().orElseThrow(() -> e);
             }
@@ -83,14 +84,14 @@ final class Adapter {
     }
 
     QueuePair createQueuePair() {
-        return card.createQueuePair(
+        return nic.createQueuePair(
                 port.port().number(), port.partitionIndex(), SendQueue.DEPTH, gatherEntries(), INLINE_BYTES);
     }
 
-    /** Comes after the last queue pair is destroyed. */
+    /** Call this after the last queue pair is destroyed. */
     void close() {
         regions.close();
-        card.close();
+        nic.close();
         arena.close();
     }
 }

@@ -1,6 +1,6 @@
 package dev.oriel.rdma;
 
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.transport.Link;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
@@ -9,17 +9,17 @@ import org.agrona.BitUtil;
 /** The pinned buffers, each the size of a fragment: the first for staging, the rest in the shared receive queue. */
 final class BufferPool {
     final MemorySegment memory;
-    final int localKey;
+    final int lkey;
 
-    private final Card card;
+    private final Nic nic;
     private final int[] free;
     private final int[] users;
     private int freeCount;
 
-    BufferPool(Card card, MemoryRegions regions, MemorySegment memory, int stagingBuffers) {
-        this.card = card;
+    BufferPool(Nic nic, MemoryRegions regions, MemorySegment memory, int stagingBuffers) {
+        this.nic = nic;
         this.memory = memory;
-        localKey = regions.pinForGood(memory, Card.Access.NONE).localKey();
+        lkey = regions.pinForGood(memory, Nic.Access.NONE).lkey();
         int count = (int) (memory.byteSize() / Link.FRAGMENT_BYTES);
         freeCount = stagingBuffers;
         free = IntStream.range(0, freeCount).toArray();
@@ -41,7 +41,7 @@ final class BufferPool {
     }
 
     void postReceive(int buffer) {
-        card.postReceive(~buffer, memory.address() + offsetOf(buffer), Link.FRAGMENT_BYTES, localKey);
+        nic.postReceive(~buffer, memory.address() + offsetOf(buffer), Link.FRAGMENT_BYTES, lkey);
     }
 
     /** One link's part of the staging buffers. Small transfers share a buffer. */
@@ -61,7 +61,7 @@ final class BufferPool {
             if (current >= 0 && usedBytes + bytes <= Link.FRAGMENT_BYTES) {
                 return offsetOf(current) + usedBytes;
             }
-            // No link takes more than it leaves, so that a few stalled peers cannot starve the others.
+            // A link never holds more buffers than are left free, so a few stalled peers cannot starve the others.
             return held < freeCount ? offsetOf(free[freeCount - 1]) : NONE;
         }
 

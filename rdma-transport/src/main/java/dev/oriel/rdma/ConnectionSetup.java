@@ -17,7 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sets up one connection by notes. Both ends take the same steps, so it does not matter which begins.
+ * Sets up one connection by <i>notes</i>, which are short messages over TCP. Both ends take the same steps, so it does
+ * not matter which begins.
  *
  * <ol>
  *   <li>{@code HELLO} carries a new queue pair's endpoint.
@@ -25,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code PROVEN} says that a read of the other's probe region came back right; {@code FAILED}, that it will not.
  * </ol>
  *
- * <p>An end that has said {@code PROVEN} leaves the verdict to the other, so the two cannot disagree. A silent peer is
- * for the engine's heartbeats to judge.
+ * <p>An end that has said {@code PROVEN} lets the other decide whether the link opens, so the two cannot disagree. A
+ * silent peer is for the engine's heartbeats to judge.
  */
 final class ConnectionSetup {
     private static final byte HELLO = 0;
@@ -34,7 +35,7 @@ final class ConnectionSetup {
     private static final byte PROVEN = 2;
     private static final byte FAILED = 3;
 
-    /** At three bytes each, these fit a note. */
+    /** A character takes at most three bytes, so this many fit in a note. */
     private static final int MAX_CAUSE_CHARS = 340;
 
     private final Adapter adapter;
@@ -79,7 +80,7 @@ final class ConnectionSetup {
         advance();
     }
 
-    /** A fragment says so too, and may outrun the note. */
+    /** A fragment from the peer also shows this, and may arrive before the note. */
     void onProvenByPeer() {
         isProvenByPeer = true;
         concludeIfAgreed();
@@ -124,7 +125,7 @@ final class ConnectionSetup {
                 > Setting.CONNECT_TIMEOUT.in(context.settings()).toNanos();
     }
 
-    /** Takes a failure of the queue pair. */
+    /** Handles a failure of the queue pair. If only the second read of the probe failed, the MTU is to blame. */
     void onFailure(String cause) {
         if (isProbing && !isProven && requireNonNull(queue).completed() == 1) {
             int mtuBytes = 128
@@ -150,7 +151,7 @@ final class ConnectionSetup {
         link.endAsUnusable(text);
     }
 
-    /** Names both ends. */
+    /** Describes a failure, and names both ends of the link. */
     String describe(String cause) {
         String from = own == null ? adapter.port.toString() : "%s (%s)".formatted(adapter.port, own);
         if (rank == context.rank()) {

@@ -1,6 +1,6 @@
 package dev.oriel.rdma;
 
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.QueuePair;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class Connector {
     private static final int MAX_THREADS = 16;
 
-    private final Card card;
+    private final Nic nic;
     private final boolean mayBlock;
     private @Nullable ThreadPoolExecutor threads;
 
-    Connector(Card card, LocalPort port) {
-        this.card = card;
+    Connector(Nic nic, LocalPort port) {
+        this.nic = nic;
         mayBlock = port.port().isEthernet();
     }
 
-    /** Makes one attempt, whose end wakes the card's sleeper. The queue pair must outlive it. */
+    /** Makes one attempt, and wakes the thread that waits on the NIC when it ends. The queue pair must outlive it. */
     CompletableFuture<Void> connect(QueuePair pair, QueuePair.Path path) {
         Executor executor = mayBlock ? this::runAside : Runnable::run;
         CompletableFuture<Void> attempt = new CompletableFuture<>();
@@ -55,7 +55,7 @@ final class Connector {
         try {
             threads.execute(() -> {
                 attempt.run();
-                card.wake();
+                nic.wake();
             });
         } catch (OutOfMemoryError noThread) {
             attempt.run();

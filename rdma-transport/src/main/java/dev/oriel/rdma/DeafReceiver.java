@@ -1,11 +1,12 @@
 package dev.oriel.rdma;
 
-import dev.oriel.transport.Landing;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
+import dev.oriel.transport.ZeroCopyDestination;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Stands in for the engine before it starts and after it stops. Keeps only the cause of a failure. */
+/** The receiver while the transport opens and closes, when there is no engine. It keeps only the cause of a failure. */
 final class DeafReceiver implements Receiver {
     @Nullable
     String failure;
@@ -16,10 +17,10 @@ final class DeafReceiver implements Receiver {
     }
 
     @Override
-    public void onPayloadStart(int rank, long bytes, Landing landing) {}
+    public void onZeroCopyStart(int rank, long bytes, ZeroCopyDestination destination) {}
 
     @Override
-    public void onPayloadEnd(int rank, boolean intact) {}
+    public void onZeroCopyEnd(int rank, boolean intact) {}
 
     @Override
     public void onUnusable(int rank, String cause) {
@@ -27,7 +28,7 @@ final class DeafReceiver implements Receiver {
     }
 
     @Override
-    public void onLinkLost(int rank, String cause) {
+    public void onLinkLost(int rank, LinkLoss evidence, String cause) {
         failure = cause;
     }
 }

@@ -22,7 +22,8 @@ record Endpoint(
         int mtu,
         int readsInFlight,
         int maxMessageBytes,
-        boolean hasOnlyRelaxedKeys,
+        boolean hasRelaxedOrdering,
+        boolean hasOnlyRelaxedRkeys,
         long probeAddress,
         int probeKey,
         long probeSeed) {
@@ -48,9 +49,10 @@ record Endpoint(
                 local.mtu(),
                 Math.min(local.device().maxReadsInFlight(), MAX_READS_IN_FLIGHT),
                 maxMessageBytes(local),
-                regions.hasOnlyRelaxedKeys(),
+                regions.hasRelaxedOrdering(),
+                regions.hasOnlyRelaxedRkeys(),
                 probe.address(),
-                probe.remoteKey(),
+                probe.rkey(),
                 probe.seed());
     }
 
@@ -70,6 +72,7 @@ record Endpoint(
                 in.getInt(),
                 in.getInt(),
                 in.get() != 0,
+                in.get() != 0,
                 in.getLong(),
                 in.getInt(),
                 in.getLong());
@@ -88,7 +91,8 @@ record Endpoint(
                 .putInt(mtu)
                 .putInt(readsInFlight)
                 .putInt(maxMessageBytes)
-                .put((byte) (hasOnlyRelaxedKeys ? 1 : 0))
+                .put((byte) (hasRelaxedOrdering ? 1 : 0))
+                .put((byte) (hasOnlyRelaxedRkeys ? 1 : 0))
                 .putLong(probeAddress)
                 .putInt(probeKey)
                 .putLong(probeSeed);

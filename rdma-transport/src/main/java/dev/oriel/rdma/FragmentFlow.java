@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The fragments of one connection, in both directions. Every send carries, as immediate data, the number of fragments
  * that this end has consumed; so neither end is ever more than {@link #CREDITS} ahead of the other.
  *
- * <p>What the receiver does not take at once is copied aside: the receive buffers are all peers' and go back at once.
+ * <p>What the receiver does not take at once is copied aside, since all peers share the receive buffers.
  */
 final class FragmentFlow {
     static final int CREDITS = 16;
@@ -50,7 +50,7 @@ final class FragmentFlow {
 
     void send(int bytes) {
         beginSend();
-        adapter.requests.gather(adapter.buffers.memory.address() + claim, bytes, adapter.buffers.localKey);
+        adapter.requests.gather(adapter.buffers.memory.address() + claim, bytes, adapter.buffers.lkey);
         if (bytes <= queue.pair.inlineBytes()) {
             queue.post(WorkRequests.INLINE);
             dropClaim();
@@ -107,8 +107,8 @@ final class FragmentFlow {
         return waiting > 0;
     }
 
-    /** Offers the oldest waiting fragment again, and says whether the receiver took any of it. */
-    boolean offerWaiting(Receiver receiver) {
+    /** Delivers the oldest waiting fragment again, and says whether the receiver took any of it. */
+    boolean deliverWaiting(Receiver receiver) {
         WaitingFragment first = requireNonNull(oldest);
         int taken = receiver.onFragment(rank, first.memory, first.start, first.end - first.start);
         first.start += taken;

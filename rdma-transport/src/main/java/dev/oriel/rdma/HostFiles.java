@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What sysfs and procfs say of a host's cards, and verbs does not. A file that is missing counts as empty. */
+/** What sysfs and procfs say of a host's NICs, and verbs does not. A file that is missing counts as empty. */
 record HostFiles(Path root) {
     static final HostFiles OF_THIS_HOST = new HostFiles(Path.of("/"));
 
@@ -27,7 +27,7 @@ record HostFiles(Path root) {
         return rate.matches() ? Double.parseDouble(rate.group(1)) : 0;
     }
 
-    /** The processors on the card's side of the host; none if that is not known. */
+    /** The processors on the NIC's side of the host; none if that is not known. */
     BitSet nearCpus(String device) {
         String[] words = firstLine(device, "device/local_cpus").split(",", -1);
         BitSet cpus = new BitSet();

@@ -1,12 +1,12 @@
 package dev.oriel.rdma;
 
 import dev.oriel.Settings;
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.settings.Setting;
 
 /**
- * Which memory keys have relaxed ordering. Oriel relies on no order among writes, so only those for atomics and
- * flushes are strict; and those too are relaxed on a card that makes no other kind.
+ * Which registrations have relaxed ordering. Oriel relies on no order among writes, so only the memory for atomics and
+ * flushes needs strict rkeys. On a NIC that refuses strict rkeys, all are relaxed, and {@link Ordering} compensates.
  */
 enum KeyOrdering {
     STRICT,
@@ -14,7 +14,7 @@ enum KeyOrdering {
     RELAXED_FOR_DATA,
     RELAXED;
 
-    /** On EPYC, strict keys cost a quarter of a fast card's bandwidth. */
+    /** On EPYC, strict rkeys cost a quarter of a fast NIC's bandwidth. */
     static KeyOrdering of(Settings settings, HostFiles files) {
         return Setting.RDMA_RELAXED_ORDERING
                 .in(settings)
@@ -22,8 +22,8 @@ enum KeyOrdering {
                 .orElseGet(() -> files.hasEpycProcessor() ? RELAXED_FOR_DATA : STRICT_UNLESS_REFUSED);
     }
 
-    boolean relaxes(Card.Access remote) {
+    boolean relaxes(Nic.Access remote) {
         return this == RELAXED
-                || (this == RELAXED_FOR_DATA && (remote == Card.Access.NONE || remote == Card.Access.READ_WRITE));
+                || (this == RELAXED_FOR_DATA && (remote == Nic.Access.NONE || remote == Nic.Access.READ_WRITE));
     }
 }

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A rank's links: by rank, by queue pair, those that need a turn in every poll, and those on their way out. */
+/** A rank's links: by rank, by queue pair, those that need a turn in every poll, and those that are closed. */
 final class LinkTable {
     /** Soft-RoCE may never say that a queue pair is drained. */
     private static final int TICKS_TO_DRAIN = 3;
@@ -96,7 +96,7 @@ final class LinkTable {
         }
     }
 
-    /** Whether a link has broken, and the receiver has yet to hear. */
+    /** Whether a link has broken and the receiver has not been told yet. */
     boolean haveLoss() {
         for (int i = 0; i < attended.size(); i++) {
             if (attended.get(i).isLost()) {

@@ -37,7 +37,7 @@ record LocalPort(
         return !port.isEthernet() || !gid.isLinkLocal();
     }
 
-    /** How many of these processors are on the card's side of the host. */
+    /** How many of these processors are on the NIC's side of the host. */
     long countNear(BitSet cpus) {
         return nearCpus.isEmpty()
                 ? cpus.cardinality()

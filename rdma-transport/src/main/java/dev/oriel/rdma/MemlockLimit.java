@@ -4,7 +4,7 @@ import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
 
-/** Explains why a card refused something. Queues and registered memory alike count against RLIMIT_MEMLOCK. */
+/** Explains why a NIC refused something. Queues and registered memory alike count against RLIMIT_MEMLOCK. */
 record MemlockLimit(LocalPort port, long lockableBytes) {
     static final String CURE = "raise it with 'ulimit -l unlimited', or with memlock in /etc/security/limits.conf"
             + " (LimitMEMLOCK for a systemd service such as slurmd)";
@@ -30,7 +30,7 @@ record MemlockLimit(LocalPort port, long lockableBytes) {
         }
         return new OutOfResourcesException(
                 lockableBytes == Long.MAX_VALUE
-                        ? failure + "; RLIMIT_MEMLOCK is unlimited, so the host or the card is out of memory"
+                        ? failure + "; RLIMIT_MEMLOCK is unlimited, so the host or the NIC is out of memory"
                         : "%s: RLIMIT_MEMLOCK is %s; %s".formatted(failure, size(lockableBytes), CURE),
                 error);
     }

@@ -2,7 +2,7 @@ package dev.oriel.rdma;
 
 import dev.oriel.OrielException;
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.transport.Region;
 import dev.oriel.transport.UnpinnableMemoryException;
 import java.lang.foreign.MemorySegment;
@@ -14,33 +14,33 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A card's registered memory, found by address. Regions may overlap.
+ * A NIC's registered memory, found by address. Regions may overlap.
  *
  * <p>Pinning a gigabyte takes long, so any thread may register and deregister while others post. Those only read the
  * index, which is replaced whole.
  */
 final class MemoryRegions {
-    private final Card card;
+    private final Nic nic;
     private final MemlockLimit memlock;
-    private final Set<Card.Registration> registrations = ConcurrentHashMap.newKeySet();
+    private final Set<Nic.Registration> registrations = ConcurrentHashMap.newKeySet();
 
-    /** Held for reading during each call to the card, and for writing to close. */
+    /** Held for reading during each call to the NIC, and for writing to close. */
     private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
 
     private boolean closed;
     private volatile KeyOrdering ordering;
     private volatile Index usable = new Index(new Pinned[0]);
 
-    MemoryRegions(Card card, MemlockLimit memlock, KeyOrdering ordering) {
+    MemoryRegions(Nic nic, MemlockLimit memlock, KeyOrdering ordering) {
         this.ordering = ordering;
-        this.card = card;
+        this.nic = nic;
         this.memlock = memlock;
     }
 
     /** Registers the transport's own memory, until {@link #close}. */
-    Card.Registration pinForGood(MemorySegment memory, Card.Access remote) {
+    Nic.Registration pinForGood(MemorySegment memory, Nic.Access remote) {
         try {
-            Card.Registration registration = pin(memory, remote);
+            Nic.Registration registration = pin(memory, remote);
             registrations.add(registration);
             return registration;
         } catch (Errno e) {
@@ -51,10 +51,10 @@ final class MemoryRegions {
         }
     }
 
-    private Card.Registration pin(MemorySegment memory, Card.Access remote) {
+    private Nic.Registration pin(MemorySegment memory, Nic.Access remote) {
         boolean relaxed = ordering.relaxes(remote);
         try {
-            return card.register(memory.address(), memory.byteSize(), remote, relaxed);
+            return nic.register(memory.address(), memory.byteSize(), remote, relaxed);
         } catch (Errno e) {
             if (relaxed || MemlockLimit.isShortage(e) || e.code() == Errno.EFAULT) {
                 throw e;
@@ -65,23 +65,23 @@ final class MemoryRegions {
                                 .formatted(memlock.port(), e.getMessage()),
                         e);
             }
-            Card.Registration registration = card.register(memory.address(), memory.byteSize(), remote, true);
+            Nic.Registration registration = nic.register(memory.address(), memory.byteSize(), remote, true);
             ordering = KeyOrdering.RELAXED;
             return registration;
         }
     }
 
     boolean hasRelaxedOrdering() {
-        return ordering.relaxes(Card.Access.READ_WRITE);
+        return ordering.relaxes(Nic.Access.READ_WRITE);
     }
 
-    boolean hasOnlyRelaxedKeys() {
+    boolean hasOnlyRelaxedRkeys() {
         return ordering == KeyOrdering.RELAXED;
     }
 
-    /** Returns null once the card is closed. */
+    /** Returns null once the NIC is closed. */
     @Nullable
-    Region register(MemorySegment memory, Card.Access remote) {
+    Region register(MemorySegment memory, Nic.Access remote) {
         lifetime.readLock().lock();
         try {
             return closed ? null : publish(memory, pinForGood(memory, remote));
@@ -90,7 +90,7 @@ final class MemoryRegions {
         }
     }
 
-    private synchronized Region publish(MemorySegment memory, Card.Registration registration) {
+    private synchronized Region publish(MemorySegment memory, Nic.Registration registration) {
         try {
             Pinned region = new Pinned(memory, registration);
             usable = usable.with(region);
@@ -105,7 +105,7 @@ final class MemoryRegions {
         usable = usable.without(region);
     }
 
-    private void deregister(Card.Registration registration) {
+    private void deregister(Nic.Registration registration) {
         lifetime.readLock().lock();
         try {
             if (registrations.remove(registration)) {
@@ -136,7 +136,7 @@ final class MemoryRegions {
     private static final class Index {
         private final Pinned[] regions;
 
-        /** The furthest end of each region and those before it, at which a search can stop. */
+        /** For each region, the furthest end of it and all before it. A backward search stops when this is too low. */
         private final long[] reach;
 
         Index(Pinned[] regions) {
@@ -192,32 +192,37 @@ final class MemoryRegions {
 
     /** A caller's registered memory. */
     final class Pinned implements Region {
-        final int localKey;
+        final int lkey;
 
-        /** The outstanding operations that use it as their local memory. Guarded by the engine's lock. */
+        /** Counts the requests and callers that use it as local memory. The engine's lock guards it. */
         int operations;
 
-        private final Card.Registration registration;
-        private final int remoteKey;
+        private final Nic.Registration registration;
+        private final int rkey;
         private final long start;
         private final long end;
 
-        private Pinned(MemorySegment memory, Card.Registration registration) {
+        private Pinned(MemorySegment memory, Nic.Registration registration) {
             this.registration = registration;
-            localKey = registration.localKey();
-            remoteKey = registration.remoteKey();
+            lkey = registration.lkey();
+            rkey = registration.rkey();
             start = memory.address();
             end = start + memory.byteSize();
         }
 
         @Override
-        public int key() {
-            return remoteKey;
+        public int rkey() {
+            return rkey;
         }
 
         @Override
         public void retire() {
             withdraw(this);
+        }
+
+        @Override
+        public void release() {
+            operations--;
         }
 
         @Override

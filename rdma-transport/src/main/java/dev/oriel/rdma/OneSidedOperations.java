@@ -3,15 +3,16 @@ package dev.oriel.rdma;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.ffm.verbs.WorkRequests;
-import dev.oriel.transport.Blocks;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the writes, reads and atomics of one connection into work requests, in the order that a link promises. */
+/** Turns the writes, reads and atomics of one connection into work requests. */
 final class OneSidedOperations {
+    final Ordering ordering;
+
     private final Adapter adapter;
     private final TransportContext context;
     private final SendQueue queue;
@@ -20,30 +21,25 @@ final class OneSidedOperations {
     private final BufferPool buffers;
     private final int inlineBytes;
     private final int maxMessageBytes;
-    /** Whether something that changes the peer's memory has no read behind it. */
-    private boolean needsFlush;
-    /** Whether there has been a write since the last fragment or atomic. */
-    private boolean hasWritten;
-    /** The position of the last atomic, or 0 if a fence follows it. */
-    private long lastAtomic;
 
     OneSidedOperations(Adapter adapter, TransportContext context, SendQueue queue, Endpoint peer) {
         this.adapter = adapter;
         this.context = context;
         this.queue = queue;
         this.peer = peer;
+        ordering = new Ordering(adapter, queue, peer);
         requests = adapter.requests;
         buffers = adapter.buffers;
         inlineBytes = queue.pair.inlineBytes();
         maxMessageBytes = Math.min(Endpoint.maxMessageBytes(adapter.port), peer.maxMessageBytes());
     }
 
-    long write(MemorySegment source, long offset, long bytes, long address, int key) {
-        if (bytes == 0 || queue.room() <= 0) {
+    long write(MemorySegment source, long offset, long bytes, long address, int rkey) {
+        if (bytes == 0 || !ordering.admitsWrite() || queue.room() <= 0) {
             return 0;
         }
         if (bytes > inlineBytes) {
-            return transfer(WorkRequests.WRITE, source, offset, bytes, address, key, null);
+            return transfer(WorkRequests.WRITE, source, offset, bytes, address, rkey, null);
         }
         if (bytes == Long.BYTES) {
             adapter.inlineData.set(JAVA_LONG_UNALIGNED, 0, source.get(JAVA_LONG_UNALIGNED, offset));
@@ -52,19 +48,19 @@ final class OneSidedOperations {
         }
         requests.begin();
         requests.gather(adapter.inlineData.address(), (int) bytes, 0);
-        requests.transfer(WorkRequests.WRITE, address, key);
+        requests.transfer(WorkRequests.WRITE, address, rkey);
         queue.postInlineQuietly();
         notePosted(WorkRequests.WRITE);
         return bytes;
     }
 
-    long read(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
+    long read(MemorySegment destination, long offset, long bytes, long address, int rkey, BufferOwner owner) {
         // An empty read crashes some versions of Soft-RoCE.
         if (bytes == 0 || queue.room() <= 0) {
             return 0;
         }
-        followAtomics();
-        return transfer(WorkRequests.READ, destination, offset, bytes, address, key, owner);
+        ordering.beforeRead();
+        return transfer(WorkRequests.READ, destination, offset, bytes, address, rkey, owner);
     }
 
     private long transfer(
@@ -73,14 +69,14 @@ final class OneSidedOperations {
             long offset,
             long bytes,
             long address,
-            int key,
+            int rkey,
             @Nullable BufferOwner owner) {
         int taken = (int) Math.min(bytes, maxMessageBytes);
         MemoryRegions.Pinned region = adapter.regions.find(local, offset, taken);
         requests.begin();
-        requests.transfer(opcode, address, key);
+        requests.transfer(opcode, address, rkey);
         if (region != null) {
-            requests.gather(local.address() + offset, taken, region.localKey);
+            requests.gather(local.address() + offset, taken, region.lkey);
             postInPlace(opcode, region);
             return taken;
         }
@@ -89,20 +85,23 @@ final class OneSidedOperations {
         if (staged == BufferPool.Share.NONE) {
             return 0;
         }
-        requests.gather(buffers.memory.address() + staged, taken, buffers.localKey);
+        requests.gather(buffers.memory.address() + staged, taken, buffers.lkey);
         postStaged(opcode, staged, local, offset, 0, taken, 1, owner);
         return taken;
     }
 
     /** Blocks that are adjacent at the peer share a request, as a gather list or as one run of a staging buffer. */
-    long transfer(int opcode, MemorySegment local, Blocks blocks, int key, @Nullable BufferOwner owner) {
+    long transfer(int opcode, MemorySegment local, Blocks blocks, int rkey, @Nullable BufferOwner owner) {
+        if (opcode == WorkRequests.WRITE && !ordering.admitsWrite()) {
+            return 0;
+        }
         int blockBytes = blocks.blockBytes;
         long chain = Math.min(queue.room(), WorkRequests.MAX_CHAIN);
         if (chain <= 0 || blocks.count == 0) {
             return 0;
         }
         if (opcode == WorkRequests.READ) {
-            followAtomics();
+            ordering.beforeRead();
         }
         boolean adjacent = blocks.remoteStrideBytes == blockBytes;
         int perRequest = adjacent ? Math.clamp(maxMessageBytes / blockBytes, 1, adapter.gatherEntries()) : 1;
@@ -112,7 +111,7 @@ final class OneSidedOperations {
                 adapter.regions.find(local, blocks.localOffset + Math.min(span, 0), Math.abs(span) + blockBytes);
         if (region != null) {
             long first = local.address() + blocks.localOffset;
-            describe(opcode, blocks, key, count, perRequest, first, blocks.localStrideBytes, region.localKey);
+            describe(opcode, blocks, rkey, count, perRequest, first, blocks.localStrideBytes, region.lkey);
             postInPlace(opcode, region);
             return count;
         }
@@ -125,42 +124,43 @@ final class OneSidedOperations {
         long first = buffers.memory.address() + staged;
         if (adjacent) {
             requests.begin();
-            requests.transfer(opcode, blocks.remoteAddress, key);
-            requests.gather(first, count * blockBytes, buffers.localKey);
+            requests.transfer(opcode, blocks.remoteAddress, rkey);
+            requests.gather(first, count * blockBytes, buffers.lkey);
         } else {
-            describe(opcode, blocks, key, count, 1, first, blockBytes, buffers.localKey);
+            describe(opcode, blocks, rkey, count, 1, first, blockBytes, buffers.lkey);
         }
         postStaged(opcode, staged, local, blocks.localOffset, blocks.localStrideBytes, blockBytes, count, owner);
         return count;
     }
 
     private void describe(
-            int opcode, Blocks blocks, int key, int count, int perRequest, long first, long strideBytes, int localKey) {
+            int opcode, Blocks blocks, int rkey, int count, int perRequest, long first, long strideBytes, int lkey) {
         requests.begin();
         for (int i = 0; i < count; i++) {
             if (i % perRequest == 0) {
                 if (i > 0) {
                     queue.chain();
                 }
-                requests.transfer(opcode, blocks.remoteAddress + i * blocks.remoteStrideBytes, key);
+                requests.transfer(opcode, blocks.remoteAddress + i * blocks.remoteStrideBytes, rkey);
             }
-            requests.gather(first + i * strideBytes, blocks.blockBytes, localKey);
+            requests.gather(first + i * strideBytes, blocks.blockBytes, lkey);
         }
     }
 
-    boolean fetchAdd(long address, int key, long addend, MemorySegment result) {
-        if (!tryBeginAtomic()) {
+    /** Without a result, the old value is dropped. */
+    boolean fetchAdd(long address, int rkey, long addend, @Nullable MemorySegment result) {
+        if (!tryBeginAtomic(result != null)) {
             return false;
         }
-        requests.fetchAdd(address, key, addend);
+        requests.fetchAdd(address, rkey, addend);
         return postAtomic(result);
     }
 
-    boolean compareSwap(long address, int key, long expected, long value, MemorySegment result) {
-        if (!tryBeginAtomic()) {
+    boolean compareSwap(long address, int rkey, long expected, long value, MemorySegment result) {
+        if (!tryBeginAtomic(true)) {
             return false;
         }
-        requests.compareSwap(address, key, expected, value);
+        requests.compareSwap(address, rkey, expected, value);
         return postAtomic(result);
     }
 
@@ -175,84 +175,39 @@ final class OneSidedOperations {
         queue.post(0);
         requests.begin();
         requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
-        requests.gather(buffers.memory.address() + staged, ProbeRegion.BYTES, buffers.localKey);
+        requests.gather(buffers.memory.address() + staged, ProbeRegion.BYTES, buffers.lkey);
         queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, ProbeRegion.BYTES, 1, null);
         return true;
     }
 
-    private boolean tryBeginAtomic() {
+    private boolean tryBeginAtomic(boolean fetches) {
         if (queue.room() < 2) {
             return false;
         }
-        followWrites();
+        ordering.beforeAtomic(fetches);
         requests.begin();
         return true;
     }
 
-    private boolean postAtomic(MemorySegment result) {
+    private boolean postAtomic(@Nullable MemorySegment result) {
         long staged = queue.staging.find(Long.BYTES);
         if (staged == BufferPool.Share.NONE) {
             return false;
         }
         queue.staging.take(staged, Long.BYTES);
-        requests.gather(buffers.memory.address() + staged, Long.BYTES, buffers.localKey);
+        requests.gather(buffers.memory.address() + staged, Long.BYTES, buffers.lkey);
         queue.postAndHold().keepStaged(staged).thenCopyTo(result, 0, 0, Long.BYTES, 1, null);
         queue.markBusy();
-        lastAtomic = queue.posted();
-        // The card may answer while the new value is still on its way to memory.
-        needsFlush = true;
+        ordering.afterAtomic();
         return true;
-    }
-
-    boolean flush() {
-        if (!needsFlush) {
-            return true;
-        }
-        if (queue.room() <= 0) {
-            return false;
-        }
-        postFlush();
-        return true;
-    }
-
-    /** May take a slot. The store of an atomic that has answered is a write like any other. */
-    void prepareForFragment() {
-        hasWritten |= needsFlush;
-        followWrites();
-    }
-
-    /**
-     * Keeps the next send or atomic behind earlier writes, which may take a slot. A card does that by itself, unless
-     * it has only relaxed keys. Then only the answer to a read shows that the writes are in memory.
-     */
-    private void followWrites() {
-        if (hasWritten && peer.hasOnlyRelaxedKeys()) {
-            if (needsFlush) {
-                postFlush();
-            }
-            queue.fenceNext();
-        }
-        hasWritten = false;
-    }
-
-    /** Keeps the next read behind earlier atomics. It can pass them where the peer's card uses PCIe's atomics. */
-    private void followAtomics() {
-        if (queue.completed() < lastAtomic) {
-            queue.fenceNext();
-            lastAtomic = 0;
-        }
-    }
-
-    private void postFlush() {
-        followAtomics();
-        adapter.probe.describeDiscardedRead(requests, peer);
-        queue.post(0);
-        needsFlush = false;
     }
 
     private void notePosted(int opcode) {
-        needsFlush = opcode == WorkRequests.WRITE;
-        hasWritten |= needsFlush;
+        if (opcode == WorkRequests.WRITE) {
+            ordering.afterWrite();
+        } else {
+            ordering.afterRead();
+        }
     }
 
     /** Takes staging room for the blocks, and packs them into it if they are to be written. */

@@ -1,6 +1,6 @@
 package dev.oriel.rdma;
 
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.transport.BufferOwner;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ final class OutstandingRequest {
 
     /** Asks that the staged bytes be spread over evenly spaced blocks of a segment. */
     void thenCopyTo(
-            MemorySegment destination,
+            @Nullable MemorySegment destination,
             long offset,
             long strideBytes,
             int blockBytes,
@@ -62,7 +62,7 @@ final class OutstandingRequest {
 
     void release(BufferPool.Share share) {
         if (region != null) {
-            region.operations--;
+            region.release();
             region = null;
         }
         if (staged != BufferPool.Share.NONE) {

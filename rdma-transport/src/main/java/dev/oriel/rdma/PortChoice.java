@@ -11,12 +11,12 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
- * Shares a host's best ports among its ranks: each takes the nearest, and of those the one that the fewest ranks before
- * it took. Every rank works out the same plan by itself.
+ * Divides a host's best ports among its ranks: each takes the nearest, and of those the one that the fewest ranks
+ * before it took. Every rank works out the same plan by itself.
  *
  * <p>A rank has one port, so all ports in use must reach each other. Ports that are equally good may be on separate
- * fabrics, which {@link PortTrial} finds out. Hosts are taken to be cabled alike, so it does that within the host: a port
- * that cannot reach the first by name is left out.
+ * fabrics, which {@link PortTrial} finds out. Hosts are taken to be cabled alike, so it does that within the host: a
+ * port that cannot reach the first one is left out.
  */
 final class PortChoice {
     /** A port, and why a rank takes it. */

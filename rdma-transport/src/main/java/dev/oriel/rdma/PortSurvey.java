@@ -25,7 +25,9 @@ final class PortSurvey {
             .thenComparing(gid -> !gid.isIpv4())
             .thenComparing(Gid::isLinkLocal);
 
-    /** Ports that are equal by this are equally good. An Ethernet port beside InfiniBand is usually for other traffic. */
+    /**
+     * Ports that are equal by this are equally good. An Ethernet port beside InfiniBand is usually for other traffic.
+     */
     static final Comparator<LocalPort> BEST_PORT_FIRST = Comparator.comparing(
                     (LocalPort local) -> !local.isConfigured())
             .thenComparingDouble(local -> -local.gigabitsPerSecond())

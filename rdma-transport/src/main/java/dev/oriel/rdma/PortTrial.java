@@ -6,9 +6,9 @@ import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
 import dev.oriel.ffm.verbs.Gid;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
 import dev.oriel.ffm.verbs.WorkRequests;
@@ -30,16 +30,16 @@ import org.jspecify.annotations.Nullable;
  * say that they are on one network, so they are tried only if the ranks of this host must use them among themselves.
  */
 record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
-    /** The two are a switch or two apart, so silence means much sooner than usual that there is no way. */
+    /** The ports are at most a few switches apart, so a short timeout is enough. */
     private static final String TIMEOUT = "50ms";
 
     private static final long PATIENCE_NANOS = 2_000_000_000L;
 
-    /** Returns why they do not connect, if so. */
+    /** Returns why the two ports cannot connect, or nothing if they can. */
     Optional<String> obstacleBetween(LocalPort from, LocalPort to) {
-        boolean localRanksUseCards = Setting.TRANSPORT.in(settings).equals(Optional.of(Route.RDMA))
+        boolean localRanksUseNics = Setting.TRANSPORT.in(settings).equals(Optional.of(Route.RDMA))
                 || !Setting.VIRTUAL_HOSTS.in(settings).isEmpty();
-        if (!localRanksUseCards && areInOneSubnet(from.gid(), to.gid())) {
+        if (!localRanksUseNics && areInOneSubnet(from.gid(), to.gid())) {
             return Optional.empty();
         }
         try (Arena arena = Arena.ofConfined();
@@ -83,21 +83,21 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
 
     private final class End implements AutoCloseable {
         private final LocalPort port;
-        private final Card card;
+        private final Nic nic;
         private final MemoryRegions regions;
         private @Nullable ProbeRegion probe;
         private @Nullable QueuePair pair;
 
         End(LocalPort port) {
             this.port = port;
-            card = verbs.open(port.device().name(), 3, 1);
+            nic = verbs.open(port.device().name(), 3, 1);
             regions = new MemoryRegions(
-                    card, new MemlockLimit(port, verbs.lockableBytes()), KeyOrdering.of(settings, files));
+                    nic, new MemlockLimit(port, verbs.lockableBytes()), KeyOrdering.of(settings, files));
         }
 
         Endpoint prepare(Arena arena) {
             probe = new ProbeRegion(regions, arena);
-            pair = card.createQueuePair(port.port().number(), port.partitionIndex(), 1, 1, 0);
+            pair = nic.createQueuePair(port.port().number(), port.partitionIndex(), 1, 1, 0);
             return Endpoint.of(port, regions, probe, pair);
         }
 
@@ -108,15 +108,13 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
             requireNonNull(pair).post(requests);
             Completions completions = new Completions(arena);
             for (long start = System.nanoTime();
-                    card.poll(completions) == 0;
+                    nic.poll(completions) == 0;
                     LockSupport.parkNanos(RdmaTransport.PAUSE_NANOS)) {
                 if (System.nanoTime() - start > PATIENCE_NANOS) {
                     return Optional.of("a read got no answer");
                 }
             }
-            return completions.isSuccess(0)
-                    ? Optional.empty()
-                    : Optional.of(card.describeStatus(completions.status(0)));
+            return completions.isSuccess(0) ? Optional.empty() : Optional.of(nic.describeStatus(completions.status(0)));
         }
 
         @Override
@@ -125,7 +123,7 @@ record PortTrial(Verbs verbs, HostFiles files, Settings settings) {
                 pair.destroy();
             }
             regions.close();
-            card.close();
+            nic.close();
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.oriel.rdma;
 
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.WorkRequests;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -12,12 +12,12 @@ final class ProbeRegion {
     static final int BYTES = 3 * 4096;
 
     private final MemorySegment memory;
-    private final Card.Registration registration;
+    private final Nic.Registration registration;
     private final long seed = new SplittableRandom().nextLong();
 
     ProbeRegion(MemoryRegions regions, Arena arena) {
         memory = arena.allocate(BYTES + Long.BYTES, Long.BYTES).copyFrom(contentsOf(seed));
-        registration = regions.pinForGood(memory, Card.Access.READ);
+        registration = regions.pinForGood(memory, Nic.Access.READ);
     }
 
     static MemorySegment contentsOf(long seed) {
@@ -30,18 +30,18 @@ final class ProbeRegion {
         return memory.address();
     }
 
-    int remoteKey() {
-        return registration.remoteKey();
+    int rkey() {
+        return registration.rkey();
     }
 
     long seed() {
         return seed;
     }
 
-    /** Begins a request that reads a word of the peer's into one that no one looks at. */
+    /** Begins a request that reads one word of the peer's probe region, and discards it. */
     void describeDiscardedRead(WorkRequests requests, Endpoint peer) {
         requests.begin();
         requests.transfer(WorkRequests.READ, peer.probeAddress(), peer.probeKey());
-        requests.gather(memory.address() + BYTES, Long.BYTES, registration.localKey());
+        requests.gather(memory.address() + BYTES, Long.BYTES, registration.lkey());
     }
 }

@@ -3,9 +3,9 @@ package dev.oriel.rdma;
 import dev.oriel.transport.Link;
 import java.util.Optional;
 
-/** How many buffers and completions a rank asks its card for. */
+/** How many buffers and completions a rank asks its NIC for. */
 record QueueSizes(int receiveBuffers, int stagingBuffers, int completions) {
-    /** With the least that is of use, a rank pins 384 KiB. */
+    /** The fewest buffers that work, which pin 384 KiB. */
     private static final int MIN_BUFFERS = 12;
 
     private static final int MAX_STAGING_BUFFERS = 64;
@@ -39,7 +39,7 @@ record QueueSizes(int receiveBuffers, int stagingBuffers, int completions) {
         return completions - receiveBuffers - 2 * stagingBuffers;
     }
 
-    /** For when the limit is shared, or partly used. Empty if there can be no fewer. */
+    /** Half as many buffers, for a memlock limit that is partly used. It is empty if there can be no fewer. */
     Optional<QueueSizes> halved() {
         if (buffers() <= MIN_BUFFERS) {
             return Optional.empty();

@@ -2,11 +2,12 @@ package dev.oriel.rdma;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.oriel.datatype.Run;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.WorkRequests;
-import dev.oriel.transport.Blocks;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
@@ -34,7 +35,7 @@ final class RdmaLink implements DirectLink {
     private State state = State.CONNECTING;
     private String cause = "";
 
-    // These two are null if the card refused a queue pair.
+    // These two are null if the NIC refused a queue pair.
     private @Nullable SendQueue queue;
     private @Nullable FragmentFlow fragments;
 
@@ -79,8 +80,10 @@ final class RdmaLink implements DirectLink {
     @Override
     public void send(int bytes) {
         if (operations != null) {
-            operations.prepareForFragment();
+            Ordering ordering = operations.ordering;
+            ordering.beforeSend();
             requireNonNull(fragments).send(bytes);
+            ordering.afterSend();
         }
     }
 
@@ -90,38 +93,73 @@ final class RdmaLink implements DirectLink {
     }
 
     @Override
-    public long tryWrite(MemorySegment source, long offset, long bytes, long address, int key) {
-        return operations == null ? 0 : operations.write(source, offset, bytes, address, key);
+    public long tryWrite(MemorySegment source, long offset, long bytes, long address, int rkey) {
+        return operations == null ? 0 : operations.write(source, offset, bytes, address, rkey);
     }
 
     @Override
-    public long tryRead(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner) {
-        return operations == null ? 0 : operations.read(destination, offset, bytes, address, key, owner);
+    public long tryRead(MemorySegment destination, long offset, long bytes, long address, int rkey, BufferOwner owner) {
+        return operations == null ? 0 : operations.read(destination, offset, bytes, address, rkey, owner);
     }
 
     @Override
-    public long tryWrite(MemorySegment source, Blocks blocks, int key) {
-        return operations == null ? 0 : operations.transfer(WorkRequests.WRITE, source, blocks, key, null);
+    public long tryMove(
+            boolean writes,
+            MemorySegment local,
+            Run localRun,
+            long address,
+            Run remoteRun,
+            int rkey,
+            BufferOwner owner) {
+        long blockBytes = Math.min(localRun.blockBytes, remoteRun.blockBytes);
+        if (blockBytes > Blocks.MAX_BLOCK_BYTES || (localRun.count == 1 && remoteRun.count == 1)) {
+            return writes
+                    ? tryWrite(local, localRun.offset, blockBytes, address + remoteRun.offset, rkey)
+                    : tryRead(local, localRun.offset, blockBytes, address + remoteRun.offset, rkey, owner);
+        }
+        Blocks blocks = adapter.blocks.pair(localRun, address, remoteRun);
+        return blockBytes * (writes ? tryWrite(local, blocks, rkey) : tryRead(local, blocks, rkey, owner));
+    }
+
+    /** Posts gather lists or chained requests, and returns how many whole blocks it took. */
+    long tryWrite(MemorySegment source, Blocks blocks, int rkey) {
+        return operations == null ? 0 : operations.transfer(WorkRequests.WRITE, source, blocks, rkey, null);
+    }
+
+    long tryRead(MemorySegment destination, Blocks blocks, int rkey, BufferOwner owner) {
+        return operations == null ? 0 : operations.transfer(WorkRequests.READ, destination, blocks, rkey, owner);
     }
 
     @Override
-    public long tryRead(MemorySegment destination, Blocks blocks, int key, BufferOwner owner) {
-        return operations == null ? 0 : operations.transfer(WorkRequests.READ, destination, blocks, key, owner);
+    public Atomic newAtomic() {
+        return new RdmaAtomic(this);
     }
 
     @Override
-    public boolean tryFetchAdd(long address, int key, long addend, MemorySegment result) {
-        return operations != null && operations.fetchAdd(address, key, addend, result);
+    public boolean tryAdd(long address, int rkey, long addend) {
+        return operations != null && operations.fetchAdd(address, rkey, addend, null);
     }
 
     @Override
-    public boolean tryCompareSwap(long address, int key, long expected, long value, MemorySegment result) {
-        return operations != null && operations.compareSwap(address, key, expected, value, result);
+    public boolean tryFetchAdd(long address, int rkey, long addend, MemorySegment result) {
+        return operations != null && operations.fetchAdd(address, rkey, addend, result);
+    }
+
+    @Override
+    public boolean tryCompareSwap(long address, int rkey, long expected, long value, MemorySegment result) {
+        return operations != null && operations.compareSwap(address, rkey, expected, value, result);
+    }
+
+    @Override
+    public void fence() {
+        if (operations != null) {
+            operations.ordering.fence();
+        }
     }
 
     @Override
     public boolean tryFlush() {
-        return operations != null && operations.flush();
+        return operations != null && operations.ordering.tryFlush();
     }
 
     @Override
@@ -224,11 +262,11 @@ final class RdmaLink implements DirectLink {
     /**
      * Does what no completion prompts, and returns the amount of work done.
      *
-     * @param mayReportLoss whether the completion queue was empty at the last poll, and the card was found healthy
+     * @param mayReportLoss whether the completion queue was empty at the last poll, and the NIC was found healthy
      */
     int attend(Receiver receiver, boolean mayReportLoss) {
         int work = 0;
-        while (hasWaitingFragments() && requireNonNull(fragments).offerWaiting(receiver)) {
+        while (hasWaitingFragments() && requireNonNull(fragments).deliverWaiting(receiver)) {
             work++;
         }
         switch (state) {
@@ -245,7 +283,7 @@ final class RdmaLink implements DirectLink {
             case LOST -> {
                 if (mayReportLoss && !hasWaitingFragments()) {
                     close();
-                    receiver.onLinkLost(rank, cause);
+                    receiver.onLinkLost(rank, LinkLoss.NIC_ERROR, cause);
                     work++;
                 }
             }

@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Opens RDMA on the port that falls to a rank, or else on the best one that can read its own memory. */
+/**
+ * Opens RDMA on the port that {@link PortChoice} gives a rank, or else on the best one that can read its own memory.
+ */
 public final class RdmaProvider implements TransportProvider {
     private final Verbs verbs;
     private final HostFiles files;

@@ -5,7 +5,6 @@ import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.NativeVerbs;
 import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.Verbs;
-import dev.oriel.transport.CardFacts;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -19,7 +18,7 @@ public final class RdmaReport {
     private RdmaReport() {}
 
     /**
-     * Lists cards, ports, GIDs and the memlock limit, the port that each rank would take, and what to change.
+     * Lists NICs, ports, GIDs and the memlock limit, the port that each rank would take, and what to change.
      *
      * @param cpusOfRanks gives the processors of each of so many ranks on this host
      * @param ranks how many to show; by default one for each usable port
@@ -91,7 +90,7 @@ public final class RdmaReport {
                         port.state(),
                         port.isEthernet() ? "Ethernet" : "InfiniBand, LID " + port.lid(),
                         "MTU " + port.mtuBytes(),
-                        gigabitsPerSecond == 0 ? "" : CardFacts.rate(gigabitsPerSecond)));
+                        gigabitsPerSecond == 0 ? "" : NicFacts.rate(gigabitsPerSecond)));
         port.gids().forEach(gid -> lines.add("    GID %d: %s".formatted(gid.index(), gid)));
     }
 

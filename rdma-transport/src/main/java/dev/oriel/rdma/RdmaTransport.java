@@ -3,10 +3,8 @@ package dev.oriel.rdma;
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Completions;
-import dev.oriel.transport.CardFacts;
-import dev.oriel.transport.DirectLink;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Region;
@@ -17,25 +15,25 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Polls a card, and hands its completions and events to the links. */
+/** Polls a NIC, and hands its completions and events to the links. */
 final class RdmaTransport implements DirectTransport {
-    /** Between polls while the transport opens and closes, when no engine does the waiting. */
+    /** The pause between polls while the transport opens and closes, when no engine does the waiting. */
     static final long PAUSE_NANOS = 10_000;
 
     private static final System.Logger LOG = System.getLogger("dev.oriel.rdma");
     private static final long CLOSE_NANOS = 2_000_000_000L;
 
     private final Adapter adapter;
-    private final Card card;
+    private final Nic nic;
     private final Completions completions;
     private final LinkTable links;
-    private final CardHealth health;
+    private final NicHealth health;
     private final int ownRank;
     private boolean hasAtomics;
     private boolean hasTicked;
     private boolean closed;
 
-    // The completions from the first up to the second are unhandled, if arm came across them or the heap ran out.
+    // The completions between these two indexes are unhandled. They remain after arm(), or if the heap ran out.
     private int nextCompletion;
     private int fetchedCompletions;
 
@@ -47,7 +45,7 @@ final class RdmaTransport implements DirectTransport {
             return transport;
         }
         try {
-            // The trial needs a key for atomics.
+            // The trial needs an rkey for atomics.
             transport.hasAtomics = true;
             transport.testItself(test -> transport.hasAtomics = test.atomicsWork());
             return transport;
@@ -73,21 +71,21 @@ final class RdmaTransport implements DirectTransport {
 
     private RdmaTransport(Adapter adapter, TransportContext context) {
         this.adapter = adapter;
-        card = adapter.card;
+        nic = adapter.nic;
         completions = adapter.completions;
         links = new LinkTable(adapter, context);
-        health = new CardHealth(adapter, links, context.settings());
+        health = new NicHealth(adapter, links, context.settings());
         ownRank = context.rank();
     }
 
-    /** Only says that this rank has a card: each connection has an address of its own, which goes by a note. */
+    /** Only says that this rank has a NIC: each connection has an address of its own, which goes by a note. */
     @Override
     public byte[] address() {
         return new byte[] {1};
     }
 
     @Override
-    public DirectLink connect(int rank) {
+    public RdmaLink connect(int rank) {
         return links.to(rank);
     }
 
@@ -97,18 +95,17 @@ final class RdmaTransport implements DirectTransport {
     }
 
     @Override
-    public @Nullable Region register(MemorySegment memory) {
-        return adapter.regions.register(memory, hasAtomics ? Card.Access.ALL : Card.Access.READ_WRITE);
+    public @Nullable Region register(MemorySegment memory, boolean forAtomics) {
+        return adapter.regions.register(memory, forAtomics && hasAtomics ? Nic.Access.ALL : Nic.Access.READ_WRITE);
     }
 
     @Override
-    public @Nullable Region registerWithoutAtomics(MemorySegment memory) {
-        return adapter.regions.register(memory, Card.Access.READ_WRITE);
-    }
-
-    @Override
-    public @Nullable Region regionOf(MemorySegment memory, long offset, long bytes) {
-        return adapter.regions.find(memory, offset, bytes);
+    public @Nullable Region hold(MemorySegment memory, long offset, long bytes) {
+        MemoryRegions.Pinned region = adapter.regions.find(memory, offset, bytes);
+        if (region != null) {
+            region.operations++;
+        }
+        return region;
     }
 
     @Override
@@ -116,15 +113,9 @@ final class RdmaTransport implements DirectTransport {
         return hasAtomics;
     }
 
-    @Override
-    public boolean hasRelaxedOrdering() {
-        return adapter.regions.hasRelaxedOrdering();
-    }
-
-    @Override
-    public CardFacts facts() {
+    NicFacts facts() {
         LocalPort local = adapter.port;
-        return new CardFacts(
+        return new NicFacts(
                 local.toString(),
                 adapter.files.model(local.device().name()),
                 adapter.files.firmware(local.device().name()),
@@ -134,7 +125,7 @@ final class RdmaTransport implements DirectTransport {
                         : "LID " + local.port().lid(),
                 local.mtuBytes(),
                 hasAtomics,
-                hasRelaxedOrdering(),
+                adapter.regions.hasRelaxedOrdering(),
                 adapter.memlock.lockableBytes());
     }
 
@@ -148,7 +139,7 @@ final class RdmaTransport implements DirectTransport {
         int count = 0;
         health.takeEvents();
         if (links.hasDraining()) {
-            // This ends under any traffic, since one full queue is all that can be older than the events.
+            // This loop ends under any traffic, since at most one full queue of completions is older than the events.
             for (int left = adapter.completionCapacity; left > 0 && handleCompletions(receiver) > 0; count++) {
                 left -= Completions.CAPACITY;
             }
@@ -178,7 +169,7 @@ final class RdmaTransport implements DirectTransport {
     private int handleCompletions(Receiver receiver) {
         int count = fetchCompletions();
         while (nextCompletion < fetchedCompletions) {
-            // Before the completion is taken: if this throws, a later poll finds it again.
+            // This allocates, so it comes first: if it throws, a later poll finds the completion again.
             adapter.spareFragments.stock();
             int i = nextCompletion++;
             RdmaLink link = links.of(completions.queuePair(i));
@@ -187,7 +178,7 @@ final class RdmaTransport implements DirectTransport {
                 if (!completions.isSuccess(i)) {
                     // A flushed receive may come before the failed request or the event that says why.
                     if (!BufferPool.isReceive(id) || !completions.isFlushed(i)) {
-                        link.fail(card.describeStatus(completions.status(i)));
+                        link.fail(nic.describeStatus(completions.status(i)));
                     }
                 } else if (BufferPool.isReceive(id)) {
                     long offset = BufferPool.offsetOf(BufferPool.bufferOf(id));
@@ -207,7 +198,7 @@ final class RdmaTransport implements DirectTransport {
     private int fetchCompletions() {
         if (nextCompletion == fetchedCompletions) {
             try {
-                fetchedCompletions = card.poll(completions);
+                fetchedCompletions = nic.poll(completions);
                 nextCompletion = 0;
             } catch (Errno e) {
                 health.fail(e.getMessage());
@@ -230,7 +221,7 @@ final class RdmaTransport implements DirectTransport {
             return false;
         }
         try {
-            card.requestNotification();
+            nic.requestNotification();
         } catch (Errno e) {
             health.fail(e.getMessage());
         }
@@ -239,12 +230,12 @@ final class RdmaTransport implements DirectTransport {
 
     @Override
     public void await(long timeoutNanos) {
-        card.await(timeoutNanos);
+        nic.await(timeoutNanos);
     }
 
     @Override
     public void wake() {
-        card.wake();
+        nic.wake();
     }
 
     @Override
@@ -269,7 +260,7 @@ final class RdmaTransport implements DirectTransport {
             links.destroyAll();
             adapter.close();
         } catch (Errno e) {
-            // The buffers stay allocated, since the card may still have them.
+            // The buffers stay allocated, since the NIC may still have them.
             LOG.log(System.Logger.Level.WARNING, "{0} could not be closed: {1}", adapter.port, e.getMessage());
         }
     }

@@ -29,13 +29,13 @@ final class SelfTest {
         pollUntil(link::isConnected);
     }
 
-    /** Some cards add, or answer, in the network's byte order. */
+    /** Some NICs add, or answer, in the network's byte order. */
     boolean atomicsWork() {
         long before = 0x0102_0304_0506_07FFL;
         MemorySegment words = Arena.ofAuto().allocateFrom(JAVA_LONG, before, 0);
-        Region region = requireNonNull(transport.register(words));
+        Region region = requireNonNull(transport.register(words, true));
         try {
-            pollUntil(() -> link.tryFetchAdd(words.address(), region.key(), 1, words.asSlice(Long.BYTES)));
+            pollUntil(() -> link.tryFetchAdd(words.address(), region.rkey(), 1, words.asSlice(Long.BYTES)));
             pollUntil(link::tryFlush);
             pollUntil(() -> link.completed() == link.posted());
         } finally {
@@ -47,7 +47,7 @@ final class SelfTest {
 
     private void pollUntil(BooleanSupplier done) {
         while (!done.getAsBoolean()) {
-            // A link that never answers fails in a tick, or by the card's own retry limit.
+            // A link that never answers fails in a tick, or by the NIC's own retry limit.
             transport.tick();
             transport.poll(receiver);
             if (receiver.failure != null) {

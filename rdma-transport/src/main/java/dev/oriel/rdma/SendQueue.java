@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 
 /**
  * Counts the slots of one queue pair. A request's id is its position, and a slot is free only once a signalled
- * completion at or behind it has been polled.
+ * completion at or after it has been polled.
  */
 final class SendQueue {
     static final int DEPTH = 128;
@@ -29,7 +29,7 @@ final class SendQueue {
     private final CompletionBudget budget;
     private final Consumer<String> onFailure;
 
-    /** A ring, made in advance: a lack of heap must not come between a post and its record. */
+    /** A ring that is allocated in advance, so that nothing can fail between posting a request and noting it. */
     private final OutstandingRequest[] outstanding = new OutstandingRequest[DEPTH];
 
     private long recorded;
@@ -93,13 +93,13 @@ final class SendQueue {
         if (posted - signalled >= SIGNAL_INTERVAL - 1 || budget.isLow()) {
             post(WorkRequests.INLINE);
         } else {
-            ring(WorkRequests.INLINE);
+            ringDoorbell(WorkRequests.INLINE);
         }
     }
 
     /** Posts the chain, with its last request signalled. */
     void post(int flags) {
-        ring(flags | WorkRequests.SIGNALLED);
+        ringDoorbell(flags | WorkRequests.SIGNALLED);
         signalled = posted;
     }
 
@@ -130,7 +130,7 @@ final class SendQueue {
         }
     }
 
-    /** Destroys the queue pair, and only then lets go of the memory of what never completed. */
+    /** Destroys the queue pair, and only then releases the memory of the requests that never completed. */
     void destroy() {
         pair.destroy();
         budget.giveBack((int) (posted - completed));
@@ -143,7 +143,7 @@ final class SendQueue {
         return outstanding[(int) count & (DEPTH - 1)];
     }
 
-    private void ring(int flags) {
+    private void ringDoorbell(int flags) {
         budget.take(1);
         requests.end(++posted, flags | nextFlags);
         nextFlags = 0;

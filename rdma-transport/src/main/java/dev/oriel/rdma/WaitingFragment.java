@@ -16,7 +16,7 @@ final class WaitingFragment {
     @Nullable
     WaitingFragment next;
 
-    /** Those that are not in use, for all of a rank's links. */
+    /** The unused nodes, which all of a rank's links share. */
     static final class Pool {
         private @Nullable WaitingFragment top;
 

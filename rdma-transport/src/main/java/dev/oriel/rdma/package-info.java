@@ -1,4 +1,4 @@
-/** The transport for InfiniBand and RoCE: one reliable queue pair for each peer, on one port of one card. */
+/** The transport for InfiniBand and RoCE: one reliable queue pair for each peer, on one port of one NIC. */
 @NullMarked
 package dev.oriel.rdma;
 

@@ -12,8 +12,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
-import dev.oriel.transport.Blocks;
-import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Region;
@@ -43,11 +41,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the transport promises on any card. */
+/** What the transport promises on any NIC. */
 @Timeout(120)
 abstract class LinkContract {
     Rig rig;
-    DirectLink link;
+    RdmaLink link;
 
     abstract TransportProvider provider();
 
@@ -74,12 +72,12 @@ abstract class LinkContract {
     void unregisteredMemoryOfAnySizeGoesThereAndBack() {
         for (int bytes : new int[] {1, 8, 220, 221, 32_768, 32_769, 3_000_001}) {
             Rig.Exposed target = rig.expose(1, bytes);
-            rig.write(link, noise(bytes), target.address(), target.key());
+            rig.write(link, noise(bytes), target.address(), target.rkey());
             rig.flush(link);
             assertEquals(-1, target.memory().mismatch(noise(bytes)));
 
             MemorySegment back = MemorySegment.ofArray(new byte[bytes]);
-            rig.read(link, back, target.address(), target.key());
+            rig.read(link, back, target.address(), target.rkey());
             assertEquals(-1, back.mismatch(noise(bytes)));
         }
         assertTrue(rig.end(0).copiedBytes > 6_000_000);
@@ -92,11 +90,11 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, bytes);
         rig.end(1).isStopped = true;
         local.memory().copyFrom(noise(bytes));
-        rig.write(link, local.memory(), target.address(), target.key());
+        rig.write(link, local.memory(), target.address(), target.rkey());
         assertFalse(local.region().isIdle());
         rig.until(local.region()::isIdle);
 
-        rig.read(link, local.memory().fill((byte) 0), target.address(), target.key());
+        rig.read(link, local.memory().fill((byte) 0), target.address(), target.rkey());
         assertEquals(-1, local.memory().mismatch(noise(bytes)));
         assertEquals(0, rig.end(0).copiedBytes);
     }
@@ -106,7 +104,7 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, 8_000);
         MemorySegment values = noise(8_000);
         for (long at = 0; at < 8_000; at += 8) {
-            rig.write(link, values.asSlice(at, 8), target.address() + at, target.key());
+            rig.write(link, values.asSlice(at, 8), target.address() + at, target.rkey());
         }
         rig.flush(link);
         assertEquals(-1, target.memory().mismatch(values));
@@ -116,7 +114,7 @@ abstract class LinkContract {
     void aSmallWriteIsOneRequestAndAFlushAtMostOneMore() {
         Rig.Exposed target = rig.expose(1, 8);
         long before = link.posted();
-        rig.write(link, noise(8), target.address(), target.key());
+        rig.write(link, noise(8), target.address(), target.rkey());
         assertEquals(before + 1, link.posted());
         assertTrue(link.busyUntil() <= before);
         rig.flush(link);
@@ -155,10 +153,10 @@ abstract class LinkContract {
             rig.flush(link);
         };
 
-        moveAll.accept(() -> link.tryWrite(local, blocks, target.key()));
+        moveAll.accept(() -> link.tryWrite(local, blocks, target.rkey()));
         assertEquals(-1, target.memory().mismatch(expectedRemote));
         local.fill((byte) 0);
-        moveAll.accept(() -> link.tryRead(local, blocks, target.key(), Rig.NO_OWNER));
+        moveAll.accept(() -> link.tryRead(local, blocks, target.rkey(), Rig.NO_OWNER));
         assertEquals(-1, local.mismatch(expectedLocal));
         assertEquals(registered ? 0 : 2L * count * 24, rig.end(0).copiedBytes);
     }
@@ -167,19 +165,20 @@ abstract class LinkContract {
     void atomicsFromAPeerAndFromTheOwnerShareAWord() {
         assertTrue(rig.end(0).transport.hasAtomics());
         Rig.Exposed word = rig.expose(1, 8);
-        List<DirectLink> links = List.of(link, rig.link(1, 1));
+        List<RdmaLink> links = List.of(link, rig.link(1, 1));
         long[] olds = new long[400];
         for (int i = 0; i < olds.length; i++) {
-            DirectLink through = links.get(i % 2);
+            RdmaLink through = links.get(i % 2);
             MemorySegment old = MemorySegment.ofArray(olds).asSlice(i * 8L);
-            rig.until(() -> through.tryFetchAdd(word.address(), word.key(), 1, old));
+            rig.until(() -> through.tryFetchAdd(word.address(), word.rkey(), 1, old));
         }
         links.forEach(rig::flush);
         Arrays.sort(olds);
         assertArrayEquals(LongStream.range(0, 400).toArray(), olds);
 
         for (long expected : new long[] {7, 400}) {
-            rig.until(() -> link.tryCompareSwap(word.address(), word.key(), expected, -1, MemorySegment.ofArray(olds)));
+            rig.until(
+                    () -> link.tryCompareSwap(word.address(), word.rkey(), expected, -1, MemorySegment.ofArray(olds)));
             rig.flush(link);
             assertEquals(400, olds[0]);
         }
@@ -192,10 +191,10 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, 1_024);
         MemorySegment heap = MemorySegment.ofArray(new long[128]);
         List<Runnable> ways = List.of(
-                () -> rig.write(link, heap.asSlice(0, 8), target.address(), target.key()),
-                () -> rig.write(link, heap, target.address(), target.key()),
-                () -> rig.write(link, local.memory(), target.address(), target.key()),
-                () -> rig.until(() -> link.tryFetchAdd(target.address(), target.key(), 1, heap)));
+                () -> rig.write(link, heap.asSlice(0, 8), target.address(), target.rkey()),
+                () -> rig.write(link, heap, target.address(), target.rkey()),
+                () -> rig.write(link, local.memory(), target.address(), target.rkey()),
+                () -> rig.until(() -> link.tryFetchAdd(target.address(), target.rkey(), 1, heap)));
         for (int round = 1; round <= 40; round++) {
             heap.set(JAVA_LONG, 0, round);
             local.memory().set(JAVA_LONG, 0, round);
@@ -213,8 +212,8 @@ abstract class LinkContract {
         MemorySegment seen = registered ? rig.expose(0, 8).memory() : MemorySegment.ofArray(new long[1]);
         MemorySegment old = MemorySegment.ofArray(new long[1]);
         for (int round = 1; round <= 100; round++) {
-            rig.until(() -> link.tryFetchAdd(word.address(), word.key(), 1, old));
-            rig.read(link, seen, word.address(), word.key());
+            rig.until(() -> link.tryFetchAdd(word.address(), word.rkey(), 1, old));
+            rig.read(link, seen, word.address(), word.rkey());
             assertEquals(round, seen.get(JAVA_LONG, 0));
         }
     }
@@ -231,10 +230,48 @@ abstract class LinkContract {
         blocks.remoteAddress = words.address();
         blocks.remoteStrideBytes = 16;
         for (int round = 1; round <= 100; round++) {
-            rig.until(() -> link.tryFetchAdd(words.address(), words.key(), 1, old));
-            rig.until(() -> link.tryRead(seen, blocks, words.key(), Rig.NO_OWNER) > 0);
+            rig.until(() -> link.tryFetchAdd(words.address(), words.rkey(), 1, old));
+            rig.until(() -> link.tryRead(seen, blocks, words.rkey(), Rig.NO_OWNER) > 0);
             rig.flush(link);
             assertEquals(round, seen.get(JAVA_LONG, 0));
+        }
+    }
+
+    @Test
+    void anAtomicThatFetchesPassesNoReadOrAddition() {
+        Rig.Exposed word = rig.expose(1, 8);
+        MemorySegment seen = MemorySegment.ofArray(new long[1]);
+        MemorySegment old = MemorySegment.ofArray(new long[1]);
+        for (long round = 0; round < 100; round++) {
+            rig.until(() -> link.tryAdd(word.address(), word.rkey(), 1));
+            rig.until(() -> link.tryFetchAdd(word.address(), word.rkey(), 1, old));
+            rig.until(() -> link.tryRead(seen, 0, 8, word.address(), word.rkey(), Rig.NO_OWNER) > 0);
+            rig.until(() -> link.tryFetchAdd(word.address(), word.rkey(), 1, MemorySegment.ofArray(new long[1])));
+            rig.flush(link);
+            assertEquals(3 * round + 1, old.get(JAVA_LONG, 0));
+            assertEquals(3 * round + 2, seen.get(JAVA_LONG, 0));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aWriteBehindAFencePassesNoWriteOrRead(boolean withFragment) {
+        Rig.Exposed word = rig.expose(1, 8);
+        MemorySegment seen = MemorySegment.ofArray(new long[1]);
+        for (long round = 1; round <= 100; round++) {
+            long first = 3 * round;
+            rig.write(link, MemorySegment.ofArray(new long[] {first}), word.address(), word.rkey());
+            link.fence();
+            if (withFragment) {
+                rig.until(() -> Rig.trySend(link, first, 1));
+            }
+            rig.write(link, MemorySegment.ofArray(new long[] {first + 1}), word.address(), word.rkey());
+            rig.until(() -> link.tryRead(seen, 0, 8, word.address(), word.rkey(), Rig.NO_OWNER) > 0);
+            link.fence();
+            rig.write(link, MemorySegment.ofArray(new long[] {first + 2}), word.address(), word.rkey());
+            rig.flush(link);
+            assertEquals(first + 1, seen.get(JAVA_LONG, 0));
+            assertEquals(first + 2, word.memory().get(JAVA_LONG, 0));
         }
     }
 
@@ -243,8 +280,8 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, 16);
         MemorySegment old = MemorySegment.ofArray(new long[1]);
         for (long round = 1; round <= 50; round++) {
-            rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.key());
-            rig.until(() -> link.tryFetchAdd(target.address() + 8, target.key(), 1, old));
+            rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.rkey());
+            rig.until(() -> link.tryFetchAdd(target.address() + 8, target.rkey(), 1, old));
             rig.until(() -> link.completed() == link.posted());
             assertEquals(round, target.memory().get(JAVA_LONG, 0));
         }
@@ -255,7 +292,7 @@ abstract class LinkContract {
         Rig.Exposed local = rig.expose(0, 1_024);
         Rig.Exposed target = rig.expose(1, 1_024);
         for (byte round = 1; round <= 20; round++) {
-            rig.write(link, local.memory().fill(round), target.address(), target.key());
+            rig.write(link, local.memory().fill(round), target.address(), target.rkey());
             rig.until(() -> link.completed() >= link.busyUntil());
             local.memory().fill((byte) 0);
             rig.flush(link);
@@ -275,10 +312,10 @@ abstract class LinkContract {
         for (long round = 1; round <= 50; round++) {
             MemorySegment word = MemorySegment.ofArray(new long[] {round});
             if (atomic) {
-                rig.until(() -> link.tryFetchAdd(target.address(), target.key(), 1, word));
+                rig.until(() -> link.tryFetchAdd(target.address(), target.rkey(), 1, word));
                 rig.until(() -> link.completed() == link.posted());
             } else {
-                rig.write(link, word, target.address(), target.key());
+                rig.write(link, word, target.address(), target.rkey());
             }
             rig.until(() -> Rig.trySend(link, 0, 1));
             long count = round;
@@ -292,7 +329,7 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, 8);
         long at = link.tryClaim();
         link.buffer().set(JAVA_LONG, at, 7);
-        while (link.tryWrite(noise(8), 0, 8, target.address(), target.key()) > 0) {
+        while (link.tryWrite(noise(8), 0, 8, target.address(), target.rkey()) > 0) {
             assertTrue(link.posted() - link.completed() <= SendQueue.DEPTH);
         }
         link.send(Long.BYTES);
@@ -322,12 +359,12 @@ abstract class LinkContract {
         for (int i = 0; i < FragmentFlow.CREDITS; i++) {
             rig.until(() -> Rig.trySend(link, 5, 1));
         }
-        DirectLink other = rig.link(2, 1);
+        RdmaLink other = rig.link(2, 1);
         for (int i = 0; i < 300; i++) {
             rig.until(() -> Rig.trySend(other, 6, 1));
         }
         Rig.Exposed target = rig.expose(1, 8);
-        rig.write(link, noise(8), target.address(), target.key());
+        rig.write(link, noise(8), target.address(), target.rkey());
         rig.flush(link);
         assertEquals(Link.FULL, link.tryClaim());
         assertFalse(rig.end(1).transport.arm());
@@ -358,7 +395,7 @@ abstract class LinkContract {
         Rig.Exposed target = rig.expose(1, 4_096);
         AtomicInteger lost = new AtomicInteger();
         try (Arena brief = Arena.ofShared()) {
-            link.tryRead(brief.allocate(4_096), 0, 4_096, target.address(), target.key(), lost::incrementAndGet);
+            link.tryRead(brief.allocate(4_096), 0, 4_096, target.address(), target.rkey(), lost::incrementAndGet);
         }
         rig.flush(link);
         assertEquals(1, lost.get());
@@ -376,7 +413,7 @@ abstract class LinkContract {
         for (int i = 0; i < 100; i++) {
             assertThrows(
                     IllegalStateException.class,
-                    () -> link.tryWrite(closed, 0, 40_000, target.address(), target.key()));
+                    () -> link.tryWrite(closed, 0, 40_000, target.address(), target.rkey()));
         }
         assertEquals(before, link.posted());
         assertNotEquals(Link.FULL, link.tryClaim());
@@ -386,7 +423,7 @@ abstract class LinkContract {
     void aClosedLinkLetsGoOfItsMemoryAndIsNotReported() {
         Rig.Exposed local = rig.expose(0, 1 << 20);
         Rig.Exposed target = rig.expose(1, 1 << 20);
-        rig.write(link, local.memory(), target.address(), target.key());
+        rig.write(link, local.memory(), target.address(), target.rkey());
         link.close();
         local.region().retire();
         rig.until(() -> {
@@ -399,14 +436,14 @@ abstract class LinkContract {
 
     @Test
     void aPeerThatGoesAwayIsReportedAfterWhatItSent() {
-        DirectLink back = rig.link(1, 0);
+        RdmaLink back = rig.link(1, 0);
         Rig.Exposed target = rig.expose(1, 8);
         rig.end(0).isStopped = true;
         rig.until(() -> Rig.trySend(back, 9, 1));
         rig.until(back::isDrained);
         back.close();
         rig.end(0).isStopped = false;
-        rig.write(link, noise(8), target.address(), target.key());
+        rig.write(link, noise(8), target.address(), target.rkey());
         rig.until(() -> !rig.end(0).reports.isEmpty());
         assertEquals(List.of(9L), rig.end(0).wordsFrom(1));
         assertTrue(rig.end(0).reports.getFirst().matches("lost 1: .*host0.*host1.*"), rig.end(0)::toString);
@@ -417,12 +454,15 @@ abstract class LinkContract {
     void regionsAreFoundThoughTheyOverlapUntilTheyRetire() {
         DirectTransport transport = rig.end(0).transport;
         Rig.Exposed whole = rig.expose(0, 1_000);
-        Region part = transport.register(whole.memory().asSlice(100, 100));
-        assertSame(whole.region(), transport.regionOf(whole.memory(), 150, 850));
+        Region part = transport.register(whole.memory().asSlice(100, 100), true);
+        assertSame(whole.region(), transport.hold(whole.memory(), 150, 850));
         whole.region().retire();
-        assertSame(part, transport.regionOf(whole.memory(), 100, 100));
-        assertNull(transport.regionOf(whole.memory(), 100, 101));
-        assertNull(transport.regionOf(whole.memory(), 99, 2));
+        assertSame(part, transport.hold(whole.memory(), 100, 100));
+        assertNull(transport.hold(whole.memory(), 100, 101));
+        assertNull(transport.hold(whole.memory(), 99, 2));
+        assertFalse(whole.region().isIdle());
+        whole.region().release();
+        assertTrue(whole.region().isIdle());
     }
 
     @Test
@@ -434,8 +474,8 @@ abstract class LinkContract {
         Callable<Void> churn = () -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment memory = arena.allocate(4_096);
-                for (Region region; (region = transport.register(memory)) != null; region.close()) {
-                    assertSame(region, transport.regionOf(memory, 0, 4_096));
+                for (Region region; (region = transport.register(memory, true)) != null; region.close()) {
+                    assertSame(region, transport.hold(memory, 0, 4_096));
                     registered.incrementAndGet();
                 }
             }
@@ -445,7 +485,7 @@ abstract class LinkContract {
             List<Future<Void>> churners = List.of(threads.submit(churn), threads.submit(churn));
             try {
                 while (registered.get() < 200 && churners.stream().noneMatch(Future::isDone)) {
-                    rig.write(link, local.memory(), target.address(), target.key());
+                    rig.write(link, local.memory(), target.address(), target.rkey());
                 }
                 rig.flush(link);
             } finally {

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A host with two sockets of 64 processors, a slow management port, and two fast cards on each socket. */
+/** A host with two sockets of 64 processors, a slow management port, and two fast NICs on each socket. */
 class PortChoiceTest {
     private static final String FIRST_SOCKET = "00000000,00000000,ffffffff,ffffffff";
     private static final String SECOND_SOCKET = "ffffffff,ffffffff,00000000,00000000";
@@ -35,18 +35,18 @@ class PortChoiceTest {
 
     @BeforeEach
     void makeUpSysfs() throws IOException {
-        fabric.cardsPerHost = 5;
+        fabric.nicsPerHost = 5;
         fabric.files = new HostFiles(root);
-        for (int card = 0; card < 5; card++) {
-            write(root, "sim_" + card + "/ports/2/rate", card == 0 ? "25 Gb/sec (1X EDR)" : "200 Gb/sec (4X HDR)");
-            write(root, "sim_" + card + "/device/local_cpus", card < 3 ? FIRST_SOCKET : SECOND_SOCKET);
+        for (int nic = 0; nic < 5; nic++) {
+            write(root, "sim_" + nic + "/ports/2/rate", nic == 0 ? "25 Gb/sec (1X EDR)" : "200 Gb/sec (4X HDR)");
+            write(root, "sim_" + nic + "/device/local_cpus", nic < 3 ? FIRST_SOCKET : SECOND_SOCKET);
         }
     }
 
     @AfterEach
     void nothingIsLeft() {
         fabric.assertHealthy();
-        assertEquals(List.of(), fabric.cards);
+        assertEquals(List.of(), fabric.nics);
     }
 
     private static BitSet cpus(int from, int to) {
@@ -71,16 +71,16 @@ class PortChoiceTest {
         BitSet all = cpus(0, 128);
         assertEquals(
                 IntStream.of(1, 2, 3, 4, 1)
-                        .mapToObj(card -> "sim_" + card + " (its turn among the 4 that are as fast and as near)")
+                        .mapToObj(nic -> "sim_" + nic + " (its turn among the 4 that are as fast and as near)")
                         .toList(),
                 choices(Settings.defaults(), all, all, all, all, all));
     }
 
     @Test
-    void ranksBoundToAlternateSocketsStillUseEveryCard() {
+    void ranksBoundToAlternateSocketsStillUseEveryNic() {
         assertEquals(
                 IntStream.of(1, 3, 2, 4)
-                        .mapToObj(card -> "sim_" + card + " (its turn among the 2 nearest to its CPUs)")
+                        .mapToObj(nic -> "sim_" + nic + " (its turn among the 2 nearest to its CPUs)")
                         .toList(),
                 choices(Settings.defaults(), cpus(0, 1), cpus(64, 65), cpus(1, 2), cpus(65, 66)));
     }
@@ -94,8 +94,8 @@ class PortChoiceTest {
 
     @Test
     void portsOnAnotherFabricOrInAnotherPartitionAreLeftOut() {
-        fabric.cardOf(0, 3).network = 1;
-        fabric.cardOf(0, 2).partitionKey = 0x8001;
+        fabric.nicOf(0, 3).network = 1;
+        fabric.nicOf(0, 2).partitionKey = 0x8001;
         assertLinesMatch(
                 List.of(
                         "sim_4 (the nearest to its CPUs)",
@@ -106,26 +106,26 @@ class PortChoiceTest {
                 choices(Settings.defaults(), cpus(64, 65), cpus(0, 1), cpus(1, 2)));
     }
 
-    /** No card reaches another, as when Linux drops local packets. Only loopback's subnet is sure to be this host's. */
+    /** No NIC reaches another, as when Linux drops local packets. Only loopback's subnet is sure to be this host's. */
     @Test
     void rocePortsOfOneSubnetAreAllUsedThoughTheyDoNotReachEachOther() {
-        for (int card = 0; card < 5; card++) {
-            fabric.cardOf(0, card).isEthernet = true;
-            fabric.cardOf(0, card).network = card;
-            if (card != 3) {
-                fabric.cardOf(0, card).addressPrefix = 127 << 8;
+        for (int nic = 0; nic < 5; nic++) {
+            fabric.nicOf(0, nic).isEthernet = true;
+            fabric.nicOf(0, nic).network = nic;
+            if (nic != 3) {
+                fabric.nicOf(0, nic).addressPrefix = 127 << 8;
             }
         }
-        assertEquals(List.of("sim_1", "sim_2", "sim_4"), cardsOfThreeRanks(Settings.defaults()));
+        assertEquals(List.of("sim_1", "sim_2", "sim_4"), nicsOfThreeRanks(Settings.defaults()));
         // Under these settings, ranks on different ports would have no way to each other.
         for (Settings settings : List.of(
                 Settings.defaults().with("transport", "rdma"),
                 Settings.defaults().with("virtual-hosts", "1,2"))) {
-            assertEquals(List.of("sim_1", "sim_1", "sim_1"), cardsOfThreeRanks(settings));
+            assertEquals(List.of("sim_1", "sim_1", "sim_1"), nicsOfThreeRanks(settings));
         }
     }
 
-    private List<String> cardsOfThreeRanks(Settings settings) {
+    private List<String> nicsOfThreeRanks(Settings settings) {
         BitSet all = cpus(0, 128);
         return report(settings, all, all, all).stream()
                 .filter(line -> line.startsWith("Local rank"))

@@ -5,9 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
-import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.Gid;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.Verbs;
 import java.io.IOException;
@@ -55,8 +55,8 @@ class PortSurveyTest {
         }
 
         @Override
-        public Card open(String name, int completions, int receives) {
-            throw new AssertionError("a survey opens no card");
+        public Nic open(String name, int completions, int receives) {
+            throw new AssertionError("a survey opens no NIC");
         }
 
         @Override
@@ -160,7 +160,7 @@ class PortSurveyTest {
     }
 
     @Test
-    void anActiveCardWithoutADeviceNodeIsAProblem(@TempDir Path root) throws IOException {
+    void anActiveNicWithoutADeviceNodeIsAProblem(@TempDir Path root) throws IOException {
         Supplier<List<String>> problems =
                 () -> new PortSurvey(new Host(List.of()), new HostFiles(root), Settings.defaults()).problems();
         PortChoiceTest.write(root, "mlx5_0/ports/1/state", "1: DOWN");

@@ -5,14 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Settings;
 import dev.oriel.transport.BufferOwner;
-import dev.oriel.transport.DirectLink;
-import dev.oriel.transport.DirectTransport;
-import dev.oriel.transport.Landing;
 import dev.oriel.transport.Link;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Region;
 import dev.oriel.transport.TransportContext;
 import dev.oriel.transport.TransportProvider;
+import dev.oriel.transport.ZeroCopyDestination;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -47,7 +46,7 @@ final class Rig implements AutoCloseable {
         this.size = size;
         for (int rank = 0; rank < size; rank++) {
             End end = new End(rank);
-            end.transport = (DirectTransport) provider.open(end).orElseThrow();
+            end.transport = (RdmaTransport) provider.open(end).orElseThrow();
             end.copiedBytes = 0;
             ends.add(end);
         }
@@ -57,8 +56,8 @@ final class Rig implements AutoCloseable {
         return ends.get(rank);
     }
 
-    DirectLink link(int from, int to) {
-        DirectLink link = end(from).transport.connect(to);
+    RdmaLink link(int from, int to) {
+        RdmaLink link = end(from).transport.connect(to);
         until(() -> link.isConnected() && end(to).transport.connect(from).isConnected());
         return link;
     }
@@ -66,7 +65,7 @@ final class Rig implements AutoCloseable {
     /** New memory, registered on a rank. */
     Exposed expose(int rank, long bytes) {
         MemorySegment memory = arena.allocate(bytes, Long.BYTES);
-        return new Exposed(memory, end(rank).transport.register(memory));
+        return new Exposed(memory, end(rank).transport.register(memory, true));
     }
 
     record Exposed(MemorySegment memory, Region region) {
@@ -74,8 +73,8 @@ final class Rig implements AutoCloseable {
             return memory.address();
         }
 
-        int key() {
-            return region.key();
+        int rkey() {
+            return region.rkey();
         }
     }
 
@@ -98,21 +97,21 @@ final class Rig implements AutoCloseable {
         }
     }
 
-    void flush(DirectLink link) {
+    void flush(RdmaLink link) {
         until(link::tryFlush);
         until(() -> link.completed() == link.posted());
     }
 
-    void write(DirectLink link, MemorySegment source, long address, int key) {
+    void write(RdmaLink link, MemorySegment source, long address, int rkey) {
         long[] done = {0};
-        until(() -> (done[0] += link.tryWrite(source, done[0], source.byteSize() - done[0], address + done[0], key))
+        until(() -> (done[0] += link.tryWrite(source, done[0], source.byteSize() - done[0], address + done[0], rkey))
                 == source.byteSize());
     }
 
-    void read(DirectLink link, MemorySegment into, long address, int key) {
+    void read(RdmaLink link, MemorySegment into, long address, int rkey) {
         long[] done = {0};
         until(() ->
-                (done[0] += link.tryRead(into, done[0], into.byteSize() - done[0], address + done[0], key, NO_OWNER))
+                (done[0] += link.tryRead(into, done[0], into.byteSize() - done[0], address + done[0], rkey, NO_OWNER))
                         == into.byteSize());
         until(() -> link.completed() >= link.busyUntil());
     }
@@ -140,7 +139,7 @@ final class Rig implements AutoCloseable {
     final class End implements TransportContext, Receiver {
         final List<String> reports = new ArrayList<>();
         final Map<Integer, LongArrayList> words = new HashMap<>();
-        DirectTransport transport;
+        RdmaTransport transport;
         long copiedBytes;
         boolean isStopped;
 
@@ -172,13 +171,13 @@ final class Rig implements AutoCloseable {
         }
 
         @Override
-        public void onPayloadStart(int from, long bytes, Landing landing) {
-            throw new AssertionError("RDMA has no payloads");
+        public void onZeroCopyStart(int from, long bytes, ZeroCopyDestination destination) {
+            throw new AssertionError("RDMA has no zero-copy data");
         }
 
         @Override
-        public void onPayloadEnd(int from, boolean intact) {
-            throw new AssertionError("RDMA has no payloads");
+        public void onZeroCopyEnd(int from, boolean intact) {
+            throw new AssertionError("RDMA has no zero-copy data");
         }
 
         @Override
@@ -187,7 +186,7 @@ final class Rig implements AutoCloseable {
         }
 
         @Override
-        public void onLinkLost(int peer, String cause) {
+        public void onLinkLost(int peer, LinkLoss evidence, String cause) {
             reports.add("lost " + peer + ": " + cause);
         }
 

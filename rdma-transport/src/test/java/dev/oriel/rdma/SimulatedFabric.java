@@ -1,9 +1,9 @@
 package dev.oriel.rdma;
 
 import dev.oriel.Route;
-import dev.oriel.ffm.verbs.Card;
 import dev.oriel.ffm.verbs.Device;
 import dev.oriel.ffm.verbs.Gid;
+import dev.oriel.ffm.verbs.Nic;
 import dev.oriel.ffm.verbs.Port;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.Verbs;
@@ -25,46 +25,46 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * A network of strict cards in one JVM, beneath the real RDMA transport. It does what a real card may do and Soft-RoCE
- * never does: see {@link SimulatedQueuePair}. The cards differ, see {@link CardModel}. A seed drives all of it.
+ * A network of strict NICs in one JVM, beneath the real RDMA transport. It does what a real NIC may do and Soft-RoCE
+ * never does: see {@link SimulatedQueuePair}. The NICs differ, see {@link NicModel}. A seed drives all of it.
  *
- * <p>Every card's state is guarded by one lock.
+ * <p>Every NIC's state is guarded by one lock.
  */
 public final class SimulatedFabric {
-    /** A thread of this name overflows its stack before it enters a card and not inside, as with a native call. */
+    /** A thread of this name overflows its stack before it enters a NIC and not inside, as with a native call. */
     public static final String SHORT_OF_STACK = "short of stack";
 
     private static final long MAX_PAUSE_NANOS = 400_000;
 
-    /** Holds for every card. A test may change it before it opens a transport, like the fields that follow. */
+    /** Holds for every NIC. A test may change it before it opens a transport, like the fields that follow. */
     public long lockableBytes = Long.MAX_VALUE;
 
-    /** Longer packets between different cards are lost. */
+    /** Longer packets between different NICs are lost. */
     public int switchMtuBytes = 4096;
 
-    /** Whether all packets between different cards are lost. */
+    /** Whether all packets between different NICs are lost. */
     public volatile boolean isPartitioned;
 
     long maxMessageBytes = 1 << 30;
     int maxCompletions = 4_194_303;
-    int cardsPerHost = 1;
+    int nicsPerHost = 1;
     HostFiles files = new HostFiles(Path.of("/dev/null"));
 
     final ReentrantLock lock = new ReentrantLock();
     final SplittableRandom random;
-    final List<SimulatedCard> cards = new CopyOnWriteArrayList<>();
+    final List<SimulatedNic> nics = new CopyOnWriteArrayList<>();
 
     private final long seed;
     private final boolean hasOwnThread;
     private final Condition hasWork = lock.newCondition();
     private final List<String> violations = new CopyOnWriteArrayList<>();
     private final List<MemorySegment> unpinnable = new CopyOnWriteArrayList<>();
-    private final Map<Integer, CardModel> models = new ConcurrentHashMap<>();
+    private final Map<Integer, NicModel> models = new ConcurrentHashMap<>();
     private final AtomicInteger numbers = new AtomicInteger();
     private boolean isRunning;
     private boolean isIdle;
 
-    /** The cards work at any time, on a thread of their own as well as inside calls. */
+    /** The NICs work at any time, on a thread of their own as well as inside calls. */
     public SimulatedFabric(long seed) {
         this(seed, true);
     }
@@ -75,18 +75,18 @@ public final class SimulatedFabric {
         random = new SplittableRandom(seed);
     }
 
-    /** The cards work only inside calls, anyone's, so that a test with a single thread replays. */
+    /** The NICs work only inside calls, anyone's, so that a test with a single thread replays. */
     public static SimulatedFabric replayable(long seed) {
         return new SimulatedFabric(seed, false);
     }
 
-    /** The card of a rank. */
-    public CardModel cardOf(int rank) {
-        return cardOf(rank, 0);
+    /** The NIC of a rank. */
+    public NicModel nicOf(int rank) {
+        return nicOf(rank, 0);
     }
 
-    CardModel cardOf(int rank, int index) {
-        return models.computeIfAbsent(lidOf(rank, index), lid -> new CardModel(new SplittableRandom(seed << 16 | lid)));
+    NicModel nicOf(int rank, int index) {
+        return models.computeIfAbsent(lidOf(rank, index), lid -> new NicModel(new SplittableRandom(seed << 16 | lid)));
     }
 
     /** Makes registering any part of some memory fail with EFAULT, as a writable mapping of a file does. */
@@ -94,7 +94,7 @@ public final class SimulatedFabric {
         unpinnable.add(memory);
     }
 
-    /** Gives each rank a host with cards of its own. */
+    /** Gives each rank a host with NICs of its own. */
     public TransportProvider provider() {
         return new TransportProvider() {
             @Override
@@ -112,19 +112,18 @@ public final class SimulatedFabric {
     /** Fails if a queue was overrun, a key was bad, or any other rule of verbs was broken. */
     public void assertHealthy() {
         if (!violations.isEmpty()) {
-            throw new AssertionError("the simulated card of seed %d saw: %s".formatted(seed, violations));
+            throw new AssertionError("the simulated NIC of seed %d saw: %s".formatted(seed, violations));
         }
     }
 
-    /** The number of memory regions on all cards. */
+    /** The number of memory regions on all NICs. */
     public int registrations() {
-        return locked(() -> cards.stream().mapToInt(card -> card.memory.count()).sum());
+        return locked(() -> nics.stream().mapToInt(nic -> nic.memory.count()).sum());
     }
 
-    /** The number of RDMA writes and reads posted on the cards that are open. */
+    /** The number of RDMA writes and reads posted on the NICs that are open. */
     long writesAndReads() {
-        return locked(
-                () -> cards.stream().mapToLong(card -> card.writesAndReads).sum());
+        return locked(() -> nics.stream().mapToLong(nic -> nic.writesAndReads).sum());
     }
 
     Verbs hostOf(int rank) {
@@ -185,8 +184,8 @@ public final class SimulatedFabric {
 
     SimulatedQueuePair find(QueuePair.Path path) {
         long lid = path.isGlobal() ? path.gid().interfaceId() & 0xFFFF : path.lid();
-        for (SimulatedCard card : cards) {
-            SimulatedQueuePair pair = card.lid == lid ? card.queuePair(path.queuePair()) : null;
+        for (SimulatedNic nic : nics) {
+            SimulatedQueuePair pair = nic.lid == lid ? nic.queuePair(path.queuePair()) : null;
             if (pair != null) {
                 return pair;
             }
@@ -194,32 +193,32 @@ public final class SimulatedFabric {
         return null;
     }
 
-    /** Lets some card work, whoever's call this is. */
-    void stepAnyCard() {
-        cards.get(random.nextInt(cards.size())).step();
+    /** Lets some NIC work, whoever's call this is. */
+    void stepAnyNic() {
+        nics.get(random.nextInt(nics.size())).step();
     }
 
     void onPost() {
         if (hasOwnThread && !isRunning) {
             isRunning = true;
-            Thread.ofPlatform().name("simulated cards").daemon().start(() -> runLocked(this::runCards));
+            Thread.ofPlatform().name("simulated NICs").daemon().start(() -> runLocked(this::runNics));
         }
         if (isIdle) {
             hasWork.signal();
         }
     }
 
-    void forget(SimulatedCard card) {
-        cards.remove(card);
+    void forget(SimulatedNic nic) {
+        nics.remove(nic);
         hasWork.signal();
     }
 
-    private void runCards() {
+    private void runNics() {
         try {
-            while (!cards.isEmpty()) {
+            while (!nics.isEmpty()) {
                 isIdle = true;
-                for (SimulatedCard card : cards) {
-                    isIdle &= !card.step();
+                for (SimulatedNic nic : nics) {
+                    isIdle &= !nic.step();
                 }
                 if (isIdle) {
                     hasWork.await();
@@ -233,7 +232,7 @@ public final class SimulatedFabric {
         isRunning = false;
     }
 
-    Port port(int number, int lid, CardModel model, boolean isActive) {
+    Port port(int number, int lid, NicModel model, boolean isActive) {
         Gid gid = model.isEthernet
                 ? new Gid(0, Gid.Type.ROCE_V2, 0, 0xFFFF_0000_0000L | (long) model.addressPrefix << 16 | lid)
                 : new Gid(0, Gid.Type.INFINIBAND, 0xFE80L << 48, lid);
@@ -255,7 +254,7 @@ public final class SimulatedFabric {
         return 0x8000 + rank * 8 + index;
     }
 
-    /** Its cards are sim_0, sim_1 and so on. Only the second port of each is up. */
+    /** Its NICs are sim_0, sim_1 and so on. Only the second port of each is up. */
     private final class Host implements Verbs {
         private final int rank;
 
@@ -265,7 +264,7 @@ public final class SimulatedFabric {
 
         @Override
         public List<String> deviceNames() {
-            return IntStream.range(0, cardsPerHost)
+            return IntStream.range(0, nicsPerHost)
                     .mapToObj(index -> "sim_" + index)
                     .toList();
         }
@@ -273,19 +272,19 @@ public final class SimulatedFabric {
         @Override
         public Device describe(String name) {
             int index = deviceNames().indexOf(name);
-            CardModel model = cardOf(rank, index);
+            NicModel model = nicOf(rank, index);
             List<Port> ports = List.of(port(1, 0, model, false), port(2, lidOf(rank, index), model, true));
             return new Device(name, maxCompletions, model.gatherEntries, model.readsInFlight, model.hasAtomics, ports);
         }
 
         @Override
-        public Card open(String name, int completions, int receives) {
+        public Nic open(String name, int completions, int receives) {
             require(completions <= maxCompletions, "a completion queue larger than the device allows");
             int index = deviceNames().indexOf(name);
-            SimulatedCard card = new SimulatedCard(
-                    SimulatedFabric.this, lidOf(rank, index), cardOf(rank, index), completions, receives);
-            runLocked(() -> cards.add(card));
-            return card;
+            SimulatedNic nic = new SimulatedNic(
+                    SimulatedFabric.this, lidOf(rank, index), nicOf(rank, index), completions, receives);
+            runLocked(() -> nics.add(nic));
+            return nic;
         }
 
         @Override

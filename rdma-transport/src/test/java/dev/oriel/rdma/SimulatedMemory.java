@@ -3,9 +3,9 @@ package dev.oriel.rdma;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.libc.Segments;
-import dev.oriel.ffm.verbs.Card;
+import dev.oriel.ffm.verbs.Nic;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -15,12 +15,12 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.agrona.collections.Int2ObjectHashMap;
 
-/** A simulated card's registrations, and the stores that are on their way to them. The card touches nothing else. */
+/** A simulated NIC's registrations, and the stores that are on their way to them. The NIC touches nothing else. */
 final class SimulatedMemory {
     /** All of the address space; a range is checked against its key before it is used. */
     static final MemorySegment HOST = Segments.view(0, Long.MAX_VALUE, Arena.global());
 
-    private record Range(long start, long bytes, Card.Access remote) {
+    private record Range(long start, long bytes, Nic.Access remote) {
         boolean holds(long address, long length) {
             return address >= start && address + length <= start + bytes;
         }
@@ -35,25 +35,25 @@ final class SimulatedMemory {
     private static final int MAX_LATE_STORES = 256;
 
     private final SimulatedFabric fabric;
-    private final CardModel model;
+    private final NicModel model;
     private final List<LateStore> late = new ArrayList<>();
-    private final Int2ObjectHashMap<Range> byLocalKey = new Int2ObjectHashMap<>();
-    private final Int2ObjectHashMap<Range> byRemoteKey = new Int2ObjectHashMap<>();
+    private final Int2ObjectHashMap<Range> byLkey = new Int2ObjectHashMap<>();
+    private final Int2ObjectHashMap<Range> byRkey = new Int2ObjectHashMap<>();
     private long pinnedBytes;
 
-    SimulatedMemory(SimulatedFabric fabric, CardModel model) {
+    SimulatedMemory(SimulatedFabric fabric, NicModel model) {
         this.fabric = fabric;
         this.model = model;
     }
 
     int count() {
-        return byLocalKey.size();
+        return byLkey.size();
     }
 
-    Card.Registration register(long address, long bytes, Card.Access remote, boolean relaxed) {
+    Nic.Registration register(long address, long bytes, Nic.Access remote, boolean relaxed) {
         fabric.require(bytes > 0, "an empty registration");
-        fabric.require(!relaxed || remote != Card.Access.ALL || model.refusesStrictKeys, "a relaxed key for atomics");
-        if (!relaxed && model.refusesStrictKeys) {
+        fabric.require(!relaxed || remote != Nic.Access.ALL || model.refusesStrictRkeys, "a relaxed rkey for atomics");
+        if (!relaxed && model.refusesStrictRkeys) {
             throw new Errno("ibv_reg_mr", EINVAL);
         }
         if (!fabric.mayPin(address, bytes)) {
@@ -65,21 +65,21 @@ final class SimulatedMemory {
         pinnedBytes += bytes;
         Range range = new Range(address, bytes, remote);
         Keys keys = new Keys(this, fabric.nextNumber(), fabric.nextNumber() | Integer.MIN_VALUE);
-        byLocalKey.put(keys.localKey, range);
-        byRemoteKey.put(keys.remoteKey, range);
+        byLkey.put(keys.lkey, range);
+        byRkey.put(keys.rkey, range);
         return keys;
     }
 
     boolean allowsLocal(int key, long address, long bytes) {
-        Range range = byLocalKey.get(key);
-        return fabric.require(range != null && range.holds(address, bytes), "a bad local key or range");
+        Range range = byLkey.get(key);
+        return fabric.require(range != null && range.holds(address, bytes), "a bad lkey or range");
     }
 
-    boolean allowsRemote(int key, long address, long bytes, Card.Access needed) {
-        Range range = byRemoteKey.get(key);
+    boolean allowsRemote(int key, long address, long bytes, Nic.Access needed) {
+        Range range = byRkey.get(key);
         return fabric.require(
                 range != null && range.holds(address, bytes) && range.remote.compareTo(needed) >= 0,
-                "a bad remote key or range");
+                "a bad rkey or range");
     }
 
     void storeLate(LateStore store) {
@@ -116,14 +116,14 @@ final class SimulatedMemory {
         VarHandle.fullFence();
     }
 
-    private record Keys(SimulatedMemory memory, int localKey, int remoteKey) implements Card.Registration {
+    private record Keys(SimulatedMemory memory, int lkey, int rkey) implements Nic.Registration {
         @Override
         public void close() {
             memory.fabric.runLocked(() -> {
                 // Deregistering waits for what is on its way to memory.
                 memory.land(_ -> true);
-                memory.byRemoteKey.remove(remoteKey);
-                Range range = memory.byLocalKey.remove(localKey);
+                memory.byRkey.remove(rkey);
+                Range range = memory.byLkey.remove(lkey);
                 if (memory.fabric.require(range != null, "a region deregistered twice")) {
                     memory.pinnedBytes -= range.bytes;
                 }

@@ -4,12 +4,12 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.verbs.Card;
-import dev.oriel.ffm.verbs.CardEvent;
+import dev.oriel.ffm.verbs.Nic;
+import dev.oriel.ffm.verbs.NicEvent;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
-import dev.oriel.rdma.CardModel.Defect;
+import dev.oriel.rdma.NicModel.Defect;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import java.util.List;
  *   <li>A send slot is free only once a later signalled completion has been polled.
  *   <li>A source is read late. An acknowledgement may be lost, and then it is read again after the peer has the data.
  *   <li>A write completes before it is visible. It lands with the next read, send or atomic on this pair, or long
- *       after. Until then writes, and the parts of one, land in any order. On a card that has only relaxed keys, a
+ *       after. Until then writes, and the parts of one, land in any order. On a NIC that has only relaxed rkeys, a
  *       send or an atomic does not make it land.
  *   <li>Writes, sends and atomics overtake reads and atomics, at times by far. A write also overtakes a send that has
  *       not been delivered. A read overtakes atomics, as it does where they cross PCIe.
@@ -60,11 +60,11 @@ final class SimulatedQueuePair implements QueuePair {
     private static final int MAX_TURNS_HELD_BACK = 1000;
     private static final int EOPNOTSUPP = 95;
 
-    /** Of a longer write only a part is late, so that the card's memory stays bounded. */
+    /** Of a longer write only a part is late, so that the NIC's memory stays bounded. */
     private static final int MAX_LATE_BYTES = 64 * 1024;
 
     private final SimulatedFabric fabric;
-    private final SimulatedCard card;
+    private final SimulatedNic nic;
     private final int number;
     private final int depth;
     private final int gatherEntries;
@@ -79,9 +79,9 @@ final class SimulatedQueuePair implements QueuePair {
     private long slotsFreed;
     private int unacknowledgedSteps;
 
-    SimulatedQueuePair(SimulatedFabric fabric, SimulatedCard card, int depth, int gatherEntries, int inlineBytes) {
+    SimulatedQueuePair(SimulatedFabric fabric, SimulatedNic nic, int depth, int gatherEntries, int inlineBytes) {
         this.fabric = fabric;
-        this.card = card;
+        this.nic = nic;
         this.depth = depth;
         this.gatherEntries = gatherEntries;
         this.inlineBytes = inlineBytes;
@@ -100,19 +100,18 @@ final class SimulatedQueuePair implements QueuePair {
 
     @Override
     public void connect(QueuePair.Path newPath) {
-        boolean isLoopback = (newPath.gid().interfaceId() & 0xFFFF) == card.lid;
+        boolean isLoopback = (newPath.gid().interfaceId() & 0xFFFF) == nic.lid;
         if (!isLoopback) {
-            card.model.whileConnecting.run();
+            nic.model.whileConnecting.run();
         }
         fabric.runLocked(() -> {
+            fabric.require(state == State.INIT && nic.pairs.contains(this), "a queue pair connected twice or too late");
+            fabric.require(newPath.readsInFlight() <= nic.model.readsInFlight, "too many reads in flight");
+            fabric.require(newPath.mtu() <= nic.model.mtu, "an MTU above the port's");
             fabric.require(
-                    state == State.INIT && card.pairs.contains(this), "a queue pair connected twice or too late");
-            fabric.require(newPath.readsInFlight() <= card.model.readsInFlight, "too many reads in flight");
-            fabric.require(newPath.mtu() <= card.model.mtu, "an MTU above the port's");
-            fabric.require(
-                    newPath.isGlobal() == card.model.isEthernet, "a global route inside the subnet, or none on RoCE");
-            if (!isLoopback && card.model.slowAddressLookups > 0) {
-                card.model.slowAddressLookups--;
+                    newPath.isGlobal() == nic.model.isEthernet, "a global route inside the subnet, or none on RoCE");
+            if (!isLoopback && nic.model.slowAddressLookups > 0) {
+                nic.model.slowAddressLookups--;
                 throw new Errno("ibv_modify_qp to RTR", Errno.ETIMEDOUT);
             }
             path = newPath;
@@ -139,13 +138,13 @@ final class SimulatedQueuePair implements QueuePair {
                 || !fabric.require(slotsTaken - slotsFreed < depth, "an overrun of a send queue")) {
             throw new Errno("ibv_post_send", Errno.ENOMEM);
         }
-        if (!fabric.require(!request.isAtomic() || card.model.hasAtomics, "an atomic from a card that has none")) {
+        if (!fabric.require(!request.isAtomic() || nic.model.hasAtomics, "an atomic from a NIC that has none")) {
             throw new Errno("ibv_post_send", EOPNOTSUPP);
         }
         fabric.require(request.entries.size() <= gatherEntries, "too many gather entries");
         fabric.require(request.entries.stream().allMatch(entry -> entry.bytes() > 0), "an empty gather entry");
         fabric.require(
-                request.bytes <= Math.min(fabric.maxMessageBytes, card.model.maxMessageBytes),
+                request.bytes <= Math.min(fabric.maxMessageBytes, nic.model.maxMessageBytes),
                 "a message longer than the port allows");
         fabric.require(request.bytes > 0 || !request.isRead(), "an empty read");
         fabric.require(
@@ -157,7 +156,7 @@ final class SimulatedQueuePair implements QueuePair {
         slotsTaken++;
         unsent.add(request);
         uncompleted.add(request);
-        card.onPost(request);
+        nic.onPost(request);
     }
 
     @Override
@@ -167,7 +166,7 @@ final class SimulatedQueuePair implements QueuePair {
 
     @Override
     public void destroy() {
-        fabric.runLocked(() -> card.forget(this));
+        fabric.runLocked(() -> nic.forget(this));
     }
 
     QueuePair.Path path() {
@@ -197,12 +196,12 @@ final class SimulatedQueuePair implements QueuePair {
         if (peer == null || peer.state == State.ERROR) {
             return null;
         }
-        if (peer.card.lid != card.lid
+        if (peer.nic.lid != nic.lid
                 && (fabric.isPartitioned
-                        || card.isDown
-                        || peer.card.isDown
-                        || card.model.network != peer.card.model.network
-                        || card.model.partitionKey != peer.card.model.partitionKey)) {
+                        || nic.isDown
+                        || peer.nic.isDown
+                        || nic.model.network != peer.nic.model.network
+                        || nic.model.partitionKey != peer.nic.model.partitionKey)) {
             return null;
         }
         boolean matches = fabric.require(peer.state == State.READY, "a post before the peer's RTR")
@@ -216,7 +215,7 @@ final class SimulatedQueuePair implements QueuePair {
     }
 
     private boolean isLostInTheSwitch(SimulatedRequest request, SimulatedQueuePair peer) {
-        return peer.card.lid != card.lid && Math.min(request.bytes, 128 << path.mtu()) > fabric.switchMtuBytes;
+        return peer.nic.lid != nic.lid && Math.min(request.bytes, 128 << path.mtu()) > fabric.switchMtuBytes;
     }
 
     private void takeTurn(SimulatedQueuePair peer) {
@@ -247,7 +246,9 @@ final class SimulatedQueuePair implements QueuePair {
         return index;
     }
 
-    /** The first write behind a send, unless a read, an atomic or a fence comes before that; else the request itself. */
+    /**
+     * The first write behind a send, unless a read, an atomic or a fence comes before that; else the request itself.
+     */
     private SimulatedRequest writeThatOvertakes(SimulatedRequest next) {
         return unsent.stream()
                 .takeWhile(request -> !request.awaitsAnswer() && !request.isFenced)
@@ -268,7 +269,7 @@ final class SimulatedQueuePair implements QueuePair {
             return request.isExecuted;
         }
         // The peer ignores the duplicate, but the source is read for it.
-        if (--request.stepsToRetry == 0 && !request.hasValidKeys(card.memory)) {
+        if (--request.stepsToRetry == 0 && !request.hasValidKeys(nic.memory)) {
             flush(Status.LOCAL_PROTECTION_ERROR);
         }
         return false;
@@ -286,7 +287,7 @@ final class SimulatedQueuePair implements QueuePair {
             landWritesUnless(request.isRead() ? Defect.READ_PASSES_WRITE : Defect.ATOMIC_PASSES_WRITE, peer);
             return unanswered.add(request);
         }
-        if (!request.isWrite() && peer.card.receives.isEmpty()) {
+        if (!request.isWrite() && peer.nic.receives.isEmpty()) {
             return false;
         }
         if (mayExecute(request, peer)) {
@@ -327,16 +328,16 @@ final class SimulatedQueuePair implements QueuePair {
 
     private void deliver(SimulatedRequest request, SimulatedQueuePair peer) {
         landWritesUnless(Defect.SEND_PASSES_WRITE, peer);
-        if (!isBroken(Defect.READ_PASSES_ATOMIC, peer) && !peer.card.model.refusesStrictKeys) {
-            peer.card.memory.land(store -> store.origin() == this && store.isAtomic());
+        if (!isBroken(Defect.READ_PASSES_ATOMIC, peer) && !peer.nic.model.refusesStrictRkeys) {
+            peer.nic.memory.land(store -> store.origin() == this && store.isAtomic());
         }
-        SimulatedCard.Receive receive = peer.card.receives.remove();
+        SimulatedNic.Receive receive = peer.nic.receives.remove();
         if (fabric.require(request.bytes <= receive.bytes(), "a send longer than its receive")
-                && peer.card.memory.allowsLocal(receive.localKey(), receive.address(), receive.bytes())) {
+                && peer.nic.memory.allowsLocal(receive.lkey(), receive.address(), receive.bytes())) {
             SimulatedMemory.HOST
                     .asSlice(receive.address())
                     .copyFrom(MemorySegment.ofArray(request.data(0, request.bytes)));
-            peer.card.complete(new SimulatedCard.Completion(
+            peer.nic.complete(new SimulatedNic.Completion(
                     peer.number, receive.id(), 0, request.bytes, request.immediate, () -> {}));
         }
     }
@@ -351,9 +352,9 @@ final class SimulatedQueuePair implements QueuePair {
             return;
         }
         if (!isBroken(Defect.READ_PASSES_ATOMIC, peer)) {
-            peer.card.memory.land(store -> store.origin() == this && store.isAtomic());
+            peer.nic.memory.land(store -> store.origin() == this && store.isAtomic());
         }
-        if (peer.card.model.refusesStrictKeys) {
+        if (peer.nic.model.refusesStrictRkeys) {
             landWrites(peer);
         }
         if (request.bytes <= SMALL_RESULT_BYTES) {
@@ -369,11 +370,11 @@ final class SimulatedQueuePair implements QueuePair {
 
     private byte[] applyAtomic(SimulatedRequest request, MemorySegment word, SimulatedQueuePair peer) {
         boolean isAtomic = !isBroken(Defect.ATOMICS_INTERLEAVE, peer);
-        peer.card.memory.land(
+        peer.nic.memory.land(
                 store -> store.isAtomic() && store.address() == word.address() && (isAtomic || store.origin() == this));
         long old = word.get(JAVA_LONG, 0);
         storeLate(true, word.address(), bytesOf(request.applyTo(old)), peer);
-        return bytesOf(card.model.has(Defect.SWAPS_ATOMIC_BYTES) ? Long.reverseBytes(old) : old);
+        return bytesOf(nic.model.has(Defect.SWAPS_ATOMIC_BYTES) ? Long.reverseBytes(old) : old);
     }
 
     private static byte[] bytesOf(long word) {
@@ -381,37 +382,37 @@ final class SimulatedQueuePair implements QueuePair {
     }
 
     private void storeLate(boolean isAtomic, long address, byte[] data, SimulatedQueuePair peer) {
-        peer.card.memory.storeLate(new SimulatedMemory.LateStore(this, isAtomic, address, data));
-        peer.card.onLateStore();
+        peer.nic.memory.storeLate(new SimulatedMemory.LateStore(this, isAtomic, address, data));
+        peer.nic.onLateStore();
     }
 
     private void landWritesUnless(Defect defect, SimulatedQueuePair peer) {
-        if (!isBroken(defect, peer) && !peer.card.model.refusesStrictKeys) {
+        if (!isBroken(defect, peer) && !peer.nic.model.refusesStrictRkeys) {
             landWrites(peer);
         }
     }
 
     private void landWrites(SimulatedQueuePair peer) {
-        peer.card.memory.land(store -> store.origin() == this && !store.isAtomic());
+        peer.nic.memory.land(store -> store.origin() == this && !store.isAtomic());
     }
 
-    /** A card's traffic with itself is spared, so that its self-test does not find the defect first. */
+    /** A NIC's traffic with itself is spared, so that its self-test does not find the defect first. */
     private boolean isBroken(Defect defect, SimulatedQueuePair peer) {
-        return peer.card != card && peer.card.model.has(defect);
+        return peer.nic != nic && peer.nic.model.has(defect);
     }
 
     /** Checks the keys at the moment of use, and marks the request as done or fails the pair. */
     private boolean mayExecute(SimulatedRequest request, SimulatedQueuePair peer) {
-        Card.Access needed =
-                request.isRead() ? Card.Access.READ : request.isWrite() ? Card.Access.READ_WRITE : Card.Access.ALL;
-        if (!request.hasValidKeys(card.memory)) {
+        Nic.Access needed =
+                request.isRead() ? Nic.Access.READ : request.isWrite() ? Nic.Access.READ_WRITE : Nic.Access.ALL;
+        if (!request.hasValidKeys(nic.memory)) {
             flush(Status.LOCAL_PROTECTION_ERROR);
-        } else if (request.isAtomic() && peer.card.model.failsAtomics) {
+        } else if (request.isAtomic() && peer.nic.model.failsAtomics) {
             flush(Status.REMOTE_ACCESS_ERROR);
         } else if ((request.isWrite() || request.awaitsAnswer())
-                && !peer.card.memory.allowsRemote(request.remoteKey, request.remoteAddress, request.bytes, needed)) {
+                && !peer.nic.memory.allowsRemote(request.rkey, request.remoteAddress, request.bytes, needed)) {
             flush(Status.REMOTE_ACCESS_ERROR);
-            peer.card.events.add(new CardEvent(CardEvent.Kind.QUEUE_PAIR_FAILED, peer.number, "access violation"));
+            peer.nic.events.add(new NicEvent(NicEvent.Kind.QUEUE_PAIR_FAILED, peer.number, "access violation"));
             peer.flush(Status.FLUSHED);
         } else {
             request.isExecuted = true;
@@ -422,7 +423,7 @@ final class SimulatedQueuePair implements QueuePair {
     private void complete(SimulatedRequest request, Status status) {
         long slot = ++slotsCompleted;
         Runnable copyResult = () -> {
-            if (status == Status.SUCCESS && request.resultInCompletion != null && request.hasValidKeys(card.memory)) {
+            if (status == Status.SUCCESS && request.resultInCompletion != null && request.hasValidKeys(nic.memory)) {
                 request.scatter(MemorySegment.ofArray(request.resultInCompletion), 0);
             }
         };
@@ -430,11 +431,10 @@ final class SimulatedQueuePair implements QueuePair {
             copyResult.run();
             return;
         }
-        card.complete(
-                new SimulatedCard.Completion(number, request.id, STATUSES.indexOf(status), request.bytes, 0, () -> {
-                    slotsFreed = slot;
-                    copyResult.run();
-                }));
+        nic.complete(new SimulatedNic.Completion(number, request.id, STATUSES.indexOf(status), request.bytes, 0, () -> {
+            slotsFreed = slot;
+            copyResult.run();
+        }));
     }
 
     /** Enters the error state. The oldest request gets the status; unsignalled ones complete too. */
@@ -443,13 +443,12 @@ final class SimulatedQueuePair implements QueuePair {
         state = State.ERROR;
         unsent.clear();
         unanswered.clear();
-        if (before == State.READY && !card.receives.isEmpty() && fabric.oneIn(2)) {
-            long taken = card.receives.remove().id();
-            card.complete(
-                    new SimulatedCard.Completion(number, taken, STATUSES.indexOf(Status.FLUSHED), 0, 0, () -> {}));
+        if (before == State.READY && !nic.receives.isEmpty() && fabric.oneIn(2)) {
+            long taken = nic.receives.remove().id();
+            nic.complete(new SimulatedNic.Completion(number, taken, STATUSES.indexOf(Status.FLUSHED), 0, 0, () -> {}));
         }
         if (before != State.ERROR) {
-            card.events.add(new CardEvent(CardEvent.Kind.QUEUE_PAIR_DRAINED, number, "last WQE reached"));
+            nic.events.add(new NicEvent(NicEvent.Kind.QUEUE_PAIR_DRAINED, number, "last WQE reached"));
         }
         for (Status status = first; !uncompleted.isEmpty(); status = Status.FLUSHED) {
             complete(uncompleted.remove(), status);

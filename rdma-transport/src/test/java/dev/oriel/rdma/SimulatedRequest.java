@@ -15,9 +15,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** A work request, decoded from the struct that a real card would read. */
+/** A work request, decoded from the struct that a real NIC would read. */
 final class SimulatedRequest {
-    record Entry(long address, int bytes, int key) {}
+    record Entry(long address, int bytes, int lkey) {}
 
     final long id;
     final int opcode;
@@ -25,7 +25,7 @@ final class SimulatedRequest {
     final boolean isFenced;
     final int immediate;
     final long remoteAddress;
-    final int remoteKey;
+    final int rkey;
     final long compareOrAdd;
     final long swap;
     final List<Entry> entries = new ArrayList<>(1);
@@ -54,7 +54,7 @@ final class SimulatedRequest {
         MemorySegment atomic = ibv_send_wr.wr.atomic(ibv_send_wr.wr(struct));
         MemorySegment rdma = ibv_send_wr.wr.rdma(ibv_send_wr.wr(struct));
         remoteAddress = isAtomic() ? ibv_send_wr.wr.atomic.remote_addr(atomic) : ibv_send_wr.wr.rdma.remote_addr(rdma);
-        remoteKey = isAtomic() ? ibv_send_wr.wr.atomic.rkey(atomic) : ibv_send_wr.wr.rdma.rkey(rdma);
+        rkey = isAtomic() ? ibv_send_wr.wr.atomic.rkey(atomic) : ibv_send_wr.wr.rdma.rkey(rdma);
         compareOrAdd = ibv_send_wr.wr.atomic.compare_add(atomic);
         swap = ibv_send_wr.wr.atomic.swap(atomic);
         int total = 0;
@@ -92,7 +92,7 @@ final class SimulatedRequest {
 
     boolean hasValidKeys(SimulatedMemory memory) {
         return inlineData != null
-                || entries.stream().allMatch(entry -> memory.allowsLocal(entry.key, entry.address, entry.bytes));
+                || entries.stream().allMatch(entry -> memory.allowsLocal(entry.lkey, entry.address, entry.bytes));
     }
 
     /** Some of the bytes to send. */

@@ -10,23 +10,22 @@ import dev.oriel.Settings;
 import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.verbs.QueuePair;
 import dev.oriel.ffm.verbs.WorkRequests;
-import dev.oriel.transport.DirectLink;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The simulated card catches the mistakes that Soft-RoCE forgives. */
+/** The simulated NIC catches the mistakes that Soft-RoCE forgives. */
 class StrictnessTest {
     private final SimulatedFabric fabric = SimulatedFabric.replayable(1);
 
     private void flushedWritesAreVisible() {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
-            DirectLink link = rig.link(0, 1);
+            RdmaLink link = rig.link(0, 1);
             Rig.Exposed target = rig.expose(1, 8);
             for (long round = 1; round <= 20; round++) {
-                rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.key());
+                rig.write(link, MemorySegment.ofArray(new long[] {round}), target.address(), target.rkey());
                 rig.flush(link);
                 assertEquals(round, target.memory().get(JAVA_LONG, 0), "stale");
             }
@@ -36,7 +35,7 @@ class StrictnessTest {
     @Test
     void aWriteIsLateUnlessAReadFollowsIt() {
         flushedWritesAreVisible();
-        fabric.cardOf(1).defects.add(CardModel.Defect.READ_PASSES_WRITE);
+        fabric.nicOf(1).defects.add(NicModel.Defect.READ_PASSES_WRITE);
         assertTrue(assertThrows(AssertionError.class, this::flushedWritesAreVisible)
                 .getMessage()
                 .startsWith("stale"));
@@ -45,7 +44,7 @@ class StrictnessTest {
     /** Repeats a round on two words of a target until it returns true. */
     private void happens(Round round) {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
-            DirectLink link = rig.link(0, 1);
+            RdmaLink link = rig.link(0, 1);
             Rig.Exposed target = rig.expose(1, 16);
             for (long number = 1; !round.shows(rig, link, target, number); number++) {
                 assertTrue(number < 2_000, "it never happened");
@@ -57,7 +56,7 @@ class StrictnessTest {
     }
 
     private interface Round {
-        boolean shows(Rig rig, DirectLink link, Rig.Exposed target, long number);
+        boolean shows(Rig rig, RdmaLink link, Rig.Exposed target, long number);
     }
 
     private static MemorySegment words(long... values) {
@@ -68,19 +67,19 @@ class StrictnessTest {
     void aWriteOvertakesARead() {
         happens((rig, link, target, number) -> {
             long[] read = new long[1];
-            link.tryRead(words(read), 0, 8, target.address(), target.key(), Rig.NO_OWNER);
-            rig.write(link, words(number), target.address(), target.key());
+            link.tryRead(words(read), 0, 8, target.address(), target.rkey(), Rig.NO_OWNER);
+            rig.write(link, words(number), target.address(), target.rkey());
             rig.flush(link);
             return read[0] == number;
         });
     }
 
     @Test
-    void anAtomicOvertakesARead() {
+    void anAdditionOvertakesARead() {
         happens((rig, link, target, number) -> {
             long[] read = new long[1];
-            link.tryRead(words(read), 0, 8, target.address(), target.key(), Rig.NO_OWNER);
-            link.tryFetchAdd(target.address(), target.key(), 1, words(0));
+            link.tryRead(words(read), 0, 8, target.address(), target.rkey(), Rig.NO_OWNER);
+            link.tryAdd(target.address(), target.rkey(), 1);
             rig.flush(link);
             return read[0] == number;
         });
@@ -89,7 +88,7 @@ class StrictnessTest {
     @Test
     void anAtomicAnswersBeforeItsStoreLandsOverTheProcessors() {
         happens((rig, link, target, number) -> {
-            link.tryCompareSwap(target.address(), target.key(), -1, -1, words(0));
+            link.tryCompareSwap(target.address(), target.rkey(), -1, -1, words(0));
             rig.until(() -> link.completed() == link.posted());
             target.memory().set(JAVA_LONG, 0, number);
             rig.flush(link);
@@ -102,7 +101,7 @@ class StrictnessTest {
     void aFlagLandsBeforeItsData(int bytesPerWrite) {
         happens((rig, link, target, number) -> {
             for (long at = 0; at < 16; at += bytesPerWrite) {
-                rig.write(link, words(number, number).asSlice(at, bytesPerWrite), target.address() + at, target.key());
+                rig.write(link, words(number, number).asSlice(at, bytesPerWrite), target.address() + at, target.rkey());
             }
             rig.until(() -> target.memory().get(JAVA_LONG, 8) == number);
             return target.memory().get(JAVA_LONG, 0) != number;
@@ -120,11 +119,11 @@ class StrictnessTest {
     }
 
     @Test
-    void aCardWorksWhileNoOneCalls() {
+    void aNicWorksWhileNoOneCalls() {
         SimulatedFabric running = new SimulatedFabric(1);
         try (Rig rig = new Rig(running.provider(), 2, Settings.defaults())) {
             Rig.Exposed target = rig.expose(1, 8);
-            assertEquals(8, rig.link(0, 1).tryWrite(words(7), 0, 8, target.address(), target.key()));
+            assertEquals(8, rig.link(0, 1).tryWrite(words(7), 0, 8, target.address(), target.rkey()));
             assertTimeoutPreemptively(Duration.ofSeconds(30), () -> {
                 while (running.locked(() -> target.memory().get(JAVA_LONG, 0)) != 7) {
                     Thread.sleep(1);
@@ -137,7 +136,7 @@ class StrictnessTest {
     void aBadKeyBreaksBothEndsAndIsAViolation() {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
             Rig.Exposed target = rig.expose(1, 8);
-            rig.write(rig.link(0, 1), LinkContract.noise(8), target.address() + 1, target.key());
+            rig.write(rig.link(0, 1), LinkContract.noise(8), target.address() + 1, target.rkey());
             rig.until(() -> !rig.end(0).reports.isEmpty());
             assertTrue(rig.end(0).reports.getFirst().endsWith("REMOTE_ACCESS_ERROR"));
             rig.end(1).transport.tick();
@@ -152,11 +151,11 @@ class StrictnessTest {
         try (Rig rig = new Rig(fabric.provider(), 2, Settings.defaults())) {
             rig.link(0, 1);
             Rig.Exposed target = rig.expose(1, 8);
-            QueuePair pair = fabric.cards.getFirst().pairs.getLast();
+            QueuePair pair = fabric.nics.getFirst().pairs.getLast();
             WorkRequests requests = new WorkRequests(rig.arena);
             requests.begin();
             requests.gather(target.address(), 8, 0);
-            requests.transfer(WorkRequests.WRITE, target.address(), target.key());
+            requests.transfer(WorkRequests.WRITE, target.address(), target.rkey());
             requests.end(0, WorkRequests.INLINE);
             for (int i = 0; i < SendQueue.DEPTH; i++) {
                 pair.post(requests);

@@ -7,23 +7,23 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Settings;
-import dev.oriel.ffm.verbs.CardEvent;
-import dev.oriel.transport.DirectLink;
+import dev.oriel.ffm.verbs.NicEvent;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.agrona.collections.LongArrayList;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Limits, cut cables and broken cards. */
+/** Limits, cut cables and broken NICs. */
 class TroubleTest {
     private final SimulatedFabric fabric = SimulatedFabric.replayable(1);
 
     @AfterEach
     void nothingIsLeft() {
         fabric.assertHealthy();
-        assertEquals(List.of(), fabric.cards);
+        assertEquals(List.of(), fabric.nics);
     }
 
     private Rig rig(int ranks) {
@@ -49,6 +49,7 @@ class TroubleTest {
                 .contains("RLIMIT_MEMLOCK is 64 KiB"));
     }
 
+    @Tag("slow")
     @Test
     void everyoneFloodsEveryoneThroughTheFewestBuffersAndCompletions() {
         fabric.lockableBytes = 1 << 20;
@@ -60,12 +61,12 @@ class TroubleTest {
                     .mapToObj(rank -> rig.expose(rank, 8))
                     .toList();
             for (int i = 0; i < rounds * ranks * ranks; i++) {
-                DirectLink link = rig.link(i / ranks % ranks, i % ranks);
+                RdmaLink link = rig.link(i / ranks % ranks, i % ranks);
                 Rig.Exposed target = targets.get(i % ranks);
                 long round = i / (ranks * ranks);
                 rig.until(() -> Rig.trySend(link, round, 64));
                 for (int writes = 0; writes < 20; writes++) {
-                    rig.write(link, LinkContract.noise(8), target.address(), target.key());
+                    rig.write(link, LinkContract.noise(8), target.address(), target.rkey());
                 }
             }
             List<Long> expected =
@@ -82,7 +83,7 @@ class TroubleTest {
     void aPeerThatCannotBeReadIsUnusableAtBothEnds() {
         fabric.isPartitioned = true;
         try (Rig rig = rig(2)) {
-            DirectLink link = rig.end(0).transport.connect(1);
+            RdmaLink link = rig.end(0).transport.connect(1);
             rig.until(() -> !rig.end(0).reports.isEmpty() && !rig.end(1).reports.isEmpty());
             assertFalse(link.isConnected());
             for (int rank = 0; rank < 2; rank++) {
@@ -97,7 +98,7 @@ class TroubleTest {
         try (Rig rig = rig(3)) {
             rig.link(0, 1);
             rig.link(0, 2);
-            fabric.cards.getFirst().events.add(new CardEvent(CardEvent.Kind.CARD_FAILED, 0, "catastrophic error"));
+            fabric.nics.getFirst().events.add(new NicEvent(NicEvent.Kind.NIC_FAILED, 0, "catastrophic error"));
             rig.end(0).transport.tick();
             rig.poll();
             assertEquals(List.of("lost 0: sim_0 port 2 has failed (catastrophic error)"), rig.end(0).reports);
@@ -108,8 +109,8 @@ class TroubleTest {
     @Test
     void bothEndsBlameTheRankWhosePortIsDown() {
         try (Rig rig = rig(2)) {
-            List<DirectLink> links = List.of(rig.link(0, 1), rig.link(1, 0));
-            fabric.cards.getFirst().isDown = true;
+            List<RdmaLink> links = List.of(rig.link(0, 1), rig.link(1, 0));
+            fabric.nics.getFirst().isDown = true;
             links.forEach(link -> Rig.trySend(link, 1, 1));
             rig.until(() -> !rig.end(0).reports.isEmpty() && !rig.end(1).reports.isEmpty());
             assertEquals(List.of("lost 0: sim_0 port 2 has failed (the port is in state down)"), rig.end(0).reports);
@@ -121,18 +122,18 @@ class TroubleTest {
     void closingALinkUnderTrafficLosesNoReceiveBuffer() {
         int peers = 8;
         try (Rig rig = rig(peers + 1)) {
-            SimulatedCard card = fabric.cards.getFirst();
-            int receives = card.receives.size();
+            SimulatedNic nic = fabric.nics.getFirst();
+            int receives = nic.receives.size();
             for (int peer = 1; peer <= peers; peer++) {
-                DirectLink link = rig.link(peer, 0);
+                RdmaLink link = rig.link(peer, 0);
                 rig.end(0).isStopped = true;
                 rig.until(() -> Rig.trySend(link, 1, 1));
                 rig.until(link::isDrained);
                 rig.end(0).transport.connect(peer).close();
                 rig.end(0).tick();
                 rig.end(0).isStopped = false;
-                assertEquals(1, card.pairs.size());
-                assertEquals(receives, card.receives.size());
+                assertEquals(1, nic.pairs.size());
+                assertEquals(receives, nic.receives.size());
                 assertEquals(List.of(), rig.end(0).wordsFrom(peer));
             }
         }
@@ -140,7 +141,7 @@ class TroubleTest {
 
     @Test
     void atomicsThatFailCostTheAtomicsAndNotThePort() {
-        fabric.cardOf(1).failsAtomics = true;
+        fabric.nicOf(1).failsAtomics = true;
         try (Rig rig = rig(2)) {
             assertTrue(rig.end(0).transport.hasAtomics());
             assertFalse(rig.end(1).transport.hasAtomics());
@@ -150,7 +151,7 @@ class TroubleTest {
 
     @Test
     void atomicsThatAnswerInTheWrongByteOrderAreNotUsed() {
-        fabric.cardOf(0).defects.add(CardModel.Defect.SWAPS_ATOMIC_BYTES);
+        fabric.nicOf(0).defects.add(NicModel.Defect.SWAPS_ATOMIC_BYTES);
         try (Rig rig = rig(1)) {
             assertFalse(rig.end(0).transport.hasAtomics());
         }

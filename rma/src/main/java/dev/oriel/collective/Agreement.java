@@ -70,7 +70,7 @@ public final class Agreement implements Handler {
         context.requireOpen(call);
         Ballot outcome = requireNonNull(decision);
         if (outcome.dead().get(context.self())) {
-            context.membership().leave("the others have taken it for dead");
+            context.membership().stopSelf("the others have taken it for dead");
             throw context.failed(context.self(), call);
         }
         outcome.dead().stream().map(context.group()::rankOf).forEach(context.membership()::declareOnHearsay);

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.Op;
 import dev.oriel.Request;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** Starts asynchronous collectives. It refuses bad arguments at once, and copies what the helper may not touch. */
+/** Starts asynchronous collectives. It checks arguments at once, and copies confined memory for the helper thread. */
 public final class AsyncCollectives {
     private final Context context;
     private final Collectives collectives;
@@ -21,7 +21,7 @@ public final class AsyncCollectives {
     private final Consumer<Runnable> inTurn;
     private final Operands operands;
 
-    /** The last argument runs something under the lock, unless another thread is in a collective. */
+    /** {@code inTurn} runs its argument under the lock, and refuses while another thread is in a collective. */
     public AsyncCollectives(
             Context context, Collectives collectives, CollectiveQueue queue, Consumer<Runnable> inTurn) {
         this.context = context;

@@ -14,13 +14,13 @@ import java.util.BitSet;
  * @param left the members that have closed the communicator
  */
 public record Ballot(boolean vote, boolean allShrink, long contextId, BitSet dead, BitSet left) {
-    /** A member is present, dead or gone. Five such digits to a byte fit the largest job into one record. */
+    /** A member is present, dead or has left: one digit in base 3. Five to a byte fit any job into one record. */
     private static final int[] DIGITS = {1, 3, 9, 27, 81};
 
     private static final int DEAD = 1;
     private static final int LEFT = 2;
 
-    /** A ballot that leaves the vote as it is. */
+    /** A ballot that only names absent members, and does not change the vote. */
     static Ballot ofAbsent(BitSet dead, BitSet left) {
         return new Ballot(true, true, 0, dead, left);
     }

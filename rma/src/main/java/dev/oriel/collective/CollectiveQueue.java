@@ -35,7 +35,7 @@ public final class CollectiveQueue {
         wakeHelper();
     }
 
-    /** Gives a blocking collective its place in the order. */
+    /** Waits for the earlier asynchronous collectives, so that a blocking one runs in its turn. */
     public void awaitEmpty() {
         if (!waiting.isEmpty()) {
             try (Wait wait = context.await("an asynchronous collective", -1)) {
@@ -61,7 +61,7 @@ public final class CollectiveQueue {
                 }
                 engine.scheduler().park(IDLE_NANOS);
             } catch (Error noted) {
-                // The next to take the lock leaves the job, and then each request fails with that cause.
+                // The next thread to take the lock stops the rank, and then each request fails with that cause.
                 engine.scheduler().yieldNow();
             }
         }

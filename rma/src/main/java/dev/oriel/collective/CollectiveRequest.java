@@ -17,7 +17,7 @@ final class CollectiveRequest extends PendingRequest {
     private final @Nullable MemorySegment confined;
     private boolean hasResult;
 
-    /** The owner of a confined destination fills it from the result. */
+    /** If the program's buffer is confined, the collective writes to {@code result}, which its owner then copies. */
     CollectiveRequest(
             Context context, String call, Runnable collective, MemorySegment result, @Nullable MemorySegment confined) {
         super(context.engine(), call, -1);
@@ -52,7 +52,7 @@ final class CollectiveRequest extends PendingRequest {
         }
     }
 
-    /** The thread that runs it completes it. */
+    /** Nothing needs checking, since the helper thread completes the request. */
     @Override
     protected void keepChecking() {}
 

@@ -4,7 +4,7 @@ import dev.oriel.Op;
 import dev.oriel.Reducer;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Reductions;
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.progress.Engine;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -61,10 +61,10 @@ final class Combiner {
         return failure;
     }
 
-    /** Leaves the outcome in this rank's memory. The other memory may be overwritten. */
+    /** Puts the result in {@code own}, and may overwrite {@code other}. */
     void combine(MemorySegment own, long ownAt, MemorySegment other, long otherAt, long bytes, boolean otherIsLower) {
         if (otherIsLower) {
-            // Always the same way round: even a sum of NaNs, or a pair's padding, then comes out the same everywhere.
+            // The lower member is always on the left, so even NaNs and padding come out the same on all members.
             apply(other, otherAt, own, ownAt, bytes);
             Buffers.copyOrThrow(other, otherAt, own, ownAt, bytes);
         } else {

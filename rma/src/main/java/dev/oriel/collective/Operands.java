@@ -3,15 +3,15 @@ package dev.oriel.collective;
 import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
+import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.jdk.HeapArrays;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
-import dev.oriel.memory.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** What a collective requires of its arguments on each member alone. Needs no lock. */
+/** Checks a collective's arguments on one member, without communicating. Needs no lock. */
 final class Operands {
     private final Context context;
     private final Elements elements = new Elements();
@@ -25,7 +25,7 @@ final class Operands {
         return result != null && source.equals(result) && source.byteSize() == result.byteSize();
     }
 
-    /** The source of a reduction, which may be overwritten only by a result that covers one of its blocks exactly. */
+    /** Returns the source of a reduction, or a copy if the result overlaps it other than in whole blocks. */
     static MemorySegment operandsOf(MemorySegment source, @Nullable MemorySegment result, long blockBytes) {
         return result == null || blockBytes == 0 || (result.address() - source.address()) % blockBytes == 0
                 ? source
@@ -59,28 +59,24 @@ final class Operands {
     /** Returns the size of a reduction. */
     long reduced(MemorySegment source, @Nullable MemorySegment result, MemoryLayout element, String call) {
         long bytes = source(source, call);
-        requireHolds(source, element, call);
+        Arguments.requireHolds(context, source, element, call);
         if (result != null) {
-            requireHolds(result, element, call);
+            Arguments.requireHolds(context, result, element, call);
             Arguments.requireEqualSizes(context, "the source", bytes, "the result", result(result, call), call);
         }
         Arguments.requireWholeElements(context, bytes, element.byteSize(), call);
         return bytes;
     }
 
-    void requireHolds(MemorySegment buffer, MemoryLayout element, String call) {
-        Arguments.requireHolds(context, buffer, element, call);
-    }
-
     /** Throws if values would be copied from a Java array of one type into one of another. */
     void requireAlike(MemorySegment source, MemorySegment result, String call) {
         MemoryLayout element = HeapArrays.elementOf(source);
         if (element != null) {
-            requireHolds(result, element, call);
+            Arguments.requireHolds(context, result, element, call);
         }
     }
 
-    /** Returns the size of a share, where one segment holds all the shares and the other one of them, or is the same. */
+    /** Returns the size of a share. One segment holds all shares; the other holds one, or is the same segment. */
     long share(MemorySegment all, MemorySegment one, String call) {
         long each = areOne(all, one) ? all.byteSize() / context.size() : one.byteSize();
         if (all.byteSize() / context.size() != each || all.byteSize() % context.size() != 0) {

@@ -12,12 +12,12 @@ import java.util.stream.IntStream;
  * One member's steps in an all-reduce that keeps rank order. Consecutive members on one host combine up a binomial
  * tree, the trees' roots by recursive doubling, and the outcome goes back down; so each host uses the network once.
  */
-public final class Schedule {
+final class Schedule {
     /** Up to this many members on one host all tell each other at once in a barrier, which beats several rounds. */
     private static final int MAX_FLAT_MEMBERS = 8;
 
     /** What a member does with one partner. */
-    public enum Action {
+    enum Action {
         SEND,
         COMBINE,
         SWAP_AND_COMBINE,
@@ -25,12 +25,12 @@ public final class Schedule {
     }
 
     /** In one schedule, a member sends to each partner at most once. */
-    public record Step(Action action, int member) {
-        public boolean sends() {
+    record Step(Action action, int member) {
+        boolean sends() {
             return action == Action.SEND || action == Action.SWAP_AND_COMBINE;
         }
 
-        public boolean receives() {
+        boolean receives() {
             return action != Action.SEND;
         }
     }
@@ -38,11 +38,9 @@ public final class Schedule {
     private Schedule() {}
 
     /** The steps of a barrier, which carries no data whose order would matter. */
-    public static Step[] ofBarrier(Context context) {
+    static Step[] ofBarrier(Context context) {
         int size = context.size();
-        Topology topology = context.engine().topology();
-        if (size > MAX_FLAT_MEMBERS
-                || !IntStream.range(0, size).map(context.group()::rankOf).allMatch(topology::sharesMemoryWith)) {
+        if (size > MAX_FLAT_MEMBERS || !IntStream.range(0, size).allMatch(context::sharesMemoryWith)) {
             return byHosts(context);
         }
         return IntStream.range(1, 2 * size)

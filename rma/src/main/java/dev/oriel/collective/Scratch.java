@@ -9,7 +9,7 @@ final class Scratch {
 
     private MemorySegment memory = MemorySegment.NULL;
 
-    /** The contents do not survive a call for more. */
+    /** The contents are lost if the memory has to grow. */
     MemorySegment atLeast(long bytes) {
         if (memory.byteSize() < bytes) {
             memory = Arena.ofAuto().allocate(Math.max(bytes, Math.min(2 * memory.byteSize(), PIECE_BYTES)), 64);

@@ -1,131 +1,169 @@
 package dev.oriel.collective;
 
-import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
 
-import dev.oriel.RankLeftException;
+import dev.oriel.ffm.linux.Mappings;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.SharedMemory.Handle;
 import dev.oriel.group.Context;
-import dev.oriel.message.CollectiveMessages;
+import dev.oriel.progress.Wait;
+import dev.oriel.wire.GroupRecords.BarrierSlots;
+import dev.oriel.wire.GroupRecords.BarrierStep;
+import dev.oriel.wire.Incoming;
+import dev.oriel.wire.RecordType;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens every collective, with an all-reduce of what each member thinks it is doing. Its steps are the
- * same whatever the call, so members that disagree all find out, and none hangs. It also carries a little data, which
- * makes it the whole of a barrier or of a small reduction.
+ * The barrier beneath every collective and every fence. It is an all-reduce of a signature, a hash of the call that
+ * each member is making. Its steps are the same for every call, so members that disagree all find out, and none hangs.
+ * It can also reduce a little data, so a small reduction needs nothing else.
  */
-final class SmallAllReduce {
+public final class SmallAllReduce {
     static final int MAX_DATA_BYTES = 2048;
 
-    private static final MemoryLayout HEADER =
-            MemoryLayout.structLayout(JAVA_LONG.withName("signature"), JAVA_LONG.withName("verdict"));
-    private static final long SIGNATURE = HEADER.byteOffset(groupElement("signature"));
-    private static final long VERDICT = HEADER.byteOffset(groupElement("verdict"));
+    /** Earlier steps are records, since shared memory costs a descriptor and time that a few calls do not repay. */
+    private static final int CALLS_BEFORE_SHARING = 8;
 
-    /** Where the data is in {@link #own}. */
-    static final long DATA = HEADER.byteSize();
+    // The outcomes of a call, of which the greatest prevails. FIRST_LEFT + n says that member n has left.
+    private static final int AGREED = 0;
+    private static final int DISAGREED = 1;
+    private static final int FIRST_LEFT = 2;
 
-    // Verdicts; the greater prevails. Above these, the member that has left.
-    private static final long AGREED = 0;
-    private static final long DISAGREED = 1;
-    private static final long FIRST_LEFT = 2;
+    /** Holds this member's data before a call, and the result after it. */
+    final MemorySegment own;
 
-    final MemorySegment own = newBuffer();
-    private final MemorySegment other = newBuffer();
+    private final MemorySegment other;
     private final Context context;
-    private final CollectiveMessages messages;
-    private final Combiner combiner;
     private final Schedule.Step[] steps;
-    private final SharedCells.@Nullable Cells[] cells;
+    private final Partner[] partnerByStep;
+    private final Int2ObjectHashMap<Partner> partners = new Int2ObjectHashMap<>();
+    private final Mappings mappings = new Mappings();
     private long number;
 
-    SmallAllReduce(Context context, CollectiveMessages messages, Combiner combiner) {
+    SmallAllReduce(Context context, Schedule.Step[] steps, int maxDataBytes) {
         this.context = context;
-        this.messages = messages;
-        this.combiner = combiner;
-        steps = Schedule.byHosts(context);
-        cells = new SharedCells.Cells[steps.length];
+        this.steps = steps;
+        own = Arena.ofAuto().allocate(maxDataBytes, 2 * Long.BYTES);
+        other = Arena.ofAuto().allocate(maxDataBytes, 2 * Long.BYTES);
+        partnerByStep = Arrays.stream(steps)
+                .map(step ->
+                        partners.computeIfAbsent(step.member(), member -> new Partner(context, member, maxDataBytes)))
+                .toArray(Partner[]::new);
     }
 
-    /** Spreads the bits of what it is given, so that different calls get different signatures. */
-    static long mix(long hash, long value) {
-        long mixed = (hash ^ value) * 0x9E37_79B9_7F4A_7C15L + 1;
-        mixed = (mixed ^ mixed >>> 32) * 0xD6E8_FEB8_6659_FD93L;
-        return mixed ^ mixed >>> 32;
+    /** Makes one that reduces no data, for the fences of a window. */
+    public static SmallAllReduce newBarrier(Context context) {
+        return new SmallAllReduce(context, Schedule.ofBarrier(context), 0);
     }
 
-    /** Reduces the data in {@link #own}, and returns false if the members' signatures differ. */
-    boolean call(String call, long signature, long dataBytes) {
-        own.set(JAVA_LONG, SIGNATURE, signature);
-        own.set(JAVA_LONG, VERDICT, AGREED);
-        number++;
+    /** Returns once all members have called it. */
+    public void meet(String call) {
+        context.requireAllAlive(call);
+        var _ = run(call, 0, 0, null);
+    }
+
+    /** Reduces the first bytes of {@link #own}, and returns false if the members' signatures differ. */
+    boolean run(String call, long signature, int bytes, @Nullable Combiner combiner) {
+        if (++number == CALLS_BEFORE_SHARING) {
+            shareSlots(call);
+        }
+        int outcome = AGREED;
         for (int i = 0; i < steps.length; i++) {
-            try {
-                take(steps[i], cells[i], call, dataBytes);
-            } catch (RankLeftException e) {
-                // Only its partners wait on the leaver, so they go on and tell the rest.
-                worsen(FIRST_LEFT + e.rank());
+            Partner partner = partnerByStep[i];
+            context.requireOpen(call);
+            if (steps[i].sends()) {
+                partner.send(number, signature, outcome, own, bytes);
+            }
+            if (!steps[i].receives()) {
+                continue;
+            }
+            if (!partner.hasSent(number) && !await(partner, call)) {
+                // Only the partners of a member see that it has left, so they go on, and their outcome tells the rest.
+                outcome = Math.max(outcome, FIRST_LEFT + partner.member);
+                continue;
+            }
+            outcome = Math.max(outcome, partner.outcomeOf(number));
+            outcome = Math.max(outcome, partner.signatureOf(number) == signature ? AGREED : DISAGREED);
+            if (bytes > 0 && outcome == AGREED && steps[i].action() == Schedule.Action.REPLACE) {
+                partner.copyDataOf(number, own, bytes);
+            } else if (bytes > 0 && outcome == AGREED) {
+                partner.copyDataOf(number, other, bytes);
+                requireNonNull(combiner).combine(own, 0, other, 0, bytes, partner.member < context.self());
             }
         }
-        long verdict = own.get(JAVA_LONG, VERDICT);
-        if (verdict >= FIRST_LEFT) {
-            throw context.left((int) (verdict - FIRST_LEFT), call);
+        if (outcome >= FIRST_LEFT) {
+            throw context.left(outcome - FIRST_LEFT, call);
         }
-        return verdict == AGREED;
+        return outcome == AGREED;
     }
 
-    /** How many small all-reduces there have been, which is the same on all members. */
-    long number() {
-        return number;
-    }
-
-    IntStream partners() {
-        return Arrays.stream(steps).mapToInt(Schedule.Step::member);
-    }
-
-    /** From the next small all-reduce on, these partners are reached through shared cells. */
-    void use(Map<Integer, SharedCells.Cells> byMember) {
-        Arrays.setAll(cells, step -> byMember.get(steps[step].member()));
-    }
-
-    private void take(Schedule.Step step, SharedCells.@Nullable Cells shared, String call, long dataBytes) {
-        int member = step.member();
-        boolean receives = step.receives();
-        boolean sends = step.sends();
-        if (shared != null) {
-            shared.trade(number, sends ? own : null, receives ? other : null, DATA + dataBytes, call);
-        } else if (sends && receives) {
-            messages.exchange(member, own, 0, DATA + dataBytes, member, other, 0, other.byteSize());
-        } else if (sends) {
-            messages.send(member, own, 0, DATA + dataBytes);
-        } else {
-            messages.receive(member, other, 0, other.byteSize());
-        }
-        if (!receives) {
+    public void onRecord(int member, RecordType type, Incoming record) {
+        record.require(partners.containsKey(member), "a step from a member that is no partner");
+        Partner partner = requireNonNull(partners.get(member));
+        if (type == RecordType.BARRIER_STEP) {
+            int outcome = record.getInt(BarrierStep.OUTCOME);
+            record.require(outcome >= AGREED && outcome < FIRST_LEFT + context.size(), "an unknown outcome");
+            partner.onStep(record, outcome);
             return;
         }
-        worsen(other.get(JAVA_LONG, VERDICT));
-        worsen(other.get(JAVA_LONG, SIGNATURE) == own.get(JAVA_LONG, SIGNATURE) ? AGREED : DISAGREED);
-        if (dataBytes == 0 || own.get(JAVA_LONG, VERDICT) != AGREED) {
+        record.require(partner.out == null && record.dataBytes() == Handle.BYTES, "unexpected slots of a barrier");
+        Handle handle = Handle.readFrom(ByteBuffer.wrap(record.dataArray()));
+        long offset = record.getLong(BarrierSlots.OFFSET);
+        long bytes = partner.in.byteSize();
+        record.require(offset >= 0 && offset % bytes == 0 && offset <= handle.bytes() - bytes, "misplaced slots");
+        // If the slots cannot be mapped, as when no descriptor is free, this member goes on sending records.
+        SharedMemory theirs = SharedMemory.tryOpen(handle);
+        if (theirs != null) {
+            partner.out = mappings.add(theirs).asSlice(offset, bytes);
+        }
+    }
+
+    /** Called once all members have left. */
+    public void release() {
+        mappings.close();
+    }
+
+    /** Returns false if the partner has left instead. */
+    private boolean await(Partner partner, String call) {
+        try (Wait wait = context.await(call, partner.member)) {
+            while (!context.hasLeft(partner.member)) {
+                wait.pause();
+                context.requireAllAlive(call);
+                if (partner.hasSent(number)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    /** Moves the slots for partners on this host to shared memory, and tells them where. If it cannot, they stay. */
+    private void shareSlots(String call) {
+        List<Partner> near = partners.values().stream()
+                .filter(partner -> context.sharesMemoryWith(partner.member))
+                .toList();
+        long bytes = near.stream().mapToLong(partner -> partner.in.byteSize()).sum();
+        SharedMemory memory =
+                bytes == 0 ? null : context.engine().callUnlocked(() -> SharedMemory.tryCreate("barrier", bytes));
+        MemorySegment slots = memory == null ? MemorySegment.NULL : mappings.add(memory);
+        // The lock was released, so the context may have been closed or revoked meanwhile.
+        context.requireAllAlive(call);
+        if (memory == null) {
             return;
         }
-        if (step.action() == Schedule.Action.REPLACE) {
-            MemorySegment.copy(other, DATA, own, DATA, dataBytes);
-        } else {
-            combiner.combine(own, DATA, other, DATA, dataBytes, member < context.self());
+        long offset = 0;
+        for (Partner partner : near) {
+            partner.in = slots.asSlice(offset, partner.in.byteSize()).copyFrom(partner.in);
+            context.newRecord(partner.member, RecordType.BARRIER_SLOTS)
+                    .set(BarrierSlots.OFFSET, offset)
+                    .send(memory.handle().toBytes());
+            offset += partner.in.byteSize();
         }
-    }
-
-    private void worsen(long verdict) {
-        own.set(JAVA_LONG, VERDICT, Math.max(verdict, own.get(JAVA_LONG, VERDICT)));
-    }
-
-    private static MemorySegment newBuffer() {
-        return Arena.ofAuto().allocate(DATA + MAX_DATA_BYTES, 2 * Long.BYTES);
     }
 }

@@ -10,8 +10,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 
 /**
- * The common operators, on pieces that are copied to arrays and back. The copies are the JVM's own code, and a loop over
- * arrays is quick even in the interpreter, where an access to a segment takes a dozen calls. Each thread has its own.
+ * The common operators, on pieces that are copied to arrays and back. That is quick even in the interpreter, where each
+ * access to a segment takes a dozen calls. Each thread has its own instance.
  */
 final class ArrayKernels {
     private static final int PIECE_BYTES = 8192;

@@ -2,7 +2,7 @@ package dev.oriel.datatype;
 
 /** A range of offsets. Its arithmetic throws {@link ArithmeticException} on overflow. */
 record Bounds(long start, long end) {
-    /** The bounds of nothing, which no shift moves and no union notices. */
+    /** The bounds of an empty type. Shifts and unions ignore them. */
     static final Bounds NONE = new Bounds(0, 0);
 
     Bounds {

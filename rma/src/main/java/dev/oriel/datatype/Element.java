@@ -14,8 +14,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator works on at a time: a number, a complex number, a pair of a value and an index, or opaque bytes. It is nothing but its
- * code on the wire.
+ * What an operator works on at a time: a number, a complex number, a pair of a value and an index, or opaque bytes. Its
+ * code describes it completely, and is what a record carries.
  */
 public record Element(int code) {
     /** The largest element of any kind. */

@@ -1,10 +1,10 @@
 package dev.oriel.datatype;
 
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A datatype's operations, for a type that may be null. A position counts the bytes of the packed stream. */
+/** Packs and unpacks. A null type means contiguous bytes, and a position counts the bytes of the packed stream. */
 public final class Packing {
     private Packing() {}
 

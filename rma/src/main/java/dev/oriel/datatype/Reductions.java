@@ -3,13 +3,26 @@ package dev.oriel.datatype;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 
 import dev.oriel.Op;
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.jdk.Jvm;
 import java.lang.foreign.MemorySegment;
 
 /** The operators. The caller has made sure that each applies to its element. */
 public final class Reductions {
     /** Below this, the copies to and from arrays cost more than they gain. */
     private static final int MIN_KERNEL_BYTES = 256;
+
+    /**
+     * A vector kernel takes some tenths of a second to load and compile, and is a hundred times slower than the arrays
+     * meanwhile. So an operator gets its kernel only once it has reduced this much.
+     */
+    private static final long BYTES_BEFORE_VECTORS = 1L << 30;
+
+    /** By kind of value and operator. Threads that race here lose a few counts. */
+    private static final long[][] BYTES_REDUCED = new long[Primitive.values().length][Op.values().length];
+
+    /** False without the JIT's optimising compiler, and once the Vector API has turned out to be absent. */
+    private static boolean hasVectors = Jvm.hasOptimisingCompiler();
 
     private Reductions() {}
 
@@ -22,12 +35,23 @@ public final class Reductions {
             applyPlainly(op, element, target, at, operands, from, bytes);
             return;
         }
-        if (suitsVectors(target) && suitsVectors(operands) && VectorTrial.prefersVectors(op, kind, bytes)) {
-            done = VectorKernels.apply(op, kind, target, at, operands, from, bytes);
+        if (hasVectors && suitsVectors(target) && suitsVectors(operands) && isMuchUsed(op, kind, bytes)) {
+            try {
+                done = VectorKernels.apply(op, kind, target, at, operands, from, bytes);
+            } catch (NoClassDefFoundError moduleIsAbsent) {
+                hasVectors = false;
+            }
         }
         if (done < bytes) {
             ArrayKernels.apply(op, kind, target, at + done, operands, from + done, bytes - done);
         }
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Only an index.
+    private static boolean isMuchUsed(Op op, Primitive kind, long bytes) {
+        long[] byOperator = BYTES_REDUCED[kind.code()];
+        return byOperator[op.ordinal()] >= BYTES_BEFORE_VECTORS
+                || (byOperator[op.ordinal()] += bytes) >= BYTES_BEFORE_VECTORS;
     }
 
     /** A mapped file may be cut, and a fault in compiled vector code ends the JVM where a plain access throws. */

@@ -1,11 +1,11 @@
 package dev.oriel.datatype;
 
-import static dev.oriel.memory.Buffers.areNative;
-import static dev.oriel.memory.Buffers.asNative;
+import static dev.oriel.ffm.jdk.Buffers.areNative;
+import static dev.oriel.ffm.jdk.Buffers.asNative;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
 import java.lang.foreign.MemorySegment;
 
 /** The copy loops beneath all packing. */

@@ -1,6 +1,6 @@
 package dev.oriel.group;
 
-/** What a rank's windows are doing, summed up for someone who watches the job. It is reused, and allocates nothing. */
+/** What a rank's windows are doing, summed up for {@code oriel top}. It is reused, so nothing is allocated. */
 public final class Activity {
     public long operations;
     public long bytes;

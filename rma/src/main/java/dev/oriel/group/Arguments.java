@@ -4,7 +4,7 @@ import dev.oriel.Op;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
-import dev.oriel.memory.HeapArrays;
+import dev.oriel.ffm.jdk.HeapArrays;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -96,7 +96,7 @@ public final class Arguments {
         }
     }
 
-    /** For a caller's buffer that faulted before the record that was to hold its bytes was committed. */
+    /** The exception for a buffer that faulted while it was copied into a record, so that nothing was sent. */
     public static IllegalStateException faulted(Context context, String call, InternalError fault) {
         return new IllegalStateException(
                 context.cannot(call) + "its buffer maps a file that has been cut short", fault);

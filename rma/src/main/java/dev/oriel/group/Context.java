@@ -7,9 +7,11 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.RankFailedException;
 import dev.oriel.RankLeftException;
 import dev.oriel.RevokedException;
+import dev.oriel.failure.Membership;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Channel;
+import dev.oriel.wire.Group;
 import dev.oriel.wire.GroupRecords.Revoke;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.Outgoing;
@@ -21,8 +23,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group with traffic of its own, and the reasons why a call on it cannot go on: closed, revoked, a member dead or
- * departed. In the checks, {@code call} names what the user asked for. The first seven getters need no lock.
+ * The group of one communicator or window, whose records carry its id. It knows why a call cannot go on: it is closed
+ * or revoked, or a member is dead or has left. In the checks, {@code call} names what the user asked for. The getters
+ * of final fields need no lock.
  */
 public final class Context {
     private static final int NO_ONE = -1;
@@ -50,7 +53,7 @@ public final class Context {
 
     private boolean closed;
     private boolean released;
-    private boolean lost;
+    private boolean stopped;
 
     Context(Contexts contexts, long id, Group group) {
         this.contexts = contexts;
@@ -100,13 +103,18 @@ public final class Context {
         return Objects.requireNonNull(handler);
     }
 
-    /** Shares the revocation and the acknowledged deaths of a context over the same group. */
+    /** Makes this context share the revocation and the acknowledged deaths of another over the same group. */
     public void dependOn(Context owner) {
         parent = owner;
         owner.dependents.add(this);
         acknowledged = owner.acknowledged;
         revoked = owner.revoked;
         causeOfRevocation = owner.causeOfRevocation;
+    }
+
+    /** Whether this rank can map the member's memory. */
+    public boolean sharesMemoryWith(int member) {
+        return engine.topology().sharesMemoryWith(group.rankOf(member));
     }
 
     public Channel channelTo(int member) {
@@ -140,7 +148,7 @@ public final class Context {
         return dead.get(member);
     }
 
-    /** Whether a member on this host can touch no memory any more. One that was declared dead may run for a while yet. */
+    /** Whether a member on this host can no longer touch memory. One that was declared dead may still run a while. */
     public boolean hasStopped(int member) {
         return isDead(member) && membership().hasEnded(group.rankOf(member));
     }
@@ -159,9 +167,9 @@ public final class Context {
         return departures.hasLeft(member);
     }
 
-    /** Throws if the context is closed, or this rank has left the job as a dead one. */
+    /** Throws if the context is closed, or this rank has stopped. */
     public void requireOpen(String call) {
-        if (lost) {
+        if (stopped) {
             throw failed(self, call);
         }
         if (closed) {
@@ -177,7 +185,7 @@ public final class Context {
         }
     }
 
-    /** For a program's call that has changed nothing yet: throws if it needs a new link, and no descriptor is free. */
+    /** Throws if a call needs a new link and no descriptor is free. The call must have changed nothing yet. */
     public void requireLink(int member, String call) {
         int rank = group.rankOf(member);
         if (!engine.channels().isOpen(rank)
@@ -205,7 +213,7 @@ public final class Context {
         }
     }
 
-    /** For a collective call: throws if the context is not usable, any member is dead, or one has given up such a call. */
+    /** Throws if the context is not usable, any member is dead, or one has given up a collective call. */
     public void requireAllAlive(String call) {
         requireUsable(call);
         if (!dead.isEmpty()) {
@@ -228,12 +236,11 @@ public final class Context {
         }
     }
 
-    /** For a wait on any member: throws if a death has not been acknowledged, or no other member is left. */
+    /** For a wait on any member: throws if a death has not been acknowledged, or all others are dead or have left. */
     public void requireSomeoneElse(String call) {
         requireDeathsAcknowledged(call);
         if (departures.haveAllOthersGone() && engine.channels().hasSentAllTo(engine.rank())) {
-            int next = (self + 1) % size();
-            requirePresent(next, call);
+            requirePresent((self + 1) % size(), call);
         }
     }
 
@@ -248,7 +255,7 @@ public final class Context {
     }
 
     public OrielException revoked(String call) {
-        if (lost) {
+        if (stopped) {
             return failed(self, call);
         }
         contexts.threwDeparture |= !causeOfRevocation.isEmpty();
@@ -258,10 +265,10 @@ public final class Context {
     }
 
     public RankFailedException failed(int member, String call) {
-        if (lost) {
-            String ownEnd = membership().causeOfDeath(engine.rank());
+        if (stopped) {
+            String causeOfStop = membership().causeOfDeath(engine.rank());
             return new RankFailedException(
-                    self, cannot(call) + "it is out of the job, and the others go on without it (" + ownEnd + ")");
+                    self, cannot(call) + "it is out of the job, and the others go on without it (" + causeOfStop + ")");
         }
         String cause = membership().causeOfDeath(group.rankOf(member));
         return new RankFailedException(
@@ -277,7 +284,7 @@ public final class Context {
                         + " otherwise synchronise before closing, as a window's free() does");
     }
 
-    /** The start of a message, which goes on with the cause. Needs no lock. */
+    /** The start of an exception's message, to which the caller appends the cause. Needs no lock. */
     public String cannot(String call) {
         return "Rank " + self + " cannot " + call + ": ";
     }
@@ -353,7 +360,7 @@ public final class Context {
 
     /** This rank stops. It allocates nothing, and may be called again if it throws. */
     void stop() {
-        lost = true;
+        stopped = true;
         revoked = true;
         handler().onStop();
     }

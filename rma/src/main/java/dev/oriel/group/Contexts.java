@@ -1,6 +1,12 @@
 package dev.oriel.group;
 
+import dev.oriel.failure.LossListener;
+import dev.oriel.failure.Membership;
+import dev.oriel.failure.Timeouts;
+import dev.oriel.failure.Verdicts;
+import dev.oriel.failure.Vitals;
 import dev.oriel.progress.Engine;
+import dev.oriel.wire.Group;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
@@ -10,11 +16,11 @@ import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A rank's contexts, from their creation until all their members have left. */
-public final class Contexts {
+public final class Contexts implements Membership.Listener {
     public static final long WORLD_ID = 0;
     public static final long CHECK_ID = 1;
 
-    /** Enough for any rank, and for any count of ranks. */
+    /** This many bits hold any rank, and any count of ranks. */
     public static final int RANK_BITS = 17;
 
     /** The size of the largest job. */
@@ -31,21 +37,16 @@ public final class Contexts {
     private long recordsTaken;
     volatile boolean threwDeparture;
 
-    public Contexts(Engine engine, Timeouts timeouts, LossListener listener) {
-        this(engine, timeouts, listener, _ -> Vitals.State.UNKNOWN);
-    }
-
     public Contexts(Engine engine, Timeouts timeouts, LossListener listener, Vitals vitals) {
         this.engine = engine;
-        membership = new Membership(this, listener);
-        verdicts = new Verdicts(this, timeouts, vitals);
+        membership = new Membership(engine, this, listener);
+        verdicts = new Verdicts(engine, membership, timeouts, vitals);
     }
 
-    /** Opens the ring of heartbeats, and starts to take records. */
+    /** Starts the heartbeats and the agents. From now on records are handled. */
     public void start() {
-        membership.repairRing();
-        engine.onTick(verdicts::tick);
-        engine.start(new Dispatcher(this, verdicts), membership::leaveAfter);
+        verdicts.start();
+        engine.start(new Dispatcher(this, verdicts), membership::stopAfter);
     }
 
     public Engine engine() {
@@ -122,7 +123,8 @@ public final class Contexts {
         return context.onRecord(member, type, record);
     }
 
-    void onDeath(int rank) {
+    @Override
+    public void onDeath(int rank) {
         for (Context context : all()) {
             int member = context.group().memberOf(rank);
             if (member != Group.ABSENT) {
@@ -131,8 +133,8 @@ public final class Contexts {
         }
     }
 
-    /** Takes away this rank's access to all shared memory, with no heap if need be. It may be called again if it throws. */
-    void stop() {
+    @Override
+    public void onStop() {
         for (int i = 0; i < open.size(); i++) {
             open.get(i).stop();
         }
@@ -146,7 +148,7 @@ public final class Contexts {
         lastUsed = null;
     }
 
-    /** Called once the engine has stopped. */
+    /** Called once the engine has halted. */
     public void releaseAll() {
         all().forEach(Context::release);
     }

@@ -4,11 +4,12 @@ import dev.oriel.wire.RecordType;
 import java.util.BitSet;
 
 /**
- * Who has left a context, without a link between every pair.
+ * Finds out which members have left a context, without a link between every pair.
  *
- * <p>A rank that waits for another watches it, and is told on their own link, behind all that the leaver sent. That all
- * have left is found in the background, up a {@link SurvivorTree} and down again. A rank that does not know a context
- * answers that all have left: it has heard so itself, or it failed to create the context, and then no member succeeds.
+ * <p>A rank that waits for another asks to be told when that one leaves. The answer follows all that the leaver sent on
+ * their link. Separately, reports travel up a {@link SurvivorTree}, and its root announces when all have left. A rank
+ * that does not know a context answers that all have left: either it has heard so itself, or it failed to create the
+ * context, and then no member has created it.
  */
 final class Departures {
     private final Context context;
@@ -52,7 +53,7 @@ final class Departures {
         advance();
     }
 
-    /** From now on a child may have forgotten the context, or never have opened it, and so must be asked. */
+    /** From now on, asks the children in the tree to report, since one may have dropped the context or never had it. */
     void askOnLeaving() {
         mayBeUnknown = true;
         advance();

@@ -1,19 +1,21 @@
 package dev.oriel.group;
 
 import dev.oriel.Route;
+import dev.oriel.failure.Membership;
+import dev.oriel.failure.Verdicts;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Task;
 import dev.oriel.transport.DamagedRecordException;
-import dev.oriel.transport.Landing;
 import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
+import dev.oriel.transport.ZeroCopyDestination;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
 
-/** Takes fragments apart and hands each record to its handler. A rank that sends a damaged one is cut off. */
+/** Hands each record of a fragment to its handler, and each lost link to {@link Verdicts}. */
 final class Dispatcher implements Receiver {
     private final Engine engine;
     private final Contexts contexts;
@@ -41,7 +43,7 @@ final class Dispatcher implements Receiver {
         try {
             while (consumed < bytes && !membership.isDead(rank) && !engine.isStopped()) {
                 int recordBytes = record.wrap(buffer, offset + consumed, bytes - consumed);
-                record.require(!channel.expectedPayload().expectsPayload(), "a payload missing before it");
+                record.require(!channel.zeroCopyReceive().isExpected(), "zero-copy data missing before it");
                 if (!dispatch(rank, channel)) {
                     return consumed;
                 }
@@ -51,43 +53,33 @@ final class Dispatcher implements Receiver {
             verdicts.onDamagedRecord(rank, e);
         }
         engine.counters().fragmentsReceived++;
-        // Answers leave before the transport spends another system call on looking for more.
+        // Answers are sent before the transport spends another system call on looking for more.
         channel.tryPush();
         return bytes;
     }
 
     private boolean dispatch(int rank, Channel channel) {
         RecordType type = record.type();
-        switch (type) {
-            case HEARTBEAT -> verdicts.heartbeats().onHeartbeat(channel);
-            case ECHO -> verdicts.heartbeats().onEcho(channel);
-            case RELAY -> verdicts.onRelay(rank, record);
-            case UNREACHABLE -> verdicts.onUnreachable(record);
-            case DEATH -> membership.onDeathNotice(record);
-            case TRANSPORT_NOTE -> {
-                record.require(engine.topology().routeTo(rank) == Route.RDMA && record.dataBytes() > 0, "a stray note");
-                engine.channels().deliverNote(rank, record.dataArray());
-            }
-            case JOB_ENDED -> membership.onJobEnded();
-            default -> {
-                return contexts.dispatch(rank, type, record);
-            }
+        if (type == RecordType.TRANSPORT_NOTE) {
+            record.require(engine.topology().routeTo(rank) == Route.RDMA && record.dataBytes() > 0, "a stray note");
+            engine.channels().deliverNote(rank, record.dataArray());
+            return true;
         }
-        return true;
+        return verdicts.tryTake(channel, record) || contexts.dispatch(rank, type, record);
     }
 
     @Override
-    public void onPayloadStart(int rank, long bytes, Landing landing) {
+    public void onZeroCopyStart(int rank, long bytes, ZeroCopyDestination destination) {
         try {
-            engine.channels().to(rank).expectedPayload().startPayload(bytes, landing);
+            engine.channels().to(rank).zeroCopyReceive().start(bytes, destination);
         } catch (DamagedRecordException e) {
             verdicts.onDamagedRecord(rank, e);
         }
     }
 
     @Override
-    public void onPayloadEnd(int rank, boolean intact) {
-        engine.channels().to(rank).expectedPayload().endPayload(rank, intact);
+    public void onZeroCopyEnd(int rank, boolean intact) {
+        engine.channels().to(rank).zeroCopyReceive().end(rank, intact);
     }
 
     @Override
@@ -104,18 +96,17 @@ final class Dispatcher implements Receiver {
     }
 
     @Override
-    public void onLinkLost(int rank, String cause) {
-        verdicts.onLinkLost(rank, LinkLoss.CARD_ERROR, cause);
-    }
-
-    @Override
     public void onLinkLost(int rank, LinkLoss evidence, String cause) {
-        engine.channels().farewells().onLinkLost(rank);
+        if (evidence == LinkLoss.NIC_ERROR) {
+            verdicts.onLinkLost(rank, evidence, cause);
+            return;
+        }
+        engine.channels().lingering().onLinkLost(rank);
         if (!engine.channels().hasSideChannel(rank)) {
             verdicts.onLinkLost(rank, evidence, cause);
             return;
         }
-        // The side channel's end may outrun what came by RDMA: the last fragments, or a better cause.
+        // The TCP side channel may close before RDMA has delivered the last fragments, which may give the cause.
         engine.addTask(() -> {
             engine.channels().pollRdma(this);
             verdicts.onLinkLost(rank, evidence, cause);

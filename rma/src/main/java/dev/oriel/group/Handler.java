@@ -3,13 +3,13 @@ package dev.oriel.group;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 
-/** What a context is for: a window, or a communicator's messages. A member's number is never that of a stranger. */
+/** The window or communicator that takes a context's records and events. A {@code member} is always in its group. */
 public interface Handler {
     /**
-     * Takes a record, also after this rank has left the context and after it was revoked. A failed {@link
-     * Incoming#require} cuts the sender off. Any other exception is this rank's own fault, and stops it.
+     * Takes a record, even after this rank has left the context or it was revoked. If {@link Incoming#require} fails,
+     * the sender is declared dead. Any other exception is this rank's own fault, and stops it.
      *
-     * @return false to be offered the record again soon, which holds up all that follows from that rank
+     * @return false to have the record delivered again soon, which holds up all that follows from that rank
      */
     boolean onRecord(int member, RecordType type, Incoming record);
 
@@ -23,10 +23,10 @@ public interface Handler {
     /** This rank stops, and must lose its access to the memory of other ranks. There may be no heap to spare. */
     default void onStop() {}
 
-    /** Does what the program's own {@code close()} would, as the rank leaves the job. */
+    /** Does what the program's own {@code close()} would. Called when the program closes its world. */
     default void close() {}
 
-    /** Adds what is going on here. */
+    /** Adds this handler's operations and open epochs to the sums. */
     default void report(Activity activity) {}
 
     /** All members have left, or the rank has stopped. Nothing follows. */

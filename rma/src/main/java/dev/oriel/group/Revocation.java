@@ -1,5 +1,6 @@
 package dev.oriel.group;
 
+import dev.oriel.failure.Membership;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.GroupRecords.Revoke;
@@ -23,10 +24,10 @@ final class Revocation {
                                 .send(Membership.bytesOf(cause)));
     }
 
-    /** A notice that waits for its link to connect would die with this rank. A link that never does ends in a verdict. */
+    /** Waits until the notices are sent, or they would be lost if this rank died. A verdict ends the wait too. */
     static void awaitSent(Context context) {
         Engine engine = context.engine();
-        try (Wait wait = context.await("a revocation to leave", -1)) {
+        try (Wait wait = context.await("a revocation to be sent", -1)) {
             context.membership().forEachNeighbour(context.group(), context.self(), rank -> {
                 while (!engine.channels().hasSentAllTo(rank) && !engine.isStopped()) {
                     wait.dependOn(rank);

@@ -1,4 +1,4 @@
-/** Who is in the job and in each group: deaths, departures, revocation. A <i>member</i> is a number in a group. */
+/** The state of each group: its deaths, departures and revocation. A <i>member</i> is a number in a group. */
 @NullMarked
 package dev.oriel.group;
 

@@ -9,7 +9,7 @@ import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
-import dev.oriel.recovery.Consequences;
+import dev.oriel.spi.Consequences;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.MessageRecords.Eager;
 import dev.oriel.wire.RecordFormat;
@@ -35,7 +35,7 @@ final class BlockingTransfers {
         engine = context.engine();
     }
 
-    /** Waits for room, and sends the message if it is small and there is credit. If not, it may be offered now. */
+    /** Waits for room, and sends a small message that has credit. If it returns false, a rendezvous may start now. */
     boolean trySendEagerly(
             String call,
             int member,
@@ -73,7 +73,7 @@ final class BlockingTransfers {
         return true;
     }
 
-    /** Returns null if the message has gone, and otherwise a send that the caller must {@link #await}. */
+    /** Returns null if the message was sent eagerly, and otherwise a send that the caller must {@link #await}. */
     @Nullable
     Send startSend(
             String call,
@@ -87,8 +87,8 @@ final class BlockingTransfers {
             return null;
         }
         Send send = idleSends.isEmpty() ? new Send(messages, space) : idleSends.removeLast();
-        send.describe(call, member, tag, engine.loans().lendIfConfined(source), base, type, bytes);
-        send.offer(false);
+        send.prepare(call, member, tag, engine.confinedViews().viewIfConfined(source), base, type, bytes);
+        send.startRendezvous(false);
         return send;
     }
 
@@ -102,8 +102,8 @@ final class BlockingTransfers {
             @Nullable CompiledType type,
             long bytes) {
         Receive receive = idleReceives.isEmpty() ? new Receive(messages, space) : idleReceives.removeLast();
-        receive.describe(
-                call, member, tag, engine.loans().lendIfConfined(destination), base, Packing.simplified(type), bytes);
+        MemorySegment memory = engine.confinedViews().viewIfConfined(destination);
+        receive.prepare(call, member, tag, memory, base, Packing.simplified(type), bytes);
         receive.elements = type;
         return receive;
     }
@@ -115,7 +115,7 @@ final class BlockingTransfers {
             try (Wait wait = context.await(space == messages.programSpace ? what : transfer.call, transfer.peer)) {
                 transfer.waiter = wait;
                 wait.describeBy(transfer instanceof Receive receive ? receive : null);
-                for (transfer.check(); !transfer.done && !transfer.isLeftBehind(); transfer.check()) {
+                for (transfer.check(); !transfer.done && !transfer.isDetached(); transfer.check()) {
                     if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
                         withdrawIfInterrupted(receive, wait);
                     }
@@ -125,7 +125,7 @@ final class BlockingTransfers {
                 }
             } finally {
                 transfer.waiter = null;
-                if (!transfer.done && !transfer.isLeftBehind()) {
+                if (!transfer.done && !transfer.isDetached()) {
                     transfer.abandon();
                 }
             }
@@ -144,7 +144,7 @@ final class BlockingTransfers {
         }
     }
 
-    /** Waits for a send that still uses the memory of a call that has failed, and returns what the call should throw. */
+    /** Waits for a send that still uses the memory of a failed call, and returns what the call should throw. */
     RuntimeException awaitAfterFailure(@Nullable Send send, RuntimeException failure) {
         try {
             if (send != null) {
@@ -159,7 +159,7 @@ final class BlockingTransfers {
         }
     }
 
-    /** A collective's receive is sure to come soon, so on TCP a whole fragment may wait for it. */
+    /** A collective's receive is sure to come soon, so over TCP its eager messages may fill a whole fragment. */
     private boolean isSmall(Channel channel, long bytes) {
         return bytes <= messages.eagerBytes
                 || (space.collective
@@ -172,7 +172,7 @@ final class BlockingTransfers {
         return channel.isBackedUp()
                 || (!isAwaited(handler)
                         && ((isSmall(channel, bytes) && space.awaitsCredit(member, (int) bytes))
-                                || !space.mayOffer(member, handler != null)));
+                                || !space.mayStartRendezvous(member, handler != null)));
     }
 
     private static boolean isAwaited(@Nullable Subscriber handler) {

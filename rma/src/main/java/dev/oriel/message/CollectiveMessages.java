@@ -1,10 +1,8 @@
 package dev.oriel.message;
 
 import dev.oriel.Communicator;
-import dev.oriel.RankLeftException;
 import dev.oriel.Route;
 import dev.oriel.group.Context;
-import dev.oriel.progress.Engine;
 import dev.oriel.wire.RecordFormat;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -12,21 +10,20 @@ import java.util.List;
 
 /** The messages beneath collectives. They never meet the program's, and fail once any member is dead. */
 public final class CollectiveMessages {
-    /** Up to this much goes over TCP in eager pieces: their copies cost less than the round trip of an offer. */
+    /** Up to this much goes over TCP in eager pieces: copying them costs less than a rendezvous. */
     private static final long MAX_CUT_BYTES = 256 << 10;
 
     private final BlockingTransfers transfers;
     private final Context context;
 
     private final List<Send> sending = new ArrayList<>();
-    private final Engine engine;
+
     private String call = "";
     private int tag;
 
     public CollectiveMessages(Messages messages) {
         transfers = new BlockingTransfers(messages, messages.collectiveSpace);
         context = messages.context;
-        engine = context.engine();
     }
 
     /** Starts the next collective, whose messages will not match what a failed one left behind. */
@@ -39,7 +36,6 @@ public final class CollectiveMessages {
         exchange(member, source, offset, bytes, Communicator.NO_RANK, MemorySegment.NULL, 0, 0);
     }
 
-    /** Receives so many bytes, or fewer if they would fit in a fragment. */
     public void receive(int member, MemorySegment destination, long offset, long bytes) {
         long piece = pieceOf(member, bytes);
         long at = 0;
@@ -51,7 +47,7 @@ public final class CollectiveMessages {
         } while ((at += piece) < bytes);
     }
 
-    /** Sends and receives at once. */
+    /** Sends and receives at once. Either member may be {@code NO_RANK}, which skips that half. */
     public void exchange(
             int to,
             MemorySegment source,
@@ -62,7 +58,9 @@ public final class CollectiveMessages {
             long destinationOffset,
             long destinationBytes) {
         try {
-            startSending(to, source, sourceOffset, sourceBytes);
+            if (to != Communicator.NO_RANK) {
+                startSending(to, source, sourceOffset, sourceBytes);
+            }
             if (from != Communicator.NO_RANK) {
                 receive(from, destination, destinationOffset, destinationBytes);
             }
@@ -70,11 +68,8 @@ public final class CollectiveMessages {
                 transfers.await(sending.removeLast(), false);
             }
         } catch (RuntimeException e) {
-            // First, since a receiver that has failed too would never take what is being sent. The roll call tells all
-            // of a departure.
-            if (!(e instanceof RankLeftException)) {
-                context.giveUp(call, e);
-            }
+            // This comes first, since a receiver that has failed too would never take what is being sent.
+            context.giveUp(call, e);
             RuntimeException failure = e;
             while (!sending.isEmpty()) {
                 failure = transfers.awaitAfterFailure(sending.removeLast(), failure);
@@ -94,11 +89,11 @@ public final class CollectiveMessages {
         } while ((at += piece) < bytes);
     }
 
-    /** Both ends come to the same size, since it depends on the planned route alone. */
+    /** The size of the pieces into which a message is cut. Both ends agree, since it depends on the planned route. */
     private long pieceOf(int member, long bytes) {
         boolean cuts = bytes > RecordFormat.MAX_DATA_BYTES
                 && bytes <= MAX_CUT_BYTES
-                && engine.topology().routeTo(context.group().rankOf(member)) == Route.TCP;
+                && context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;
         return cuts ? RecordFormat.MAX_DATA_BYTES : bytes;
     }
 }

@@ -12,7 +12,7 @@ final class Matcher {
     private final KeyedQueues<Receive> posted = new KeyedQueues<>();
     private final KeyedQueues<UnexpectedMessage> waiting = new KeyedQueues<>();
 
-    /** A receive that was posted while no other waited. Most are, and it needs no hashing. */
+    /** A receive that was posted while no other waited. That is the usual case, and it needs no hashing. */
     private @Nullable Receive eldest;
 
     private long receivesPosted;

@@ -44,9 +44,7 @@ final class MessageRequest extends PendingRequest {
     }
 
     void onDone() {
-        if (transfer != null) {
-            transfer.messages.unwatch(transfer);
-        }
+        requireNonNull(transfer).messages.watched.remove(transfer);
         if (confined == null) {
             conclude();
         } else {
@@ -62,7 +60,7 @@ final class MessageRequest extends PendingRequest {
         if (transfer == null || transfer.done) {
             fillConfined();
             conclude();
-        } else if (transfer.isLeftBehind()) {
+        } else if (transfer.isDetached()) {
             complete(sent);
         }
     }
@@ -75,7 +73,7 @@ final class MessageRequest extends PendingRequest {
     @Override
     protected void keepChecking() {
         Transfer pending = requireNonNull(transfer);
-        pending.messages.watch(pending);
+        pending.messages.watched.add(pending);
     }
 
     @Override

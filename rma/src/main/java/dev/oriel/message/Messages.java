@@ -8,14 +8,14 @@ import dev.oriel.group.Handler;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Codec;
 import dev.oriel.wire.Incoming;
-import dev.oriel.wire.MessageRecords.Accept;
 import dev.oriel.wire.MessageRecords.Chunk;
+import dev.oriel.wire.MessageRecords.ClearToSend;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
-import dev.oriel.wire.MessageRecords.MessageKey;
 import dev.oriel.wire.MessageRecords.MessageRead;
-import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.MessageRecords.MessageRkey;
 import dev.oriel.wire.MessageRecords.Raise;
+import dev.oriel.wire.MessageRecords.ReadyToSend;
 import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -35,10 +35,10 @@ public final class Messages implements Handler {
     private final Long2ObjectHashMap<Send> sends = new Long2ObjectHashMap<>();
     private final Long2ObjectHashMap<Receive> filling = new Long2ObjectHashMap<>();
 
-    /** Transfers with a future. No thread checks them, so each event does. */
-    private final Set<Transfer> watched = new LinkedHashSet<>();
+    /** The transfers that have a future. No thread waits for them, so each event checks them. */
+    final Set<Transfer> watched = new LinkedHashSet<>();
 
-    private long offers;
+    private long lastRendezvous;
 
     public Messages(Context context, int eagerBytes) {
         this.context = context;
@@ -55,15 +55,15 @@ public final class Messages implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case MESSAGE, OFFER -> {
+            case MESSAGE, READY_TO_SEND -> {
                 boolean eager = type == RecordType.MESSAGE;
-                return spaceOf(record, eager ? Eager.IS_COLLECTIVE : Offer.IS_COLLECTIVE)
+                return spaceOf(record, eager ? Eager.IS_COLLECTIVE : ReadyToSend.IS_COLLECTIVE)
                         .onMessage(member, record, eager);
             }
-            case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).onCredit(member, record.getInt(Credit.BYTES));
+            case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).credit.use(member, -record.getInt(Credit.BYTES));
             case RAISE -> spaceOf(record, Raise.IS_COLLECTIVE).onRaise(member, record);
-            case ACCEPT, MESSAGE_READ -> toSend(member, type, record);
-            case DATA, MESSAGE_KEY -> toReceive(member, type, record);
+            case CLEAR_TO_SEND, MESSAGE_READ -> toSend(member, type, record);
+            case DATA, MESSAGE_RKEY -> toReceive(member, type, record);
             default -> record.require(false, "a type that is not for communicators");
         }
         return true;
@@ -71,7 +71,7 @@ public final class Messages implements Handler {
 
     @Override
     public void onDeath(int member) {
-        programSpace.dropOffersFrom(member);
+        programSpace.dropRendezvousFrom(member);
         checkAll();
     }
 
@@ -91,7 +91,7 @@ public final class Messages implements Handler {
         checkAll();
     }
 
-    /** Cancels what is unmatched, and waits for the messages that are moving already, or that a subscription has taken. */
+    /** Cancels unmatched receives, and waits for messages that are moving or that a subscription has taken. */
     @Override
     public void close() {
         try (Wait wait = context.await("a message that is on its way", -1)) {
@@ -109,39 +109,32 @@ public final class Messages implements Handler {
     }
 
     long register(Send send) {
-        sends.put(++offers, send);
-        return offers;
+        sends.put(++lastRendezvous, send);
+        return lastRendezvous;
     }
 
     void unregister(Send send) {
-        sends.remove(send.offer);
+        sends.remove(send.rendezvous);
     }
 
     void register(Receive receive) {
-        filling.put(keyOf(receive.peer, receive.offer), receive);
+        filling.put(keyOf(receive.peer, receive.rendezvous), receive);
         receive.check();
     }
 
     void unregister(Receive receive) {
-        filling.remove(keyOf(receive.peer, receive.offer));
+        filling.remove(keyOf(receive.peer, receive.rendezvous));
     }
 
-    void watch(Transfer transfer) {
-        watched.add(transfer);
-    }
-
-    void unwatch(Transfer transfer) {
-        watched.remove(transfer);
-    }
-
-    // A transfer that is unknown has failed here, for a reason that reaches the other end too.
+    // A record for an unknown transfer is dropped: that has failed here, for a reason that the other end learns too.
 
     private void toSend(int member, RecordType type, Incoming record) {
-        Send send = sends.get(record.getLong(type == RecordType.ACCEPT ? Accept.OFFER : MessageRead.OFFER));
+        Send send = sends.get(
+                record.getLong(type == RecordType.CLEAR_TO_SEND ? ClearToSend.RENDEZVOUS : MessageRead.RENDEZVOUS));
         if (send != null) {
-            record.require(send.peer == member, "another rank's offer");
-            if (type == RecordType.ACCEPT) {
-                send.onAccepted(record);
+            record.require(send.peer == member, "another rank's rendezvous");
+            if (type == RecordType.CLEAR_TO_SEND) {
+                send.onClearToSend(record);
             } else {
                 send.onRead(record);
             }
@@ -149,15 +142,15 @@ public final class Messages implements Handler {
     }
 
     private void toReceive(int member, RecordType type, Incoming record) {
-        long offer = record.getLong(type == RecordType.DATA ? Chunk.OFFER : MessageKey.OFFER);
-        Receive receive = filling.get(keyOf(member, offer));
+        long rendezvous = record.getLong(type == RecordType.DATA ? Chunk.RENDEZVOUS : MessageRkey.RENDEZVOUS);
+        Receive receive = filling.get(keyOf(member, rendezvous));
         if (receive != null && type == RecordType.DATA) {
             receive.onData(record);
         } else if (receive != null) {
-            receive.onKey(record);
-        } else if (type == RecordType.MESSAGE_KEY) {
+            receive.onRkey(record);
+        } else if (type == RecordType.MESSAGE_RKEY) {
             context.newRecord(member, RecordType.MESSAGE_READ)
-                    .set(MessageRead.OFFER, offer)
+                    .set(MessageRead.RENDEZVOUS, rendezvous)
                     .send();
         }
     }
@@ -186,7 +179,7 @@ public final class Messages implements Handler {
         return record.is(isCollective) ? collectiveSpace : programSpace;
     }
 
-    private static long keyOf(int member, long offer) {
-        return offer << RANK_BITS | member;
+    private static long keyOf(int member, long rendezvous) {
+        return rendezvous << RANK_BITS | member;
     }
 }

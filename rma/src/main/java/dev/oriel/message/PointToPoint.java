@@ -9,9 +9,9 @@ import dev.oriel.Status;
 import dev.oriel.Subscription;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
@@ -44,7 +44,7 @@ public final class PointToPoint {
     private final Engine engine;
     private final BlockingTransfers transfers;
 
-    /** Returned again where they fit, so that a loop of receives allocates nothing. */
+    /** A status is reused if it is equal, so that a loop of receives allocates nothing. */
     private final @Nullable Status[] recentStatuses = new Status[256];
 
     public PointToPoint(Messages messages) {
@@ -78,9 +78,17 @@ public final class PointToPoint {
         long bytes = Arguments.requireSource(context, source, given, "send");
         CompiledType type = Packing.simplified(given);
         Status status = rank == Communicator.NO_RANK ? NOTHING : new Status(context.self(), tag, bytes);
-        return engine.locked(() -> isPeer(rank, tag, false, "send")
-                ? startSend(rank, tag, source, type, status)
-                : new MessageRequest(context, null, status));
+        return engine.locked(() -> {
+            if (!isPeer(rank, tag, false, "send")
+                    || transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
+                return new MessageRequest(context, null, status);
+            }
+            Send send = new Send(messages, space);
+            send.prepare("send", rank, tag, source, 0, type, bytes);
+            MessageRequest request = new MessageRequest(context, send, status);
+            send.startRendezvous(Buffers.isConfined(source));
+            return request;
+        });
     }
 
     public Status receive(int rank, int tag, MemorySegment destination, @Nullable CompiledType type) {
@@ -104,7 +112,7 @@ public final class PointToPoint {
             Receive receive = new Receive(messages, space);
             receive.staged = Buffers.isConfined(destination);
             MemorySegment memory = receive.staged ? MemorySegment.NULL : destination;
-            receive.describe("receive", rank, tag, memory, 0, Packing.simplified(type), bytes);
+            receive.prepare("receive", rank, tag, memory, 0, Packing.simplified(type), bytes);
             receive.elements = type;
             MessageRequest request = new MessageRequest(context, receive, NOTHING);
             if (receive.staged) {
@@ -151,7 +159,7 @@ public final class PointToPoint {
             }
             Status status;
             try {
-                // Two partners that withdrew their receives would wait for each other's sends for good.
+                // A pending send rules out interrupts: two ranks that withdrew their receives would wait for ever.
                 status = awaitReceive(from, tag, destination, null, send == null);
             } catch (RuntimeException e) {
                 throw transfers.awaitAfterFailure(send, e);
@@ -169,11 +177,9 @@ public final class PointToPoint {
     }
 
     public Status probe(int rank, int tag) {
-        return engine.locked(() -> {
-            return isPeer(rank, tag, true, "probe")
-                    ? awaitMessage(rank, tag, "probe").status()
-                    : NOTHING;
-        });
+        return engine.locked(() -> isPeer(rank, tag, true, "probe")
+                ? awaitMessage(rank, tag, "probe").status()
+                : NOTHING);
     }
 
     public Optional<Status> tryProbe(int rank, int tag) {
@@ -194,11 +200,8 @@ public final class PointToPoint {
 
     public Subscription subscribe(int rank, int tag, Consumer<Message> handler) {
         requireNonNull(handler);
-        return engine.locked(() -> {
-            return isPeer(rank, tag, true, "subscribe")
-                    ? Subscriber.start(this, messages, rank, tag, handler)
-                    : () -> {};
-        });
+        return engine.locked(() ->
+                isPeer(rank, tag, true, "subscribe") ? Subscriber.start(this, messages, rank, tag, handler) : () -> {});
     }
 
     /** Receives a message that is in no queue. The caller holds the lock. */
@@ -219,19 +222,6 @@ public final class PointToPoint {
         space.deliver(unexpected, receive);
         transfers.await(receive, false);
         return new Message(status, memory);
-    }
-
-    private MessageRequest startSend(
-            int rank, int tag, MemorySegment source, @Nullable CompiledType type, Status status) {
-        long bytes = status.bytes();
-        if (transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
-            return new MessageRequest(context, null, status);
-        }
-        Send send = new Send(messages, space);
-        send.describe("send", rank, tag, source, 0, type, bytes);
-        MessageRequest request = new MessageRequest(context, send, status);
-        send.offer(Buffers.isConfined(source));
-        return request;
     }
 
     private Status statusOf(Receive receive) {
@@ -272,6 +262,7 @@ public final class PointToPoint {
         }
     }
 
+    /** Checks the rank, the tag and the communicator, and returns false for {@code NO_RANK}. */
     private boolean isPeer(int rank, int tag, boolean wildcards, String call) {
         if (tag < 0 && !(wildcards && tag == Communicator.ANY_TAG)) {
             throw new IllegalArgumentException(context.cannot(call) + "the tag is " + tag + ", and tags start at 0");

@@ -1,6 +1,6 @@
 package dev.oriel.message;
 
-import static java.util.Objects.requireNonNull;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.DatatypeMismatchException;
 import dev.oriel.OrielException;
@@ -9,26 +9,30 @@ import dev.oriel.Status;
 import dev.oriel.TruncatedMessageException;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
 import dev.oriel.progress.Task;
 import dev.oriel.progress.Wait;
-import dev.oriel.recovery.FailedElsewhereException;
-import dev.oriel.shm.PeerBlocks;
+import dev.oriel.spi.FailedElsewhereException;
 import dev.oriel.transport.DirectLink;
-import dev.oriel.wire.ExpectedPayload;
 import dev.oriel.wire.Incoming;
-import dev.oriel.wire.MessageRecords.Accept;
 import dev.oriel.wire.MessageRecords.Chunk;
-import dev.oriel.wire.MessageRecords.MessageKey;
+import dev.oriel.wire.MessageRecords.ClearToSend;
 import dev.oriel.wire.MessageRecords.MessageRead;
+import dev.oriel.wire.MessageRecords.MessageRkey;
 import dev.oriel.wire.RecordType;
+import dev.oriel.wire.ZeroCopyReceive;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The receiver's end of a message: posted, then matched, and for an offer filled by data, by a copy or by its own card. */
-final class Receive extends Transfer implements Task, ExpectedPayload.Listener, Wait.Detail {
+/**
+ * The receiver's end of a message. It is posted and then matched. An eager message is then complete. For a rendezvous
+ * it is COPYING from the sender's shared memory, FILLING from DATA records, or READING through its own NIC.
+ */
+final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, Wait.Detail {
 
-    /** Others get their turn after so much. */
+    /** Other tasks get their turn after a copy of this size. */
     private static final long MAX_COPY_BYTES = 1 << 20;
 
     private enum State {
@@ -42,7 +46,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     final KeyedQueues.Node<Receive> node = new KeyedQueues.Node<>(this);
     long order;
 
-    /** Set if this is a standing receive, which only passes messages on. */
+    /** Set if this receive stays posted, and only passes messages on to a subscription. */
     @Nullable
     Subscriber subscriber;
 
@@ -57,10 +61,12 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     long messageBytes;
 
     private State state = State.IDLE;
-    private PeerBlocks.@Nullable Place place;
-    private long payloadBytes;
+    private SharedMemory.Handle sharedSource = SharedMemory.Handle.NONE;
+    private long zeroCopyBytes;
+    /** Where the message starts: in the shared source, or in the sender's registered memory. */
     private long address;
-    private int key;
+
+    private int rkey;
     private long readUntil;
 
     Receive(Messages messages, TagSpace space) {
@@ -94,29 +100,29 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
         return state == State.POSTED;
     }
 
-    /** The data is an eager message, or the place of an offered one, or empty. */
-    void match(int source, int messageTag, long size, long offerNumber, MemorySegment data, long at, int dataBytes) {
+    /** The data is an eager message, or the shared source of a rendezvous, or empty. */
+    void match(int source, int messageTag, long size, long number, MemorySegment data, long at, int dataBytes) {
         if (state == State.POSTED) {
             space.matcher.withdraw(this);
         }
         peer = source;
         tag = messageTag;
         messageBytes = size;
-        offer = offerNumber;
+        rendezvous = number;
         accepted = Math.min(size, bytes);
         if (staged) {
             tryToStage();
         }
-        if (offer == UnexpectedMessage.EAGER) {
+        if (rendezvous == UnexpectedMessage.EAGER) {
             store(data, at, accepted);
             space.returnCredit(source, size);
             conclude();
-        } else if (dataBytes > 0 && accepted > 0 && findPlace(data, at)) {
+        } else if (dataBytes > 0 && accepted > 0 && readSharedSource(data, at)) {
             state = State.COPYING;
             messages.register(this);
             space.streams.start(peer, this);
         } else {
-            accept(false);
+            sendClearToSend(false);
         }
     }
 
@@ -129,10 +135,10 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
         } else if (record.is(Chunk.COPY_IS_GOOD)) {
             record.require(position == accepted, "a copy that was not made");
             end();
-        } else if (record.is(Chunk.AS_PAYLOAD)) {
-            record.require(isPlain(), "an unwanted payload");
-            payloadBytes = chunk;
-            context.channelTo(peer).expectedPayload().expectPayload(memory, base + position, chunk, this);
+        } else if (record.is(Chunk.IS_ZERO_COPY)) {
+            record.require(isPlain(), "unexpected zero-copy data");
+            zeroCopyBytes = chunk;
+            context.channelTo(peer).zeroCopyReceive().expect(memory, base + position, chunk, this);
         } else {
             record.require(record.dataBytes() == chunk, "data of the wrong size");
             store(record.buffer(), record.dataOffset(), chunk);
@@ -142,20 +148,20 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     }
 
     @Override
-    public void onPayload(int rank, boolean intact) {
+    public void onZeroCopyReceived(int rank, boolean intact) {
         if (!intact && memory.scope().isAlive() && !Buffers.mapsFile(memory)) {
             fail(senderLostIt());
         } else if (!intact) {
             onBufferLost();
         }
-        advanceBy(payloadBytes);
+        advanceBy(zeroCopyBytes);
     }
 
-    void onKey(Incoming record) {
-        record.require(state == State.FILLING && position == 0 && mayRead(), "an unwanted key");
+    void onRkey(Incoming record) {
+        record.require(state == State.FILLING && position == 0 && mayRead(), "an unwanted rkey");
         state = State.READING;
-        key = record.getInt(MessageKey.KEY);
-        address = record.getLong(MessageKey.ADDRESS);
+        rkey = record.getInt(MessageRkey.RKEY);
+        address = record.getLong(MessageRkey.ADDRESS);
         readUntil = 0;
         space.streams.start(peer, this);
     }
@@ -172,10 +178,10 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
             return DONE;
         }
         fail(space.obstacleTo(peer, call));
-        MemorySegment block = failure == null ? context.engine().peerBlocks().map(requireNonNull(place)) : null;
+        MemorySegment block = failure == null ? context.engine().peerBlocks().map(sharedSource) : null;
         if (block != null) {
             long chunk = Math.min(accepted - position, MAX_COPY_BYTES);
-            store(block, requireNonNull(place).offset() + position, chunk);
+            store(block, address + position, chunk);
             position += chunk;
             if (position < accepted) {
                 return WORKED;
@@ -185,33 +191,33 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
         if (space.obstacleTo(peer, call) != null) {
             end();
         } else {
-            // A buffer that is lost here is no failure of the sender.
+            // If the source could not be mapped, the sender streams it. If this buffer was lost, nothing need move.
             boolean copied = position == accepted || failure != null;
             position = copied ? accepted : 0;
-            accept(copied);
+            sendClearToSend(copied);
         }
         return DONE;
     }
 
     private int read() {
-        DirectLink card = context.channelTo(peer).directLink();
-        if (position < accepted || card == null) {
+        DirectLink nic = context.channelTo(peer).directLink();
+        if (position < accepted || nic == null) {
             fail(space.obstacleTo(peer, call));
         }
         if (position < accepted && !memory.scope().isAlive()) {
             onBufferLost();
         }
-        if (card != null && position < accepted && failure == null) {
-            long asked = card.tryRead(memory, base + position, accepted - position, address + position, key, this);
+        if (nic != null && position < accepted && failure == null) {
+            long asked = nic.tryRead(memory, base + position, accepted - position, address + position, rkey, this);
             position += asked;
-            readUntil = card.posted();
+            readUntil = nic.posted();
             return asked > 0 ? WORKED : IDLE;
         }
-        if (card != null ? card.completed() < readUntil : failure == null) {
+        if (nic != null ? nic.completed() < readUntil : failure == null) {
             return IDLE;
         }
         context.newRecord(peer, RecordType.MESSAGE_READ)
-                .set(MessageRead.OFFER, offer)
+                .set(MessageRead.RENDEZVOUS, rendezvous)
                 .send();
         space.streams.onDone(peer);
         end();
@@ -258,7 +264,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     private void tryToStage() {
         try {
             stage(accepted);
-        } catch (OutOfResourcesException | OutOfMemoryError e) {
+        } catch (ShortageException | OutOfMemoryError e) {
             fail(new OutOfResourcesException(
                     context.cannot(call) + "there is no room to stage " + accepted
                             + " bytes. Receive into a shared arena",
@@ -267,18 +273,19 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
         }
     }
 
-    private boolean findPlace(MemorySegment data, long at) {
-        place = place != null ? place : new PeerBlocks.Place();
-        return place.read(data, at, messageBytes);
+    private boolean readSharedSource(MemorySegment data, long at) {
+        address = data.get(JAVA_LONG_UNALIGNED, at);
+        sharedSource = context.engine().peerBlocks().readHandle(data, at + Long.BYTES);
+        return address >= 0 && sharedSource.bytes() >= messageBytes && address <= sharedSource.bytes() - messageBytes;
     }
 
-    private void accept(boolean hasCopied) {
-        context.newRecord(peer, RecordType.ACCEPT)
-                .set(Accept.OFFER, offer)
-                .set(Accept.BYTES, accepted)
-                .set(Accept.WANTS_KEY, accepted > 0 && mayRead())
-                .set(Accept.TAKES_PAYLOADS, isPlain())
-                .set(Accept.HAS_COPIED, hasCopied)
+    private void sendClearToSend(boolean hasCopied) {
+        context.newRecord(peer, RecordType.CLEAR_TO_SEND)
+                .set(ClearToSend.RENDEZVOUS, rendezvous)
+                .set(ClearToSend.BYTES, accepted)
+                .set(ClearToSend.WANTS_RKEY, accepted > 0 && mayRead())
+                .set(ClearToSend.TAKES_ZERO_COPY, isPlain())
+                .set(ClearToSend.HAS_COPIED, hasCopied)
                 .send();
         if (accepted == 0) {
             conclude();
@@ -308,7 +315,7 @@ final class Receive extends Transfer implements Task, ExpectedPayload.Listener, 
     }
 
     private void stopFilling() {
-        context.channelTo(peer).expectedPayload().dropPayload(this);
+        context.channelTo(peer).zeroCopyReceive().drop(this);
         end();
     }
 

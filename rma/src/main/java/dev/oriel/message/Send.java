@@ -1,77 +1,81 @@
 package dev.oriel.message;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Route;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Packing;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
 import dev.oriel.progress.Task;
-import dev.oriel.shm.PeerBlocks;
 import dev.oriel.shm.SharedBlocks;
-import dev.oriel.shm.SharedMemory;
+import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Region;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
-import dev.oriel.wire.MessageRecords.Accept;
 import dev.oriel.wire.MessageRecords.Chunk;
-import dev.oriel.wire.MessageRecords.MessageKey;
-import dev.oriel.wire.MessageRecords.Offer;
+import dev.oriel.wire.MessageRecords.ClearToSend;
+import dev.oriel.wire.MessageRecords.MessageRkey;
+import dev.oriel.wire.MessageRecords.ReadyToSend;
 import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The sender's end of a message that did not go eagerly: offered, then streamed, or copied by the receiver, or read by its card. */
+/** The sender's end of a rendezvous. It sends READY_TO_SEND, and {@link #onClearToSend} decides how the data moves. */
 final class Send extends Transfer implements Task {
     private static final int FRAGMENTS_PER_STEP = 8;
 
     private enum State {
-        OFFERED,
+        ANNOUNCED,
         STREAMING,
-        LENT
+        BEING_READ
     }
 
-    private State state = State.OFFERED;
-    private boolean asPayloads;
-    private long lastPayload;
-    private @Nullable Region lent;
+    private State state = State.ANNOUNCED;
+    private boolean usesZeroCopy;
+    private long lastZeroCopySend;
+    private @Nullable Region region;
     private @Nullable Subscriber handler;
 
     Send(Messages messages, TagSpace space) {
         super(messages, space);
     }
 
-    /** @param mustCopy whether the caller's memory may be gone before the message is */
-    void offer(boolean mustCopy) {
+    /** {@code mustCopy} says that the caller's memory cannot be used after the call returns. */
+    void startRendezvous(boolean mustCopy) {
         handler = space.collective ? null : Subscriber.current();
         if (mustCopy || handler != null) {
             context.engine().unlocked(this::copyMessage);
             context.engine().counters().bytesCopied += bytes;
         }
-        state = State.OFFERED;
-        offer = messages.register(this);
-        space.countOffers(peer, 1);
+        state = State.ANNOUNCED;
+        rendezvous = messages.register(this);
+        space.openRendezvous.use(peer, 1);
         Channel channel = context.channelTo(peer);
         SharedMemory block = type == null && channel.route() == Route.SHARED_MEMORY
                 ? SharedBlocks.holding(memory, base, bytes)
                 : null;
-        long at = context.newRecord(peer, RecordType.OFFER)
-                .set(Offer.IS_COLLECTIVE, space.collective)
-                .set(Offer.IS_FROM_HANDLER, handler != null)
-                .set(Offer.TAG, tag)
-                .set(Offer.NUMBER, offer)
-                .set(Offer.BYTES, bytes)
-                .begin(block == null ? 0 : PeerBlocks.Place.BYTES);
+        long at = context.newRecord(peer, RecordType.READY_TO_SEND)
+                .set(ReadyToSend.IS_COLLECTIVE, space.collective)
+                .set(ReadyToSend.IS_FROM_HANDLER, handler != null)
+                .set(ReadyToSend.TAG, tag)
+                .set(ReadyToSend.NUMBER, rendezvous)
+                .set(ReadyToSend.BYTES, bytes)
+                .begin(block == null ? 0 : ReadyToSend.SHARED_SOURCE_BYTES);
         if (block != null) {
-            PeerBlocks.Place.write(block, memory.address() + base, channel.buffer(), at);
+            long offset = memory.address() + base - block.segment().address();
+            channel.buffer().set(JAVA_LONG_UNALIGNED, at, offset);
+            block.writeHandle(channel.buffer(), at + Long.BYTES);
         }
         channel.commitAndPush();
     }
 
     @Override
-    boolean isLeftBehind() {
+    boolean isDetached() {
         return handler != null && handler.isAwaited();
     }
 
@@ -80,7 +84,7 @@ final class Send extends Transfer implements Task {
         CompiledType sourceType = type;
         try {
             stage(bytes);
-        } catch (OutOfMemoryError e) {
+        } catch (ShortageException | OutOfMemoryError e) {
             throw new OutOfResourcesException(
                     context.cannot(call) + "there is no room to stage " + bytes + " bytes. Send from a shared arena",
                     e);
@@ -93,34 +97,38 @@ final class Send extends Transfer implements Task {
         }
     }
 
-    void onAccepted(Incoming record) {
-        accepted = record.getLong(Accept.BYTES);
-        record.require(state == State.OFFERED && accepted >= 0 && accepted <= bytes, "a wrong acceptance");
-        if (record.is(Accept.HAS_COPIED)) {
-            vouchForCopy();
+    void onClearToSend(Incoming record) {
+        accepted = record.getLong(ClearToSend.BYTES);
+        record.require(state == State.ANNOUNCED && accepted >= 0 && accepted <= bytes, "an unexpected CLEAR_TO_SEND");
+        if (record.is(ClearToSend.HAS_COPIED)) {
+            confirmCopy();
             return;
         }
         Channel channel = context.channelTo(peer);
-        if (record.is(Accept.WANTS_KEY) && isPlain() && memory.scope().isAlive()) {
-            lent = context.engine().registry().pin(memory, base, accepted);
+        DirectTransport nic = context.engine().registry().nic();
+        if (nic != null
+                && record.is(ClearToSend.WANTS_RKEY)
+                && isPlain()
+                && memory.scope().isAlive()) {
+            region = nic.hold(memory, base, accepted);
         }
-        if (lent != null) {
-            state = State.LENT;
-            context.newRecord(peer, RecordType.MESSAGE_KEY)
-                    .set(MessageKey.OFFER, offer)
-                    .set(MessageKey.ADDRESS, memory.address() + base)
-                    .set(MessageKey.KEY, lent.key())
+        if (region != null) {
+            state = State.BEING_READ;
+            context.newRecord(peer, RecordType.MESSAGE_RKEY)
+                    .set(MessageRkey.RENDEZVOUS, rendezvous)
+                    .set(MessageRkey.ADDRESS, memory.address() + base)
+                    .set(MessageRkey.RKEY, region.rkey())
                     .append();
         } else {
             state = State.STREAMING;
-            asPayloads = record.is(Accept.TAKES_PAYLOADS) && isPlain() && channel.takesPayloads();
-            lastPayload = 0;
+            usesZeroCopy = record.is(ClearToSend.TAKES_ZERO_COPY) && isPlain() && channel.takesZeroCopy();
+            lastZeroCopySend = 0;
             space.streams.start(peer, this);
         }
     }
 
-    /** Only the sender knows that it has neither closed the arena nor given up, and so let its program write there. */
-    private void vouchForCopy() {
+    /** Tells the receiver whether its copy is good. Only the sender knows that the source stayed intact meanwhile. */
+    private void confirmCopy() {
         boolean intact = memory.scope().isAlive();
         newChunk(0)
                 .set(Chunk.COPY_IS_GOOD, intact)
@@ -133,24 +141,21 @@ final class Send extends Transfer implements Task {
     }
 
     void onRead(Incoming record) {
-        record.require(state == State.LENT, "a read that was not allowed");
+        record.require(state == State.BEING_READ, "a read that was not allowed");
         fail(context.isRevoked() ? context.revoked(call) : null);
         end();
     }
 
     @Override
     void check() {
-        // A lent key stays valid until the receiver answers, which it does whatever else has happened.
+        // A granted rkey stays valid until the receiver answers, which it does whatever else has happened.
         if (done
                 || state == State.STREAMING
-                || (state == State.LENT && !context.isDead(peer) && !context.isReleased())) {
+                || (state == State.BEING_READ && !context.isDead(peer) && !context.isReleased())) {
             return;
         }
         fail(space.obstacleTo(peer, call));
-        if (failure == null && context.hasLeft(peer)) {
-            fail(context.left(peer, call));
-        }
-        if (failure == null && peer == context.self() && context.isClosed()) {
+        if (failure == null && (peer == context.self() ? context.isClosed() : context.hasLeft(peer))) {
             fail(context.left(peer, call));
         }
         if (failure != null) {
@@ -161,7 +166,7 @@ final class Send extends Transfer implements Task {
     @Override
     public int advance() {
         Channel channel = context.channelTo(peer);
-        if (!channel.hasSentPayload(lastPayload)) {
+        if (!channel.hasSentZeroCopy(lastZeroCopySend)) {
             return IDLE;
         }
         fail(position < accepted ? space.obstacleTo(peer, call) : null);
@@ -177,19 +182,19 @@ final class Send extends Transfer implements Task {
         if (position < accepted && failure instanceof IllegalStateException) {
             newChunk(0).set(Chunk.SOURCE_LOST, true).append();
         }
-        fail(context.isDead(peer) && lastPayload != 0 ? context.failed(peer, call) : null);
+        fail(context.isDead(peer) && lastZeroCopySend != 0 ? context.failed(peer, call) : null);
         space.streams.onDone(peer);
         end();
         return DONE;
     }
 
-    /** Returns true after a payload: one at a time leaves the link free for other traffic. */
+    /** Returns true after a zero-copy send. Only one is under way at a time, so that other traffic gets its turn. */
     private boolean sendNext(Channel channel) {
         long rest = accepted - position;
-        if (asPayloads && channel.prefersPayload(rest)) {
-            long chunk = Math.min(rest, Channel.MAX_PAYLOAD_BYTES);
-            newChunk(chunk).set(Chunk.AS_PAYLOAD, true).begin(0);
-            lastPayload = channel.commitWithPayload(memory, base + position, chunk, this);
+        if (usesZeroCopy && channel.prefersZeroCopy(rest)) {
+            long chunk = Math.min(rest, Channel.MAX_ZERO_COPY_BYTES);
+            newChunk(chunk).set(Chunk.IS_ZERO_COPY, true).begin(0);
+            lastZeroCopySend = channel.commitWithZeroCopy(memory, base + position, chunk, this);
             position += chunk;
             return true;
         }
@@ -208,16 +213,18 @@ final class Send extends Transfer implements Task {
     }
 
     private Outgoing newChunk(long chunk) {
-        return context.newRecord(peer, RecordType.DATA).set(Chunk.OFFER, offer).set(Chunk.BYTES, chunk);
+        return context.newRecord(peer, RecordType.DATA)
+                .set(Chunk.RENDEZVOUS, rendezvous)
+                .set(Chunk.BYTES, chunk);
     }
 
     private void end() {
-        if (lent != null) {
-            context.engine().registry().unpin(lent);
-            lent = null;
+        if (region != null) {
+            region.release();
+            region = null;
         }
         messages.unregister(this);
-        space.countOffers(peer, -1);
+        space.openRendezvous.use(peer, -1);
         release();
         finish();
     }

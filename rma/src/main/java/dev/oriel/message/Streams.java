@@ -8,7 +8,7 @@ import dev.oriel.progress.Task;
 import java.util.ArrayDeque;
 import org.agrona.collections.Int2ObjectHashMap;
 
-/** The accepted messages that are moving. Every poll visits every task, so only a few per member are tasks at once. */
+/** Runs the rendezvous whose data is moving. Each poll visits every task, so only a few per member run at once. */
 final class Streams {
     private static final int MAX_TASKS_PER_MEMBER = 64;
 

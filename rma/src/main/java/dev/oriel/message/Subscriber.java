@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A standing receive, and the thread that runs its handler. Its queue holds the senders' credit, which bounds it.
+ * A standing receive, and the thread that runs its handler. Queued messages keep their credit, which bounds the queue.
  *
  * <p>Handlers that send to each other could each wait for the next to make room. In such a circle, each has a message
  * from another handler in its own queue. A handler in that state is <i>awaited</i>, and does not wait for a receiver.
@@ -70,7 +70,7 @@ final class Subscriber implements Subscription {
         }
         Subscriber subscriber = new Subscriber(calls, messages, handler);
         subscriber.standing.subscriber = subscriber;
-        subscriber.standing.describe("subscribe", rank, tag, MemorySegment.NULL, 0, null, 0);
+        subscriber.standing.prepare("subscribe", rank, tag, MemorySegment.NULL, 0, null, 0);
         space.matcher.takeAll(rank, tag).forEach(subscriber::add);
         subscriber.standing.post();
         subscriber.thread.start();
@@ -91,7 +91,7 @@ final class Subscriber implements Subscription {
         LockSupport.unpark(thread);
     }
 
-    /** As the communicator closes: takes no more messages, and waits until those that it has taken are handled. */
+    /** Takes no more messages, and waits until those in the queue are handled. Called as the communicator closes. */
     void finish(Wait wait) {
         standing.withdraw(null);
         while (!cancelled

@@ -2,12 +2,11 @@ package dev.oriel.message;
 
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
-import dev.oriel.shm.PeerBlocks;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
-import dev.oriel.wire.MessageRecords.Offer;
 import dev.oriel.wire.MessageRecords.Raise;
+import dev.oriel.wire.MessageRecords.ReadyToSend;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -23,15 +22,15 @@ final class TagSpace {
 
     private static final int CREDIT_STEP_BYTES = 64 * 1024;
 
-    /** Per sender: a thousand messages of 4 KiB, and the credit that has yet to be handed back. */
+    /** Each sender's limit covers a thousand messages of 4 KiB, and the credit that has yet to be given back. */
     private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
 
-    /** Per sender. A receiver keeps about 250 bytes for each. */
-    private static final int MAX_OPEN_OFFERS = 1 << 17;
+    /** Each sender's limit. A receiver keeps about 250 bytes for each rendezvous. */
+    private static final int MAX_OPEN_RENDEZVOUS = 1 << 17;
 
     // For all senders together.
     private static final long TOTAL_CREDIT_BYTES = 256 << 20;
-    private static final long TOTAL_OPEN_OFFERS = 1 << 20;
+    private static final long TOTAL_OPEN_RENDEZVOUS = 1 << 20;
 
     private static final int MAX_IDLE_MESSAGES = 64;
 
@@ -40,8 +39,9 @@ final class TagSpace {
     final Streams streams;
 
     final boolean collective;
-    private final Allowance credit;
-    private final Allowance offers;
+    final Credits credit;
+    final Credits openRendezvous;
+
     private final int[] creditOwed;
     private final int creditStepBytes;
     private final List<UnexpectedMessage> idle = new ArrayList<>();
@@ -53,15 +53,15 @@ final class TagSpace {
         this.collective = collective;
         streams = new Streams(context);
 
-        credit = new Allowance(context, collective, false, CREDIT_BYTES, TOTAL_CREDIT_BYTES);
-        offers = new Allowance(context, collective, true, MAX_OPEN_OFFERS, TOTAL_OPEN_OFFERS);
+        credit = new Credits(context, collective, false, CREDIT_BYTES, TOTAL_CREDIT_BYTES);
+        openRendezvous = new Credits(context, collective, true, MAX_OPEN_RENDEZVOUS, TOTAL_OPEN_RENDEZVOUS);
         creditOwed = new int[context.size()];
         creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
     }
 
     boolean hasCredit(int member, int bytes) {
         if (!credit.covers(member, bytes + OVERHEAD_BYTES)) {
-            // A rank that only sends has not looked at what came back.
+            // A rank that only sends never polls, so credit may have come back unseen.
             context.engine().poll();
         }
         return credit.covers(member, bytes + OVERHEAD_BYTES);
@@ -76,15 +76,11 @@ final class TagSpace {
         credit.use(member, bytes + OVERHEAD_BYTES);
     }
 
-    void onCredit(int member, int bytes) {
-        credit.use(member, -bytes);
-    }
-
     void onRaise(int member, Incoming record) {
-        (record.is(Raise.IS_OF_OFFERS) ? offers : credit).onRaise(member, record);
+        (record.is(Raise.COUNTS_RENDEZVOUS) ? openRendezvous : credit).onRaise(member, record);
     }
 
-    /** An eager message has been received or dropped. */
+    /** Gives back the credit of an eager message that was received. It is sent in batches. */
     void returnCredit(int member, long bytes) {
         creditOwed[member] += (int) bytes + OVERHEAD_BYTES;
         if (creditOwed[member] >= creditStepBytes) {
@@ -96,32 +92,30 @@ final class TagSpace {
         }
     }
 
-    /** A handler may make one offer beyond the limit, by which the receiver's handler learns that it is awaited. */
-    boolean mayOffer(int member, boolean isHandler) {
-        boolean may = offers.covers(member, isHandler ? 0 : 1);
+    /** A handler may start one rendezvous beyond the limit, which tells the receiver's handler that it is awaited. */
+    boolean mayStartRendezvous(int member, boolean isHandler) {
+        boolean may = openRendezvous.covers(member, isHandler ? 0 : 1);
         if (!may) {
-            offers.askForMore(member);
+            openRendezvous.askForMore(member);
         }
         return may;
     }
 
-    void countOffers(int member, int change) {
-        offers.use(member, change);
-    }
-
-    /** Takes a MESSAGE or an OFFER, unless it has to wait for its receive and there is no heap for that. */
+    /** Takes a MESSAGE or a READY_TO_SEND. Returns false if the heap has no room to keep it; it is delivered again. */
     boolean onMessage(int member, Incoming record, boolean eager) {
-        int tag = record.getInt(eager ? Eager.TAG : Offer.TAG);
-        long bytes = eager ? record.dataBytes() : record.getLong(Offer.BYTES);
-        long offer = eager ? UnexpectedMessage.EAGER : record.getLong(Offer.NUMBER);
-        record.require(tag >= 0 && bytes >= 0 && (eager || offer > 0), "a negative tag or size");
-        record.require(eager || record.dataBytes() == 0 || record.dataBytes() == PeerBlocks.Place.BYTES, "a cut place");
+        int tag = record.getInt(eager ? Eager.TAG : ReadyToSend.TAG);
+        long bytes = eager ? record.dataBytes() : record.getLong(ReadyToSend.BYTES);
+        long rendezvous = eager ? UnexpectedMessage.EAGER : record.getLong(ReadyToSend.NUMBER);
+        record.require(tag >= 0 && bytes >= 0 && (eager || rendezvous > 0), "a negative tag or size");
+        record.require(
+                eager || record.dataBytes() == 0 || record.dataBytes() == ReadyToSend.SHARED_SOURCE_BYTES,
+                "a shared source of the wrong size");
         if (context.isRevoked() || context.isClosed()) {
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
         if (receive != null && receive.subscriber == null) {
-            receive.match(member, tag, bytes, offer, record.buffer(), record.dataOffset(), record.dataBytes());
+            receive.match(member, tag, bytes, rendezvous, record.buffer(), record.dataOffset(), record.dataBytes());
             return true;
         }
         UnexpectedMessage unexpected;
@@ -133,9 +127,9 @@ final class TagSpace {
         unexpected.order = ++arrived;
         unexpected.source = member;
         unexpected.tag = tag;
-        unexpected.isFromHandler = record.is(eager ? Eager.IS_FROM_HANDLER : Offer.IS_FROM_HANDLER);
+        unexpected.isFromHandler = record.is(eager ? Eager.IS_FROM_HANDLER : ReadyToSend.IS_FROM_HANDLER);
         unexpected.bytes = bytes;
-        unexpected.offer = offer;
+        unexpected.rendezvous = rendezvous;
 
         unexpected.dataBytes = record.dataBytes();
         MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, record.dataBytes());
@@ -159,7 +153,7 @@ final class TagSpace {
                 unexpected.source,
                 unexpected.tag,
                 unexpected.bytes,
-                unexpected.offer,
+                unexpected.rendezvous,
                 unexpected.data,
                 0,
                 unexpected.dataBytes);
@@ -180,11 +174,11 @@ final class TagSpace {
         }
     }
 
-    /** A dead rank's eager messages are whole, and stay; its offers can never be filled. */
-    void dropOffersFrom(int member) {
+    /** A dead rank's eager messages are whole and can still be received, but its rendezvous can never finish. */
+    void dropRendezvousFrom(int member) {
         List<UnexpectedMessage> all = matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
         all.stream()
-                .filter(unexpected -> unexpected.source != member || unexpected.offer == UnexpectedMessage.EAGER)
+                .filter(unexpected -> unexpected.source != member || unexpected.rendezvous == UnexpectedMessage.EAGER)
                 .forEach(matcher::add);
     }
 
@@ -199,7 +193,7 @@ final class TagSpace {
         }
     }
 
-    /** Why nothing more can pass between this rank and a member, or null. Both ends come to the same verdict. */
+    /** Why nothing more can pass between this rank and a member, or null. The other end finds the same in time. */
     @Nullable
     RuntimeException obstacleTo(int member, String call) {
         if (context.isRevoked()) {

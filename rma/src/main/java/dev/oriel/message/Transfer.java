@@ -1,10 +1,10 @@
 package dev.oriel.message;
 
 import dev.oriel.datatype.CompiledType;
+import dev.oriel.ffm.jdk.Arenas;
+import dev.oriel.ffm.linux.HostMemory;
 import dev.oriel.group.Context;
-import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Wait;
-import dev.oriel.shm.Arenas;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import java.lang.foreign.Arena;
@@ -31,9 +31,9 @@ abstract class Transfer implements BufferOwner {
     /** The size of the message, or of the room for it. */
     long bytes;
 
-    long offer;
+    long rendezvous;
 
-    /** How much of an offered message was accepted, and how much of that has moved. */
+    /** How many bytes of a rendezvous the receiver has accepted; {@link #position} of them have moved. */
     long accepted;
 
     long position;
@@ -56,7 +56,7 @@ abstract class Transfer implements BufferOwner {
         context = space.context;
     }
 
-    final void describe(
+    final void prepare(
             String call, int peer, int tag, MemorySegment memory, long base, @Nullable CompiledType type, long bytes) {
         this.call = call;
         this.peer = peer;
@@ -73,8 +73,8 @@ abstract class Transfer implements BufferOwner {
     /** Ends the transfer with a failure, if it can no longer succeed and nothing is using its memory. */
     abstract void check();
 
-    /** Whether the call may return although this goes on. */
-    boolean isLeftBehind() {
+    /** Whether the call may return while the transfer goes on, as a handler's send may. See {@link Subscriber}. */
+    boolean isDetached() {
         return false;
     }
 
@@ -107,12 +107,12 @@ abstract class Transfer implements BufferOwner {
         }
     }
 
-    /** Whether the memory can be handed to a socket or a card as it is. */
+    /** Whether the memory can be handed to a socket or a NIC as it is. */
     final boolean isPlain() {
         return type == null && memory.isNative();
     }
 
-    /** Replaces the memory with a private buffer, for a caller whose own no other thread may touch. */
+    /** Replaces the memory with a private buffer, which any thread may touch. */
     @SuppressWarnings("MustBeClosedChecker") // By release().
     final void stage(long stagedBytes) {
         if (stagedBytes <= Link.FRAGMENT_BYTES) {
@@ -126,7 +126,6 @@ abstract class Transfer implements BufferOwner {
         type = null;
     }
 
-    /** Lets go of the memory, once the transfer is done. */
     final void release() {
         memory = MemorySegment.NULL;
         if (staging != null) {

@@ -3,7 +3,7 @@ package dev.oriel.message;
 import dev.oriel.Status;
 import java.lang.foreign.MemorySegment;
 
-/** A message, or the offer of one, that came before its receive. It is queued under each pattern that matches it. */
+/** An eager message or a READY_TO_SEND that came before its receive. It is queued under each pattern that matches. */
 final class UnexpectedMessage {
     static final long EAGER = 0;
 
@@ -18,11 +18,11 @@ final class UnexpectedMessage {
     boolean isFromHandler;
     long bytes;
 
-    /** The sender's number for its offer, or {@link #EAGER}. */
-    long offer;
+    /** The sender's number for the rendezvous, or {@link #EAGER}. */
+    long rendezvous;
 
     int dataBytes;
-    /** Holds an eager message from its start, or the place of an offered one. */
+    /** Holds an eager message, or the shared source of a rendezvous. */
     MemorySegment data = MemorySegment.NULL;
 
     Status status() {

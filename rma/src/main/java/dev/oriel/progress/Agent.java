@@ -5,8 +5,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that drives progress while no caller does, blocked in one transport's kernel wait. While callers poll it
- * only naps, unarmed, so that their traffic wakes no one.
+ * The thread that makes progress while no caller polls. It sleeps in one transport until traffic comes. While callers
+ * poll, it takes short naps instead, so that their traffic wakes no one.
  */
 final class Agent {
 
@@ -23,7 +23,7 @@ final class Agent {
 
     private final Engine engine;
     private final Transport transport;
-    private final boolean keepsTime;
+    private final boolean runsTicks;
     private final long tickNanos;
     // Made beforehand, so that an agent works with a full heap.
     private final Runnable closing = this::closeTransport;
@@ -36,10 +36,10 @@ final class Agent {
     private boolean watchesMemory;
     private volatile boolean closed;
 
-    Agent(Engine engine, Transport transport, boolean keepsTime) {
+    Agent(Engine engine, Transport transport, boolean runsTicks) {
         this.engine = engine;
         this.transport = transport;
-        this.keepsTime = keepsTime;
+        this.runsTicks = runsTicks;
         tickNanos = engine.tickNanos();
     }
 
@@ -99,7 +99,7 @@ final class Agent {
                     polls != seenPolls && !engine.hasFailed() && !engine.waits().hasSleepers();
             seenPolls = polls;
             try {
-                long untilTick = keepsTime ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
+                long untilTick = runsTicks ? nextTickNanos - scheduler.nanoTime() : 10 * tickNanos;
                 if (untilTick <= 0) {
                     engine.runLocked(ticking);
                 }
@@ -112,14 +112,14 @@ final class Agent {
                 engine.noteFailure(bug);
                 scheduler.park(NAP_NANOS);
             } catch (Error e) {
-                // In a section it has been noted, and the next one stops the rank. Elsewhere it changed nothing.
+                // Inside a section it was recorded, and will stop the rank. Outside one, it has changed nothing.
                 scheduler.park(NAP_NANOS);
             }
         }
         closeOnceThereIsHeap();
     }
 
-    /** The closing is how other ranks learn of this one's end, if it had no heap to tell them. */
+    /** A rank that had no heap to announce its stop is only known to be dead once its transports close. */
     private void closeOnceThereIsHeap() {
         do {
             try {
@@ -127,7 +127,7 @@ final class Agent {
             } catch (OutOfMemoryError e) {
                 engine.scheduler().park(tickNanos);
             }
-        } while (!closed && !engine.isStopping());
+        } while (!closed && !engine.isShuttingDown());
     }
 
     private void tick() {
@@ -157,7 +157,7 @@ final class Agent {
         }
         boolean armed = !engine.channels().hasLoopbackTraffic() && transport.arm() && !engine.retryTasks();
         blocked = armed;
-        watchesMemory = keepsTime && engine.watchesMemory();
+        watchesMemory = runsTicks && engine.watchesMemory();
         return armed ? Next.SLEEP : fruitlessRounds++ < YIELDS_BEFORE_NAP ? Next.YIELD : Next.NAP;
     }
 }

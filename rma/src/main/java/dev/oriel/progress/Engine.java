@@ -2,14 +2,15 @@ package dev.oriel.progress;
 
 import dev.oriel.RankFailedException;
 import dev.oriel.Route;
+import dev.oriel.ffm.jdk.ConfinedViews;
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.ffm.linux.Reserve;
 import dev.oriel.shm.PeerBlocks;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.wire.Channels;
 import dev.oriel.wire.Counters;
-import dev.oriel.wire.Events;
 import dev.oriel.wire.Topology;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -24,7 +25,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's lock, and its step of progress. The getters need no lock; what they return mostly does. */
+/** One rank's lock and polling. The getters need no lock, but most of the objects that they return do. */
 public final class Engine {
     private static final long DRAIN_NANOS = Duration.ofSeconds(2).toNanos();
     private static final int POLLS_PER_SIDE_POLL = 64;
@@ -47,23 +48,22 @@ public final class Engine {
     private final Waits waits;
 
     private final Reserve reserve = new Reserve(Linux::close);
-    private final Loans loans = new Loans();
+    private final ConfinedViews confinedViews = new ConfinedViews();
     private final PeerBlocks peerBlocks = new PeerBlocks();
-    private final Helpers helpers = new Helpers(this);
+    private final HelperThreads helpers = new HelperThreads(this);
     private final List<Task> tasks = new ArrayList<>();
     private final List<Runnable> tickListeners = new ArrayList<>();
-    /** No thread waits for these, so no wait would tell them of a halt. */
+    /** The pending requests that have a future. No thread waits for them, so {@link #halt} must fail them. */
     final Set<PendingRequest> withFutures = new LinkedHashSet<>();
 
     private final AtomicBoolean stopping = new AtomicBoolean();
     private @Nullable Receiver receiver;
     private Consumer<Throwable> stopAfterFailure = _ -> {};
-    private @Nullable String ownEnd;
+    private @Nullable String causeOfStop;
     private int polls;
     private int memoryWatchers;
     private volatile boolean stopped;
 
-    /** Creates an engine that owns the transports. */
     public Engine(Topology topology, Map<Route, Transport> transports, Scheduler scheduler) {
         this.topology = topology;
         this.scheduler = scheduler;
@@ -84,7 +84,7 @@ public final class Engine {
         }
     }
 
-    /** Starts the agents. The second argument stops the rank after a {@link Section} has failed, and ends with {@link #halt}. */
+    /** Starts the agents. {@code stop} runs after a {@link Section} has failed, and must end with {@link #halt}. */
     public void start(Receiver dispatcher, Consumer<Throwable> stop) {
         stopAfterFailure = stop;
         receiver = dispatcher;
@@ -159,7 +159,7 @@ public final class Engine {
     /** Takes one step of progress on a caller's thread, and returns 0 if there was nothing to do. */
     public int poll() {
         waits.noteCallerPolling();
-        // Polling TCP takes system calls, each as long as an RDMA write. Side channels alone are not worth that.
+        // A poll of TCP costs as much as an RDMA write, so it is rare while TCP only carries RDMA's side channels.
         boolean skipsSide = !channels.routesByTcp() && ++polls % POLLS_PER_SIDE_POLL != 0;
         return advanceExcept(skipsSide ? sideTransport : null);
     }
@@ -176,12 +176,12 @@ public final class Engine {
         try {
             return advance(dispatcher, skipped);
         } catch (RuntimeException bug) {
-            // A record may be half applied, and would be offered again.
+            // A record may be half applied, and would be delivered again.
             noteFailure(bug);
             stopIfFailed();
             return 1;
         } catch (Error e) {
-            // At once, since a finally block on the way out may poll.
+            // This is recorded at once, since a finally block on the way out may poll.
             lockFree.failure = e;
             throw e;
         }
@@ -206,8 +206,8 @@ public final class Engine {
     }
 
     /**
-     * Tells whether a task had work after all. It may wait for a store by a rank on this host, and a store just before
-     * the doorbell was armed rang no one.
+     * Runs the tasks once more before an agent sleeps, and tells whether one had work. A task may wait for a store by a
+     * rank on this host, and a store just before the doorbell was armed has woken no one.
      */
     boolean retryTasks() {
         boolean worked = advanceTasks() > 0;
@@ -240,7 +240,7 @@ public final class Engine {
         rouseAgents();
     }
 
-    /** Says that a task begins or ends a wait for a card's store, which wakes no one. An agent then only naps. */
+    /** Notes that a task begins or ends a wait for a NIC's write. That wakes no one, so the agent must keep looking. */
     public void watchMemory(boolean begins) {
         memoryWatchers += begins ? 1 : -1;
         rouseAgents();
@@ -307,7 +307,7 @@ public final class Engine {
             try {
                 var _ = lock.lock();
             } catch (Error e) {
-                // At once, since this thread now unwinds without the lock.
+                // This is recorded at once, since this thread now unwinds without the lock.
                 lockFree.failure = e;
                 throw e;
             }
@@ -320,7 +320,7 @@ public final class Engine {
         waits.wakeSleepers();
     }
 
-    /** Makes sure that work which a caller leaves behind goes on: an agent blocked in the kernel would not see it. */
+    /** Wakes the agents that sleep in the kernel, so that they go on with work which a caller leaves behind. */
     public void rouseAgents() {
         for (Agent agent : agents) {
             agent.rouse();
@@ -333,9 +333,9 @@ public final class Engine {
         }
     }
 
-    /** Waits a little for the records that have yet to leave. */
+    /** Waits a little for the queued records to be sent. */
     public void drain() {
-        try (Wait wait = await("its last records to leave", -1)) {
+        try (Wait wait = await("its last records to be sent", -1)) {
             while (!stopped && !channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
                 wait.pauseBriefly();
             }
@@ -343,13 +343,13 @@ public final class Engine {
     }
 
     /**
-     * Ends all progress at once. Each agent closes its transport, since only it knows that it is not asleep in there.
+     * Ends all progress at once. Each agent closes its own transport, since it may now be asleep inside it.
      *
-     * @param cause why the rank has left as a dead one, or null
+     * @param cause why the rank has stopped, or null if its program has finished
      */
     public void halt(@Nullable String cause) {
         if (!stopped) {
-            ownEnd = cause;
+            causeOfStop = cause;
             stopped = true;
             channels.forgetAll();
             for (Agent agent : agents) {
@@ -363,7 +363,7 @@ public final class Engine {
     }
 
     /** Drains, halts, and returns once the transports are closed. Called without the lock. */
-    public void stop() {
+    public void shutDown() {
         if (stopping.getAndSet(true)) {
             return;
         }
@@ -390,31 +390,34 @@ public final class Engine {
 
     /** What a wait throws once the engine has halted. */
     RuntimeException haltedIn(Object awaited) {
-        String text = "Rank " + rank() + " left the job while it waited for " + awaited;
-        return ownEnd != null ? new RankFailedException(rank(), text + ": " + ownEnd) : new IllegalStateException(text);
+        String text = "Rank " + rank() + " stopped while it waited for " + awaited;
+        return causeOfStop != null
+                ? new RankFailedException(rank(), text + ": " + causeOfStop)
+                : new IllegalStateException(text);
     }
 
-    /** Why this rank has left the job as a dead one, or null. */
-    public @Nullable String ownEnd() {
-        return ownEnd;
+    /** Why this rank has stopped after an error or a verdict, or null if it has not. */
+    public @Nullable String causeOfStop() {
+        return causeOfStop;
     }
 
     /** Whether a caller waits for the agents to end. Needs no lock. */
-    boolean isStopping() {
+    boolean isShuttingDown() {
         return stopping.get();
     }
 
-    /** Needs no lock. */
+    /** Whether the engine has halted, because the rank has stopped or its program has finished. Needs no lock. */
     public boolean isStopped() {
         return stopped;
     }
 
+    /** Logs what this rank did or saw, as "Rank N event". */
     public void log(Level level, String event) {
         log(level, event, null);
     }
 
     public void log(Level level, String event, @Nullable Throwable cause) {
-        Events.log(rank(), level, event, cause);
+        System.getLogger("dev.oriel").log(level, "Rank " + rank() + " " + event, cause);
     }
 
     public int rank() {
@@ -453,11 +456,11 @@ public final class Engine {
         return peerBlocks;
     }
 
-    public Loans loans() {
-        return loans;
+    public ConfinedViews confinedViews() {
+        return confinedViews;
     }
 
-    public Helpers helpers() {
+    public HelperThreads helpers() {
         return helpers;
     }
 }

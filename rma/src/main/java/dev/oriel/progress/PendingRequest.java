@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What all requests share: one outcome, set under the engine's lock. The methods of {@link Request} take the lock. */
 public abstract class PendingRequest implements Request {
-    private final Engine engine;
+    final Engine engine;
     private final String what;
     private final int rank;
     private @Nullable Wait waiter;
@@ -17,7 +17,7 @@ public abstract class PendingRequest implements Request {
     private @Nullable RuntimeException failure;
     private @Nullable CompletableFuture<Status> future;
 
-    /** The last two say what a wait for this request is for, as in {@link Engine#await}. */
+    /** {@code what} and {@code rank} describe a wait for this request, as in {@link Engine#await}. */
     protected PendingRequest(Engine engine, String what, int rank) {
         this.engine = engine;
         this.what = what;
@@ -27,7 +27,7 @@ public abstract class PendingRequest implements Request {
     /** Looks whether the request can end, and if so completes it or throws. Called while it is pending. */
     protected abstract void check();
 
-    /** Called with the first future, while the request is pending. One that handlers complete may do less. */
+    /** Makes sure that the request ends though no thread waits for it. Called when its first future is made. */
     protected void keepChecking() {
         engine.addTask(() -> settle() ? Task.DONE : Task.IDLE);
     }
@@ -87,13 +87,10 @@ public abstract class PendingRequest implements Request {
                 future = new CompletableFuture<>();
                 engine.withFutures.add(this);
                 keepChecking();
-            } // A copy, so that one caller cannot complete what another is waiting on.
+            }
+            // It is a copy, so that one caller cannot complete what another is waiting on.
             return future.copy();
         });
-    }
-
-    final Engine engine() {
-        return engine;
     }
 
     /** Checks if need be, and tells whether the request has ended. */

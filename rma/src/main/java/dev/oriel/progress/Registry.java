@@ -1,6 +1,6 @@
 package dev.oriel.progress;
 
-import dev.oriel.transport.CardFacts;
+import dev.oriel.OrielException;
 import dev.oriel.transport.DirectLink;
 import dev.oriel.transport.DirectTransport;
 import dev.oriel.transport.Region;
@@ -8,84 +8,68 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import org.agrona.collections.Object2IntHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Memory registered with the rank's card, if it uses one. Nothing is deregistered while the card may touch it. */
+/** Memory registered with the rank's NIC, if it uses one. Nothing is deregistered while the NIC may touch it. */
 public final class Registry {
+    private static final long LOOPBACK_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
     private final Engine engine;
-    private final @Nullable DirectTransport card;
-    private final Object2IntHashMap<Region> pins = new Object2IntHashMap<>(0);
+    private final @Nullable DirectTransport nic;
+
     private final List<Runnable> afterReleases = new ArrayList<>();
     private @Nullable DirectLink loopback;
-    private boolean isCardClosed;
+    private boolean isNicClosed;
 
-    Registry(Engine engine, @Nullable DirectTransport card) {
+    Registry(Engine engine, @Nullable DirectTransport nic) {
         this.engine = engine;
-        this.card = card;
+        this.nic = nic;
     }
 
     /** Needs no lock. */
-    public boolean hasCard() {
-        return card != null;
-    }
-
-    /** Needs no lock. */
-    public @Nullable CardFacts cardFacts() {
-        return card == null ? null : card.facts();
+    public @Nullable DirectTransport nic() {
+        return nic;
     }
 
     public boolean hasAtomics() {
-        return card != null && card.hasAtomics();
+        return nic != null && nic.hasAtomics();
     }
 
-    public boolean hasRelaxedOrdering() {
-        return card != null && card.hasRelaxedOrdering();
-    }
-
-    /** Returns null if there is no card or nothing to register. Pinning is slow, so this lets go of the lock. */
+    /** Returns null if there is no NIC or nothing to register. Pinning is slow, so it runs without the lock. */
     public @Nullable Region register(MemorySegment memory, boolean forAtomics) {
-        DirectTransport used = card;
+        DirectTransport used = nic;
         return used == null || memory.byteSize() == 0 || engine.isStopped()
                 ? null
-                : engine.callUnlocked(() -> forAtomics ? used.register(memory) : used.registerWithoutAtomics(memory));
+                : engine.callUnlocked(() -> used.register(memory, forAtomics));
     }
 
-    /** The link through the card to this rank's own memory. */
-    public DirectLink loopback() {
-        if (loopback == null) {
-            loopback = Objects.requireNonNull(card).connect(engine.rank());
+    /** Waits for the link through the NIC to this rank's own memory. */
+    public DirectLink awaitLoopback() {
+        DirectLink link = loopback =
+                loopback != null ? loopback : Objects.requireNonNull(nic).connect(engine.rank());
+        try (Wait wait = engine.await("its NIC to connect to itself", -1)) {
+            while (!link.isConnected()) {
+                if (wait.hasLasted(LOOPBACK_PATIENCE_NANOS)) {
+                    throw new OrielException("the NIC cannot reach itself. Create the window without LONG_ATOMICS");
+                }
+                wait.pauseBriefly();
+            }
         }
-        return loopback;
+        return link;
     }
 
-    /** Keeps the region of these bytes registered while a peer has its key. Null if they are not registered. */
-    public @Nullable Region pin(MemorySegment memory, long offset, long bytes) {
-        Region region = card == null ? null : card.regionOf(memory, offset, bytes);
-        if (region != null) {
-            pins.put(region, pins.getValue(region) + 1);
-        }
-        return region;
-    }
-
-    public void unpin(Region region) {
-        int remaining = pins.removeKey(region) - 1;
-        if (remaining > 0) {
-            pins.put(region, remaining);
-        }
-    }
-
-    /** Waits until the card is done with the region, and deregisters it without the lock. */
+    /** Waits until the NIC is done with the region, and deregisters it without the lock. */
     public void release(Region region) {
         BooleanSupplier isUnused = retire(region);
-        try (Wait wait = engine.await("the card to finish with a buffer", -1)) {
+        try (Wait wait = engine.await("the NIC to finish with a buffer", -1)) {
             while (!engine.isStopped() && !isUnused.getAsBoolean()) {
                 wait.pauseBriefly();
             }
         } finally {
             if (engine.isStopped()) {
-                // Peers can still write to a halted rank, until its agent has closed the card.
+                // Peers can still write to a halted rank, until its agent has closed the NIC.
                 engine.unlocked(engine::awaitAgents);
             }
         }
@@ -94,7 +78,7 @@ public final class Registry {
 
     /** Deregisters in the background, and then runs the action. */
     public void releaseThen(@Nullable Region region, Runnable action) {
-        if (region == null || isCardClosed) {
+        if (region == null || isNicClosed) {
             action.run();
             return;
         }
@@ -111,9 +95,9 @@ public final class Registry {
         });
     }
 
-    /** Called once the card is closed, which has deregistered everything. */
+    /** Called once the NIC is closed, which has deregistered everything. */
     void finishReleases() {
-        isCardClosed = true;
+        isNicClosed = true;
         afterReleases.forEach(Runnable::run);
         afterReleases.clear();
     }
@@ -123,7 +107,7 @@ public final class Registry {
         long relayedAtomics = loopback == null ? 0 : loopback.busyUntil();
         return () -> {
             boolean relaying = loopback != null && loopback.isConnected() && loopback.completed() < relayedAtomics;
-            return !relaying && !pins.containsKey(region) && region.isIdle();
+            return !relaying && region.isIdle();
         };
     }
 }

@@ -5,20 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.OrielException;
 import dev.oriel.Request;
 import java.util.Arrays;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
+import org.agrona.concurrent.BackoffIdleStrategy;
+import org.agrona.concurrent.IdleStrategy;
 
 /** Waiting for several requests. */
 public final class Requests {
-    private static final long FIRST_NAP_NANOS = 1_000;
-    private static final long LONGEST_NAP_NANOS = 1_000_000;
 
-    /** A request that watches another. */
+    /** A request that the checker or the profiler has put around one of the engine's. */
     public interface Wrapper extends Request {
-        Request inner();
-
-        /** Runs a wait for several requests, of which this is the first. */
-        int awaitAny(Supplier<Integer> wait);
+        /** Waits for any of the requests, which are all wrappers. */
+        int awaitAny(Request[] requests);
     }
 
     private Requests() {}
@@ -29,18 +25,15 @@ public final class Requests {
             throw new IllegalArgumentException("awaitAny needs at least one request");
         }
         if (requests[0] instanceof Wrapper wrapper && Arrays.stream(requests).allMatch(Wrapper.class::isInstance)) {
-            int index = wrapper.awaitAny(() -> awaitAny(Arrays.stream(requests)
-                    .map(request -> ((Wrapper) request).inner())
-                    .toArray(Request[]::new)));
-            // The program may take this for the end, and never await it.
+            int index = wrapper.awaitAny(requests);
+            // The program may never await this request, so a test lets the wrapper see that it has ended.
             var _ = hasEnded(requests[index]);
             return index;
         }
-        if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine(), requests)) {
+        if (!(requests[0] instanceof PendingRequest first) || !allBelongTo(first.engine, requests)) {
             return testInTurn(requests);
         }
-        Engine engine = first.engine();
-        return engine.locked(() -> awaitAny(engine, requests));
+        return first.engine.locked(() -> awaitAny(first.engine, requests));
     }
 
     private static int awaitAny(Engine engine, Request[] requests) {
@@ -59,7 +52,8 @@ public final class Requests {
 
     /** For requests that wrap others, as a distributed array's do. Testing one drives progress. */
     private static int testInTurn(Request[] requests) {
-        for (long napNanos = FIRST_NAP_NANOS; ; napNanos = Math.min(2 * napNanos, LONGEST_NAP_NANOS)) {
+        IdleStrategy backoff = new BackoffIdleStrategy(0, 0, 1_000, 1_000_000);
+        while (true) {
             for (int i = 0; i < requests.length; i++) {
                 if (hasEnded(requests[i])) {
                     return i;
@@ -68,7 +62,7 @@ public final class Requests {
             if (Thread.currentThread().isInterrupted()) {
                 throw new OrielException("A thread was interrupted while it waited for one of several requests");
             }
-            LockSupport.parkNanos(napNanos);
+            backoff.idle();
         }
     }
 
@@ -85,7 +79,7 @@ public final class Requests {
 
     private static boolean allBelongTo(Engine engine, Request[] requests) {
         for (Request request : requests) {
-            if (!(request instanceof PendingRequest pending) || pending.engine() != engine) {
+            if (!(request instanceof PendingRequest pending) || pending.engine != engine) {
                 return false;
             }
         }

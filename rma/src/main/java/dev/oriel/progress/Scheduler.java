@@ -1,8 +1,9 @@
 package dev.oriel.progress;
 
 import java.util.concurrent.locks.LockSupport;
+import org.agrona.concurrent.IdleStrategy;
 
-/** Time and threads, which a simulation replaces. No call but {@link #nanoTime} and {@link #unpark} holds the lock. */
+/** Time and threads, which a simulation replaces. The calls that block are made without the engine's lock. */
 public interface Scheduler {
     Scheduler SYSTEM = new Scheduler() {};
 
@@ -17,6 +18,10 @@ public interface Scheduler {
 
     default void park(long nanos) {
         LockSupport.parkNanos(nanos);
+    }
+
+    default void idle(IdleStrategy backoff) {
+        backoff.idle();
     }
 
     default void unpark(Thread thread) {

@@ -1,12 +1,14 @@
 package dev.oriel.progress;
 
+import org.agrona.concurrent.BackoffIdleStrategy;
+import org.agrona.concurrent.IdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stretch of a call that an {@link Error} could leave half done. The rank then stops, before anyone acts on that state.
+ * Code that an {@link Error} could leave half done. The rank then stops, before anyone acts on the damaged state.
  *
- * <p>{@link Engine#locked} runs code as a section. A lambda that captures may allocate, so the calls that must not
- * spell the same steps out, and {@code ArchitectureTest} holds them to this form:
+ * <p>{@link Engine#locked} runs code as a section. A lambda that captures may allocate, so calls that must not allocate
+ * write the same steps out. {@code ArchitectureTest} checks that they have this form:
  *
  * {@snippet :
  * Section section = engine.lock();
@@ -26,6 +28,9 @@ public final class Section {
 
     /** The thread whose outermost sections this object stands for, or 0. */
     final long threadId;
+
+    /** How that thread waits for the lock: it spins, yields, and then takes naps of up to 0.2 ms. */
+    final IdleStrategy backoff = new BackoffIdleStrategy(64, 64, 1_000, 200_000);
 
     Section(long threadId) {
         this.threadId = threadId;

@@ -1,6 +1,6 @@
 package dev.oriel.progress;
 
-/** Work that every poll takes a bounded step further, until it is done. It does not throw. */
+/** Background work. Every poll advances it by a bounded step, until it is done. It does not throw. */
 public interface Task {
     int DONE = -1;
     int IDLE = 0;

@@ -2,25 +2,28 @@ package dev.oriel.progress;
 
 import dev.oriel.OrielException;
 import dev.oriel.OrielTimeoutException;
-import dev.oriel.wire.Events;
+import dev.oriel.ffm.jdk.Unwinding;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that waits. The waiting thread drives progress itself: it spins, then yields, then sleeps. While other threads keep polling it only naps, and leaves the lock and the core to them. */
+/**
+ * The one place that waits. The waiting thread polls for itself: it spins, then yields, then sleeps. While other
+ * threads keep polling, it takes short naps instead, and leaves the lock and the core to them.
+ */
 public final class Wait implements AutoCloseable {
-    /** Says more of what is awaited, for someone who looks at a rank that waits. */
+    /** Adds to the description of a wait that {@code oriel top} and the checker show. */
     public interface Detail {
-        /** Goes on after the wait's own words, without allocating. */
+        /** Appends to the description, without allocating. */
         void describe(StringBuilder text);
     }
 
-    /** How long a wait may keep an exception from being seen. */
+    /** How long a {@code close()} may wait while an exception is unwinding, and so has yet to be shown. */
     public static final long UNWINDING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    /** The longest sleep. No wait relies on its end, which tests show by putting that off for good. */
+    /** The longest sleep. Every wait is woken when it can end, which tests check by making this endless. */
     static final long SLEEP_NANOS =
             Boolean.getBoolean("dev.oriel.test.endlessSleep") ? Long.MAX_VALUE / 4 : 250_000_000;
 
@@ -29,12 +32,12 @@ public final class Wait implements AutoCloseable {
     private static final long YIELD_NANOS = 2_000_000;
     private static final long BRIEF_SLEEP_NANOS = 200_000;
 
-    // So many polls by other threads, in so little time, show that they will make this thread's progress too.
+    // If other threads poll this often within this time, they make this thread's progress too.
     private static final int CROWD_POLLS = 32;
     private static final long CROWD_NANOS = 2_000_000;
 
     private static final long MAX_NAP_NANOS = 1_000_000;
-    /** A nap is at most this fraction of the wait so far, which is thus all that it can add. */
+    /** A nap lasts at most the wait so far divided by this, which bounds the delay that it can add. */
     private static final int WAIT_PER_NAP = 8;
 
     private static final long LOG_AFTER_NANOS = TimeUnit.MINUTES.toNanos(1);
@@ -66,8 +69,7 @@ public final class Wait implements AutoCloseable {
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
-    private boolean brokenOff;
-    private String causeOfBreak = "";
+    private @Nullable String causeOfBreak;
     private @Nullable Thread sleeper;
     private @Nullable Thread lastSleeper;
 
@@ -82,8 +84,9 @@ public final class Wait implements AutoCloseable {
     Wait begin(String what, int rank) {
         this.what = what;
         detail = null;
+        causeOfBreak = null;
         this.rank = rank;
-        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = brokenOff = false;
+        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = false;
         pollsSeen = engine.waits().callerPolls();
         restart();
         return this;
@@ -112,7 +115,7 @@ public final class Wait implements AutoCloseable {
     public void throwAfter(@Nullable Duration timeout) {
         if (timeout != null) {
             long leftNanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout)) - lastedNanos();
-            // One poll first, so that a timeout of zero still sees what has arrived.
+            // The first call never throws, so that a timeout of zero still polls once.
             if (leftNanos <= 0 && hasDeadline) {
                 throw new OrielTimeoutException("Rank " + engine.rank() + " waited " + timeout + " for " + this);
             }
@@ -128,7 +131,7 @@ public final class Wait implements AutoCloseable {
         }
     }
 
-    /** Whether this is a long wait in a {@code close()} that hides an exception on its way out. */
+    /** Whether this wait has lasted long, inside a {@code close()} that runs because an exception is unwinding. */
     public boolean hidesAnException() {
         if (!lookedAtStack && timed && hasLasted(UNWINDING_PATIENCE_NANOS)) {
             lookedAtStack = true;
@@ -140,7 +143,7 @@ public final class Wait implements AutoCloseable {
 
     /** Makes the waiting thread throw instead of going to sleep again. */
     public void breakOff(String cause) {
-        brokenOff = true;
+
         causeOfBreak = cause;
     }
 
@@ -153,7 +156,7 @@ public final class Wait implements AutoCloseable {
         return lastSleeper;
     }
 
-    /** Tells this wait from earlier ones of the same object, once {@link #lastedNanos} has been asked. */
+    /** Identifies the wait, since this object is reused. It is valid after a call to {@link #lastedNanos}. */
     public long startNanos() {
         return startNanos;
     }
@@ -187,8 +190,8 @@ public final class Wait implements AutoCloseable {
 
     @Override
     public void close() {
-        if (slept && hasLasted(Events.LONG_WAIT_NANOS)) {
-            Events.longWait(engine.rank(), rank, what, lastedNanos(), true);
+        if (slept) {
+            engine.channels().events.onLongWait(rank, what, lastedNanos(), true);
         }
         if (timed && rank >= 0) {
             engine.waits().noteWaited(rank, this);
@@ -241,7 +244,7 @@ public final class Wait implements AutoCloseable {
         if (engine.poll() > 0) {
             restart();
         } else if (spinning && ++idleRounds % SPINS_PER_CLOCK_READING != 0) {
-            // The hint takes longer than a poll, so a wait that is about to end goes without it.
+            // onSpinWait takes longer than a poll, so the first rounds go without it.
             if (idleRounds > SPINS_PER_CLOCK_READING) {
                 Thread.onSpinWait();
             }
@@ -295,15 +298,15 @@ public final class Wait implements AutoCloseable {
         }
     }
 
-    /** A nap asks for no agent, and is not ended by each poll that finds work. */
+    /** A sleep hands polling to the agents, and ends when a poll finds work. A nap does neither. */
     private void sleep(long nanos, boolean isNap) {
-        if (brokenOff) {
+        if (causeOfBreak != null) {
             throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
         }
         lastSleeper = Thread.currentThread();
         if (!logged && hasLasted(LOG_AFTER_NANOS)) {
             logged = true;
-            Events.longWait(engine.rank(), rank, what, lastedNanos(), false);
+            engine.channels().events.onLongWait(rank, what, lastedNanos(), false);
             engine.log(Level.WARNING, "has waited a minute for " + this);
         }
         // A set flag would turn every sleep into a spin, so it is put aside until the wait ends.

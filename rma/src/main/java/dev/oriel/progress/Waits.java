@@ -36,7 +36,7 @@ public final class Waits {
         this.doorbell = doorbell;
     }
 
-    /** Is told, on the waiting thread and under the lock, how long each wait for a rank has taken, unless that was very short. */
+    /** Is told how long each wait for a rank took, unless it was very short. It runs in the waiter, under the lock. */
     public interface Listener {
         void onWaited(int rank, long nanos);
     }
@@ -89,7 +89,7 @@ public final class Waits {
         }
     }
 
-    /** A thread that spins would keep its core from the rank that it waits for, or from threads that its polls finish. */
+    /** Whether spinning is harmless. It could keep the core from the awaited rank, or from this rank's threads. */
     boolean isAloneOnItsCore() {
         int awake = 0;
         for (int i = active - 1; i >= 0 && awake < 2; i--) {
@@ -98,7 +98,7 @@ public final class Waits {
         return awake == 1 && !sharesCore;
     }
 
-    /** Learns from a wait's first yield. A short turn of someone else is a rank's; the JIT takes a whole time slice. */
+    /** A yield returns at once on an idle core, and after a time slice beside the JIT. In between, a rank ran. */
     void noteYield(long nanos) {
         sharesCore = nanos > IDLE_YIELD_NANOS && nanos < TIME_SLICE_NANOS;
     }
@@ -130,7 +130,9 @@ public final class Waits {
         return hasSleepers;
     }
 
-    /** Asks ranks on this host to ring after their next store. The caller must then test its condition once more. */
+    /**
+     * Asks this host's ranks to wake this one after their next store. The caller must then test its condition again.
+     */
     boolean armDoorbell() {
         boolean armed = doorbell == null || doorbell.arm();
         VarHandle.fullFence();

@@ -18,13 +18,13 @@ final class CollectiveGuard {
     private final Context context;
     private final Engine engine;
     private final Collectives collectives;
-    private final CollectiveQueue earlier;
-    private boolean taken;
+    private final CollectiveQueue queue;
+    private boolean isInCall;
 
-    CollectiveGuard(Context context, Collectives collectives, CollectiveQueue earlier) {
+    CollectiveGuard(Context context, Collectives collectives, CollectiveQueue queue) {
         this.context = context;
         this.collectives = collectives;
-        this.earlier = earlier;
+        this.queue = queue;
         engine = context.engine();
     }
 
@@ -35,18 +35,18 @@ final class CollectiveGuard {
         });
     }
 
-    /** It allocates nothing of its own. */
+    /** Runs a blocking collective, after the asynchronous ones that were started before it. */
     <T extends @Nullable Object> T call(Supplier<T> collective) {
         Section section = engine.lock();
         try {
-            take();
+            begin();
             try {
                 return collective.get();
             } catch (Exception e) {
                 collectives.onFailure(e);
                 throw e;
             } finally {
-                taken = false;
+                isInCall = false;
             }
         } catch (Error e) {
             section.failure = e;
@@ -56,11 +56,11 @@ final class CollectiveGuard {
         }
     }
 
-    /** As {@link #call}, with no lambda. Without a source it reduces one value, given as its bits. */
+    /** As {@link #call}, without allocating a lambda. With no source, it reduces the one value in {@code bits}. */
     long allReduce(@Nullable MemorySegment source, MemorySegment result, long bits, MemoryLayout layout, Op op) {
         Section section = engine.lock();
         try {
-            take();
+            begin();
             try {
                 if (source == null) {
                     return collectives.allReduce(
@@ -72,7 +72,7 @@ final class CollectiveGuard {
                 collectives.onFailure(e);
                 throw e;
             } finally {
-                taken = false;
+                isInCall = false;
             }
         } catch (Error e) {
             section.failure = e;
@@ -82,7 +82,7 @@ final class CollectiveGuard {
         }
     }
 
-    /** For the start of an asynchronous collective, which does not wait for earlier ones. */
+    /** Starts an asynchronous collective, without waiting for earlier ones. */
     void runAtOnce(Runnable start) {
         engine.runLocked(() -> {
             requireFree();
@@ -90,20 +90,20 @@ final class CollectiveGuard {
         });
     }
 
-    private void take() {
+    private void begin() {
         requireFree();
-        taken = true;
+        isInCall = true;
         try {
-            earlier.awaitEmpty();
+            queue.awaitEmpty();
         } catch (RuntimeException e) {
-            taken = false;
+            isInCall = false;
             throw e;
         }
         collectives.begin(null);
     }
 
     private void requireFree() {
-        if (taken) {
+        if (isInCall) {
             throw new IllegalStateException(context.cannot("start a collective")
                     + "another is under way on this communicator. Give each thread a duplicate()");
         }

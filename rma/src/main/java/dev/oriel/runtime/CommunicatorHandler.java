@@ -7,12 +7,16 @@ import dev.oriel.message.Messages;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 
-/** Shares a communicator's records and events between its messages and its agreement. */
+/** Passes a communicator's records and events to its messages, its collectives and its agreement. */
 record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave)
         implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         return switch (type) {
+            case BARRIER_STEP, BARRIER_SLOTS -> {
+                collectives.small.onRecord(member, type, record);
+                yield true;
+            }
             case BALLOT, BALLOT_WANTED -> agreement.onRecord(member, type, record);
             default -> messages.onRecord(member, type, record);
         };
@@ -38,7 +42,7 @@ record CommunicatorHandler(Messages messages, Collectives collectives, Agreement
     @Override
     public void onReleased() {
         messages.onReleased();
-        collectives.release();
+        collectives.small.release();
     }
 
     @Override

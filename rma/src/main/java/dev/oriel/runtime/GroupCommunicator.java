@@ -26,12 +26,12 @@ import dev.oriel.datatype.CompiledType;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
 import dev.oriel.group.Contexts;
-import dev.oriel.group.Group;
 import dev.oriel.message.Messages;
 import dev.oriel.message.PointToPoint;
 import dev.oriel.progress.Engine;
-import dev.oriel.recovery.CollectiveCalls;
+import dev.oriel.spi.CollectiveCalls;
 import dev.oriel.window.WindowFactory;
+import dev.oriel.wire.Group;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -42,7 +42,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's end of a communicator. It only finds the floor that each call is for. */
+/** One rank's end of a communicator. It only passes each call to the layer that implements it. */
 final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     final Context context;
     private final Engine engine;
@@ -59,9 +59,9 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     /** The caller holds the lock. */
     GroupCommunicator(Rank rank, long id, Group group) {
         this.rank = rank;
-        context = rank.contexts().open(id, group);
+        context = rank.contexts.open(id, group);
         engine = context.engine();
-        messages = new Messages(context, rank.eagerBytes());
+        messages = new Messages(context, rank.eagerBytes);
         pointToPoint = new PointToPoint(messages);
         collectives = new Collectives(context, messages);
         queue = new CollectiveQueue(context);
@@ -389,7 +389,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
             while (true) {
                 Ballot outcome = agreement.agree(false, true, "shrink");
                 if (outcome.allShrink()) {
-                    rank.noteRecovery();
+                    rank.hasRecovered = true;
                     reportLeftBehind(outcome);
                     IntStream survivors = IntStream.range(0, size()).filter(outcome::isPresent);
                     return derive(outcome.contextId(), survivors, () -> agreement.agree(false, true, "shrink"));
@@ -398,7 +398,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
         });
     }
 
-    /** The first survivor speaks for all. */
+    /** Tells the launcher of members that have left and are alive. Only the lowest survivor does, so it hears once. */
     private void reportLeftBehind(Ballot outcome) {
         if (IntStream.range(0, context.self()).noneMatch(outcome::isPresent)) {
             IntStream.range(0, size())
@@ -415,7 +415,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     @Override
     public void close() {
         if (context.id() == Contexts.WORLD_ID) {
-            rank.leaveJob(false);
+            rank.finish(false);
         } else {
             engine.runLocked(this::leave);
         }
@@ -440,8 +440,8 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
             Split split = Split.of(context, collectives, call, color, key);
             return derive(split.contextId(), split.members().stream().mapToInt(Integer::intValue), () -> {
                 collectives.barrier(call);
-                // A member that fails in the first may take one that has yet to open for gone, and drop its context.
-                // It would then answer no agreement, so no other member may succeed.
+                // A member that fails in the first barrier may think that a slower one has left, and drop the new
+                // context. It would then answer no agreement, so no other member may succeed.
                 collectives.barrier(call);
             });
         });

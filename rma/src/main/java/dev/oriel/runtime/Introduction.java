@@ -1,6 +1,7 @@
 package dev.oriel.runtime;
 
 import dev.oriel.OrielException;
+import dev.oriel.ffm.linux.Machine;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -19,7 +20,7 @@ import java.util.BitSet;
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and its text must not show the secret.
 record Introduction(Machine machine, String routing, long failureTimeoutMillis, boolean hasWatchdog, byte[] secret) {
     /** Changes with any format that ranks share. */
-    private static final int PROTOCOL_VERSION = 3;
+    private static final int PROTOCOL_VERSION = 4;
 
     static Introduction decode(byte[] bytes, int rank) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {

@@ -1,21 +1,20 @@
 package dev.oriel.runtime;
 
 import dev.oriel.Communicator;
-import dev.oriel.transport.CardFacts;
+import dev.oriel.shm.ShmProvider;
+import dev.oriel.transport.DirectTransport;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code oriel verify} needs to know of a rank, and the API does not tell. */
+/** What the {@code oriel} command needs to know of the engine, and the API does not tell. */
 public final class Introspection {
+    public static final int MAX_RANKS_PER_HOST = ShmProvider.MAX_RANKS_PER_HOST;
+
     private Introspection() {}
 
-    public static String hostName() {
-        return Machine.current().name();
-    }
-
-    /** Returns null if the rank uses no card, or runs under the checker. */
-    public static @Nullable CardFacts cardOf(Communicator communicator) {
+    /** Returns null if the rank uses no NIC, or runs under the checker or the profiler. */
+    public static @Nullable DirectTransport nicOf(Communicator communicator) {
         return communicator instanceof GroupCommunicator own
-                ? own.context.engine().registry().cardFacts()
+                ? own.context.engine().registry().nic()
                 : null;
     }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
+import dev.oriel.ffm.linux.Machine;
+import dev.oriel.ffm.pmi.LauncherException;
 import dev.oriel.progress.Engine;
 import dev.oriel.transport.TransportContext;
 import java.io.IOError;
@@ -12,14 +14,16 @@ import java.util.List;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What one transport knows of its job. The addresses and the engine come later than the transport itself. */
+/** What one transport knows of its job. {@link Routing} sets the addresses and the engine once they exist. */
 final class JobTransportContext implements TransportContext {
     private final int rank;
     private final Settings settings;
     private final List<Introduction> ranks;
     private final boolean oneMachine;
-    private IntFunction<byte[]> addresses = _ -> Rounds.NOTHING;
-    private @Nullable Engine engine;
+    IntFunction<byte[]> addresses = _ -> Rounds.NOTHING;
+
+    @Nullable
+    Engine engine;
 
     JobTransportContext(int rank, Settings settings, List<Introduction> ranks) {
         this.rank = rank;
@@ -28,14 +32,6 @@ final class JobTransportContext implements TransportContext {
         oneMachine = ranks.stream()
                 .allMatch(other ->
                         other.machine().sharesLoopbackWith(ranks.get(rank).machine()));
-    }
-
-    void setAddresses(IntFunction<byte[]> all) {
-        addresses = all;
-    }
-
-    void setEngine(Engine started) {
-        engine = started;
     }
 
     @Override
@@ -82,9 +78,9 @@ final class JobTransportContext implements TransportContext {
     public byte[] addressOf(int other) {
         try {
             return addresses.apply(other);
-        } catch (OrielException e) {
-            // An error, so that this rank leaves: the loss of its launcher is no fault of the other's.
-            throw new IOError(e);
+        } catch (LauncherException e) {
+            // An Error stops this rank. The other rank must not be blamed for the loss of this one's launcher.
+            throw new IOError(new OrielException(String.valueOf(e.getMessage()), e));
         }
     }
 

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
-import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.ffm.pmi.Bootstrap;
 import dev.oriel.progress.Scheduler;
-import dev.oriel.recovery.Consequences;
 import dev.oriel.shm.ShmProvider;
+import dev.oriel.spi.Consequences;
 import dev.oriel.transport.TransportProvider;
 import java.time.Duration;
 import java.util.List;
@@ -64,7 +64,8 @@ public final class LocalJob {
             int number, Settings settings, List<TransportProvider> providers, Consumer<Communicator> body) {
         Rank rank;
         try {
-            rank = new Startup(new LocalBootstrap(number), settings, providers).start(Scheduler.SYSTEM, false);
+            rank = new Startup(new LocalBootstrap(this, number, size), settings, providers)
+                    .start(Scheduler.SYSTEM, false);
         } catch (RuntimeException | Error e) {
             failures.add(e);
             rounds.forceTermination();
@@ -72,14 +73,14 @@ public final class LocalJob {
         }
         ranks.add(rank);
         try {
-            Communicator world = rank.world(settings);
+            Communicator world = rank.world();
             body.accept(world);
             world.close();
         } catch (Throwable e) {
             // Other JVM languages throw checked exceptions without declaring them.
             failures.add(e);
             try {
-                rank.leaveJob(true);
+                rank.finish(true);
             } catch (RuntimeException whileLeaving) {
                 e.addSuppressed(whileLeaving);
             }
@@ -87,8 +88,8 @@ public final class LocalJob {
     }
 
     /**
-     * As a launcher would, ends the ranks that outlast a failure, unless they recover from it. An interrupt is passed on
-     * to them, and ends those that it does not reach.
+     * Waits for the ranks. Like a launcher, it ends those that still run long after a failure, unless they have
+     * recovered from it. It passes an interrupt on to them, and ends those that do not respond.
      */
     private void awaitEnd(List<Thread> threads) {
         boolean interrupted = false;
@@ -96,7 +97,7 @@ public final class LocalJob {
         for (Thread thread : threads) {
             while (thread.isAlive()) {
                 boolean calm =
-                        !interrupted && (failures.isEmpty() || ranks.stream().anyMatch(Rank::hasRecovered));
+                        !interrupted && (failures.isEmpty() || ranks.stream().anyMatch(rank -> rank.hasRecovered));
                 try {
                     thread.join(Duration.ofMillis(100));
                 } catch (InterruptedException e) {
@@ -109,7 +110,7 @@ public final class LocalJob {
                     if (failures.isEmpty()) {
                         failures.add(new OrielException("runLocal was interrupted, and has stopped its ranks"));
                     }
-                    ranks.forEach(Rank::stop);
+                    ranks.forEach(Rank::shutDown);
                     threads.forEach(Thread::interrupt);
                 }
             }
@@ -119,7 +120,7 @@ public final class LocalJob {
         }
     }
 
-    /** An exception that only reports another rank's end is no cause, even if it was thrown first. */
+    /** Whether an exception only reports another rank's trouble. It is then not the cause, even if it came first. */
     public static boolean isConsequence(Throwable failure) {
         return Consequences.find(failure) != null;
     }
@@ -141,30 +142,15 @@ public final class LocalJob {
                 : new OrielException("A rank threw " + first, first);
     }
 
-    private final class LocalBootstrap implements Bootstrap {
-        private final int rank;
-
-        LocalBootstrap(int rank) {
-            this.rank = rank;
-        }
-
-        @Override
-        public int rank() {
-            return rank;
-        }
-
-        @Override
-        public int size() {
-            return size;
-        }
+    private record LocalBootstrap(LocalJob job, int rank, int size) implements Bootstrap {
 
         @Override
         public IntFunction<byte[]> exchange(byte[] contribution) {
-            contributions[rank] = contribution;
-            boolean complete = rounds.arriveAndAwaitAdvance() >= 0;
-            List<byte[]> all = complete ? List.of(contributions) : List.of();
+            job.contributions[rank] = contribution;
+            boolean complete = job.rounds.arriveAndAwaitAdvance() >= 0;
+            List<byte[]> all = complete ? List.of(job.contributions) : List.of();
             // No one may overwrite its contribution before all have read it.
-            rounds.arriveAndAwaitAdvance();
+            job.rounds.arriveAndAwaitAdvance();
             if (!complete) {
                 throw new OrielException("Rank " + rank + " cannot join the job: another rank failed to");
             }
@@ -176,8 +162,8 @@ public final class LocalJob {
 
         @Override
         public void abort(int exitStatus) {
-            failures.add(new OrielException("Rank " + rank + " aborted the job with status " + exitStatus));
-            aborted = true;
+            job.failures.add(new OrielException("Rank " + rank + " aborted the job with status " + exitStatus));
+            job.aborted = true;
         }
     }
 }

@@ -3,9 +3,11 @@ package dev.oriel.runtime;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Settings;
-import dev.oriel.bootstrap.Bootstrap;
-import dev.oriel.bootstrap.Bootstraps;
+import dev.oriel.ffm.pmi.Bootstrap;
+import dev.oriel.ffm.pmi.Bootstraps;
+import dev.oriel.ffm.pmi.LauncherException;
 import dev.oriel.progress.Scheduler;
+import dev.oriel.settings.Setting;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.transport.TransportProvider;
 import java.util.ArrayList;
@@ -21,15 +23,20 @@ public final class ProcessJob {
     private ProcessJob() {}
 
     public static synchronized Communicator join(Settings settings) {
-        if (Bootstraps.isLaunched() && hasJoined) {
-            throw new OrielException("This process has called Oriel.join() before, and a rank joins its job only once."
-                    + " Pass that world on, and use world.duplicate() where a part of the program needs its own");
+        try {
+            if (Bootstraps.isLaunched() && hasJoined) {
+                throw new OrielException(
+                        "This process has called Oriel.join() before, and a rank joins its job only once."
+                                + " Pass that world on, and use world.duplicate() where a part of the program needs its own");
+            }
+            Bootstrap bootstrap = Bootstraps.fromEnvironment(Setting.PMIX_LIBRARY.in(settings));
+            hasJoined = true;
+            Rank rank = new Startup(bootstrap, settings, installedProviders()).start(Scheduler.SYSTEM, true);
+            joined = Bootstraps.isLaunched() ? rank : null;
+            return rank.world();
+        } catch (LauncherException e) {
+            throw new OrielException(String.valueOf(e.getMessage()), e);
         }
-        Bootstrap bootstrap = Bootstraps.fromEnvironment(settings);
-        hasJoined = true;
-        Rank rank = new Startup(bootstrap, settings, installedProviders()).start(Scheduler.SYSTEM, true);
-        joined = Bootstraps.isLaunched() ? rank : null;
-        return rank.world(settings);
     }
 
     /** Gives the exception that ends this process as the cause of its rank's end. */

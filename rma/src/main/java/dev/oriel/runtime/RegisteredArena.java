@@ -2,9 +2,10 @@ package dev.oriel.runtime;
 
 import dev.oriel.OutOfResourcesException;
 import dev.oriel.Route;
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.ArenaHooks;
+import dev.oriel.ffm.linux.HostMemory;
+import dev.oriel.ffm.linux.ShortageException;
 import dev.oriel.group.Context;
-import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Engine;
 import dev.oriel.shm.SharedBlocks;
 import dev.oriel.transport.Region;
@@ -13,7 +14,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 
-/** A shared arena whose memory the rank's card and the other ranks on its host can reach, until the arena closes. */
+/** A shared arena whose memory the rank's NIC and the other ranks on its host can reach, until the arena closes. */
 final class RegisteredArena implements Arena {
     /** Registering is slow and takes whole pages, so small segments share a slab. */
     private static final long SLAB_BYTES = 64 * 1024;
@@ -21,14 +22,14 @@ final class RegisteredArena implements Arena {
     private final Context context;
     private final Engine engine;
     private final Arena arena = Arena.ofShared();
-    private final boolean hasCompany;
+    private final boolean sharesMemory;
     private MemorySegment slab = MemorySegment.NULL;
     private long usedBytes;
 
     RegisteredArena(Context context) {
         this.context = context;
         engine = context.engine();
-        hasCompany = IntStream.range(0, engine.topology().size())
+        sharesMemory = IntStream.range(0, engine.topology().size())
                 .mapToObj(engine.topology()::routeTo)
                 .anyMatch(Route.SHARED_MEMORY::equals);
     }
@@ -39,7 +40,7 @@ final class RegisteredArena implements Arena {
             throw new IllegalArgumentException(context.cannot("allocate") + bytes + " bytes aligned to " + alignment
                     + ": a size cannot be negative, and an alignment is a power of two");
         }
-        if (!engine.registry().hasCard()
+        if (engine.registry().nic() == null
                 || bytes > SLAB_BYTES / 4
                 || alignment > SLAB_BYTES / 4
                 || !scope().isAlive()) {
@@ -64,7 +65,7 @@ final class RegisteredArena implements Arena {
         try {
             arena.close();
         } catch (IllegalStateException perhapsInASystemCall) {
-            // A link holds an arena open while a socket moves its bytes, which ends before the lock is free.
+            // A socket keeps an arena open while it moves its bytes. That happens only under the engine's lock.
             engine.runLocked(arena::close);
         }
     }
@@ -73,16 +74,16 @@ final class RegisteredArena implements Arena {
         MemorySegment memory;
         try {
             HostMemory.requireAvailable(bytes, bytes);
-            MemorySegment shared = hasCompany ? SharedBlocks.tryAllocate(bytes, alignment, arena) : null;
-            // Whole cache lines, which vector loops and copies run fastest on.
+            MemorySegment shared = sharesMemory ? SharedBlocks.tryAllocate(bytes, alignment, arena) : null;
+            // Vector loops and copies run fastest on memory that is aligned to a cache line.
             memory =
                     shared != null ? shared : arena.allocate(bytes, bytes < 1024 ? alignment : Math.max(alignment, 64));
-        } catch (OutOfResourcesException | OutOfMemoryError e) {
+        } catch (ShortageException | OutOfMemoryError e) {
             throw new OutOfResourcesException(context.cannot("allocate " + bytes + " bytes") + e.getMessage(), e);
         }
         Region region = engine.locked(() -> engine.registry().register(memory, false));
         if (region != null) {
-            Segments.onClose(
+            ArenaHooks.onClose(
                     scope(), () -> engine.runLocked(() -> engine.registry().release(region)));
         }
         return memory;

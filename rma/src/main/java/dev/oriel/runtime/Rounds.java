@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.OrielException;
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.ffm.linux.ShortageException;
+import dev.oriel.ffm.pmi.Bootstrap;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -22,8 +23,8 @@ import java.util.zip.InflaterInputStream;
 /**
  * The steps of start-up. Each is taken by all ranks together, and fails on all or on none.
  *
- * <p>A launcher answers one request at a time, so no rank but the first asks it about all others. What all must know
- * differs little between ranks, and rank 0 publishes it compressed. The rest is fetched when it is needed.
+ * <p>A launcher answers one request at a time, so only rank 0 asks it about all ranks. It publishes what all must know,
+ * compressed, since that differs little between ranks. An address is fetched when it is needed.
  */
 record Rounds(Bootstrap bootstrap) {
     static final byte[] NOTHING = {};
@@ -34,25 +35,26 @@ record Rounds(Bootstrap bootstrap) {
     /** The outcome, and the length of the news. */
     private static final int HEAD_BYTES = 1 + Integer.BYTES;
 
-    /** One rank's news for all, and its address for those who ask. */
+    /** What a rank gives in one step. All ranks get its {@code news}, and only those that ask get its address. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Offer(byte[] news, byte[] address) {}
+    record Contribution(byte[] news, byte[] address) {}
 
-    record Offers(List<byte[]> news, IntFunction<byte[]> addresses) {}
+    record Contributions(List<byte[]> news, IntFunction<byte[]> addresses) {}
 
     /** Runs a step and shares its outcome. If it fails anywhere, every rank throws the first rank's cause. */
-    Offers share(Supplier<Offer> step) {
+    Contributions share(Supplier<Contribution> step) {
         byte[] own;
-        OrielException failure = null;
+        RuntimeException failure = null;
         try {
             own = encode(DONE, step.get());
-        } catch (OrielException e) {
+        } catch (OrielException | ShortageException e) {
             failure = e;
             byte[] cause = String.valueOf(e.getMessage()).getBytes(UTF_8);
-            own = encode(e instanceof OutOfResourcesException ? OUT_OF_RESOURCES : FAILED, new Offer(cause, NOTHING));
+            boolean isShortage = e instanceof OutOfResourcesException || e instanceof ShortageException;
+            own = encode(isShortage ? OUT_OF_RESOURCES : FAILED, new Contribution(cause, NOTHING));
         }
-        IntFunction<byte[]> offers = bootstrap.exchange(own);
-        ByteBuffer digest = spread(offers);
+        IntFunction<byte[]> contributions = bootstrap.exchange(own);
+        ByteBuffer digest = spread(contributions);
         List<byte[]> news = new ArrayList<>();
         while (digest.hasRemaining()) {
             byte outcome = digest.get();
@@ -66,27 +68,27 @@ record Rounds(Bootstrap bootstrap) {
             }
             news.add(next);
         }
-        return new Offers(news, rank -> addressIn(offers.apply(rank)));
+        return new Contributions(news, rank -> addressIn(contributions.apply(rank)));
     }
 
     /** A step with no outcome but its success. */
     void run(Runnable step) {
         var _ = share(() -> {
             step.run();
-            return new Offer(NOTHING, NOTHING);
+            return new Contribution(NOTHING, NOTHING);
         });
     }
 
-    /** The start of a message, which goes on with the cause. */
+    /** The start of an exception's message, to which the caller appends the cause. */
     String cannotJoin() {
         return "Rank " + bootstrap.rank() + " cannot join the job: ";
     }
 
-    /** Gives all ranks the offers without their addresses, as far as the first that failed. */
-    private ByteBuffer spread(IntFunction<byte[]> offers) {
+    /** Gives all ranks the contributions without their addresses, as far as the first that failed. */
+    private ByteBuffer spread(IntFunction<byte[]> contributions) {
         try {
             byte[] packed = bootstrap
-                    .exchange(bootstrap.rank() == 0 ? pack(offers) : NOTHING)
+                    .exchange(bootstrap.rank() == 0 ? pack(contributions) : NOTHING)
                     .apply(0);
             try (InputStream in = new InflaterInputStream(new ByteArrayInputStream(packed))) {
                 return ByteBuffer.wrap(in.readAllBytes());
@@ -98,33 +100,33 @@ record Rounds(Bootstrap bootstrap) {
         }
     }
 
-    private byte[] pack(IntFunction<byte[]> offers) throws IOException {
+    private byte[] pack(IntFunction<byte[]> contributions) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
         try (OutputStream out = new DeflaterOutputStream(packed)) {
             boolean done = true;
             for (int rank = 0; done && rank < bootstrap.size(); rank++) {
-                byte[] offer = offers.apply(rank);
-                out.write(offer, 0, endOfNews(offer));
-                done = offer[0] == DONE;
+                byte[] contribution = contributions.apply(rank);
+                out.write(contribution, 0, endOfNews(contribution));
+                done = contribution[0] == DONE;
             }
         }
         return packed.toByteArray();
     }
 
-    private static byte[] encode(byte outcome, Offer offer) {
-        return ByteBuffer.allocate(HEAD_BYTES + offer.news.length + offer.address.length)
+    private static byte[] encode(byte outcome, Contribution contribution) {
+        return ByteBuffer.allocate(HEAD_BYTES + contribution.news.length + contribution.address.length)
                 .put(outcome)
-                .putInt(offer.news.length)
-                .put(offer.news)
-                .put(offer.address)
+                .putInt(contribution.news.length)
+                .put(contribution.news)
+                .put(contribution.address)
                 .array();
     }
 
-    private static int endOfNews(byte[] offer) {
-        return HEAD_BYTES + ByteBuffer.wrap(offer).getInt(1);
+    private static int endOfNews(byte[] contribution) {
+        return HEAD_BYTES + ByteBuffer.wrap(contribution).getInt(1);
     }
 
-    private static byte[] addressIn(byte[] offer) {
-        return Arrays.copyOfRange(offer, endOfNews(offer), offer.length);
+    private static byte[] addressIn(byte[] contribution) {
+        return Arrays.copyOfRange(contribution, endOfNews(contribution), contribution.length);
     }
 }

@@ -1,17 +1,21 @@
 package dev.oriel.runtime;
 
+import static dev.oriel.runtime.Rounds.NOTHING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
+import dev.oriel.ffm.linux.DescriptorServer;
+import dev.oriel.ffm.linux.Machine;
+import dev.oriel.ffm.linux.SharedMemory;
 import dev.oriel.progress.Engine;
+import dev.oriel.runtime.Rounds.Contribution;
 import dev.oriel.settings.Setting;
 import dev.oriel.settings.VirtualHost;
-import dev.oriel.shm.Lender;
-import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
+import dev.oriel.wire.Topology;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -24,11 +28,11 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Finds out which ranks share memory and which have cards, and opens only the transports that the job needs. */
+/** Finds out which ranks share memory and which have NICs, and opens only the transports that the job needs. */
 final class Routing {
-    private static final byte NO_CARD = 0;
-    private static final byte CARD = 1;
-    private static final byte UNUSABLE_CARD = 2;
+    private static final byte NO_NIC = 0;
+    private static final byte NIC = 1;
+    private static final byte UNUSABLE_NIC = 2;
 
     private final Rounds rounds;
     private final Settings settings;
@@ -58,7 +62,7 @@ final class Routing {
         self = rounds.bootstrap().rank();
     }
 
-    JobTopology place() {
+    Topology place() {
         int[] virtualHosts = virtualHosts();
         boolean mayShare = required.orElse(Route.SHARED_MEMORY) == Route.SHARED_MEMORY;
         int[] hosts = mayShare
@@ -66,19 +70,15 @@ final class Routing {
                 : IntStream.range(0, ranks.size()).toArray();
         boolean networked = !mayShare || Arrays.stream(hosts).anyMatch(host -> host != 0);
         if (mayShare) {
-            open(
-                    Route.SHARED_MEMORY,
-                    !networked
-                            || Arrays.stream(hosts)
-                                            .filter(host -> host == hosts[self])
-                                            .count()
-                                    > 1);
+            boolean isAlone =
+                    IntStream.range(0, hosts.length).noneMatch(rank -> rank != self && hosts[rank] == hosts[self]);
+            open(Route.SHARED_MEMORY, !networked || !isAlone);
         }
         if (networked) {
             open(Route.TCP, true);
         }
-        BitSet cards =
-                networked && !required.equals(Optional.of(Route.TCP)) ? openCards(virtualHosts[self]) : new BitSet();
+        BitSet nics =
+                networked && !required.equals(Optional.of(Route.TCP)) ? openNics(virtualHosts[self]) : new BitSet();
         BitSet onThisMachine = new BitSet();
         BitSet cpus = new BitSet();
         for (int rank = 0; rank < ranks.size(); rank++) {
@@ -87,18 +87,18 @@ final class Routing {
                 cpus.or(machineOf(rank).cpus());
             }
         }
-        return new JobTopology(
+        return new Topology(
                 self,
                 hosts,
                 machines(),
-                cards,
+                nics,
                 onThisMachine,
-                required,
+                required.isEmpty(),
                 Math.ceilDiv(onThisMachine.cardinality(), cpus.cardinality()));
     }
 
     void connectTo(Engine engine) {
-        contexts.forEach(context -> context.setEngine(engine));
+        contexts.forEach(context -> context.engine = engine);
     }
 
     private int[] machines() {
@@ -120,9 +120,9 @@ final class Routing {
                 .toArray();
     }
 
-    /** A host is known by the lowest rank whose memory its ranks can reach. */
+    /** Returns each rank's host, which is named by the lowest rank whose memory it can map. */
     private int[] findHosts(int[] virtualHosts) {
-        lendAmongContainers();
+        startDescriptorServerIfNeeded();
         int[] neighbours = IntStream.range(0, self)
                 .filter(rank -> virtualHosts[rank] == virtualHosts[self]
                         && machineOf(rank).sharesLoopbackWith(machineOf(self)))
@@ -131,35 +131,32 @@ final class Routing {
                 .filter(rank -> processes.get(rank).isReachable())
                 .findFirst()
                 .orElse(self);
-        // The host's second rank speaks for all.
+        // Only the host's second rank warns, so that the warning appears once.
         if (own == self && neighbours.length == 1 && required.isEmpty()) {
             warn("cannot share memory with rank " + neighbours[0] + " on that host, and uses the network. Start a"
                     + " host's ranks as one user, in one container or in containers that allow Unix sockets");
         }
         byte[] news = ByteBuffer.allocate(Integer.BYTES).putInt(own).array();
-        int[] hosts = rounds.share(() -> new Rounds.Offer(news, Rounds.NOTHING)).news().stream()
+        int[] hosts = rounds.share(() -> new Contribution(news, NOTHING)).news().stream()
                 .mapToInt(bytes -> ByteBuffer.wrap(bytes).getInt())
                 .toArray();
         for (int rank = 0; required.isPresent() && rank < hosts.length; rank++) {
             if (hosts[rank] != 0) {
-                throw new OrielException(rounds.cannotJoin()
-                        + "the transport is shm, but rank %d on %s cannot share memory with rank 0 on %s. Use auto"
-                                .formatted(
-                                        rank,
-                                        machineOf(rank).name(),
-                                        machineOf(0).name()));
+                throw new OrielException(rounds.cannotJoin() + "the transport is shm, but rank " + rank + " on "
+                        + machineOf(rank).name() + " cannot share memory with rank 0 on "
+                        + machineOf(0).name() + ". Use auto");
             }
         }
         return hosts;
     }
 
-    private void lendAmongContainers() {
+    private void startDescriptorServerIfNeeded() {
         int[] machines = machines();
         if (IntStream.range(0, machines.length)
                 .anyMatch(rank -> !machineOf(rank)
                         .container()
                         .equals(machineOf(machines[rank]).container()))) {
-            rounds.run(Lender::start);
+            rounds.run(DescriptorServer::start);
         }
     }
 
@@ -168,28 +165,27 @@ final class Routing {
         Supplier<byte[]> address = () -> tryOpen(route, context)
                 .orElseThrow(
                         () -> new OrielException("the " + route + " transport is missing. Depend on dev.oriel:oriel"));
-        context.setAddresses(
-                rounds.share(() -> new Rounds.Offer(Rounds.NOTHING, wanted ? address.get() : Rounds.NOTHING))
-                        .addresses());
+        context.addresses = rounds.share(() -> new Contribution(NOTHING, wanted ? address.get() : NOTHING))
+                .addresses();
     }
 
-    /** Returns the ranks that have a working card. Of those whose card is unusable, the first warns. */
-    private BitSet openCards(int virtualHost) {
+    /** Returns the ranks that have a working NIC. Of those whose NIC is unusable, the first warns. */
+    private BitSet openNics(int virtualHost) {
         JobTransportContext context = newContext();
         List<VirtualHost> hosts = Setting.VIRTUAL_HOSTS.in(settings);
-        Rounds.Offers outcomes = rounds.share(() ->
-                openCard(context, hosts.isEmpty() || hosts.get(virtualHost).hasCard()));
-        context.setAddresses(outcomes.addresses());
-        BitSet cards = new BitSet();
+        Rounds.Contributions outcomes = rounds.share(
+                () -> openNic(context, hosts.isEmpty() || hosts.get(virtualHost).hasNic()));
+        context.addresses = outcomes.addresses();
+        BitSet nics = new BitSet();
         BitSet unusable = new BitSet();
         for (int rank = 0; rank < ranks.size(); rank++) {
-            cards.set(rank, outcomes.news().get(rank)[0] == CARD);
-            unusable.set(rank, outcomes.news().get(rank)[0] == UNUSABLE_CARD);
+            nics.set(rank, outcomes.news().get(rank)[0] == NIC);
+            unusable.set(rank, outcomes.news().get(rank)[0] == UNUSABLE_NIC);
         }
         if (unusable.nextSetBit(0) == self) {
             warn("uses TCP, since RDMA is unusable: " + new String(context.addressOf(self), UTF_8));
         }
-        return cards;
+        return nics;
     }
 
     private void warn(String event) {
@@ -197,8 +193,8 @@ final class Routing {
                 .log(Level.WARNING, "Rank " + self + " on " + machineOf(self).name() + " " + event);
     }
 
-    /** An unusable card gives the cause in place of its address. */
-    private Rounds.Offer openCard(JobTransportContext context, boolean mayHaveOne) {
+    /** An unusable NIC gives the cause in place of its address. */
+    private Contribution openNic(JobTransportContext context, boolean mayHaveOne) {
         Optional<byte[]> address;
         try {
             address = mayHaveOne ? tryOpen(Route.RDMA, context) : Optional.empty();
@@ -206,14 +202,14 @@ final class Routing {
             if (required.isPresent()) {
                 throw e;
             }
-            return new Rounds.Offer(
-                    new byte[] {UNUSABLE_CARD}, String.valueOf(e.getMessage()).getBytes(UTF_8));
+            return new Contribution(
+                    new byte[] {UNUSABLE_NIC}, String.valueOf(e.getMessage()).getBytes(UTF_8));
         }
         if (address.isEmpty() && required.isPresent()) {
             throw new OrielException(
                     "the transport is rdma, but the host has no RDMA device. See oriel info, or use auto");
         }
-        return new Rounds.Offer(new byte[] {address.isPresent() ? CARD : NO_CARD}, address.orElse(Rounds.NOTHING));
+        return new Contribution(new byte[] {address.isPresent() ? NIC : NO_NIC}, address.orElse(NOTHING));
     }
 
     private Optional<byte[]> tryOpen(Route route, JobTransportContext context) {

@@ -1,28 +1,37 @@
 package dev.oriel.runtime;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.oriel.OrielException;
+import dev.oriel.OutOfResourcesException;
+import dev.oriel.RankFailedException;
 import dev.oriel.Route;
 import dev.oriel.Settings;
-import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.failure.LossReporter;
+import dev.oriel.failure.Membership;
+import dev.oriel.failure.ProcessVitals;
+import dev.oriel.failure.Timeouts;
+import dev.oriel.failure.Vitals;
+import dev.oriel.ffm.jdk.Jvm;
+import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.ffm.linux.Machine;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
+import dev.oriel.ffm.pmi.Bootstrap;
+import dev.oriel.ffm.pmi.Watchdog;
 import dev.oriel.group.Contexts;
-import dev.oriel.group.Membership;
-import dev.oriel.group.Timeouts;
-import dev.oriel.group.Vitals;
+import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
 import dev.oriel.progress.Wait;
 import dev.oriel.settings.Setting;
-import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportProvider;
+import dev.oriel.wire.Topology;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
@@ -30,7 +39,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one rank from its bootstrap to a running engine. */
@@ -43,6 +51,7 @@ final class Startup {
     private final List<TransportProvider> providers;
     private final Map<Route, Transport> transports = new EnumMap<>(Route.class);
     private @Nullable SharedMemory status;
+    private @Nullable Tools tools;
     private @Nullable Engine engine;
     private Watchdog watchdog = new Watchdog(0, Optional.empty());
 
@@ -53,30 +62,32 @@ final class Startup {
         rounds = new Rounds(bootstrap);
     }
 
-    /** Ranks that are threads of one JVM suspect no one of silence. */
+    /** @param ownsProcess false for ranks that are threads of one JVM, which suspect no one of silence */
     Rank start(Scheduler scheduler, boolean ownsProcess) {
         try {
-            Rounds.Offers introductions = rounds.share(() -> introduce(ownsProcess));
+            Rounds.Contributions introductions = rounds.share(() -> introduce(ownsProcess));
             List<Introduction> ranks = IntStream.range(0, bootstrap.size())
                     .mapToObj(rank -> Introduction.decode(introductions.news().get(rank), rank))
                     .toList();
             List<SharedMemory.Handle> processes = statusPages(ranks, introductions.addresses());
             Settings settings = agreeOnSettings(ranks);
             Routing routing = new Routing(rounds, settings, ranks, processes, providers, transports);
-            JobTopology topology = routing.place();
+            Topology topology = routing.place();
             Optional<Duration> failureTimeout = Setting.FAILURE_TIMEOUT.in(settings);
             watchdog = new Watchdog(bootstrap.rank(), ranks.size() > 1 ? failureTimeout : Optional.empty());
-            if (failureTimeout.isPresent()) {
-                LoopSafepoints.warnIfMissing(bootstrap.rank(), ranks);
-            }
 
             LossReporter losses =
                     new LossReporter(bootstrap, processes, topology::sharesMemoryWith, watchdog, ownsProcess);
             Engine created = new Engine(topology, transports, scheduler);
             engine = created;
-            Vitals vitals = new ProcessVitals(topology, ranks, processes, transports.get(Route.TCP));
+            if (failureTimeout.isPresent()) {
+                warnIfLoopsLookDead(created, ranks);
+            }
+            Vitals vitals = new ProcessVitals(
+                    topology, other -> ranks.get(other).hasWatchdog(), processes, transports.get(Route.TCP));
             Contexts contexts = new Contexts(created, Timeouts.of(settings), losses, vitals);
             if (ownsProcess) {
+                loadClassesForShortages();
                 created.reserve().keep(ranks.size());
             }
             created.onTick(watchdog::feed);
@@ -85,40 +96,58 @@ final class Startup {
             int eagerBytes = Setting.EAGER_LIMIT.in(settings).intValue();
             Rank rank = new Rank(
                     contexts, bootstrap, requireNonNull(status), processes.getFirst(), eagerBytes, ownsProcess);
-            rank.onStop(losses::close);
+            rank.onShutDown = watchdog::close;
             created.runLocked(() -> {
-                rank.prepareWatchers(settings);
+                rank.startTools(tools, settings);
                 contexts.start();
             });
             if (transports.containsKey(Route.TCP)) {
                 rounds.run(() -> created.runLocked(() -> awaitRing(created, contexts.membership())));
             }
             return rank;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             release();
             throw e;
         }
     }
 
-    private Rounds.Offer introduce(boolean ownsProcess) {
+    /** Loads the classes that report a shortage of descriptors, since loading one from a folder takes a descriptor. */
+    private static void loadClassesForShortages() {
+        var _ = List.of(
+                OutOfResourcesException.class,
+                RankFailedException.class,
+                ShortageException.class,
+                Errno.class,
+                FirstFailure.class);
+    }
+
+    private Rounds.Contribution introduce(boolean ownsProcess) {
         if (bootstrap.size() > Contexts.MAX_RANKS) {
             throw new OrielException("a job may have " + Contexts.MAX_RANKS + " ranks, not " + bootstrap.size());
         }
-        SharedMemory page = SharedMemory.create(StatusPage.PURPOSE, StatusPage.BYTES);
+        tools = Tools.load(given);
+        SharedMemory page = SharedMemory.create(Tools.STATUS_PAGE, Tools.STATUS_PAGE_BYTES);
         status = page;
-        boolean off =
-                !ownsProcess || (given.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && isDebugged());
+        Machine machine;
+        boolean off;
+        try {
+            machine = Machine.current();
+            off = !ownsProcess
+                    || (given.sourceOf(Setting.FAILURE_TIMEOUT.name()).equals("default") && Jvm.isDebugged());
+        } catch (IOException e) {
+            throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);
+        }
         Optional<Duration> timeout = off ? Optional.empty() : Setting.FAILURE_TIMEOUT.in(given);
         String routing = Setting.TRANSPORT.in(given) + " " + Setting.CHECK.in(given) + " "
                 + Setting.PROFILE.in(given).isPresent() + " "
                 + Setting.VIRTUAL_HOSTS.in(given).hashCode();
         byte[] secret = bootstrap.rank() == 0 ? Linux.randomBytes(SECRET_BYTES) : new byte[0];
         long timeoutMillis = timeout.map(Duration::toMillis).orElse(Long.MAX_VALUE);
-        Introduction own = new Introduction(Machine.current(), routing, timeoutMillis, Watchdog.isPresent(), secret);
-        return new Rounds.Offer(own.encode(), page.handle().toBytes());
+        Introduction own = new Introduction(machine, routing, timeoutMillis, Watchdog.isPresent(), secret);
+        return new Rounds.Contribution(own.encode(), page.handle().toBytes());
     }
 
-    /** Those under this kernel, by which their processes are known; and rank 0's, which names the job. */
+    /** Returns the status pages that identify this kernel's processes, and rank 0's, which identifies the job. */
     private List<SharedMemory.Handle> statusPages(List<Introduction> ranks, IntFunction<byte[]> addresses) {
         String kernel = ranks.get(bootstrap.rank()).machine().kernel();
         return IntStream.range(0, ranks.size())
@@ -129,16 +158,26 @@ final class Startup {
                 .toList();
     }
 
-    /** The debugger's library is looked for, since its flag can come from many places, files included. */
-    static boolean isDebugged() {
-        try (Stream<String> mappings = Files.lines(Path.of("/proc/self/maps"), ISO_8859_1)) {
-            return mappings.anyMatch(mapping -> mapping.contains("/libjdwp.so"));
-        } catch (IOException e) {
-            throw new OrielException("Oriel needs Linux, with /proc mounted and a few free descriptors: " + e, e);
+    /** The first rank without a watchdog warns for all, and only if some rank cannot see that it uses CPU time. */
+    private void warnIfLoopsLookDead(Engine running, List<Introduction> ranks) {
+        int self = bootstrap.rank();
+        Machine own = ranks.get(self).machine();
+        boolean speaks = !ranks.get(self).hasWatchdog()
+                && ranks.subList(0, self).stream().allMatch(Introduction::hasWatchdog);
+        boolean isHidden = ranks.stream()
+                .map(Introduction::machine)
+                .anyMatch(other -> !other.kernel().equals(own.kernel())
+                        || !other.container().equals(own.container()));
+        if (speaks && isHidden && Jvm.lacksLoopSafepoints()) {
+            running.log(
+                    Level.WARNING,
+                    "has no safepoints in counted loops, so a loop that outlasts failure-timeout could get"
+                            + " it declared dead. Start it with oriel exec, or add -XX:+UseCountedLoopSafepoints"
+                            + " -XX:LoopStripMiningIter=1000");
         }
     }
 
-    /** The most patient rank sets the failure timeout, since it may be the one under a debugger. */
+    /** Checks the settings that all must share. The longest failure timeout wins, since its rank may be debugged. */
     private Settings agreeOnSettings(List<Introduction> ranks) {
         for (int rank = 0; rank < ranks.size(); rank++) {
             if (!ranks.get(rank).routing().equals(ranks.getFirst().routing())) {
@@ -153,7 +192,7 @@ final class Startup {
         return given.with(Setting.FAILURE_TIMEOUT.name(), millis == Long.MAX_VALUE ? "off" : millis + "ms");
     }
 
-    /** A peer that cannot be reached now is a fault of the set-up, and no death. */
+    /** Waits for the links to both neighbours. A failure now is a fault of the set-up, so it fails the start. */
     private void awaitRing(Engine running, Membership membership) {
         int size = bootstrap.size();
 
@@ -172,7 +211,7 @@ final class Startup {
     private void release() {
         watchdog.close();
         if (engine != null) {
-            engine.stop();
+            engine.shutDown();
         } else {
             transports.values().forEach(Transport::close);
         }

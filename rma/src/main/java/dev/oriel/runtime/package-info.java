@@ -1,4 +1,4 @@
-/** The wiring: how a job starts and ends, and the communicator that ties the floors below together. */
+/** How a job starts and ends, and the communicator that ties the layers below together. */
 @NullMarked
 package dev.oriel.runtime;
 

@@ -57,17 +57,17 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
     public static final Setting<OptionalInt> RDMA_MTU = new Setting<>(
             "rdma-mtu", "auto", Syntax::mtuOrAuto, "The largest packet, if the switches allow less than the port");
     public static final Setting<Duration> RDMA_TIMEOUT = new Setting<>(
-            "rdma-timeout", "1s", Syntax::duration, "How long the card waits before it sends a packet again");
+            "rdma-timeout", "1s", Syntax::duration, "How long the NIC waits before it sends a packet again");
     public static final Setting<Integer> RDMA_RETRIES = new Setting<>(
             "rdma-retries",
             "6",
             text -> Syntax.number(text, 0, 7),
-            "How often it does so before the link is lost, up to 7");
+            "How often the NIC resends a packet before the link is lost, up to 7");
     public static final Setting<Optional<Boolean>> RDMA_RELAXED_ORDERING = new Setting<>(
             "rdma-relaxed-ordering",
             "auto",
             Syntax::flagOrAuto,
-            "Lets the card's writes cross the PCIe bus in any order");
+            "Lets the NIC's writes cross the PCIe bus in any order");
     public static final Setting<Optional<String>> PMIX_LIBRARY =
             new Setting<>("pmix-library", "auto", Syntax::nameOrAuto, "The path of the site's libpmix");
 

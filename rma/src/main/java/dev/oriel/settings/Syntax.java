@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -102,7 +101,7 @@ public final class Syntax {
     private static VirtualHost virtualHost(String text) {
         Matcher host = HOST.matcher(text);
         if (!host.matches()) {
-            throw wanted("each host's number of ranks, with :tcp for a host without a card, as in 2,1,1:tcp");
+            throw wanted("each host's number of ranks, with :tcp for a host without a NIC, as in 2,1,1:tcp");
         }
         return new VirtualHost(Integer.parseInt(host.group(1)), host.group(2) == null);
     }
@@ -145,11 +144,8 @@ public final class Syntax {
         return new IllegalArgumentException("expected " + what);
     }
 
-    /** Any other name keeps its letter case, and {@code ./off} names a folder. */
+    /** A folder's name keeps its letter case. A folder that is called off can be given as {@code ./off}. */
     static Optional<Path> folderOrOff(String text) {
-        String name = text.strip();
-        return Set.of("", "off", "false", "no", "none").contains(name.toLowerCase(Locale.ROOT))
-                ? Optional.empty()
-                : Optional.of(Path.of(name));
+        return isOneOf(text, "", "off", "false", "no", "none") ? Optional.empty() : Optional.of(Path.of(text.strip()));
     }
 }

@@ -1,6 +1,6 @@
 package dev.oriel.shm;
 
-import static dev.oriel.memory.Buffers.asNative;
+import static dev.oriel.ffm.jdk.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
@@ -67,7 +67,7 @@ record Inbox(MemorySegment memory, int slots) {
         return (int) INT.getVolatile(asNative(memory), SENDERS + (long) slot * Integer.BYTES) - 1;
     }
 
-    /** The owner must then look for work once more. Returns false if a ring has yet to be answered. */
+    /** After this, the owner must look for work once more. Returns false if the doorbell has rung already. */
     boolean arm() {
         return (int) INT.compareAndExchange(asNative(memory), DOORBELL, IDLE, ARMED) != RUNG;
     }
@@ -77,7 +77,7 @@ record Inbox(MemorySegment memory, int slots) {
     }
 
     void ringIfArmed() {
-        // The owner arms and then looks; we store and then look. One of us sees the other.
+        // The owner arms and then looks for work. A sender stores and then looks here, so one sees the other.
         VarHandle.fullFence();
         if ((int) INT.getVolatile(asNative(memory), DOORBELL) == ARMED) {
             ringNow();

@@ -1,6 +1,6 @@
 package dev.oriel.shm;
 
-import static dev.oriel.memory.Buffers.asNative;
+import static dev.oriel.ffm.jdk.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -23,7 +23,7 @@ final class Ring {
     /** Includes the line of the next frame's length, which the writer clears. */
     private static final int CLAIM_BYTES = Link.FRAGMENT_BYTES + 2 * LINE_BYTES;
 
-    /** The reader reports in steps, too small to keep the writer out of a ring that is empty. */
+    /** The reader publishes its position in steps of this size, which never make an empty ring look full. */
     private static final int REPORT_BYTES = Link.FRAGMENT_BYTES / 2;
 
     private static final MemoryLayout LAYOUT = MemoryLayout.structLayout(
@@ -73,7 +73,7 @@ final class Ring {
         LONG.setRelease(asNative(memory), frame, (long) bytes);
     }
 
-    /** Clears now what a short next frame would have to, while no one is waiting for that store. */
+    /** Clears the length that would follow a short next frame, so that sending that frame takes one store less. */
     void clearAhead() {
         if (position + 2 * LINE_BYTES <= reported + CAPACITY) {
             memory.set(JAVA_LONG, offsetOf(position) + LINE_BYTES, 0);

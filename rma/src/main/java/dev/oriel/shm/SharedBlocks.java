@@ -1,7 +1,8 @@
 package dev.oriel.shm;
 
-import dev.oriel.OutOfResourcesException;
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.ArenaHooks;
+import dev.oriel.ffm.jdk.Segments;
+import dev.oriel.ffm.linux.SharedMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -9,35 +10,31 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The large segments of this process's {@code newArena()}s, which other ranks on its host can map. Any thread may call it. */
+/** The large segments of {@code newArena()}, which other ranks on this host can map. Any thread may call it. */
 public final class SharedBlocks {
-    /** Less goes into a fragment at no more cost. */
+    /** A smaller message costs no more to send in a fragment. */
     private static final long MIN_BYTES = 16 << 10;
 
-    /** Each holds a descriptor, and most of those are the program's. */
+    /** Each block holds a descriptor, and most descriptors must remain for the program. */
     private static final int MAX_BLOCKS = 256;
 
     private static final long MAX_ALIGNMENT = 4096;
 
-    /** By address. */
+    /** Sorted by address. */
     private static volatile SharedMemory[] blocks = {};
 
     private SharedBlocks() {}
 
     /** Zeroed memory that lasts as long as the arena, or null if private memory will have to do. */
     public static @Nullable MemorySegment tryAllocate(long bytes, long alignment, Arena arena) {
-        if (bytes < MIN_BYTES || alignment > MAX_ALIGNMENT || blocks.length >= MAX_BLOCKS) {
-            return null;
-        }
-        SharedMemory block;
-        try {
-            block = SharedMemory.create("arena", bytes);
-        } catch (OutOfResourcesException e) {
+        boolean suits = bytes >= MIN_BYTES && alignment <= MAX_ALIGNMENT && blocks.length < MAX_BLOCKS;
+        SharedMemory block = suits ? SharedMemory.tryCreate("arena", bytes) : null;
+        if (block == null) {
             return null;
         }
         add(block);
         try {
-            Segments.onClose(arena.scope(), () -> free(block));
+            ArenaHooks.onClose(arena.scope(), () -> free(block));
         } catch (IllegalStateException arenaIsClosed) {
             free(block);
             throw arenaIsClosed;

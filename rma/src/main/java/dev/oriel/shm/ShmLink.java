@@ -2,21 +2,25 @@ package dev.oriel.shm;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.OutOfResourcesException;
-import dev.oriel.ffm.libc.Errno;
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.ffm.linux.Mappings;
+import dev.oriel.ffm.linux.Processes;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
+import dev.oriel.ffm.linux.UnreachableMemoryException;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Both directions between this rank and one on its host. Each direction gets its ring when it is first used. */
 final class ShmLink implements Link {
     private static final int FRAGMENTS_PER_POLL = 16;
 
-    /** Someone is likely to be waiting for so short a fragment, and a look at the next would cost a cache miss. */
+    /** A poll ends after so short a fragment: a thread probably waits for it, and looking further misses the cache. */
     private static final int MAX_URGENT_BYTES = 256;
 
     final int rank;
@@ -35,21 +39,15 @@ final class ShmLink implements Link {
     private int consumedBytes;
     private boolean refused;
     private boolean closed;
-    private boolean unanswered;
+    private boolean mayRetryMapping;
     private @Nullable String shortage;
     private LinkLoss evidence = LinkLoss.ENDED;
     private @Nullable String breakage;
 
-    ShmLink(
-            int rank,
-            TransportContext context,
-            SharedMemory.Handle address,
-            Mappings mappings,
-            int slots,
-            Runnable onBroken) {
+    ShmLink(int rank, TransportContext context, Mappings mappings, int slots, Runnable onBroken) {
         this.rank = rank;
         this.context = context;
-        this.address = address;
+        address = SharedMemory.Handle.readFrom(ByteBuffer.wrap(context.addressOf(rank)));
         this.mappings = mappings;
         this.slots = slots;
 
@@ -60,7 +58,7 @@ final class ShmLink implements Link {
 
     @Override
     public boolean isConnected() {
-        return !closed && breakage == null && shortage == null && !unanswered;
+        return !closed && breakage == null && shortage == null && !mayRetryMapping;
     }
 
     @Override
@@ -117,15 +115,14 @@ final class ShmLink implements Link {
         incoming = ring;
     }
 
-    /** Offers what has arrived, and returns how many offers were taken up. */
+    /** Delivers what has arrived, and returns from how many fragments the receiver took something. */
     int deliver(Receiver receiver) {
         Ring ring = incoming;
         int work = 0;
         for (long length; ring != null && !closed && work < FRAGMENTS_PER_POLL && (length = ring.peek()) != 0; work++) {
             if (length < 0 || length > FRAGMENT_BYTES) {
                 incoming = null;
-                evidence = LinkLoss.UNREACHABLE;
-                breakWith("its ring in shared memory is damaged");
+                breakWith(LinkLoss.UNREACHABLE, "its ring in shared memory is damaged");
                 break;
             }
             int rest = (int) length - consumedBytes;
@@ -159,22 +156,22 @@ final class ShmLink implements Link {
 
     /** Tries again after a shortage, and looks for the peer's death. */
     void tick(MemorySegment scratch) {
-        if ((shortage != null || unanswered) && !closed && breakage == null) {
+        if ((shortage != null || mayRetryMapping) && !closed && breakage == null) {
             mapInbox();
         }
         if (!isConnected() || peer == null) {
             return;
         }
         if (peer.isClosed()) {
-            breakWith("it stopped without waiting for the job to end");
+            breakWith(LinkLoss.ENDED, "it stopped without waiting for the job to end");
         } else if (process != Processes.NONE
                 ? Linux.hasEnded(process, scratch)
                 : !Processes.isOwn(address) && !address.isReachable()) {
-            breakWith("its process has ended");
+            breakWith(LinkLoss.ENDED, "its process has ended");
         }
     }
 
-    /** Reports a broken link once all that arrived has been offered. Returns false while that is still to come. */
+    /** Reports a broken link once all that arrived has been delivered. Returns false until then. */
     boolean reportIfBroken(Receiver receiver) {
         if (breakage == null || closed) {
             return true;
@@ -202,7 +199,7 @@ final class ShmLink implements Link {
     }
 
     private void mapInbox() {
-        unanswered = false;
+        mayRetryMapping = false;
         try {
             if (mapping == null) {
                 mapping = SharedMemory.open(address);
@@ -214,12 +211,12 @@ final class ShmLink implements Link {
             }
             shortage = null;
         } catch (UnreachableMemoryException e) {
-            unanswered = e.mayPass();
-            if (!unanswered) {
-                breakWith("its process has ended");
+            mayRetryMapping = e.isTemporary();
+            if (!mayRetryMapping) {
+                breakWith(LinkLoss.ENDED, "its process has ended");
             }
-        } catch (OutOfResourcesException e) {
-            if (e.getCause() instanceof Errno errno && errno.isOutOfDescriptors() && context.spendReserve()) {
+        } catch (ShortageException e) {
+            if (e.isOfDescriptors() && context.spendReserve()) {
                 mapInbox();
             } else {
                 shortage = e.getMessage();
@@ -233,8 +230,7 @@ final class ShmLink implements Link {
         }
         slot = slot >= 0 ? slot : peer.takeSlot();
         if (slot >= peer.slots()) {
-            evidence = LinkLoss.UNREACHABLE;
-            breakWith("more than " + Inbox.MAX_SLOTS + " ranks on its host send to it");
+            breakWith(LinkLoss.UNREACHABLE, "more than " + Inbox.MAX_SLOTS + " ranks on its host send to it");
             return null;
         }
         mapInbox();
@@ -246,7 +242,8 @@ final class ShmLink implements Link {
         return outgoing;
     }
 
-    private void breakWith(String cause) {
+    private void breakWith(LinkLoss seen, String cause) {
+        evidence = seen;
         breakage = cause;
         onBroken.run();
     }

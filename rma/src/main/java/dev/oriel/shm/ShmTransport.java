@@ -1,12 +1,13 @@
 package dev.oriel.shm;
 
 import dev.oriel.ffm.libc.Linux;
+import dev.oriel.ffm.linux.Mappings;
+import dev.oriel.ffm.linux.SharedMemory;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,9 +43,7 @@ final class ShmTransport implements Transport {
     public ShmLink connect(int rank) {
         ShmLink link = byRank.get(rank);
         if (link == null) {
-            SharedMemory.Handle address = SharedMemory.Handle.readFrom(ByteBuffer.wrap(context.addressOf(rank)));
-
-            link = new ShmLink(rank, context, address, mappings, inbox.slots(), () -> hasBrokenLinks = true);
+            link = new ShmLink(rank, context, mappings, inbox.slots(), () -> hasBrokenLinks = true);
             byRank.put(rank, link);
             links.add(link);
         }
@@ -53,7 +52,7 @@ final class ShmTransport implements Transport {
 
     @Override
     public int poll(Receiver receiver) {
-        // A ring counts as work: it may stand for a store that some thread here waits on.
+        // A rung doorbell counts as work, since it may announce a store that a thread here is waiting for.
         int work = inbox.answer() ? 1 : 0;
         if (inbox.announcements() != announcementsSeen) {
             meetNewSenders();

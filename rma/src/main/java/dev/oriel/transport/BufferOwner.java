@@ -1,6 +1,6 @@
 package dev.oriel.transport;
 
-/** Whoever lent a buffer to a link. */
+/** The owner of a buffer that a link is using. */
 public interface BufferOwner {
     /** The buffer's arena was closed before the link was done with it. */
     void onBufferLost();

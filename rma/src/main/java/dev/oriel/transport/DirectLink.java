@@ -1,6 +1,9 @@
 package dev.oriel.transport;
 
+import dev.oriel.Op;
+import dev.oriel.datatype.Run;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A link that also reaches the peer's registered memory. The engine has checked every remote range.
@@ -9,31 +12,60 @@ import java.lang.foreign.MemorySegment;
  * Registered memory moves without a copy and is busy until the operation completes. Other sources are consumed before
  * the call returns, and other destinations are filled by a poll.
  *
- * <p>A write takes effect before later fragments, reads and atomics on the same link, and an atomic before later
- * reads. Nothing else is ordered.
+ * <p>The link promises this order and no other:
+ *
+ * <ul>
+ *   <li>A fragment or a read takes effect after all earlier writes and atomics.
+ *   <li>An atomic that fetches takes effect after all earlier writes and reads, and after earlier atomics on its word.
+ *   <li>Whatever follows a {@link #fence} takes effect after all writes, reads and atomics before it.
+ * </ul>
+ *
+ * <p>The new values of atomics on different words may reach memory in any order, even across a fence.
  */
 public interface DirectLink extends Link {
+    /** Applies any operator to an aligned long, by the NIC's atomics. It is reused for one operation after another. */
+    interface Atomic {
+        /** Without an operator it is a compare-and-exchange. With one, the expected value is only a first guess. */
+        void start(long address, int rkey, @Nullable Op op, long operand, long expected);
+
+        /** Takes the next step without waiting, and returns true once the {@link #result} is there. */
+        boolean advance();
+
+        /** The old value. */
+        long result();
+    }
+
+    Atomic newAtomic();
     /** Starts to write, and returns how many of the bytes it took: 0 if the link is full. */
-    long tryWrite(MemorySegment source, long offset, long bytes, long address, int key);
+    long tryWrite(MemorySegment source, long offset, long bytes, long address, int rkey);
 
     /** Starts to read, and returns how many of the bytes it asked for: 0 if the link is full. */
-    long tryRead(MemorySegment destination, long offset, long bytes, long address, int key, BufferOwner owner);
+    long tryRead(MemorySegment destination, long offset, long bytes, long address, int rkey, BufferOwner owner);
 
-    /** Starts to write blocks, as gather lists or chained requests, and returns how many whole blocks it took. */
-    long tryWrite(MemorySegment source, Blocks blocks, int key);
+    /** Starts to write or read two runs, and returns the bytes it took. The remote run counts from the address. */
+    long tryMove(
+            boolean writes,
+            MemorySegment local,
+            Run localRun,
+            long address,
+            Run remoteRun,
+            int rkey,
+            BufferOwner owner);
 
-    /** Starts to read blocks, as scatter lists or chained requests, and returns how many whole blocks it asked for. */
-    long tryRead(MemorySegment destination, Blocks blocks, int key, BufferOwner owner);
+    /** Starts the NIC's atomic addition to an aligned long. Several may be under way at once. */
+    boolean tryAdd(long address, int rkey, long addend);
 
-    /** Starts the card's fetch-and-add on an aligned long. The old value lands at the start of {@code result}. */
-    boolean tryFetchAdd(long address, int key, long addend, MemorySegment result);
+    /** Starts the NIC's fetch-and-add on an aligned long. The old value lands at the start of {@code result}. */
+    boolean tryFetchAdd(long address, int rkey, long addend, MemorySegment result);
 
-    /** Starts the card's compare-and-swap on an aligned long. The old value lands at the start of {@code result}. */
-    boolean tryCompareSwap(long address, int key, long expected, long value, MemorySegment result);
+    /** Starts the NIC's compare-and-swap on an aligned long. The old value lands at the start of {@code result}. */
+    boolean tryCompareSwap(long address, int rkey, long expected, long value, MemorySegment result);
+
+    /** Orders what follows behind what came before. It does not wait, but the link may refuse writes for a while. */
+    void fence();
 
     /**
-     * Follows any writes since the last flush with a read, since a write's completion is not visibility. Once {@link
-     * #completed} reaches what {@link #posted} is after this call, all earlier operations have taken effect.
+     * Starts a flush. When {@link #completed} reaches the new {@link #posted}, earlier operations have taken effect.
      */
     boolean tryFlush();
 

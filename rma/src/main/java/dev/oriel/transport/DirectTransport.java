@@ -3,9 +3,9 @@ package dev.oriel.transport;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A transport whose card reads and writes registered memory without the target's CPU. */
+/** A transport whose NIC reads and writes registered memory without the target's CPU. */
 public interface DirectTransport extends Transport {
-    /** As {@link Transport#connect}. A rank may connect to itself, to reach its own memory through the card. */
+    /** As {@link Transport#connect}. A rank may connect to itself, to reach its own memory through the NIC. */
     @Override
     DirectLink connect(int rank);
 
@@ -13,27 +13,18 @@ public interface DirectTransport extends Transport {
      * Pins writable native memory, which is not empty, for local and remote use. It may take long, and needs no lock:
      * any thread may call it during any other call, {@link #close} included.
      *
+     * @param forAtomics whether a NIC's atomics may touch it. If not, some hosts move its data faster
      * @return null if the transport is closed
      * @throws UnpinnableMemoryException if the memory can only be served by fragments
      * @throws dev.oriel.OutOfResourcesException naming the limit and how to raise it
      */
     @Nullable
-    Region register(MemorySegment memory);
+    Region register(MemorySegment memory, boolean forAtomics);
 
-    /** As {@link #register}, for memory that no atomic of a card will touch. Some hosts then move its data faster. */
+    /** Returns a region that holds all these bytes, or null. It is not idle until {@link Region#release}. */
     @Nullable
-    Region registerWithoutAtomics(MemorySegment memory);
+    Region hold(MemorySegment memory, long offset, long bytes);
 
-    /** A region, not retired, that holds all these bytes. */
-    @Nullable
-    Region regionOf(MemorySegment memory, long offset, long bytes);
-
-    /** Whether this rank's card has atomics that work. An atomic needs them at both ends. */
+    /** Whether this rank's NIC has atomics that work. An atomic needs them at both ends. */
     boolean hasAtomics();
-
-    /** Whether writes to registered memory may pass each other even after the card has acknowledged the first. */
-    boolean hasRelaxedOrdering();
-
-    /** Needs no lock. */
-    CardFacts facts();
 }

@@ -19,8 +19,8 @@ public interface Link {
     }
 
     /**
-     * Whether the peer's kernel can be reached while its process takes no calls. The first answer may be false while the
-     * link finds out, so the caller asks again after a while.
+     * Whether the peer's kernel answers while its process accepts no connections, as in a long pause of its JVM. The
+     * first answer may be false while the link finds out, so the caller asks again after a while.
      */
     default boolean isPeerPaused() {
         return false;
@@ -37,10 +37,10 @@ public interface Link {
     /** The native memory that holds the current claim. */
     MemorySegment buffer();
 
-    /** Sends the first bytes of the claim, a positive multiple of 8. What cannot leave now leaves in later polls. */
+    /** Sends the first bytes of the claim, a positive multiple of 8. Later polls send what cannot go now. */
     void send(int bytes);
 
-    /** Whether all that was sent has left this process. */
+    /** Whether all that was sent has been handed to the kernel, the NIC or the peer. */
     boolean isDrained();
 
     /** Wakes the peer if it sleeps, after a store into memory that it shares with this rank. Implies a full fence. */

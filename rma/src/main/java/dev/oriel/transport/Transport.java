@@ -15,7 +15,7 @@ public interface Transport extends AutoCloseable {
     int poll(Receiver receiver);
 
     /**
-     * Asks that the next traffic end {@link #await}, as must room on a link that has refused a call.
+     * Makes the next traffic end {@link #await}. So does new room on a link that has refused a call.
      *
      * @return false if there is work for {@link #poll} already
      */
@@ -31,8 +31,8 @@ public interface Transport extends AutoCloseable {
     void wake();
 
     /**
-     * Does what is too dear for every poll: deadlines, dead processes, device events. Called ten times a second, before
-     * a poll. It reports nothing itself, since only a poll wakes those who wait.
+     * Checks what costs too much for each poll: deadlines, dead processes, device events. It is called ten times a
+     * second, before a poll. It reports nothing itself, since only a poll wakes those who wait.
      */
     void tick();
 
@@ -43,7 +43,7 @@ public interface Transport extends AutoCloseable {
     @Override
     void close();
 
-    /** Takes the place of {@link #close} after an error, which may have left anything half done. It must not hang, and is called again if it runs out of heap. */
+    /** Replaces {@link #close} after an error. It must not hang, and is called again if it runs out of heap. */
     default void abandon() {
         close();
     }

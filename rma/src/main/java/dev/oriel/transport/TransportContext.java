@@ -40,6 +40,6 @@ public interface TransportContext {
         return false;
     }
 
-    /** Adds to the count of payload bytes that went through a staging buffer. */
+    /** Adds to the count of users' bytes that went through a staging buffer. */
     void countCopied(long bytes);
 }

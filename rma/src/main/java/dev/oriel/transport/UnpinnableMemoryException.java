@@ -2,7 +2,7 @@ package dev.oriel.transport;
 
 import dev.oriel.OrielException;
 
-/** The kernel pins no memory of this kind, such as a writable mapping of a file since Linux 6.5. No limit is at fault. */
+/** The kernel cannot pin this kind of memory, whatever the limits: since Linux 6.5, a writable file mapping. */
 public final class UnpinnableMemoryException extends OrielException {
     private static final long serialVersionUID = 1;
 

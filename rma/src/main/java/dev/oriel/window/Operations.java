@@ -11,14 +11,15 @@ import dev.oriel.Status;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
 import dev.oriel.progress.PendingRequest;
 import dev.oriel.window.epoch.EpochState;
 import dev.oriel.window.memory.Attachments;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.memory.Parts;
+import dev.oriel.window.path.Completion;
 import dev.oriel.window.path.Opcode;
 import dev.oriel.window.path.Path;
 import dev.oriel.window.path.Target;
@@ -35,7 +36,7 @@ final class Operations {
     private final EpochState epochs;
     private final Elements elements = new Elements();
 
-    /** Of an operation that was complete when its call returned. */
+    /** The request of an operation that was complete when its call returned. */
     private static final class Completed extends PendingRequest {
         private final Status status;
 
@@ -65,7 +66,7 @@ final class Operations {
             @Nullable CompiledType targetType,
             MemorySegment local,
             @Nullable CompiledType localType,
-            boolean async) {
+            Completion completion) {
         long bytes = opcode.fetches
                 ? Arguments.requireDestination(context, local, localType, opcode.call)
                 : Arguments.requireSource(context, local, localType, opcode.call);
@@ -76,23 +77,27 @@ final class Operations {
         Path path = pathFor(rank, offset, targetType, bytes, opcode.call);
         Request request = path == null
                 ? null
-                : path.move(opcode, offset, simplified(targetType), local, simplified(localType), bytes, async);
-        return async && request == null ? new Completed(context, rank, bytes) : request;
+                : path.move(opcode, offset, simplified(targetType), local, simplified(localType), bytes, completion);
+        return completion == Completion.REQUEST && request == null ? new Completed(context, rank, bytes) : request;
     }
 
-    void putBeforeSignal(int rank, long offset, MemorySegment source) {
-        Path path = pathFor(rank, offset, null, Arguments.requireSource(context, source, null, "put"), "put");
-        if (path != null) {
-            path.putBeforeSignal(offset, source);
-        }
+    /** Accumulates contiguous elements of one layout. Returns as {@link #move} does. */
+    @Nullable
+    Request accumulate(
+            int rank,
+            long offset,
+            MemorySegment source,
+            @Nullable MemorySegment result,
+            MemoryLayout layout,
+            Op op,
+            Completion completion) {
+        Element element = Arguments.elementOf(context, elements, layout, op, "accumulate");
+        requireArraysHold(source, result, layout, op);
+        return accumulate(rank, offset, null, source, null, result, null, element, op, completion);
     }
 
-    Element elementOf(MemoryLayout layout, Op op) {
-        return Arguments.elementOf(context, elements, layout, op, "accumulate");
-    }
-
-    /** Checks the Java arrays among an accumulate's buffers. */
-    void requireHold(MemorySegment source, @Nullable MemorySegment result, MemoryLayout values, Op op) {
+    /** Throws if a Java array among an accumulate's buffers has another type than these values. */
+    private void requireArraysHold(MemorySegment source, @Nullable MemorySegment result, MemoryLayout values, Op op) {
         if (result != null) {
             Arguments.requireHolds(context, result, values, "getAccumulate");
         }
@@ -101,7 +106,7 @@ final class Operations {
         }
     }
 
-    /** Returns as {@link #move} does. Without an element, it is the one that the datatypes hold. */
+    /** Returns as {@link #move} does. If the element is null, it is taken from the datatypes. */
     @Nullable
     Request accumulate(
             int rank,
@@ -113,11 +118,11 @@ final class Operations {
             @Nullable CompiledType resultType,
             @Nullable Element element,
             Op op,
-            boolean async) {
+            Completion completion) {
         if (element == null) {
             sourceType = op == Op.NO_OP && result != null ? null : sourceType;
             element = elementOf(requireNonNull(targetType), sourceType, resultType, op);
-            requireHold(source, result, targetType.values(), op);
+            requireArraysHold(source, result, targetType.values(), op);
             if (element.isPair()) {
                 targetType = targetType.asPairs();
                 sourceType = sourceType == null ? null : sourceType.asPairs();
@@ -143,8 +148,8 @@ final class Operations {
         Request request = path == null
                 ? null
                 : path.accumulate(
-                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, async);
-        return async && request == null ? new Completed(context, rank, bytes) : request;
+                        offset, targetType, source, sourceType, result, resultType, bytes, element, op, completion);
+        return completion == Completion.REQUEST && request == null ? new Completed(context, rank, bytes) : request;
     }
 
     /** Throws unless an atomic operation on one value can be done. */
@@ -181,7 +186,7 @@ final class Operations {
         return true;
     }
 
-    /** Checks the place and the epoch, and returns the path unless there is nothing to do. */
+    /** Checks the rank, the bounds and the epoch. Returns the path, or null if there is nothing to do. */
     private @Nullable Path pathFor(int rank, long offset, @Nullable CompiledType type, long bytes, String call) {
         if (!isTarget(rank, call)) {
             return null;
@@ -195,7 +200,7 @@ final class Operations {
         if (offset < 0 || offset > Long.MAX_VALUE - Math.max(end, 0) || offset + lowest < 0 || offset + end > size) {
             throw outOfBounds(rank, offset, lowest, end, size, call);
         }
-        Target target = epochs.admit(rank, false, call);
+        Target target = epochs.admit(rank, call);
         target.count(bytes);
         return bytes == 0 ? null : target.path;
     }

@@ -4,7 +4,7 @@ import dev.oriel.DynamicWindow;
 import dev.oriel.window.memory.Attachments;
 import java.lang.foreign.MemorySegment;
 
-/** A window whose memory comes and goes. */
+/** A window to which each rank attaches memory after its creation. */
 final class RmaDynamicWindow extends RmaWindow implements DynamicWindow {
     RmaDynamicWindow(WindowHandler handler, MemorySegment empty) {
         super(handler, empty);
@@ -13,11 +13,11 @@ final class RmaDynamicWindow extends RmaWindow implements DynamicWindow {
     @Override
     public long attach(MemorySegment memory) {
         Attachments.requireServable(context, memory, parts.longAtomics, "attach");
-        return context.engine().locked(() -> attachments.attach(memory));
+        return context.engine().locked(() -> handler.attachments.attach(memory));
     }
 
     @Override
     public void detach(long offset) {
-        context.engine().runLocked(() -> attachments.detach(offset));
+        context.engine().runLocked(() -> handler.attachments.detach(offset));
     }
 }

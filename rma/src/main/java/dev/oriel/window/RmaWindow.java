@@ -1,5 +1,8 @@
 package dev.oriel.window;
 
+import static dev.oriel.datatype.CompiledType.of;
+import static dev.oriel.window.path.Completion.FLUSH;
+import static dev.oriel.window.path.Completion.REQUEST;
 import static dev.oriel.window.path.Opcode.ACCUMULATE;
 import static dev.oriel.window.path.Opcode.COMPARE_AND_EXCHANGE;
 import static dev.oriel.window.path.Opcode.FETCH_AND_OP;
@@ -15,18 +18,17 @@ import dev.oriel.Exposure;
 import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.Window;
-import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
 import dev.oriel.group.Context;
-import dev.oriel.recovery.CollectiveCalls;
+import dev.oriel.spi.CollectiveCalls;
 import dev.oriel.window.epoch.EpochState;
-import dev.oriel.window.epoch.Locks;
 import dev.oriel.window.epoch.Signals;
-import dev.oriel.window.memory.Attachments;
+import dev.oriel.window.lock.LockMode;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.memory.Words;
+import dev.oriel.window.path.Completion;
+import dev.oriel.window.path.Flush;
 import dev.oriel.window.path.Opcode;
-import dev.oriel.window.path.Path.Flush;
 import dev.oriel.window.path.Target;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -37,11 +39,13 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's end of a window. It copies what is nothing but a copy, and hands every other call on. */
+/**
+ * One rank's end of a window. A put or get that is a plain copy to or from mapped memory is done here. Other operations
+ * go through {@link Operations} to their target's path. Epochs go to the objects that the {@link WindowHandler} holds.
+ */
 class RmaWindow implements Window, CollectiveCalls.Signalling {
     final Context context;
     final Parts parts;
-    final Attachments attachments;
     final WindowHandler handler;
 
     private final MemorySegment local;
@@ -55,7 +59,6 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         this.local = local;
         parts = handler.parts;
         context = parts.context;
-        attachments = handler.attachments;
         table = handler.targets.table;
         operations = new Operations(parts, handler.epochs);
         signals = new Signals(context, handler.epochs);
@@ -98,73 +101,73 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         Target target = known(rank);
         if (target == null
                 || !(target.admitsAtOnce(offset, source.byteSize()) || admitsOnceOpen(target, offset, source))) {
-            operations.move(PUT, rank, offset, null, source, null, false);
+            operations.move(PUT, rank, offset, null, source, null, FLUSH);
         } else if (source.byteSize() == Long.BYTES) {
-            target.mapping().set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
+            target.mapping.set(JAVA_LONG_UNALIGNED, offset, source.get(JAVA_LONG_UNALIGNED, 0));
         } else {
-            MemorySegment.copy(source, 0, target.mapping(), offset, source.byteSize());
+            MemorySegment.copy(source, 0, target.mapping, offset, source.byteSize());
         }
     }
 
     @Override
     public void put(int rank, long offset, Datatype targetType, MemorySegment source) {
-        operations.move(PUT, rank, offset, of(targetType), source, null, false);
+        operations.move(PUT, rank, offset, of(targetType), source, null, FLUSH);
     }
 
     @Override
     public void put(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
-        operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), false);
+        operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), FLUSH);
     }
 
     @Override
     public void get(int rank, long offset, MemorySegment destination) {
         Target target = known(rank);
         if (target == null || destination.isReadOnly() || !target.admitsAtOnce(offset, destination.byteSize())) {
-            operations.move(GET, rank, offset, null, destination, null, false);
+            operations.move(GET, rank, offset, null, destination, null, FLUSH);
         } else if (destination.byteSize() == Long.BYTES) {
-            destination.set(JAVA_LONG_UNALIGNED, 0, target.mapping().get(JAVA_LONG_UNALIGNED, offset));
+            destination.set(JAVA_LONG_UNALIGNED, 0, target.mapping.get(JAVA_LONG_UNALIGNED, offset));
         } else {
-            MemorySegment.copy(target.mapping(), offset, destination, 0, destination.byteSize());
+            MemorySegment.copy(target.mapping, offset, destination, 0, destination.byteSize());
         }
     }
 
     @Override
     public void get(int rank, long offset, Datatype targetType, MemorySegment destination) {
-        operations.move(GET, rank, offset, of(targetType), destination, null, false);
+        operations.move(GET, rank, offset, of(targetType), destination, null, FLUSH);
     }
 
     @Override
     public void get(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype destinationType) {
-        operations.move(GET, rank, offset, of(targetType), destination, of(destinationType), false);
+        operations.move(GET, rank, offset, of(targetType), destination, of(destinationType), FLUSH);
     }
 
     @Override
     public void accumulate(int rank, long offset, MemorySegment source, MemoryLayout element, Op op) {
-        plain(rank, offset, source, null, element, op, false);
+        operations.accumulate(rank, offset, source, null, element, op, FLUSH);
     }
 
     @Override
     public void accumulate(int rank, long offset, Datatype targetType, MemorySegment source, Op op) {
-        operations.accumulate(rank, offset, of(targetType), source, null, null, null, null, op, false);
+        operations.accumulate(rank, offset, of(targetType), source, null, null, null, null, op, FLUSH);
     }
 
     @Override
     public void accumulate(
             int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
-        operations.accumulate(rank, offset, of(targetType), source, of(sourceType), null, null, null, op, false);
+        operations.accumulate(rank, offset, of(targetType), source, of(sourceType), null, null, null, op, FLUSH);
     }
 
     @Override
     public void getAccumulate(
             int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        plain(rank, offset, source, requireNonNull(result), element, op, false);
+        operations.accumulate(rank, offset, source, requireNonNull(result), element, op, FLUSH);
     }
 
     @Override
     public void getAccumulate(
             int rank, long offset, Datatype targetType, MemorySegment source, MemorySegment result, Op op) {
         requireNonNull(result);
-        operations.accumulate(rank, offset, of(targetType), source, null, result, null, null, op, false);
+        operations.accumulate(rank, offset, of(targetType), source, null, result, null, null, op, FLUSH);
     }
 
     @Override
@@ -178,60 +181,62 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
             Datatype resultType,
             Op op) {
         requireNonNull(result);
-        operations.accumulate(rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, false);
+        operations.accumulate(rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, FLUSH);
     }
 
     @Override
     public Request putAsync(int rank, long offset, MemorySegment source) {
-        return requireNonNull(operations.move(PUT, rank, offset, null, source, null, true));
+        return requireNonNull(operations.move(PUT, rank, offset, null, source, null, REQUEST));
     }
 
     @Override
     public Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source) {
-        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, null, true));
+        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, null, REQUEST));
     }
 
     @Override
     public Request putAsync(int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType) {
-        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), true));
+        return requireNonNull(operations.move(PUT, rank, offset, of(targetType), source, of(sourceType), REQUEST));
     }
 
     @Override
     public Request getAsync(int rank, long offset, MemorySegment destination) {
-        return requireNonNull(operations.move(GET, rank, offset, null, destination, null, true));
+        return requireNonNull(operations.move(GET, rank, offset, null, destination, null, REQUEST));
     }
 
     @Override
     public Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination) {
-        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, null, true));
+        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, null, REQUEST));
     }
 
     @Override
     public Request getAsync(int rank, long offset, Datatype targetType, MemorySegment destination, Datatype type) {
-        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, of(type), true));
+        return requireNonNull(operations.move(GET, rank, offset, of(targetType), destination, of(type), REQUEST));
     }
 
     @Override
     public Request accumulateAsync(int rank, long offset, MemorySegment source, MemoryLayout element, Op op) {
-        return requireNonNull(plain(rank, offset, source, null, element, op, true));
+        return requireNonNull(operations.accumulate(rank, offset, source, null, element, op, REQUEST));
     }
 
     @Override
     public Request accumulateAsync(int rank, long offset, Datatype type, MemorySegment source, Op op) {
-        return requireNonNull(operations.accumulate(rank, offset, of(type), source, null, null, null, null, op, true));
+        return requireNonNull(
+                operations.accumulate(rank, offset, of(type), source, null, null, null, null, op, REQUEST));
     }
 
     @Override
     public Request accumulateAsync(
             int rank, long offset, Datatype targetType, MemorySegment source, Datatype sourceType, Op op) {
         return requireNonNull(operations.accumulate(
-                rank, offset, of(targetType), source, of(sourceType), null, null, null, op, true));
+                rank, offset, of(targetType), source, of(sourceType), null, null, null, op, REQUEST));
     }
 
     @Override
     public Request getAccumulateAsync(
             int rank, long offset, MemorySegment source, MemorySegment result, MemoryLayout element, Op op) {
-        return requireNonNull(plain(rank, offset, source, requireNonNull(result), element, op, true));
+        return requireNonNull(
+                operations.accumulate(rank, offset, source, requireNonNull(result), element, op, REQUEST));
     }
 
     @Override
@@ -239,7 +244,7 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
             int rank, long offset, Datatype type, MemorySegment source, MemorySegment result, Op op) {
         requireNonNull(result);
         return requireNonNull(
-                operations.accumulate(rank, offset, of(type), source, null, result, null, null, op, true));
+                operations.accumulate(rank, offset, of(type), source, null, result, null, null, op, REQUEST));
     }
 
     @Override
@@ -254,7 +259,7 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
             Op op) {
         requireNonNull(result);
         return requireNonNull(operations.accumulate(
-                rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, true));
+                rank, offset, of(type), source, of(sourceType), result, of(resultType), null, op, REQUEST));
     }
 
     // Single values, which travel as the bits of a long
@@ -337,8 +342,8 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         requireNonNull(source);
         signals.requireSignal(signal, "putAndSignal");
         if (operations.isTarget(rank, "putAndSignal")) {
-            handler.epochs.admit(rank, true, "putAndSignal");
-            operations.putBeforeSignal(rank, offset, source);
+            handler.epochs.admitUnderLock(rank, "putAndSignal");
+            operations.move(PUT, rank, offset, null, source, null, Completion.SIGNAL);
             signals.raise(rank, signal, "putAndSignal");
         }
     }
@@ -390,7 +395,7 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     @Override
     public Exposure post(int[] origins, Assertion... assertions) {
-        checkFlags(assertions, "post");
+        var _ = hasNoCheck(assertions, "post");
         return post(origins);
     }
 
@@ -401,7 +406,7 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     @Override
     public Epoch start(int[] targets, Assertion... assertions) {
-        checkFlags(assertions, "start");
+        var _ = hasNoCheck(assertions, "start");
         return start(targets);
     }
 
@@ -412,17 +417,20 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     @Override
     public Epoch lockExclusive(int rank, Assertion... assertions) {
-        return handler.locks.lock(rank, Locks.EXCLUSIVE | checkFlags(assertions, "lockExclusive"));
+        return handler.locks.lock(
+                rank, hasNoCheck(assertions, "lockExclusive") ? LockMode.UNCHECKED_EXCLUSIVE : LockMode.EXCLUSIVE);
     }
 
     @Override
     public Epoch lockShared(int rank, Assertion... assertions) {
-        return handler.locks.lock(rank, Locks.SHARED | checkFlags(assertions, "lockShared"));
+        return handler.locks.lock(
+                rank, hasNoCheck(assertions, "lockShared") ? LockMode.UNCHECKED_SHARED : LockMode.SHARED);
     }
 
     @Override
     public Epoch lockAll(Assertion... assertions) {
-        return handler.locks.lock(context.self(), Locks.ALL | checkFlags(assertions, "lockAll"));
+        return handler.locks.lock(
+                context.self(), hasNoCheck(assertions, "lockAll") ? LockMode.UNCHECKED_ALL : LockMode.ALL);
     }
 
     @Override
@@ -440,13 +448,13 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     @Override
     public void flushAll() {
-        handler.epochs.flush(EpochState.ALL, Flush.REMOTE, "flushAll");
+        handler.epochs.flush(EpochState.ALL, Flush.REMOTE);
         VarHandle.fullFence();
     }
 
     @Override
     public void flushLocalAll() {
-        handler.epochs.flush(EpochState.ALL, Flush.LOCAL, "flushLocalAll");
+        handler.epochs.flush(EpochState.ALL, Flush.LOCAL);
         VarHandle.acquireFence();
     }
 
@@ -456,7 +464,7 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         VarHandle.fullFence();
     }
 
-    /** A loop that syncs is waiting for a put, which may be waiting for a poll. */
+    /** A loop that calls {@code sync} is waiting for a put, which may arrive only through a poll. */
     private void poll() {
         context.requireOpen("sync");
         context.engine().poll();
@@ -478,32 +486,19 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         return rank >= 0 && rank < table.length ? table[rank] : null;
     }
 
-    /** The first put of an epoch need not take the long way either. */
+    /** Opens the gate for an epoch's first put, so that it too can be a plain copy. */
     private boolean admitsOnceOpen(Target target, long offset, MemorySegment source) {
         return target.maps(offset, source.byteSize())
                 && source.scope().isAlive()
                 && source.isAccessibleBy(Thread.currentThread())
-                && handler.epochs.admit(target.member, false, "put").admitsAtOnce(offset, source.byteSize());
-    }
-
-    private @Nullable Request plain(
-            int rank,
-            long offset,
-            MemorySegment source,
-            @Nullable MemorySegment result,
-            MemoryLayout layout,
-            Op op,
-            boolean async) {
-        Element element = operations.elementOf(layout, op);
-        operations.requireHold(source, result, layout, op);
-        return operations.accumulate(rank, offset, null, source, null, result, null, element, op, async);
+                && handler.epochs.admit(target.member, "put").admitsAtOnce(offset, source.byteSize());
     }
 
     private void store(int rank, long offset, ValueLayout layout, Element element, long bits) {
         operations.requireAligned(layout, offset, "put");
         Target target = known(rank);
         if (target != null && target.admitsAtOnce(offset, element.bytes())) {
-            Words.store(target.mapping(), offset, element.bytes(), bits);
+            Words.store(target.mapping, offset, element.bytes(), bits);
         } else {
             operations.word(PUT, rank, offset, element, Op.REPLACE, bits, 0);
         }
@@ -513,14 +508,14 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
         operations.requireAligned(layout, offset, "get");
         Target target = known(rank);
         long bits = target != null && target.admitsAtOnce(offset, element.bytes())
-                ? Words.load(target.mapping(), offset, element.bytes())
+                ? Words.load(target.mapping, offset, element.bytes())
                 : operations.word(GET, rank, offset, element, Op.NO_OP, 0, 0);
         // This get is complete on return, as after a local flush.
         VarHandle.acquireFence();
         return bits;
     }
 
-    /** The calls are named by literals, since the JIT takes no field of an enum for a constant. */
+    /** The call's name is a literal, since the JIT does not treat {@code opcode.call} as a constant. */
     private long update(boolean fetches, int rank, long offset, ValueLayout layout, Element element, Op op, long bits) {
         Opcode opcode = fetches ? FETCH_AND_OP : ACCUMULATE;
         operations.requireAtomic(layout, element, op, offset, fetches ? "fetchAndOp" : "accumulate");
@@ -541,16 +536,16 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
     private void flush(int rank, Flush depth, String call) {
         Target target = known(rank);
         if ((target == null || !target.isFlushed()) && operations.isTarget(rank, call)) {
-            handler.epochs.flush(rank, depth, call);
+            handler.epochs.flush(rank, depth);
         }
     }
 
-    /** Refuses any assertion but {@link Assertion#NO_CHECK}, and returns that as a flag of a lock. */
-    private int checkFlags(Assertion[] assertions, String call) {
-        return asserts(assertions, Assertion.NO_CHECK, Assertion.NO_CHECK, call) ? Locks.UNCHECKED : 0;
+    /** Refuses any assertion but {@link Assertion#NO_CHECK}, and tells whether that was given. */
+    private boolean hasNoCheck(Assertion[] assertions, String call) {
+        return asserts(assertions, Assertion.NO_CHECK, Assertion.NO_CHECK, call);
     }
 
-    /** Refuses assertions that do not apply to a call, and tells whether the first of those that do was given. */
+    /** Refuses any assertion but these two, and tells whether {@code wanted} was given. */
     private boolean asserts(Assertion[] given, Assertion wanted, Assertion alsoAllowed, String call) {
         boolean found = false;
         for (Assertion assertion : given) {
@@ -568,9 +563,5 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     private static int ordered(ValueLayout layout, int bits) {
         return layout.order() == ByteOrder.nativeOrder() ? bits : Integer.reverseBytes(bits);
-    }
-
-    private static CompiledType of(Datatype type) {
-        return CompiledType.of(type);
     }
 }

@@ -8,19 +8,18 @@ import dev.oriel.OutOfResourcesException;
 import dev.oriel.Window;
 import dev.oriel.WindowOption;
 import dev.oriel.collective.Collectives;
+import dev.oriel.ffm.linux.HostMemory;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
 import dev.oriel.group.Context;
 import dev.oriel.group.Handler;
-import dev.oriel.memory.HostMemory;
 import dev.oriel.progress.Engine;
 import dev.oriel.shm.SharedBlocks;
-import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Region;
 import dev.oriel.window.memory.Attachments;
-import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.Descriptor;
 import dev.oriel.window.memory.Flavor;
-import dev.oriel.window.memory.LockWords;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.server.Server;
 import dev.oriel.wire.Incoming;
@@ -72,22 +71,22 @@ public final class WindowFactory {
 
     private RmaWindow create(String factory, Flavor flavor, long allocated, MemorySegment exposed) {
         String call = factory + (longAtomics ? " with LONG_ATOMICS" : "");
-        ByteBuffer offer =
+        ByteBuffer contribution =
                 ByteBuffer.allocate(2 * Long.BYTES).putLong(parent.contexts().newId());
-        ByteBuffer offers = collectives.allGather(call, offer.putLong(allocated));
-        Context context = parent.contexts().open(offers.getLong(0), parent.group());
+        ByteBuffer contributions = collectives.allGather(call, contribution.putLong(allocated));
+        Context context = parent.contexts().open(contributions.getLong(0), parent.group());
         context.dependOn(parent);
         context.setHandler(new Unfinished(this::release));
         try {
             Descriptor own = Descriptor.NONE;
-            RuntimeException failure = findShortage(call, offers, allocated);
+            RuntimeException failure = findShortage(call, contributions, allocated);
             try {
                 if (failure == null) {
                     long bytes = ControlBlock.bytesFor(context.size()) + allocated;
                     SharedMemory memory = engine.callUnlocked(() -> SharedMemory.create("window", bytes));
                     own = build(new Parts(context, flavor, longAtomics, memory), exposed, memory.handle());
                 }
-            } catch (OrielException | IllegalStateException e) {
+            } catch (OrielException | ShortageException | IllegalStateException e) {
                 failure = e;
             }
             return finish(call, own, failure);
@@ -95,35 +94,38 @@ public final class WindowFactory {
             if (window != null) {
                 window.close();
             } else if (parts != null) {
-                // Here and not in release(), which runs inside a poll and so must not let go of the lock.
-                parts.close();
+                // This cannot be done in release(), which runs inside a poll and so must keep the engine's lock.
+                parts.close(_ -> {});
             }
             context.abandon();
             throw e;
         }
     }
 
-    /** All look before any allocates: a member that looked later would count the others' parts twice. */
-    private @Nullable RuntimeException findShortage(String call, ByteBuffer offers, long allocated) {
-        if (bytesOf(_ -> true, offers) < HostMemory.MIN_CHECKED_BYTES) {
+    /** Checks the host's free memory. All members check before any allocates, or some parts would count twice. */
+    private @Nullable RuntimeException findShortage(String call, ByteBuffer contributions, long allocated) {
+        if (bytesOf(_ -> true, contributions) < HostMemory.MIN_CHECKED_BYTES) {
             return null;
         }
         RuntimeException shortage = null;
         try {
             long onThisHost = bytesOf(
-                    member -> engine.topology().sharesMachineWith(parent.group().rankOf(member)), offers);
+                    member -> engine.topology()
+                            .underThisKernel()
+                            .get(parent.group().rankOf(member)),
+                    contributions);
             engine.unlocked(() -> HostMemory.requireAvailable(onThisHost, allocated));
-        } catch (OutOfResourcesException e) {
+        } catch (ShortageException e) {
             shortage = e;
         }
         var _ = collectives.allGather(call, ByteBuffer.allocate(1).put((byte) 0));
         return shortage;
     }
 
-    private long bytesOf(IntPredicate members, ByteBuffer offers) {
+    private long bytesOf(IntPredicate members, ByteBuffer contributions) {
         return IntStream.range(0, parent.size())
                 .filter(members)
-                .mapToLong(member -> offers.getLong((2 * member + 1) * Long.BYTES))
+                .mapToLong(member -> contributions.getLong((2 * member + 1) * Long.BYTES))
                 .sum();
     }
 
@@ -133,15 +135,18 @@ public final class WindowFactory {
         MemorySegment served = built.own.data();
         region = engine.registry().register(served, longAtomics);
         ControlBlock lockWords = built.own.control().lockWords(context.size());
-        lockRegion = CardAtomic.isUsedOnOwnPart(context) ? openToCards(lockWords) : null;
-        CardAtomic card = longAtomics ? CardAtomic.onOwnPart(context) : null;
+        boolean admitsNics = built.isOpenToNicAtomics();
+        lockRegion = admitsNics ? openToNics(lockWords) : null;
+        // A NIC's atomics are not atomic against a CPU's, so if any member uses the NIC, all must.
+        boolean relays = longAtomics && admitsNics;
         Attachments attachments = new Attachments(context, longAtomics);
         if (built.flavor == Flavor.ALLOCATED) {
             attachments.addPermanent(served, region);
         }
-        MemorySegment local =
-                built.flavor == Flavor.EXPOSED ? attachments.expose(exposed, built.own.control()) : built.local();
-        Server server = new Server(built, attachments, card);
+        MemorySegment local = built.flavor == Flavor.EXPOSED
+                ? attachments.expose(exposed, built.own.control())
+                : built.map(context.self(), "create a window").data();
+        Server server = new Server(built, attachments, relays);
         WindowHandler handler = new WindowHandler(built, attachments, local, server, this::release);
         window = built.flavor == Flavor.DYNAMIC ? new RmaDynamicWindow(handler, local) : new RmaWindow(handler, local);
         context.setHandler(handler);
@@ -150,18 +155,17 @@ public final class WindowFactory {
                 local.byteSize(),
                 handle,
                 served.address(),
-                region == null ? 0 : region.key(),
+                region == null ? 0 : region.rkey(),
                 lockRegion == null ? 0 : lockWords.memory().address(),
-                lockRegion == null ? 0 : lockRegion.key(),
+                lockRegion == null ? 0 : lockRegion.rkey(),
                 block == null ? SharedMemory.Handle.NONE : block.handle(),
                 block == null ? 0 : exposed.address() - block.segment().address(),
-                card != null,
-                engine.registry().hasRelaxedOrdering());
+                relays);
     }
 
-    private @Nullable Region openToCards(ControlBlock lockWords) {
+    private @Nullable Region openToNics(ControlBlock lockWords) {
         try {
-            lockWords.set(LockWords.IS_OPEN_TO_CARDS, 1);
+
             return engine.registry().register(lockWords.memory(), true);
         } catch (OutOfResourcesException locksGoByTheQueue) {
             return null;
@@ -181,8 +185,7 @@ public final class WindowFactory {
             }
             descriptors[member] = Descriptor.readFrom(all);
         }
-        requireNonNull(parts).describe(descriptors);
-        parts.mapAheadOfUse();
+        requireNonNull(parts).setDescriptors(descriptors);
         return requireNonNull(window);
     }
 
@@ -193,7 +196,7 @@ public final class WindowFactory {
         }
     }
 
-    /** Stands in until the window is built, and for good if that fails. No member sends anything before then. */
+    /** The handler until the window is built, or for ever if that fails. No member sends anything before then. */
     private record Unfinished(Runnable release) implements Handler {
         @Override
         public boolean onRecord(int member, RecordType type, Incoming record) {

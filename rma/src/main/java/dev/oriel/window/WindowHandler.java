@@ -8,25 +8,26 @@ import dev.oriel.group.FirstFailure;
 import dev.oriel.group.Handler;
 import dev.oriel.window.epoch.EpochState;
 import dev.oriel.window.epoch.Fence;
-import dev.oriel.window.epoch.Locks;
 import dev.oriel.window.epoch.PostStart;
+import dev.oriel.window.lock.LockTable;
+import dev.oriel.window.lock.Locks;
+import dev.oriel.window.lock.TargetLock;
 import dev.oriel.window.memory.Attachments;
+import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.window.memory.Flavor;
-import dev.oriel.window.memory.Notice;
 import dev.oriel.window.memory.Parts;
-import dev.oriel.window.path.Path.Flush;
+import dev.oriel.window.path.Flush;
 import dev.oriel.window.path.Targets;
 import dev.oriel.window.server.Server;
-import dev.oriel.window.server.TargetLock;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import dev.oriel.wire.WindowRecords.Count;
-import dev.oriel.wire.WindowRecords.KeyReturned;
+import dev.oriel.wire.WindowRecords.RkeyRelease;
 import java.lang.foreign.MemorySegment;
 
 /** Holds the pieces of one rank's end of a window, hands them its records and events, and closes them. */
 final class WindowHandler implements Handler {
-    private static final Notice[] NOTICES = Notice.values();
+    private static final Slot[] NOTICES = {Slot.POSTS, Slot.COMPLETES};
 
     final Parts parts;
     final Attachments attachments;
@@ -37,6 +38,7 @@ final class WindowHandler implements Handler {
     final Locks locks;
 
     private final Context context;
+    private final LockTable lockTable;
     private final Server server;
     private final TargetLock targetLock;
     private final Runnable release;
@@ -48,27 +50,28 @@ final class WindowHandler implements Handler {
         this.release = release;
         context = parts.context;
         targets = new Targets(parts, local);
-        epochs = new EpochState(parts, targets);
+        lockTable = new LockTable(parts, targets);
+        epochs = new EpochState(parts, targets, lockTable);
         postStart = new PostStart(epochs);
         fence = new Fence(epochs, postStart);
-        locks = new Locks(epochs);
+        locks = new Locks(epochs, lockTable);
         targetLock = new TargetLock(parts);
     }
 
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         switch (type) {
-            case OPERATION, WORD_RUN, WHOLE, SIGNAL, FLUSH, KEY_WANTED -> {
+            case OPERATION, WORD_RUN, WHOLE, SIGNAL, FLUSH, RKEY_REQUEST -> {
                 return context.isRevoked() || server.serve(member, type, record);
             }
-            case REPLY, FAULT, LOCK_ANSWER, KEY_LENT, KEY_RECALLED -> targets.onAnswer(member, type, record);
+            case REPLY, FAULT, RKEY_GRANT, RKEY_RECALL -> targets.onAnswer(member, type, record);
             case COUNT ->
-                parts.own
-                        .control()
-                        .set(record.getEnum(Count.NOTICE, NOTICES).from(member), record.getLong(Count.VALUE));
+                parts.own.control().set(record.getEnum(Count.NOTICE, NOTICES).of(member), record.getLong(Count.VALUE));
+            case BARRIER_STEP, BARRIER_SLOTS -> fence.barrier.onRecord(member, type, record);
+            case LOCK_ANSWER -> lockTable.onAnswer(member, record);
             case LOCK_REQUEST -> targetLock.onRequest(member, record);
             case UNLOCK -> targetLock.onUnlock(member);
-            case KEY_RETURNED -> attachments.onReturned(member, record.getLong(KeyReturned.START));
+            case RKEY_RELEASE -> attachments.onRkeyReleased(member, record.getLong(RkeyRelease.START));
             default -> record.require(false, "a type that is not for windows");
         }
         return true;
@@ -102,6 +105,7 @@ final class WindowHandler implements Handler {
     @Override
     public void onReleased() {
         targets.onReleased();
+        fence.barrier.release();
         release.run();
     }
 
@@ -125,7 +129,7 @@ final class WindowHandler implements Handler {
 
     @Override
     public void close() {
-        if (!epochs.beginClosing()) {
+        if (!targets.beginClosing()) {
             return;
         }
         FirstFailure failures = new FirstFailure();
@@ -136,23 +140,23 @@ final class WindowHandler implements Handler {
         if (parts.flavor != Flavor.ALLOCATED) {
             failures.attempt(attachments::withdrawAll);
         }
-        // Nothing pauses from here on, so no other thread starts anything new.
-        failures.attempt(locks::withdrawAll);
+        // From here until the views are closed, no other thread gets the engine's lock and starts anything new.
+        failures.attempt(lockTable::withdrawAll);
         epochs.end();
-        failures.attempt(parts::close);
+        failures.attempt(() -> parts.close(lockTable::freeFastLockIn));
         context.close();
         context.engine().poll();
         failures.rethrow();
     }
 
-    /** Completes what can be completed. A dead target or a revocation is no error of closing. */
+    /** Flushes and unlocks what it can. Closing does not throw for a dead target or a revocation. */
     private void finishEpochs() {
         try {
             targets.flushAll(Flush.REMOTE, "close a window");
         } catch (RankFailedException | RevokedException nothingToComplete) {
-            // The calls that needed them have thrown, or will never be made.
+            // Any call that needs these operations has thrown already, or will never be made.
         } finally {
-            locks.withdrawAll();
+            lockTable.withdrawAll();
         }
     }
 }

@@ -9,25 +9,30 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fragments that wait for a link which is full or still connecting, so that a handler can always answer. Callers wait
- * instead of adding to it, and each protocol limits the answers that a peer may ask for, which bounds it.
+ * Fragments that wait for a link which is full or still connecting, so that a handler can always answer. It is bounded:
+ * the program's calls wait instead, and each protocol limits the answers that a peer may ask for.
  */
 final class Backlog {
     private static final int MAX_IDLE_ENTRIES = 32;
 
+    static {
+        // Loading the class may take a descriptor, and it is first needed just when a link finds none.
+        var _ = Entry.class;
+    }
+
     static final class Entry {
         final MemorySegment fragment = Arena.ofAuto().allocate(Link.FRAGMENT_BYTES, Long.BYTES);
         private int fragmentBytes;
-        private @Nullable MemorySegment payload;
-        private long payloadOffset;
-        private long payloadBytes;
+        private @Nullable MemorySegment source;
+        private long offset;
+        private long bytes;
         private @Nullable BufferOwner owner;
 
-        void attach(MemorySegment source, long offset, long bytes, BufferOwner lender) {
-            payload = source;
-            payloadOffset = offset;
-            payloadBytes = bytes;
-            owner = lender;
+        void attachZeroCopyData(MemorySegment source, long offset, long bytes, BufferOwner owner) {
+            this.source = source;
+            this.offset = offset;
+            this.bytes = bytes;
+            this.owner = owner;
         }
     }
 
@@ -58,39 +63,29 @@ final class Backlog {
         int sent = 0;
         long at;
         while (!waiting.isEmpty() && (at = link.tryClaim()) != Link.FULL) {
-            send(waiting.remove(), link, at);
+            Entry entry = waiting.remove();
+            send(entry, entry.fragmentBytes, link, at);
             sent++;
         }
         return sent;
-    }
-
-    /** Sends an entry that was never added, into a claim that the caller has made. */
-    void send(Entry entry, int fragmentBytes, Link link, long at) {
-        entry.fragmentBytes = fragmentBytes;
-        send(entry, link, at);
-    }
-
-    void recycle(Entry entry) {
-        entry.payload = null;
-        entry.owner = null;
-        if (idle.size() < MAX_IDLE_ENTRIES) {
-            idle.add(entry);
-        }
     }
 
     void clear() {
         waiting.clear();
     }
 
-    private void send(Entry entry, Link link, long at) {
-        MemorySegment.copy(entry.fragment, 0, link.buffer(), at, entry.fragmentBytes);
-        if (entry.payload != null && entry.owner != null) {
-            ((StreamLink) link)
-                    .sendWithPayload(
-                            entry.fragmentBytes, entry.payload, entry.payloadOffset, entry.payloadBytes, entry.owner);
+    /** Copies an entry into a claim that the caller has made, sends it, and keeps the entry for reuse. */
+    void send(Entry entry, int fragmentBytes, Link link, long at) {
+        MemorySegment.copy(entry.fragment, 0, link.buffer(), at, fragmentBytes);
+        if (entry.source != null && entry.owner != null) {
+            ((StreamLink) link).sendWithZeroCopy(fragmentBytes, entry.source, entry.offset, entry.bytes, entry.owner);
         } else {
-            link.send(entry.fragmentBytes);
+            link.send(fragmentBytes);
         }
-        recycle(entry);
+        entry.source = null;
+        entry.owner = null;
+        if (idle.size() < MAX_IDLE_ENTRIES) {
+            idle.add(entry);
+        }
     }
 }

@@ -10,25 +10,25 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ordered stream of records to one rank, which may be this one. Records are batched into a fragment, which leaves
+ * The ordered stream of records to one rank, which may be this one. Records are batched into a fragment, which is sent
  * when it is full, on {@link #push}, or with the next poll. Writing never fails: what the link refuses is kept, and
  * what is meant for a dead rank is dropped. A user's call waits while {@link #isBackedUp}; a handler need not.
  */
 public final class Channel {
     /** Longer transfers are split, so that other records get their turn. */
-    public static final int MAX_PAYLOAD_BYTES = 4 * 1024 * 1024;
+    public static final int MAX_ZERO_COPY_BYTES = 4 * 1024 * 1024;
 
     private final Channels channels;
     private final Backlog backlog;
     private final int rank;
-    private final ExpectedPayload expectedPayload = new ExpectedPayload();
+    private final ZeroCopyReceive zeroCopyReceive = new ZeroCopyReceive();
     private final Outgoing record = new Outgoing(this);
     private Route route;
     private Link link;
     private boolean closed;
 
-    // The open fragment is a claim on the link or, if there is a spare, an entry for the backlog.
-    private Backlog.@Nullable Entry spare;
+    // The open fragment is a claim on the link or, if the link had no room, this entry for the backlog.
+    private Backlog.@Nullable Entry backlogEntry;
     private MemorySegment buffer = MemorySegment.NULL;
     private boolean open;
     private long start;
@@ -36,7 +36,7 @@ public final class Channel {
     private int begunBytes;
     private long mark;
 
-    private long payloads;
+    private long zeroCopySends;
     boolean queuedForPush;
 
     /** Set by whatever arrives from the rank, and cleared by whoever watches it. */
@@ -74,8 +74,8 @@ public final class Channel {
         return !backlog.isEmpty();
     }
 
-    public ExpectedPayload expectedPayload() {
-        return expectedPayload;
+    public ZeroCopyReceive zeroCopyReceive() {
+        return zeroCopyReceive;
     }
 
     /** The link, if it is connected and reaches the peer's memory. */
@@ -83,12 +83,12 @@ public final class Channel {
         return isConnected() && link instanceof DirectLink direct ? direct : null;
     }
 
-    public boolean takesPayloads() {
+    public boolean takesZeroCopy() {
         return link instanceof StreamLink;
     }
 
-    public boolean prefersPayload(long bytes) {
-        return link instanceof StreamLink stream && bytes >= stream.minPayloadBytes();
+    public boolean prefersZeroCopy(long bytes) {
+        return link instanceof StreamLink stream && bytes >= stream.minZeroCopyBytes();
     }
 
     /** Starts a record. The object is reused. */
@@ -120,7 +120,7 @@ public final class Channel {
         }
     }
 
-    /** Names the record just committed, until another begins or its fragment leaves. */
+    /** Identifies the record just committed, until another begins or its fragment is sent. */
     public long mark() {
         return mark;
     }
@@ -140,7 +140,7 @@ public final class Channel {
         return end;
     }
 
-    /** Commits and pushes. The channel is queued for a later push only if this one leaves something. */
+    /** Commits and pushes. The channel is queued for a later push only if something remains unsent. */
     public void commitAndPush() {
         usedBytes += closed ? 0 : begunBytes;
         push();
@@ -150,35 +150,35 @@ public final class Channel {
     }
 
     /**
-     * Commits, and sends the fragment with a payload behind it. The record's handler says where the payload lands.
+     * Commits, and sends the fragment with zero-copy data behind it. The record's handler says where that goes.
      *
-     * @param source native memory that any thread may read, busy until {@link #hasSentPayload} of the result
+     * @param source native memory that any thread may read, busy until {@link #hasSentZeroCopy} of the result
      */
-    public long commitWithPayload(MemorySegment source, long offset, long bytes, BufferOwner owner) {
+    public long commitWithZeroCopy(MemorySegment source, long offset, long bytes, BufferOwner owner) {
         commit();
         if (closed) {
-            return payloads;
+            return zeroCopySends;
         }
-        if (spare != null) {
-            spare.attach(source, offset, bytes, owner);
+        if (backlogEntry != null) {
+            backlogEntry.attachZeroCopyData(source, offset, bytes, owner);
             seal();
         } else {
-            ((StreamLink) link).sendWithPayload(usedBytes, source, offset, bytes, owner);
+            ((StreamLink) link).sendWithZeroCopy(usedBytes, source, offset, bytes, owner);
             sent();
         }
-        channels.counters().payloadBytesSent += bytes;
-        return ++payloads;
+        channels.counters().zeroCopyBytesSent += bytes;
+        return ++zeroCopySends;
     }
 
-    public boolean hasSentPayload(long ticket) {
-        return ticket == 0 || closed || ((StreamLink) link).payloadsSent() >= ticket;
+    public boolean hasSentZeroCopy(long ticket) {
+        return ticket == 0 || closed || ((StreamLink) link).zeroCopySendsCompleted() >= ticket;
     }
 
     /** Sends what has been committed, as far as the link allows. */
     public void push() {
         tryPush();
         if (hasUnsent()) {
-            channels.rouseAgents();
+            channels.wakeAgents.run();
         }
     }
 
@@ -188,15 +188,15 @@ public final class Channel {
         if (usedBytes == 0) {
             return fragments;
         }
-        if (spare == null) {
+        if (backlogEntry == null) {
             link.send(usedBytes);
         } else {
             long at = backlog.isEmpty() ? link.tryClaim() : Link.FULL;
             if (at == Link.FULL) {
                 return fragments;
             }
-            backlog.send(spare, usedBytes, link, at);
-            spare = null;
+            backlog.send(backlogEntry, usedBytes, link, at);
+            backlogEntry = null;
         }
         sent();
         return fragments + 1;
@@ -232,8 +232,8 @@ public final class Channel {
     }
 
     /**
-     * Sends one record past this object and its backlog, whose state may be in doubt. A link that has bytes left to send
-     * may be in the middle of something, and gets nothing.
+     * Sends one record straight to the link, since an error may have left this object half updated. A link that still
+     * has bytes to send may be in the middle of a fragment, and gets nothing.
      */
     void sendLast(MemorySegment fragment) {
         if (link.isDrained()) {
@@ -254,7 +254,7 @@ public final class Channel {
     void forget() {
         closed = true;
         backlog.clear();
-        expectedPayload.dropPayload();
+        zeroCopyReceive.drop();
         open = false;
         usedBytes = 0;
     }
@@ -267,10 +267,10 @@ public final class Channel {
         if (usedBytes > 0) {
             seal();
         }
-        start = closed || spare != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
+        start = closed || backlogEntry != null || !backlog.isEmpty() ? Link.FULL : link.tryClaim();
         if (start == Link.FULL) {
-            spare = spare != null ? spare : backlog.newEntry();
-            buffer = spare.fragment;
+            backlogEntry = backlogEntry != null ? backlogEntry : backlog.newEntry();
+            buffer = backlogEntry.fragment;
             start = 0;
         } else if (buffer != link.buffer()) {
             buffer = link.buffer();
@@ -279,18 +279,19 @@ public final class Channel {
     }
 
     private void seal() {
-        backlog.add(Objects.requireNonNull(spare), usedBytes);
-        spare = null;
+        backlog.add(Objects.requireNonNull(backlogEntry), usedBytes);
+        backlogEntry = null;
         sent();
     }
 
     private void sent() {
-        channels.counters().countFragmentSent(usedBytes);
+        channels.counters().fragmentsSent++;
+        channels.counters().fragmentBytesSent += usedBytes;
         mark++;
         open = false;
         usedBytes = 0;
         if (!backlog.isEmpty() || !link.isDrained()) {
-            channels.rouseAgents();
+            channels.wakeAgents.run();
         }
     }
 }

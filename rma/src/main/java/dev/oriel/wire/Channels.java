@@ -16,10 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A rank's channels, each opened on first use. */
 public final class Channels {
+    public Events events = Events.NONE;
+
     private final Topology topology;
-    private final Runnable rouseAgents;
+    final Runnable wakeAgents;
     private final Counters counters = new Counters();
-    private final Farewells farewells = new Farewells();
+    private final LingeringLinks lingering = new LingeringLinks();
     private final BitSet cutOff = new BitSet();
     private final Map<Route, Transport> transports;
     private final @Nullable Channel[] byRank;
@@ -27,16 +29,16 @@ public final class Channels {
     private final List<Channel> unpushed = new ArrayList<>();
     private final ArrayDeque<Backlog.Entry> idleEntries = new ArrayDeque<>();
 
-    /** The TCP channel beside each RDMA one. It sets that one up, and its reset tells at once of a dead process. */
+    /** The TCP channel beside each RDMA one. It carries the set-up, and its reset reveals a dead process at once. */
     private final @Nullable Channel[] sideByRank;
 
     private @Nullable LoopbackLink loopback;
     private boolean routesByTcp;
 
-    /** The last argument is run when work is left behind for a later poll. */
-    public Channels(Topology topology, Map<Route, Transport> transports, Runnable rouseAgents) {
+    /** {@code wakeAgents} is run when work remains for a later poll. */
+    public Channels(Topology topology, Map<Route, Transport> transports, Runnable wakeAgents) {
         this.topology = topology;
-        this.rouseAgents = rouseAgents;
+        this.wakeAgents = wakeAgents;
         this.transports = transports;
         byRank = new Channel[topology.size()];
         sideByRank = new Channel[transports.containsKey(Route.RDMA) ? topology.size() : 0];
@@ -78,11 +80,11 @@ public final class Channels {
         return count;
     }
 
-    /** Carries a note from the RDMA transport to its twin on another rank. */
+    /** Carries a note from the RDMA transport to that of another rank. */
     public void sendNote(int rank, byte[] note) {
         Channel side = sideByRank[rank];
         if (side != null) {
-            // Pushed, since a note of failure must leave before that failure closes the channel.
+            // It is pushed, since a note of failure must be sent before that failure closes the channel.
             side.newRecord(RecordType.TRANSPORT_NOTE, 0).send(note);
         }
     }
@@ -111,7 +113,7 @@ public final class Channels {
         }
         if (!cutOff.get(rank)) {
             sideByRank[rank] = null;
-            Events.connection(topology.rank(), rank, Route.TCP);
+            events.onConnection(rank, Route.TCP);
             routesByTcp = true;
             to(rank).reroute(Route.TCP, transport(Route.TCP).connect(rank));
         }
@@ -145,7 +147,7 @@ public final class Channels {
         return loopback == null ? 0 : loopback.poll(receiver);
     }
 
-    /** Whether all that was written for a rank has left this process, or never will. */
+    /** Whether all that was written for a rank has been sent, or never will be. */
     public boolean hasSentAllTo(int rank) {
         Channel channel = byRank[rank];
         return channel == null || cutOff.get(rank) || (channel.isConnected() && channel.isDrained());
@@ -167,7 +169,7 @@ public final class Channels {
         }
     }
 
-    /** Like {@link #close}, but hands the link to the {@link Farewells}. Beside RDMA, that is the TCP one. */
+    /** Like {@link #close}, but hands the link to the {@link LingeringLinks}. Beside RDMA, that is the TCP one. */
     public void closeWith(int rank, MemorySegment notice) {
         Channel kept = hasSideChannel(rank) ? sideByRank[rank] : byRank[rank];
         if (kept != null) {
@@ -175,15 +177,15 @@ public final class Channels {
         }
         close(rank);
         Route route = topology.routeTo(rank);
-        farewells.begin(rank, transport(route == Route.RDMA ? Route.TCP : route).connect(rank), notice);
+        lingering.begin(rank, transport(route == Route.RDMA ? Route.TCP : route).connect(rank), notice);
     }
 
-    public Farewells farewells() {
-        return farewells;
+    public LingeringLinks lingering() {
+        return lingering;
     }
 
     public boolean areDrained() {
-        return all.stream().allMatch(Channel::isDrained) && farewells.areOver();
+        return all.stream().allMatch(Channel::isDrained) && lingering.areOver();
     }
 
     /** Stops using every link, now and later, and leaves them to their transports to close. */
@@ -196,10 +198,6 @@ public final class Channels {
 
     public Counters counters() {
         return counters;
-    }
-
-    void rouseAgents() {
-        rouseAgents.run();
     }
 
     private Channel open(int rank) {
@@ -217,8 +215,8 @@ public final class Channels {
                         newChannel(rank, Route.TCP, transport(Route.TCP).connect(rank));
             }
             link = transport(route).connect(rank);
-            Events.connection(topology.rank(), rank, route);
-            rouseAgents.run();
+            events.onConnection(rank, route);
+            wakeAgents.run();
         }
         Channel channel = newChannel(rank, route, link);
         byRank[rank] = channel;

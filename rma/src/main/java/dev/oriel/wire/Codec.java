@@ -2,7 +2,7 @@ package dev.oriel.wire;
 
 /** The fields of one type of record. They are packed into its header, in the order in which they are added. */
 public final class Codec {
-    /** A record, so that the JIT takes a constant field's place for a constant too. */
+    /** This is a Java record, so that the JIT treats the components of a constant field as constants too. */
     public record Field(RecordType type, int word, int shift, int bits) {}
 
     private final RecordType type;
@@ -24,7 +24,7 @@ public final class Codec {
         return add(0, RecordFormat.FLAGS_SHIFT + flagBits - bits, bits);
     }
 
-    /** The first is free, and each two more take the place of a long. */
+    /** The first int has room in the head. Each further pair takes the place of a long. */
     Field addInt() {
         ints++;
         return ints == 1

@@ -5,13 +5,8 @@ public final class Counters {
     public long fragmentsSent;
     public long fragmentsReceived;
     public long fragmentBytesSent;
-    public long payloadBytesSent;
+    public long zeroCopyBytesSent;
 
     /** Users' bytes that went through a staging buffer on their way. */
     public long bytesCopied;
-
-    void countFragmentSent(int bytes) {
-        fragmentsSent++;
-        fragmentBytesSent += bytes;
-    }
 }

@@ -1,15 +1,12 @@
 package dev.oriel.wire;
 
-/** The records about ranks and groups. Those that are not here have no fields. */
+/** The records about ranks and groups. A type that is not listed here has no fields. */
 public interface GroupRecords {
     /** Its data is the cause. */
     interface Death {
         Codec CODEC = new Codec(RecordType.DEATH);
         Codec.Field RANK = CODEC.addInt();
-        /** It was declared dead, and may still run. */
-        Codec.Field MUST_END = CODEC.addFlag();
-        /** The sender knows of it only from an agreement, and so has no cause. */
-        Codec.Field IS_HEARSAY = CODEC.addFlag();
+        Codec.Field FATE = CODEC.addBits(2);
     }
 
     /** Its data is why a member gave up a collective call, or empty. */
@@ -32,6 +29,19 @@ public interface GroupRecords {
         Codec.Field RANK = new Codec(RecordType.UNREACHABLE).addInt();
     }
 
+    /** Its data is the sender's part of a small reduction so far. */
+    interface BarrierStep {
+        Codec CODEC = new Codec(RecordType.BARRIER_STEP);
+        Codec.Field NUMBER = CODEC.addLong();
+        Codec.Field SIGNATURE = CODEC.addLong();
+        Codec.Field OUTCOME = CODEC.addInt();
+    }
+
+    /** Its data is the handle of the shared memory in which the receiver may store its later steps. */
+    interface BarrierSlots {
+        Codec.Field OFFSET = new Codec(RecordType.BARRIER_SLOTS).addLong();
+    }
+
     /** A ballot on its way up the tree, or decided. Its data says who is dead and who has left. */
     interface Vote {
         Codec CODEC = new Codec(RecordType.BALLOT);
@@ -47,8 +57,8 @@ public interface GroupRecords {
         Codec.Field AGREEMENT = new Codec(RecordType.BALLOT_WANTED).addLong();
     }
 
-    /** Part of a letter between two checkers, or the receipt for a whole one. */
-    interface Letter {
+    /** Part of a message between two checkers, or the receipt for a whole one. */
+    interface ControlMessage {
         Codec CODEC = new Codec(RecordType.CHECK);
         Codec.Field IS_LAST_PART = CODEC.addFlag();
         Codec.Field WANTS_ANSWER = CODEC.addFlag();

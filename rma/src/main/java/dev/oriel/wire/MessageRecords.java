@@ -1,6 +1,11 @@
 package dev.oriel.wire;
 
-/** A message goes eagerly; or it is offered and accepted, and then its data follows, or a key to read it by. An offer's own data, if it has any, is a place in shared memory from which to copy it. */
+import dev.oriel.ffm.linux.SharedMemory;
+
+/**
+ * An eager message is one MESSAGE. A rendezvous is a READY_TO_SEND, a CLEAR_TO_SEND once a receive has matched, and
+ * then either DATA, or a MESSAGE_RKEY that the receiver answers with MESSAGE_READ when its NIC has read the data.
+ */
 public interface MessageRecords {
     interface Eager {
         Codec CODEC = new Codec(RecordType.MESSAGE);
@@ -20,47 +25,50 @@ public interface MessageRecords {
     interface Raise {
         Codec CODEC = new Codec(RecordType.RAISE);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
-        Codec.Field IS_OF_OFFERS = CODEC.addFlag();
+        Codec.Field COUNTS_RENDEZVOUS = CODEC.addFlag();
         Codec.Field IS_ANSWER = CODEC.addFlag();
         Codec.Field AMOUNT = CODEC.addInt();
     }
 
-    interface Offer {
-        Codec CODEC = new Codec(RecordType.OFFER);
+    interface ReadyToSend {
+        Codec CODEC = new Codec(RecordType.READY_TO_SEND);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
         Codec.Field IS_FROM_HANDLER = CODEC.addFlag();
         Codec.Field TAG = CODEC.addInt();
         Codec.Field NUMBER = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();
+
+        /** If the message lies in shared memory, the data is its offset there and then the memory's handle. */
+        int SHARED_SOURCE_BYTES = Long.BYTES + SharedMemory.Handle.BYTES;
     }
 
-    interface Accept {
-        Codec CODEC = new Codec(RecordType.ACCEPT);
-        Codec.Field OFFER = CODEC.addLong();
+    interface ClearToSend {
+        Codec CODEC = new Codec(RecordType.CLEAR_TO_SEND);
+        Codec.Field RENDEZVOUS = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();
-        Codec.Field WANTS_KEY = CODEC.addFlag();
-        Codec.Field TAKES_PAYLOADS = CODEC.addFlag();
+        Codec.Field WANTS_RKEY = CODEC.addFlag();
+        Codec.Field TAKES_ZERO_COPY = CODEC.addFlag();
         Codec.Field HAS_COPIED = CODEC.addFlag();
     }
 
     interface Chunk {
         Codec CODEC = new Codec(RecordType.DATA);
-        Codec.Field OFFER = CODEC.addLong();
+        Codec.Field RENDEZVOUS = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();
-        Codec.Field AS_PAYLOAD = CODEC.addFlag();
+        Codec.Field IS_ZERO_COPY = CODEC.addFlag();
         Codec.Field SOURCE_LOST = CODEC.addFlag();
-        /** In place of data: the source was intact until the receiver had copied it. */
+        /** The record has no data, and confirms that the source was intact while the receiver copied it. */
         Codec.Field COPY_IS_GOOD = CODEC.addFlag();
     }
 
-    interface MessageKey {
-        Codec CODEC = new Codec(RecordType.MESSAGE_KEY);
-        Codec.Field OFFER = CODEC.addLong();
+    interface MessageRkey {
+        Codec CODEC = new Codec(RecordType.MESSAGE_RKEY);
+        Codec.Field RENDEZVOUS = CODEC.addLong();
         Codec.Field ADDRESS = CODEC.addLong();
-        Codec.Field KEY = CODEC.addInt();
+        Codec.Field RKEY = CODEC.addInt();
     }
 
     interface MessageRead {
-        Codec.Field OFFER = new Codec(RecordType.MESSAGE_READ).addLong();
+        Codec.Field RENDEZVOUS = new Codec(RecordType.MESSAGE_READ).addLong();
     }
 }

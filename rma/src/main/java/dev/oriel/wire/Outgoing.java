@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.lang.foreign.MemorySegment;
 
-/** The record being written to a channel. Fields start as 0, and {@link #begin}, {@link #append} or {@link #send} follows. */
+/** The record being written. Its fields start as 0, and {@link #begin}, {@link #append} or {@link #send} ends it. */
 public final class Outgoing {
     private final Channel channel;
     long context;
@@ -52,7 +52,7 @@ public final class Outgoing {
         return channel.begin(this, dataBytes);
     }
 
-    /** Commits the record without data. It leaves with the next push or poll. */
+    /** Commits the record without data. It is sent with the next push or poll. */
     public void append() {
         begin(0);
         channel.commit();

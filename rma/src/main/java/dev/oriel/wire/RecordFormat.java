@@ -10,8 +10,8 @@ import java.lang.foreign.MemorySegment;
 /** The format of a fragment: records back to back, each a header and then data padded to 8 bytes. */
 public final class RecordFormat {
     /**
-     * From its lowest bit, the head holds the type in 8 bits, fields in 8, the size of the data in 16 and a field in 32:
-     * one access moves them all. The last two words hold more fields, which the type's {@link Codec} names.
+     * From its lowest bit, the head holds the type in 8 bits, fields in 8, the size of the data in 16 and a field in
+     * 32. The last two words hold more fields, which the type's {@link Codec} names.
      */
     private static final MemoryLayout HEADER = MemoryLayout.structLayout(
             JAVA_LONG.withName("head"),

@@ -27,22 +27,26 @@ public enum RecordType {
     FLUSH,
     LOCK_REQUEST,
     UNLOCK,
-    KEY_WANTED,
-    KEY_RETURNED,
+    RKEY_REQUEST,
+    RKEY_RELEASE,
     // From a window's target to an origin.
     REPLY,
     FAULT,
     LOCK_ANSWER,
-    KEY_LENT,
-    KEY_RECALLED,
-    // A fence, a post or a completion.
+    RKEY_GRANT,
+    RKEY_RECALL,
+    // A post or a completion.
     COUNT,
-    // Messages: an eager one; or an offer, its acceptance, and then the data or a key to read it by.
+
+    // The barrier of a collective or a fence.
+    BARRIER_STEP,
+    BARRIER_SLOTS,
+    // Messages. MessageRecords gives their order.
     MESSAGE,
-    OFFER,
-    ACCEPT,
+    READY_TO_SEND,
+    CLEAR_TO_SEND,
     DATA,
-    MESSAGE_KEY,
+    MESSAGE_RKEY,
     MESSAGE_READ,
     CREDIT,
     RAISE,

@@ -1,33 +1,48 @@
 package dev.oriel.wire;
 
 import dev.oriel.Route;
+import java.util.BitSet;
 
-/** Where the job's ranks are, as agreed at start-up. Needs no lock. */
-public interface Topology {
-    int rank();
+/**
+ * Where the job's ranks are, as agreed at start-up. Needs no lock.
+ *
+ * @param hosts for each rank, the lowest rank that shares memory with it. A host may be virtual
+ * @param machines for each rank, the lowest rank that has the same kernel and network interfaces
+ * @param withNics the ranks that use RDMA
+ * @param underThisKernel the ranks that use the same physical memory as this one, whatever the route to them
+ * @param isAutomatic whether RDMA may give way to TCP if a link does not work
+ * @param ranksPerCpu the ranks under this kernel, divided by the CPUs that they may use and rounded up
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+public record Topology(
+        int rank,
+        int[] hosts,
+        int[] machines,
+        BitSet withNics,
+        BitSet underThisKernel,
+        boolean isAutomatic,
+        int ranksPerCpu) {
+    public int size() {
+        return hosts.length;
+    }
 
-    int size();
+    public int hostOf(int other) {
+        return hosts[other];
+    }
 
-    /** A number that ranks share if they are on one host, real or virtual. */
-    int hostOf(int rank);
+    public int machineOf(int other) {
+        return machines[other];
+    }
 
-    /** The lowest rank that has this one's kernel and network interfaces. Ranks that differ in it are apart. */
-    int machineOf(int rank);
+    public boolean sharesMemoryWith(int other) {
+        return hosts[other] == hosts[rank];
+    }
 
-    /** The planned route. With automatic routes, RDMA may yet give way to TCP when the link is tried. */
-    Route routeTo(int rank);
-
-    boolean isAutomatic();
-
-    /** Whether the rank runs under this kernel, and so draws on the same memory, whatever the route to it. */
-    boolean sharesMachineWith(int rank);
-
-    /** The ranks on this machine, divided by the CPUs that they may use and rounded up. */
-    int ranksPerCpu();
-
-    /** Whether the rank's memory can be mapped here. */
-    default boolean sharesMemoryWith(int rank) {
-        Route route = routeTo(rank);
-        return route == Route.SELF || route == Route.SHARED_MEMORY;
+    /** The route that is planned. A channel knows which one is in use. */
+    public Route routeTo(int other) {
+        if (sharesMemoryWith(other)) {
+            return other == rank ? Route.SELF : Route.SHARED_MEMORY;
+        }
+        return withNics.get(rank) && withNics.get(other) ? Route.RDMA : Route.TCP;
     }
 }

@@ -4,23 +4,24 @@ package dev.oriel.wire;
 public interface WindowRecords {
     /**
      * A put, a get, an atomic operation, or a chunk of one. If its bytes are strided, the data starts with the block
-     * size and the stride, so a target needs no datatype. A comparison's data is the expected value and the new one.
+     * size and the stride, so a target needs no datatype. For compare-and-exchange, it is the expected and the new
+     * value.
      */
     interface Operation {
         Codec CODEC = new Codec(RecordType.OPERATION);
         Codec.Field OPCODE = CODEC.addBits(3);
-        Codec.Field AS_PAYLOAD = CODEC.addFlag();
+        Codec.Field IS_ZERO_COPY = CODEC.addFlag();
         Codec.Field IS_STRIDED = CODEC.addFlag();
         Codec.Field OFFSET = CODEC.addLong();
         Codec.Field BYTES = CODEC.addInt();
         Codec.Field ELEMENT = CODEC.addInt();
         Codec.Field OPERATOR = CODEC.addInt();
         int STRIDE_PREFIX_BYTES = 2 * Long.BYTES;
-        /** The most that one record can move without a payload. */
+        /** The most that one record can move without zero-copy data. */
         int MAX_BYTES = RecordFormat.MAX_DATA_BYTES - STRIDE_PREFIX_BYTES;
     }
 
-    /** A run of like puts or accumulates of 8 bytes. Its data is pairs of an offset and a value, after this first. */
+    /** Consecutive 8-byte puts or accumulates. The fields hold the first offset and value, and the data the rest. */
     interface WordRun {
         Codec CODEC = new Codec(RecordType.WORD_RUN);
         Codec.Field IS_ATOMIC = CODEC.addFlag();
@@ -31,7 +32,7 @@ public interface WindowRecords {
         int PAIR_BYTES = 2 * Long.BYTES;
     }
 
-    /** All that the operation touches of which the next record is a chunk. */
+    /** The whole range of the operation of which the next record is a chunk. */
     interface Whole {
         Codec CODEC = new Codec(RecordType.WHOLE);
         Codec.Field OFFSET = CODEC.addLong();
@@ -42,9 +43,9 @@ public interface WindowRecords {
         Codec.Field NUMBER = new Codec(RecordType.SIGNAL).addBits(Byte.SIZE);
     }
 
-    /** Answers the oldest record that fetches, flushes or wants a key. */
+    /** Answers the oldest record that fetches, flushes or asks for an rkey. */
     interface Reply {
-        Codec.Field AS_PAYLOAD = new Codec(RecordType.REPLY).addFlag();
+        Codec.Field IS_ZERO_COPY = new Codec(RecordType.REPLY).addFlag();
     }
 
     /** An operation has failed. If it fetches, this takes the place of its reply. */
@@ -56,7 +57,7 @@ public interface WindowRecords {
         Codec.Field BYTES = CODEC.addLong();
         int OUT_OF_BOUNDS = 0;
         int WITHDRAWN = 1;
-        int CARD_BROKEN = 2;
+        int NIC_BROKEN = 2;
         int MEMORY_FAULTS = 3;
     }
 
@@ -70,7 +71,7 @@ public interface WindowRecords {
         Codec CODEC = new Codec(RecordType.LOCK_REQUEST);
         Codec.Field IS_EXCLUSIVE = CODEC.addFlag();
 
-        /** Requests nothing: a holder asks whether anyone waits for the exclusive lock. */
+        /** If set, this is no request: a holder asks whether anyone waits for the exclusive lock. */
         Codec.Field ASKS_FOR_DEMAND = CODEC.addFlag();
 
         Codec.Field NUMBER = CODEC.addLong();
@@ -81,29 +82,31 @@ public interface WindowRecords {
         Codec.Field TELLS_DEMAND = CODEC.addFlag();
         Codec.Field IS_WANTED = CODEC.addFlag();
         Codec.Field REQUEST = CODEC.addLong();
-        /** Negative if the lock is granted. */
+        Codec.Field IS_GRANTED = CODEC.addFlag();
+
+        /** The dead member that holds the lock, if it is not granted. */
         Codec.Field DEAD_HOLDER = CODEC.addInt();
     }
 
-    interface KeyWanted {
-        Codec CODEC = new Codec(RecordType.KEY_WANTED);
+    interface RkeyRequest {
+        Codec CODEC = new Codec(RecordType.RKEY_REQUEST);
         Codec.Field OFFSET = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();
     }
 
-    /** Its data is the address of the first byte, or 0 if the card cannot reach this memory. */
-    interface KeyLent {
-        Codec CODEC = new Codec(RecordType.KEY_LENT);
+    /** Its data is the address of the first byte, or 0 if the NIC cannot reach this memory. */
+    interface RkeyGrant {
+        Codec CODEC = new Codec(RecordType.RKEY_GRANT);
         Codec.Field START = CODEC.addLong();
         Codec.Field BYTES = CODEC.addLong();
-        Codec.Field KEY = CODEC.addInt();
+        Codec.Field RKEY = CODEC.addInt();
     }
 
-    interface KeyRecalled {
-        Codec.Field START = new Codec(RecordType.KEY_RECALLED).addLong();
+    interface RkeyRecall {
+        Codec.Field START = new Codec(RecordType.RKEY_RECALL).addLong();
     }
 
-    interface KeyReturned {
-        Codec.Field START = new Codec(RecordType.KEY_RETURNED).addLong();
+    interface RkeyRelease {
+        Codec.Field START = new Codec(RecordType.RKEY_RELEASE).addLong();
     }
 }

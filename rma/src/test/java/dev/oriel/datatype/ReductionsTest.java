@@ -15,7 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Op;
-import dev.oriel.memory.Buffers;
+import dev.oriel.ffm.jdk.Buffers;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -28,12 +28,14 @@ import java.util.stream.LongStream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 
 class ReductionsTest {
     private static final ValueLayout[] NUMBERS = {
         JAVA_BYTE, JAVA_SHORT, JAVA_CHAR, JAVA_INT, JAVA_LONG, JAVA_FLOAT, JAVA_DOUBLE
     };
 
+    @Tag("slow")
     @Property(tries = 300, seed = "1")
     void kernelsGiveWhatThePlainLoopGives(@ForAll long seed, @ForAll Op op, @ForAll boolean byVectors) {
         Random random = new Random(seed);
@@ -64,10 +66,8 @@ class ReductionsTest {
                 Arena arena = Arena.ofConfined()) {
             MemorySegment mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, bytes, arena);
             MemorySegment sound = arena.allocate(bytes);
-            // Until vectors would serve the sound memory.
-            for (int i = 0;
-                    i < 100_000 || (i < 2_000_000 && !VectorTrial.prefersVectors(Op.SUM, Primitive.LONG, bytes));
-                    i++) {
+            // Long enough for vectors to take over, were the memory not mapped.
+            for (int i = 0; i < 200_000; i++) {
                 Reductions.apply(Op.SUM, longs, mapped, 0, sound, 0, bytes);
                 Reductions.apply(Op.SUM, longs, sound, 0, mapped, 0, bytes);
             }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class EngineLockTest {
@@ -18,6 +19,7 @@ class EngineLockTest {
         assertSame(overflow, lock.inner.failure);
     }
 
+    @Tag("slow")
     @Test
     void aFailureElsewhereTakesTheLockFromNoOne() throws InterruptedException {
         Section outermost = lock.lock();

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A link that fails between two living ranks costs one of them, and that one knows it. */
 class BrokenLinkTest {
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"5, 4", "4, 2", "8, 4", "6, 2"})
     void anyLinkBrokenInAnyWayCostsOneEnd(int size, int ranksPerHost) {
@@ -93,7 +95,7 @@ class BrokenLinkTest {
             world.survive(BrokenLinkTest::useEveryLink);
         });
         assertEquals(Set.of(3), simulation.losses().keySet(), simulation.losses()::toString);
-        assertNotNull(simulation.engineOf(3).ownEnd());
+        assertNotNull(simulation.engineOf(3).causeOfStop());
     }
 
     /** The links that it had are gone, so it hears of its end from a rank that it calls afterwards. */
@@ -111,7 +113,7 @@ class BrokenLinkTest {
                 assertFalse(simulation.network.isOpen(8, 11));
                 var _ = world.sendAsync(8, 0, MemorySegment.ofArray(new long[1]));
                 simulation.threads.park(Simulation.TIMEOUT_NANOS / 10);
-                assertNotNull(simulation.engineOf(11).ownEnd());
+                assertNotNull(simulation.engineOf(11).causeOfStop());
             } else {
                 simulation.threads.park(Simulation.TIMEOUT_NANOS * 2);
             }

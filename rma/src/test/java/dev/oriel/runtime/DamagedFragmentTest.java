@@ -24,6 +24,7 @@ import java.util.logging.Logger;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Rank 1's real traffic is damaged on its way to rank 0, which must neither crash, hang nor write outside its window. */
@@ -34,6 +35,7 @@ class DamagedFragmentTest {
         0, -1, 1, 7, WINDOW_BYTES, WINDOW_BYTES - 1, -8, Long.MAX_VALUE, Long.MIN_VALUE, 1L << 32
     };
 
+    @Tag("slow")
     @Property(tries = 1000, seed = "1", shrinking = ShrinkingMode.OFF)
     void theReceiverEndsWithItsGuardsIntact(@ForAll long seed) {
         Logger log = Logger.getLogger("dev.oriel");

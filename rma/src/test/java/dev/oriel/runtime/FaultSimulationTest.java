@@ -30,6 +30,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,6 +39,7 @@ class FaultSimulationTest {
     private static final long FIRST_SEED = Long.getLong("simulation.first", 1);
     private static final long SEEDS = Long.getLong("simulation.seeds", 1000);
 
+    @Tag("slow")
     @Test
     void survivorsNeverHangDisagreeLoseAConfirmedOperationOrPayForAnothersFault() {
         Map<Faults.Kind, IntSummaryStatistics> losses = LongStream.range(FIRST_SEED, FIRST_SEED + SEEDS)
@@ -63,6 +65,7 @@ class FaultSimulationTest {
      * One rank lags inside {@code duplicate}, and has yet to open the new context when the others fail and give theirs
      * up. It then catches up without having heard of the death. If it succeeded, no one would answer its agreement.
      */
+    @Tag("slow")
     @Test
     void noSplitSucceedsBesideMembersThatHaveDroppedIt() {
         for (int laggard = 0; laggard < 7; laggard++) {
@@ -154,7 +157,7 @@ class FaultSimulationTest {
                 simulation
                         .engineOf(0)
                         .runLocked(() ->
-                                ((GroupCommunicator) world).context.membership().leave("its card has failed"));
+                                ((GroupCommunicator) world).context.membership().stopSelf("its NIC has failed"));
                 assertThrows(IllegalStateException.class, () -> other.fill((byte) 1));
                 assertTrue(own.scope().isAlive());
             }
@@ -181,7 +184,7 @@ class FaultSimulationTest {
                 simulation
                         .engineOf(0)
                         .runLocked(() ->
-                                ((GroupCommunicator) world).context.membership().leave("its card has failed"));
+                                ((GroupCommunicator) world).context.membership().stopSelf("its NIC has failed"));
             }
             while (world.failedRanks().length == 0) {
                 simulation.threads.park(10_000_000);
@@ -260,7 +263,8 @@ class FaultSimulationTest {
         });
         for (int rank = 0; rank < 64; rank++) {
             int links = simulation.engineOf(rank).channels().all().size();
-            assertTrue(links <= 4 * 6, "rank " + rank + " has " + links + " links");
+            // A few for each of the six doublings: both directions, a dead neighbour's too, and the tree of departures.
+            assertTrue(links <= 5 * 6, "rank " + rank + " has " + links + " links");
         }
     }
 

@@ -7,6 +7,7 @@ import dev.oriel.Communicator;
 import dev.oriel.Request;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What senders may leave unmatched at one receiver, in a job too large for each to have its full credit. */
@@ -25,6 +26,7 @@ class FloodTest {
         assertEquals(3L * MESSAGES * BYTES, eagerBytes.get());
     }
 
+    @Tag("slow")
     @Test
     void allSendersTogetherStayWithinTheTotal() {
         flood(RANKS - 1);

@@ -14,6 +14,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Counts the fragments of common calls in a simulated job with a host for each rank. */
@@ -39,6 +40,7 @@ class GrowthTest {
     private final long[] fragments = new long[RANKS];
     private final long[] bytes = new long[RANKS];
 
+    @Tag("slow")
     @Test
     void commonCallsTakeLogarithmicallyManyFragmentsAndSteps() {
         simulation.separateHosts();

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,13 +17,14 @@ class LockCostTest {
     private static final int RANKS = 32;
     private static final int POLLS = 100;
 
+    @Tag("slow")
     @Test
     void aPollCostsTheSameHoweverManyWait(@TempDir Path folder) throws IOException {
         Path file = folder.resolve("polls.jfr");
         Simulation simulation = new Simulation(1, RANKS);
         simulation.separateHosts();
         try (Recording recording = new Recording()) {
-            recording.enable("jdk.MethodTiming").with("filter", "dev.oriel.window.memory.LockQueue::requestOf");
+            recording.enable("jdk.MethodTiming").with("filter", "dev.oriel.window.lock.LockQueue::requestOf");
             recording.setDestination(file);
             simulation.run(world -> {
                 try (Window window = world.allocate(8)) {

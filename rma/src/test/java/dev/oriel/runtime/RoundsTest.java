@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.ffm.pmi.Bootstrap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -75,22 +75,23 @@ class RoundsTest {
         assertEquals(size - 1, early.size());
 
         Replayed launcher = new Replayed(published, 7);
-        Rounds.Offers offers = share(launcher);
+        Rounds.Contributions contributions = share(launcher);
         for (int rank = 0; rank < size; rank++) {
-            assertArrayEquals(offerOf(rank).news(), offers.news().get(rank));
+            assertArrayEquals(contributionOf(rank).news(), contributions.news().get(rank));
         }
-        assertArrayEquals(offerOf(size - 1).address(), offers.addresses().apply(size - 1));
+        assertArrayEquals(
+                contributionOf(size - 1).address(), contributions.addresses().apply(size - 1));
         assertTrue(launcher.requests <= 12, launcher.requests + " requests");
     }
 
-    private static Rounds.Offers share(Bootstrap launcher) {
-        return new Rounds(launcher).share(() -> offerOf(launcher.rank()));
+    private static Rounds.Contributions share(Bootstrap launcher) {
+        return new Rounds(launcher).share(() -> contributionOf(launcher.rank()));
     }
 
-    private static Rounds.Offer offerOf(int rank) {
+    private static Rounds.Contribution contributionOf(int rank) {
         String host = "node" + rank / RANKS_PER_HOST;
         byte[] address = new byte[40];
         new Random(rank).nextBytes(address);
-        return new Rounds.Offer((host + UUID.nameUUIDFromBytes(host.getBytes(UTF_8))).getBytes(UTF_8), address);
+        return new Rounds.Contribution((host + UUID.nameUUIDFromBytes(host.getBytes(UTF_8))).getBytes(UTF_8), address);
     }
 }

@@ -8,7 +8,7 @@ import dev.oriel.Op;
 import dev.oriel.OrielException;
 import dev.oriel.Window;
 import dev.oriel.window.Internals;
-import dev.oriel.window.path.mapped.MappedPath;
+import dev.oriel.window.path.MappedPath;
 import java.util.BitSet;
 
 /**

@@ -9,6 +9,7 @@ import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
 /** Threads and a clock that are a function of one seed. One thread runs at a time, until it yields or parks. */
@@ -89,7 +90,7 @@ final class SimulatedThreads {
     /** Returns once every thread has ended. */
     void runAll() {
         passTurn();
-        outcome.join();
+        outcome.orTimeout(5, TimeUnit.MINUTES).join();
     }
 
     void fail(AssertionError failure) {

@@ -3,15 +3,16 @@ package dev.oriel.runtime;
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
-import dev.oriel.Settings;
-import dev.oriel.bootstrap.Bootstrap;
+import dev.oriel.failure.LossListener;
+import dev.oriel.failure.Timeouts;
+import dev.oriel.failure.Vitals;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.pmi.Bootstrap;
 import dev.oriel.group.Contexts;
-import dev.oriel.group.LossListener;
-import dev.oriel.group.Timeouts;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Scheduler;
-import dev.oriel.shm.SharedMemory;
 import dev.oriel.transport.Transport;
+import dev.oriel.wire.Topology;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +20,6 @@ import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
@@ -27,6 +27,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.agrona.concurrent.IdleStrategy;
 
 /**
  * A job of real engines, with their agents and heartbeats, whose threads, clock and network are a function of one seed.
@@ -142,11 +143,11 @@ final class Simulation {
     }
 
     Engine engineOf(int rank) {
-        return ranks[rank].engine();
+        return ranks[rank].contexts.engine();
     }
 
     int contextsOf(int rank) {
-        return engineOf(rank).locked(() -> ranks[rank].contexts().all().size());
+        return engineOf(rank).locked(() -> ranks[rank].contexts.all().size());
     }
 
     /** Replaces failure as the answer to the next hang. */
@@ -182,10 +183,10 @@ final class Simulation {
 
     private void runRank(int self, Consumer<Communicator> program) {
         Rank rank = ranks[self];
-        rank.engine().runLocked(rank.contexts()::start);
+        rank.contexts.engine().runLocked(rank.contexts::start);
         boolean failing = false;
         try {
-            program.accept(rank.world(Settings.defaults()));
+            program.accept(rank.world());
         } catch (InjectedError | OrielException e) {
             if (e instanceof OrielException && !isLost(self)) {
                 throw e;
@@ -194,7 +195,7 @@ final class Simulation {
             failing = true;
         }
         try {
-            rank.leaveJob(failing);
+            rank.finish(failing);
         } catch (InjectedError | OrielException e) {
             if (e instanceof OrielException && !isLost(self)) {
                 throw e;
@@ -239,7 +240,7 @@ final class Simulation {
     }
 
     private Rank newRank(int rank) {
-        JobTopology topology = new JobTopology(rank, hosts, hosts, new BitSet(), new BitSet(), Optional.empty(), 2);
+        Topology topology = new Topology(rank, hosts, hosts, new BitSet(), new BitSet(), true, 2);
         Map<Route, Transport> transports = new EnumMap<>(Route.class);
         IntStream.range(0, size)
                 .filter(other -> other != rank)
@@ -248,8 +249,9 @@ final class Simulation {
         Contexts contexts = new Contexts(
                 new Engine(topology, transports, new Turns(rank)),
                 new Timeouts(TIMEOUT_NANOS, 2 * TIMEOUT_NANOS),
-                new Processes(rank));
-        SharedMemory status = SharedMemory.create("simulation", StatusPage.BYTES);
+                new Processes(rank),
+                _ -> Vitals.State.UNKNOWN);
+        SharedMemory status = SharedMemory.create("simulation", Tools.STATUS_PAGE_BYTES);
         return new Rank(contexts, new NoLauncher(rank, size), status, SharedMemory.Handle.NONE, eagerBytes, false);
     }
 
@@ -299,6 +301,11 @@ final class Simulation {
         public void park(long nanos) {
             step(rank);
             threads.park(nanos);
+        }
+
+        @Override
+        public void idle(IdleStrategy backoff) {
+            park(200_000);
         }
 
         @Override

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Calls one rank at its addresses in turn, without waiting long for one before it tries the next as well. */
+/** Connects to one rank at its addresses in turn. If one is slow to answer, it tries the next as well. */
 final class Dialer implements Handshake.Outcome {
     private static final long STAGGER_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
@@ -129,7 +129,7 @@ final class Dialer implements Handshake.Outcome {
         if (verdict == Handshake.Verdict.REFUSED) {
             link.breakWith(LinkLoss.UNREACHABLE, "it has cut rank " + context.rank() + " off");
         } else {
-            // Its own call is on its way. Calling again later finds out if it dies first.
+            // The other rank is connecting to this one. Trying again later finds out if it dies first.
             crossed = true;
             untried.add(requireNonNull(handshake.called));
         }

@@ -3,11 +3,11 @@ package dev.oriel.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import dev.oriel.ffm.libc.Segments;
-import dev.oriel.memory.Buffers;
-import dev.oriel.transport.Landing;
+import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.transport.Link;
 import dev.oriel.transport.Receiver;
+import dev.oriel.transport.ZeroCopyDestination;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -15,13 +15,13 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 
-/** Cuts one link's stream into fragments and payloads. */
+/** Cuts one link's stream into fragments and zero-copy data. */
 final class Inbound {
     private static final int CAPACITY = 3 * Frames.MAX_BYTES;
 
     private enum Part {
         FRAME,
-        PAYLOAD,
+        ZERO_COPY,
         TRAILER
     }
 
@@ -29,13 +29,13 @@ final class Inbound {
     private final MemorySegment memory;
     private final ByteBuffer buffer;
     private final Views views;
-    private final Landing landing = new Landing();
+    private final ZeroCopyDestination destination = new ZeroCopyDestination();
     private Part part = Part.FRAME;
     private int start;
     private int end;
     private int consumedBytes;
-    private long payloadBytes;
-    private long landedBytes;
+    private long zeroCopyBytes;
+    private long receivedBytes;
     private boolean intact;
     private boolean stalled;
     private boolean closed;
@@ -47,7 +47,7 @@ final class Inbound {
         buffer = memory.asByteBuffer();
     }
 
-    /** Whether the receiver has put off a fragment, which must be offered again though nothing new arrives. */
+    /** Whether the receiver has put off a fragment, which must be delivered again even if nothing new arrives. */
     boolean isStalled() {
         return stalled;
     }
@@ -55,26 +55,26 @@ final class Inbound {
     void close() {
         closed = true;
         stalled = false;
-        landing.clear();
+        destination.clear();
     }
 
     /**
-     * Reads once, and offers all that is whole. Returns whether anything moved.
+     * Reads once, and delivers all that is whole. Returns whether anything moved.
      *
-     * @throws IOException if the stream has ended or is damaged, after all before that has been offered
+     * @throws IOException if the stream has ended or is damaged, after all before that has been delivered
      */
     boolean readFrom(ReadableByteChannel socket, Receiver receiver) throws IOException {
         if (stalled) {
             int before = consumedBytes;
-            offer(receiver);
+            deliver(receiver);
             return !stalled || consumedBytes != before;
         }
-        int count = part == Part.PAYLOAD ? readPayload(socket) : readFrames(socket);
+        int count = part == Part.ZERO_COPY ? readZeroCopy(socket) : readFrames(socket);
         if (count < 0) {
             throw new EOFException("its connection has closed");
         }
         if (count > 0) {
-            offer(receiver);
+            deliver(receiver);
         }
         return count > 0;
     }
@@ -90,43 +90,44 @@ final class Inbound {
         return count;
     }
 
-    private int readPayload(ReadableByteChannel socket) throws IOException {
-        MemorySegment destination = landing.segment();
-        if (destination == null) {
+    private int readZeroCopy(ReadableByteChannel socket) throws IOException {
+        MemorySegment target = destination.segment();
+        if (target == null) {
             return readFrames(socket);
         }
         try {
-            int count = socket.read(views.of(destination, landing.offset() + landedBytes, payloadBytes - landedBytes));
-            landedBytes += Math.max(count, 0);
+            int count =
+                    socket.read(views.of(target, destination.offset() + receivedBytes, zeroCopyBytes - receivedBytes));
+            receivedBytes += Math.max(count, 0);
             return count;
         } catch (IllegalStateException | IOException memoryGone) {
             // The arena is closed, or the memory faults. If it was the socket that failed, it does so again.
-            loseLanding();
+            dropRestOfData();
             return readFrames(socket);
         }
     }
 
-    private void offer(Receiver receiver) throws IOException {
+    private void deliver(Receiver receiver) throws IOException {
         stalled = false;
         for (boolean whole = true; whole && !closed; ) {
             whole = switch (part) {
-                case FRAME -> offerFrame(receiver);
-                case PAYLOAD -> landBuffered();
-                case TRAILER -> endPayload(receiver);
+                case FRAME -> deliverFrame(receiver);
+                case ZERO_COPY -> copyBufferedData();
+                case TRAILER -> endZeroCopy(receiver);
             };
         }
     }
 
-    private boolean offerFrame(Receiver receiver) throws IOException {
+    private boolean deliverFrame(Receiver receiver) throws IOException {
         if (end - start < Frames.HEADER_BYTES) {
             return false;
         }
         int fragmentBytes = memory.get(JAVA_INT_UNALIGNED, start + Frames.FRAGMENT_SIZE);
-        payloadBytes = memory.get(JAVA_INT_UNALIGNED, start + Frames.PAYLOAD_SIZE);
+        zeroCopyBytes = memory.get(JAVA_INT_UNALIGNED, start + Frames.ZERO_COPY_SIZE);
         if (fragmentBytes <= 0
                 || fragmentBytes > Link.FRAGMENT_BYTES
                 || fragmentBytes % Long.BYTES != 0
-                || payloadBytes < 0) {
+                || zeroCopyBytes < 0) {
             throw new IOException("it sent a damaged frame");
         }
         if (end - start < Frames.HEADER_BYTES + fragmentBytes) {
@@ -140,49 +141,49 @@ final class Inbound {
         }
         consumedBytes = 0;
         start += Frames.HEADER_BYTES + fragmentBytes;
-        if (payloadBytes > 0 && !closed) {
-            part = Part.PAYLOAD;
-            landedBytes = 0;
+        if (zeroCopyBytes > 0 && !closed) {
+            part = Part.ZERO_COPY;
+            receivedBytes = 0;
             intact = true;
-            landing.clear();
-            receiver.onPayloadStart(rank, payloadBytes, landing);
+            destination.clear();
+            receiver.onZeroCopyStart(rank, zeroCopyBytes, destination);
         }
         return true;
     }
 
-    /** Lands what came in with the frame before it. The rest is read straight to its place. */
-    private boolean landBuffered() {
-        int count = (int) Math.min(end - start, payloadBytes - landedBytes);
-        MemorySegment destination = landing.segment();
+    /** Copies the zero-copy data that was read along with its frame. The rest is read straight to its destination. */
+    private boolean copyBufferedData() {
+        int count = (int) Math.min(end - start, zeroCopyBytes - receivedBytes);
+        MemorySegment target = destination.segment();
         try {
-            if (destination != null) {
-                MemorySegment.copy(memory, start, destination, landing.offset() + landedBytes, count);
-                Buffers.throwIfFaulted(destination);
+            if (target != null) {
+                MemorySegment.copy(memory, start, target, destination.offset() + receivedBytes, count);
+                Buffers.throwIfFaulted(target);
             }
         } catch (IllegalStateException | InternalError memoryGone) {
-            loseLanding();
+            dropRestOfData();
         }
         start += count;
-        landedBytes += count;
-        if (landedBytes == payloadBytes) {
+        receivedBytes += count;
+        if (receivedBytes == zeroCopyBytes) {
             part = Part.TRAILER;
         }
         return part == Part.TRAILER;
     }
 
-    private boolean endPayload(Receiver receiver) {
+    private boolean endZeroCopy(Receiver receiver) {
         if (end - start < Frames.TRAILER_BYTES) {
             return false;
         }
         intact &= memory.get(JAVA_LONG_UNALIGNED, start) == Frames.INTACT;
         start += Frames.TRAILER_BYTES;
         part = Part.FRAME;
-        receiver.onPayloadEnd(rank, intact);
+        receiver.onZeroCopyEnd(rank, intact);
         return true;
     }
 
-    private void loseLanding() {
+    private void dropRestOfData() {
         intact = false;
-        landing.clear();
+        destination.clear();
     }
 }

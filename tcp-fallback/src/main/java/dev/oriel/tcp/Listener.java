@@ -10,7 +10,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Takes calls. It keeps only so many unproven ones, so that strangers cannot use up the rank's descriptors. */
+/** Accepts connections. It limits the unproven ones, so that strangers cannot use up the rank's descriptors. */
 final class Listener implements Sockets.Owner, Handshake.Outcome {
     private static final int SPARE_CALLS = 64;
     private static final int CALLS_PER_POLL = 16;
@@ -79,7 +79,7 @@ final class Listener implements Sockets.Owner, Handshake.Outcome {
         unproven.remove(handshake);
     }
 
-    /** The oldest that is silent, or else the oldest. A real rank that loses its call tries again. */
+    /** Drops the oldest connection that is silent, or else the oldest. A real rank that is dropped tries again. */
     private void dropOne() {
         unproven.stream().min(Comparator.comparing(Handshake::hasSaidHello)).ifPresent(handshake -> {
             handshake.abandon();

@@ -3,7 +3,7 @@ package dev.oriel.tcp;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.transport.Link;
 import java.io.IOException;
@@ -14,13 +14,13 @@ import java.nio.channels.WritableByteChannel;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** What one link has yet to write: frames in a buffer, and the payloads that belong between them. */
+/** What one link has yet to write: frames in a buffer, and the zero-copy data that belongs between them. */
 final class Outbound {
     private static final int CAPACITY = 3 * Frames.MAX_BYTES;
-    private static final int MAX_PAYLOADS = 16;
+    private static final int MAX_SENDS = 16;
     private static final MemorySegment PADDING = Arena.global().allocate(4096);
 
-    private static final class Payload {
+    private static final class ZeroCopySend {
         MemorySegment source = MemorySegment.NULL;
         long offset;
         long bytes;
@@ -35,9 +35,9 @@ final class Outbound {
     final MemorySegment memory;
     private final ByteBuffer buffer;
     private final Views views;
-    private final Payload[] payloads = new Payload[MAX_PAYLOADS];
-    private long payloadsGiven;
-    private long payloadsSent;
+    private final ZeroCopySend[] sends = new ZeroCopySend[MAX_SENDS];
+    private long sendsStarted;
+    private long sendsCompleted;
     private int written;
     private int end;
 
@@ -45,7 +45,7 @@ final class Outbound {
         this.views = views;
         memory = Segments.unscoped(arena.allocate(CAPACITY, Long.BYTES));
         buffer = memory.asByteBuffer();
-        Arrays.setAll(payloads, _ -> new Payload());
+        Arrays.setAll(sends, _ -> new ZeroCopySend());
     }
 
     long tryClaim() {
@@ -57,30 +57,30 @@ final class Outbound {
     }
 
     boolean hasRoom() {
-        return end + Frames.MAX_BYTES <= CAPACITY && payloadsGiven - payloadsSent < MAX_PAYLOADS;
+        return end + Frames.MAX_BYTES <= CAPACITY && sendsStarted - sendsCompleted < MAX_SENDS;
     }
 
-    void add(int fragmentBytes, int payloadBytes) {
+    void add(int fragmentBytes, int zeroCopyBytes) {
         memory.set(JAVA_INT_UNALIGNED, end + Frames.FRAGMENT_SIZE, fragmentBytes);
-        memory.set(JAVA_INT_UNALIGNED, end + Frames.PAYLOAD_SIZE, payloadBytes);
+        memory.set(JAVA_INT_UNALIGNED, end + Frames.ZERO_COPY_SIZE, zeroCopyBytes);
         end += Frames.HEADER_BYTES + fragmentBytes;
     }
 
     long add(int fragmentBytes, MemorySegment source, long offset, long bytes, BufferOwner owner) {
         add(fragmentBytes, Math.toIntExact(bytes));
-        Payload payload = payloads[(int) (payloadsGiven % MAX_PAYLOADS)];
-        payload.source = source;
-        payload.offset = offset;
-        payload.bytes = bytes;
-        payload.owner = owner;
-        payload.trailer = end;
+        ZeroCopySend send = sends[(int) (sendsStarted % MAX_SENDS)];
+        send.source = source;
+        send.offset = offset;
+        send.bytes = bytes;
+        send.owner = owner;
+        send.trailer = end;
         memory.set(JAVA_LONG_UNALIGNED, end, Frames.INTACT);
         end += Frames.TRAILER_BYTES;
-        return ++payloadsGiven;
+        return ++sendsStarted;
     }
 
-    long payloadsSent() {
-        return payloadsSent;
+    long zeroCopySendsCompleted() {
+        return sendsCompleted;
     }
 
     boolean isEmpty() {
@@ -91,16 +91,16 @@ final class Outbound {
     boolean writeTo(WritableByteChannel socket) throws IOException {
         boolean progress = false;
         while (!isEmpty()) {
-            Payload payload = payloadsSent < payloadsGiven ? payloads[(int) (payloadsSent % MAX_PAYLOADS)] : null;
-            int limit = payload == null ? end : payload.trailer;
+            ZeroCopySend send = sendsCompleted < sendsStarted ? sends[(int) (sendsCompleted % MAX_SENDS)] : null;
+            int limit = send == null ? end : send.trailer;
             int taken;
             boolean full;
-            if (payload == null || written < limit) {
+            if (send == null || written < limit) {
                 taken = socket.write(buffer.limit(limit).position(written));
                 written += taken;
                 full = written < limit;
             } else {
-                taken = write(payload, socket);
+                taken = write(send, socket);
                 full = taken == 0;
             }
             progress |= taken > 0;
@@ -113,57 +113,57 @@ final class Outbound {
 
     /** Drops everything, for a socket that can take no more. A claim stays where it is. */
     void discard() {
-        while (payloadsSent < payloadsGiven) {
-            finish(payloads[(int) (payloadsSent % MAX_PAYLOADS)]);
+        while (sendsCompleted < sendsStarted) {
+            finish(sends[(int) (sendsCompleted % MAX_SENDS)]);
         }
         written = end;
     }
 
-    /** Nothing may follow a payload that is cut, since a later record could say that it has arrived. */
-    void dropPayloads() {
-        if (payloadsSent < payloadsGiven) {
-            Payload first = payloads[(int) (payloadsSent % MAX_PAYLOADS)];
-            Arrays.stream(payloads).forEach(Outbound::release);
+    /** Nothing may follow zero-copy data that is cut, since a later record could say that it has arrived. */
+    void cancelZeroCopySends() {
+        if (sendsCompleted < sendsStarted) {
+            ZeroCopySend first = sends[(int) (sendsCompleted % MAX_SENDS)];
+            Arrays.stream(sends).forEach(Outbound::release);
             memory.set(JAVA_LONG_UNALIGNED, first.trailer, Frames.DAMAGED);
-            payloadsGiven = payloadsSent + 1;
+            sendsStarted = sendsCompleted + 1;
             end = first.trailer + Frames.TRAILER_BYTES;
         }
     }
 
-    private int write(Payload payload, WritableByteChannel socket) throws IOException {
+    private int write(ZeroCopySend send, WritableByteChannel socket) throws IOException {
         int taken;
         try {
             taken = socket.write(
-                    payload.owner == null
-                            ? views.of(PADDING, 0, payload.bytes)
-                            : views.of(payload.source, payload.offset, payload.bytes));
+                    send.owner == null
+                            ? views.of(PADDING, 0, send.bytes)
+                            : views.of(send.source, send.offset, send.bytes));
         } catch (IllegalStateException | IOException memoryGone) {
-            BufferOwner owner = payload.owner;
+            BufferOwner owner = send.owner;
             if (owner == null) {
                 throw memoryGone;
             }
-            memory.set(JAVA_LONG_UNALIGNED, payload.trailer, Frames.DAMAGED);
-            payload.owner = null;
+            memory.set(JAVA_LONG_UNALIGNED, send.trailer, Frames.DAMAGED);
+            send.owner = null;
             // If it was the socket that failed, and not the arena or its memory, it fails for the padding too.
-            taken = write(payload, socket);
+            taken = write(send, socket);
             owner.onBufferLost();
             return taken;
         }
-        payload.offset += taken;
-        payload.bytes -= taken;
-        if (payload.bytes == 0) {
-            finish(payload);
+        send.offset += taken;
+        send.bytes -= taken;
+        if (send.bytes == 0) {
+            finish(send);
         }
         return taken;
     }
 
-    private void finish(Payload payload) {
-        release(payload);
-        payloadsSent++;
+    private void finish(ZeroCopySend send) {
+        release(send);
+        sendsCompleted++;
     }
 
-    private static void release(Payload payload) {
-        payload.source = MemorySegment.NULL;
-        payload.owner = null;
+    private static void release(ZeroCopySend send) {
+        send.source = MemorySegment.NULL;
+        send.owner = null;
     }
 }

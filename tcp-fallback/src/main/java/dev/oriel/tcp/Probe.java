@@ -13,9 +13,9 @@ import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a silent rank's JVM has paused, by a call that is no rank's. The kernel takes a call without the
- * process, and a rank that is awake hangs up on this one at once. TCP's keep-alive ends it if the host falls silent. So
- * it stays open only while the host is up and the rank is paused.
+ * Finds out whether a silent rank's JVM has paused, by a connection with an invalid hello. The kernel accepts it
+ * without the process, and a rank that is running closes it at once. TCP's keep-alive ends it if the host falls silent.
+ * So it stays open only while the host is up and the rank is paused.
  */
 final class Probe implements Sockets.Owner {
     /** The kernel's tries are a second apart. */
@@ -36,7 +36,7 @@ final class Probe implements Sockets.Owner {
         this.addresses = addresses;
     }
 
-    /** Whether the last call is still open. If not, this makes another, to the next address unless that one connected. */
+    /** Whether the last connection is open. If not, this tries again: at the next address, unless this one worked. */
     boolean isHeld() {
         if (call != null && isConnected) {
             return true;
@@ -68,7 +68,7 @@ final class Probe implements Sockets.Owner {
         try {
             return SocketChannel.open();
         } catch (IOException outOfDescriptors) {
-            // This rank's shortage must not cost the other its life.
+            // This rank's shortage must not get the other declared dead.
             var _ = context.spendReserve();
             return SocketChannel.open();
         }

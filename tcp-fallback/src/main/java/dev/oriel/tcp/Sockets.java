@@ -87,7 +87,7 @@ final class Sockets implements Closeable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         } catch (OutOfMemoryError nothingIsLost) {
-            // What was ready stays so.
+            // A socket that was ready is still ready at the next poll.
         }
         for (int i = 0; i < ready.size(); i++) {
             ready.get(i).onReady();
@@ -130,9 +130,9 @@ final class Sockets implements Closeable {
     }
 
     /**
-     * A stack that overflows inside a call on a socket leaves its lock taken, and closing it then waits for good. So
-     * does closing a selector that has such a socket, once that is closing. Other threads take that risk, and each peer
-     * sees its stream end in any case.
+     * Closes everything without waiting. A stack overflow inside a call on a socket may have left its lock taken, and
+     * closing that socket or its selector would then block for ever. So other threads close them. The output is shut
+     * down first, so that each peer sees its stream end in any case.
      */
     void abandon() {
         List<SelectableChannel> channels =

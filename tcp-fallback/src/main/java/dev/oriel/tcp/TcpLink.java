@@ -14,7 +14,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
-/** The one socket to a rank, whichever of the two called. */
+/** The one socket to a rank, whichever of the two ranks connected. */
 final class TcpLink implements StreamLink, Sockets.Owner {
     /** A fragment this full is most likely followed by another, with which it can share a system call. */
     private static final int FULL_FRAGMENT_BYTES = FRAGMENT_BYTES - 64;
@@ -130,28 +130,28 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         }
     }
 
-    /** It leaves with the next poll, so that a flush can ride behind it. */
+    /** The data is sent by the next poll, so that a flush behind it can share a system call. */
     @Override
-    public long sendWithPayload(int fragmentBytes, MemorySegment source, long offset, long bytes, BufferOwner owner) {
+    public long sendWithZeroCopy(int fragmentBytes, MemorySegment source, long offset, long bytes, BufferOwner owner) {
         transport.markBusy(this);
         return requireNonNull(connection).out.add(fragmentBytes, source, offset, bytes, owner);
     }
 
-    /** A payload takes two more system calls, since the JDK's gathering write allocates. */
+    /** Zero-copy data takes two more system calls, since the JDK's gathering write allocates. */
     @Override
-    public long minPayloadBytes() {
-        return transport.minPayloadBytes;
+    public long minZeroCopyBytes() {
+        return transport.minZeroCopyBytes;
     }
 
     @Override
-    public long payloadsSent() {
-        return connection == null ? 0 : connection.out.payloadsSent();
+    public long zeroCopySendsCompleted() {
+        return connection == null ? 0 : connection.out.zeroCopySendsCompleted();
     }
 
     @Override
-    public void dropPayloads() {
+    public void cancelZeroCopySends() {
         if (connection != null) {
-            connection.out.dropPayloads();
+            connection.out.cancelZeroCopySends();
         }
     }
 
@@ -200,7 +200,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
         }
     }
 
-    /** Goes on with what needs no readiness, and returns false when nothing of that kind is left. */
+    /** Does the work that the selector will not announce, and returns false when none remains. */
     boolean advance() {
         if (breakage != null && !closed) {
             close();
@@ -238,7 +238,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
                 return open.out.writeTo(open.socket);
             }
         } catch (IOException peerIsGone) {
-            // What it sent before it went is still to be read, and the end of that breaks the link.
+            // What the peer sent earlier must still be read. The link breaks at the end of that stream.
             unwritable = true;
         }
         open.out.discard();

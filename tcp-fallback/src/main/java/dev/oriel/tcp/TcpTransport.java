@@ -20,13 +20,13 @@ final class TcpTransport implements Transport {
 
     private static final int POLLS_PER_SELECT = 64;
 
-    final long minPayloadBytes;
+    final long minZeroCopyBytes;
     private final TransportContext context;
     private final Addresses addresses;
     private final Sockets sockets;
     private final Listener listener;
 
-    /** Links' buffers. They are seen without lifetime checks, and freed when nothing can poll any more. */
+    /** Holds the links' buffers, which are used without lifetime checks, and freed when nothing can poll any more. */
     private final Arena arena = Arena.ofShared();
 
     private final Views views = new Views();
@@ -42,7 +42,7 @@ final class TcpTransport implements Transport {
 
     TcpTransport(TransportContext context) throws IOException {
         this.context = context;
-        minPayloadBytes = Setting.TCP_ZERO_COPY.in(context.settings());
+        minZeroCopyBytes = Setting.TCP_ZERO_COPY.in(context.settings());
         addresses = Addresses.of(context);
         sockets = new Sockets();
         try {
@@ -189,7 +189,7 @@ final class TcpTransport implements Transport {
         connected.remove(link);
     }
 
-    /** The link has something to do that no readiness will announce. */
+    /** Notes that the link has work which the selector will not announce. */
     void markBusy(TcpLink link) {
         if (!link.listedAsBusy) {
             link.listedAsBusy = true;

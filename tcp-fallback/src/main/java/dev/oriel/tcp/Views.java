@@ -38,7 +38,7 @@ final class Views {
                 .position((int) (offset - start));
     }
 
-    /** Lets go after a quiet spell, since a view keeps an automatic arena's memory alive. */
+    /** Forgets the views after a tick without use, since a view keeps an automatic arena's memory alive. */
     void tick() {
         if (!used) {
             Arrays.fill(views, null);

@@ -6,9 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
 
-import dev.oriel.transport.Landing;
 import dev.oriel.transport.Link;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
+import dev.oriel.transport.ZeroCopyDestination;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -21,25 +22,26 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.Tag;
 
 /** The framing, over a socket that takes and gives arbitrary amounts. */
 class StreamTest {
     private static final int GUARD_BYTES = 64;
-    private static final int PAYLOAD_BYTES = 100_003;
+    private static final int ZERO_COPY_BYTES = 100_003;
 
     @Property(tries = 100, seed = "1")
     @SuppressWarnings("MustBeClosedChecker") // Closed midway, which is the test.
-    void aPayloadWhoseArenaClosesIsMarkedAndTheStreamGoesOn(@ForAll long seed) throws IOException {
+    void zeroCopyDataWhoseArenaClosesIsMarkedAndTheStreamGoesOn(@ForAll long seed) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             Trickle socket = new Trickle(new Random(seed));
             Outbound out = new Outbound(arena, new Views());
             Arena doomed = Arena.ofShared();
             AtomicInteger losses = new AtomicInteger();
             out.tryClaim();
-            out.add(8, doomed.allocate(PAYLOAD_BYTES), 0, PAYLOAD_BYTES, losses::incrementAndGet);
+            out.add(8, doomed.allocate(ZERO_COPY_BYTES), 0, ZERO_COPY_BYTES, losses::incrementAndGet);
             out.tryClaim();
-            out.add(16, arena.allocate(PAYLOAD_BYTES).fill((byte) 7), 0, PAYLOAD_BYTES, losses::incrementAndGet);
-            socket.room = socket.random.nextInt(PAYLOAD_BYTES);
+            out.add(16, arena.allocate(ZERO_COPY_BYTES).fill((byte) 7), 0, ZERO_COPY_BYTES, losses::incrementAndGet);
+            socket.room = socket.random.nextInt(ZERO_COPY_BYTES);
             out.writeTo(socket);
             doomed.close();
             socket.room = Integer.MAX_VALUE;
@@ -51,25 +53,25 @@ class StreamTest {
             assertEquals(List.of("fragment 8", "damaged", "fragment 16", "intact"), sink.events);
             assertEquals(1, losses.get());
             assertEquals(
-                    -1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES).fill((byte) 7)));
+                    -1, sink.landed().mismatch(arena.allocate(ZERO_COPY_BYTES).fill((byte) 7)));
         }
     }
 
     @Property(tries = 100, seed = "1")
-    void droppedPayloadsAreNotReadAgainAndOnlyNewFramesFollow(@ForAll long seed) throws IOException {
+    void cancelledSendsAreNotReadAgainAndOnlyNewFramesFollow(@ForAll long seed) throws IOException {
         try (Arena arena = Arena.ofConfined()) {
             Trickle socket = new Trickle(new Random(seed));
             Outbound out = new Outbound(arena, new Views());
-            MemorySegment source = arena.allocate(PAYLOAD_BYTES);
+            MemorySegment source = arena.allocate(ZERO_COPY_BYTES);
             for (int fragmentBytes : new int[] {8, 16}) {
                 out.tryClaim();
-                out.add(fragmentBytes, source, 0, PAYLOAD_BYTES, () -> fail("an owner was told"));
+                out.add(fragmentBytes, source, 0, ZERO_COPY_BYTES, () -> fail("an owner was told"));
             }
             out.tryClaim();
             out.add(24, 0);
-            socket.room = socket.random.nextInt(PAYLOAD_BYTES);
+            socket.room = socket.random.nextInt(ZERO_COPY_BYTES);
             out.writeTo(socket);
-            out.dropPayloads();
+            out.cancelZeroCopySends();
             source.fill((byte) 7);
             out.tryClaim();
             out.add(32, 0);
@@ -80,17 +82,28 @@ class StreamTest {
 
             Sink sink = read(arena, socket);
             assertEquals(List.of("fragment 8", "damaged", "fragment 32"), sink.events);
-            assertEquals(-1, sink.landed().mismatch(arena.allocate(PAYLOAD_BYTES)));
+            assertEquals(-1, sink.landed().mismatch(arena.allocate(ZERO_COPY_BYTES)));
         }
     }
 
+    @Tag("slow")
     @Property(tries = 500, seed = "1")
     void damagedFramesEndTheStreamOrStayInBounds(@ForAll long seed) {
         try (Arena arena = Arena.ofConfined()) {
             Random random = new Random(seed);
             Trickle socket = new Trickle(random);
             int[] sizes = {
-                8, 16, 64, 64, 0, -8, 7, Link.FRAGMENT_BYTES, Link.FRAGMENT_BYTES + 8, PAYLOAD_BYTES, Integer.MAX_VALUE
+                8,
+                16,
+                64,
+                64,
+                0,
+                -8,
+                7,
+                Link.FRAGMENT_BYTES,
+                Link.FRAGMENT_BYTES + 8,
+                ZERO_COPY_BYTES,
+                Integer.MAX_VALUE
             };
             while (socket.bytes.remaining() >= 8) {
                 socket.bytes
@@ -99,14 +112,14 @@ class StreamTest {
             }
             Sink sink = read(arena, socket);
             assertEquals(0, sink.guarded.get(JAVA_LONG_UNALIGNED, GUARD_BYTES - 8));
-            assertEquals(0, sink.guarded.get(JAVA_LONG_UNALIGNED, GUARD_BYTES + PAYLOAD_BYTES));
+            assertEquals(0, sink.guarded.get(JAVA_LONG_UNALIGNED, GUARD_BYTES + ZERO_COPY_BYTES));
         }
     }
 
     private static Sink read(Arena arena, Trickle socket) {
         socket.bytes.flip();
         Inbound in = new Inbound(1, arena, new Views());
-        Sink sink = new Sink(arena.allocate(2 * GUARD_BYTES + PAYLOAD_BYTES), new ArrayList<>(), socket.random);
+        Sink sink = new Sink(arena.allocate(2 * GUARD_BYTES + ZERO_COPY_BYTES), new ArrayList<>(), socket.random);
         assertThrows(IOException.class, () -> {
             for (int i = 0; i < 1_000_000; i++) {
                 in.readFrom(socket, sink);
@@ -117,7 +130,7 @@ class StreamTest {
 
     private record Sink(MemorySegment guarded, List<String> events, Random random) implements Receiver {
         MemorySegment landed() {
-            return guarded.asSlice(GUARD_BYTES, PAYLOAD_BYTES);
+            return guarded.asSlice(GUARD_BYTES, ZERO_COPY_BYTES);
         }
 
         @Override
@@ -131,14 +144,14 @@ class StreamTest {
         }
 
         @Override
-        public void onPayloadStart(int rank, long bytes, Landing landing) {
-            if (bytes <= PAYLOAD_BYTES) {
-                landing.set(guarded, GUARD_BYTES);
+        public void onZeroCopyStart(int rank, long bytes, ZeroCopyDestination destination) {
+            if (bytes <= ZERO_COPY_BYTES) {
+                destination.set(guarded, GUARD_BYTES);
             }
         }
 
         @Override
-        public void onPayloadEnd(int rank, boolean intact) {
+        public void onZeroCopyEnd(int rank, boolean intact) {
             events.add(intact ? "intact" : "damaged");
         }
 
@@ -146,11 +159,11 @@ class StreamTest {
         public void onUnusable(int rank, String cause) {}
 
         @Override
-        public void onLinkLost(int rank, String cause) {}
+        public void onLinkLost(int rank, LinkLoss evidence, String cause) {}
     }
 
     private static final class Trickle implements ByteChannel {
-        final ByteBuffer bytes = ByteBuffer.allocate(3 * PAYLOAD_BYTES).order(ByteOrder.nativeOrder());
+        final ByteBuffer bytes = ByteBuffer.allocate(3 * ZERO_COPY_BYTES).order(ByteOrder.nativeOrder());
         final Random random;
         int room;
 

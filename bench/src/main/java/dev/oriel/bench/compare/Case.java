@@ -3,40 +3,57 @@ package dev.oriel.bench.compare;
 import java.util.List;
 import java.util.Locale;
 
-/** A line of the comparison, with the most that Oriel's time may be as a share of the fastest peer's. */
-record Case(String name, Program program, double shmTarget, double tcpTarget) {
+/** One row of the comparison. Its targets are the highest ratios of Oriel's time to the fastest peer's. */
+record Case(String name, Kind kind, Program program, double shmTarget, double tcpTarget) {
+    /** The README has one row for each kind of case. */
+    enum Kind {
+        SMALL_RMA("Small puts, gets and atomics"),
+        EPOCHS("Locks, fences and other epochs"),
+        LARGE_RMA("Large puts, gets and accumulates"),
+        STRIDED("Strided data and ghost cells"),
+        SMALL_MESSAGES("Small messages and collectives"),
+        LARGE_MESSAGES("Large messages and collectives"),
+        PROGRAMS("Three small programs, against their twins in C");
+
+        final String title;
+
+        Kind(String title) {
+            this.title = title;
+        }
+    }
+
     static final List<Case> ALL = List.of(
-            new Case("put8", Program.CASES, 0.4, 0.8),
-            new Case("get8", Program.CASES, 0.4, 1.0),
-            new Case("fadd", Program.CASES, 0.5, 1.0),
-            new Case("cas", Program.CASES, 0.5, 1.0),
-            new Case("put8x256", Program.CASES, 0.2, 0.6),
-            new Case("put1m", Program.CASES, 1.05, 1.05),
-            new Case("get1m", Program.CASES, 1.05, 1.05),
-            new Case("acc64k", Program.CASES, 1.2, 0.8),
-            new Case("column4k", Program.CASES, 1.05, 0.8),
-            new Case("lockput", Program.CASES, 0.6, 0.8),
-            new Case("fenceput", Program.CASES, 0.9, 0.8),
-            new Case("pscwput", Program.CASES, 0.7, 0.8),
-            new Case("send8", Program.CASES, 1, 1),
-            new Case("barrier", Program.CASES, 1, 1),
-            new Case("allreduce8", Program.CASES, 1, 1),
-            new Case("send1m", Program.CASES, 1, 1),
-            new Case("allreduce1m", Program.CASES, 1, 1),
-            new Case("broadcast64k", Program.CASES, 1, 1),
-            new Case("broadcast1m", Program.CASES, 1, 1),
-            new Case("allgather64k", Program.CASES, 1, 1),
-            new Case("allgather1m", Program.CASES, 1, 1),
-            new Case("alltoall64k", Program.CASES, 1, 1),
-            new Case("alltoall1m", Program.CASES, 1, 1),
-            new Case("ghosts", Program.CASES, 0.8, 0.8),
-            new Case("nascg", Program.CASES, 1, 1),
-            new Case("nasmg", Program.CASES, 1, 1),
-            new Case("heat-fence", Program.HEAT, 1, 1),
-            new Case("heat-exchange", Program.HEAT, 1, 1),
-            new Case("heat-signals", Program.HEAT, 1, 1),
-            new Case("transpose", Program.TRANSPOSE, 1, 1),
-            new Case("gups", Program.GUPS, 1, 1));
+            new Case("put8", Kind.SMALL_RMA, Program.CASES, 0.4, 0.8),
+            new Case("get8", Kind.SMALL_RMA, Program.CASES, 0.4, 1.0),
+            new Case("fadd", Kind.SMALL_RMA, Program.CASES, 0.5, 1.0),
+            new Case("cas", Kind.SMALL_RMA, Program.CASES, 0.5, 1.0),
+            new Case("put8x256", Kind.SMALL_RMA, Program.CASES, 0.2, 0.6),
+            new Case("put1m", Kind.LARGE_RMA, Program.CASES, 1.05, 1.05),
+            new Case("get1m", Kind.LARGE_RMA, Program.CASES, 1.05, 1.05),
+            new Case("acc64k", Kind.LARGE_RMA, Program.CASES, 1.2, 0.8),
+            new Case("column4k", Kind.STRIDED, Program.CASES, 1.05, 0.8),
+            new Case("lockput", Kind.EPOCHS, Program.CASES, 0.6, 0.8),
+            new Case("fenceput", Kind.EPOCHS, Program.CASES, 0.9, 0.8),
+            new Case("pscwput", Kind.EPOCHS, Program.CASES, 0.7, 0.8),
+            new Case("send8", Kind.SMALL_MESSAGES, Program.CASES, 1, 1),
+            new Case("barrier", Kind.SMALL_MESSAGES, Program.CASES, 1, 1),
+            new Case("allreduce8", Kind.SMALL_MESSAGES, Program.CASES, 1, 1),
+            new Case("send1m", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("allreduce1m", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("broadcast64k", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("broadcast1m", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("allgather64k", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("allgather1m", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("alltoall64k", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("alltoall1m", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("ghosts", Kind.STRIDED, Program.CASES, 0.8, 0.8),
+            new Case("nascg", Kind.LARGE_MESSAGES, Program.CASES, 1, 1),
+            new Case("nasmg", Kind.STRIDED, Program.CASES, 1, 1),
+            new Case("heat-fence", Kind.PROGRAMS, Program.HEAT, 1, 1),
+            new Case("heat-exchange", Kind.PROGRAMS, Program.HEAT, 1, 1),
+            new Case("heat-signals", Kind.PROGRAMS, Program.HEAT, 1, 1),
+            new Case("transpose", Kind.PROGRAMS, Program.TRANSPOSE, 1, 1),
+            new Case("gups", Kind.PROGRAMS, Program.GUPS, 1, 1));
 
     static final List<Case> TWELVE = ALL.subList(0, 12);
 

@@ -219,12 +219,7 @@ final class CompareCommand implements Callable<Integer> {
                                     warmUp.toMillis(),
                                     exampleWarmUp().toMillis(),
                                     time.toMillis());
-            new Manual(root, standings)
-                    .update(
-                            method,
-                            markdown,
-                            transports.stream().map(ramps::summary).collect(Collectors.joining()),
-                            picture);
+            new Manual(root, standings).update(method, markdown, ramps.summary(), picture);
         }
     }
 

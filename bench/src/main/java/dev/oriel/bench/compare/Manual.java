@@ -9,8 +9,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Writes a whole comparison into the README and docs/performance.md, between the marks that each has for it. */
 record Manual(Path root, List<Standings> standings) {
@@ -50,8 +51,20 @@ record Manual(Path root, List<Standings> standings) {
             }
             rows.add(row);
         }
-        return MarkdownTable.of(rows) + "\n"
-                + standings.stream().map(Manual::losses).collect(Collectors.joining());
+        return MarkdownTable.of(rows) + "\nOver all the benchmarks of each kind, Oriel is:\n\n" + byKind();
+    }
+
+    private String byKind() {
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(Stream.concat(
+                        Stream.of("Kind of work"),
+                        standings.stream().map(each -> each.transport().title()))
+                .toList());
+        for (Case.Kind kind : Case.Kind.values()) {
+            rows.add(Stream.concat(Stream.of(kind.title), standings.stream().map(each -> inWords(each, kind)))
+                    .toList());
+        }
+        return MarkdownTable.of(rows);
     }
 
     private static String time(Standings standings, List<Contestant> rivals, Case benchmark) {
@@ -62,17 +75,21 @@ record Manual(Path root, List<Standings> standings) {
                 .orElse(NONE);
     }
 
-    private static String losses(Standings standings) {
-        String lost = standings.cases().stream()
-                .filter(each -> standings
-                        .scores()
-                        .ratio(standings.field(), each)
-                        .filter(ratio -> ratio.median() > 1)
-                        .isPresent())
-                .map(each -> "`" + each.name() + "`")
-                .collect(Collectors.joining(", "));
-        return "- %s: of %d cases, Oriel is slower in %s.\n"
-                .formatted(standings.transport().title(), standings.cases().size(), lost.isEmpty() ? "none" : lost);
+    /** Judges by the geometric mean of the ratios. A difference of under a tenth counts as noise. */
+    private static String inWords(Standings standings, Case.Kind kind) {
+        double ratio = Math.exp(standings.cases().stream()
+                .filter(each -> each.kind() == kind)
+                .flatMap(each -> standings.scores().ratio(standings.field(), each).stream())
+                .mapToDouble(each -> Math.log(each.median()))
+                .average()
+                .orElse(Double.NaN));
+        if (ratio < 1 / 1.1) {
+            return String.format(Locale.ROOT, "%.1f times as fast", 1 / ratio);
+        }
+        if (ratio > 1.1) {
+            return String.format(Locale.ROOT, "slower by %.0f%%", 100 * (ratio - 1));
+        }
+        return Double.isNaN(ratio) ? NONE : "about as fast";
     }
 
     static void replaceMarked(Path page, String text) throws IOException {

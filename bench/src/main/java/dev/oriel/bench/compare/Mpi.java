@@ -18,7 +18,7 @@ record Mpi(String name, Path compiler, List<String> launcher, List<Mode> modes) 
     /**
      * One way to run a library.
      *
-     * @param variables and {@code flags} are separated by spaces
+     * @param variables environment variables, separated by spaces as the flags are
      */
     record Mode(String suffix, Transport transport, String variables, String flags, Map<String, String> leftOut) {
         Mode(String suffix, Transport transport, String variables, String flags) {

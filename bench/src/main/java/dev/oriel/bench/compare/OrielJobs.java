@@ -9,7 +9,7 @@ import java.util.Map;
 /**
  * Runs Oriel as a user does, through {@code bin/oriel}.
  *
- * @param work where by-products go
+ * @param work the folder for the files that the jobs write
  */
 record OrielJobs(
         Path root,

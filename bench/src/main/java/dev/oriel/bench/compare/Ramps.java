@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -36,7 +37,7 @@ final class Ramps {
 
     private final Map<Key, List<Ramp>> ramps = new LinkedHashMap<>();
 
-    /** Runs those of the cases whose ramp is of interest. */
+    /** Times the ramps of those cases that are also in {@link #CASES}. */
     Ramps(OrielJobs oriel, Collection<Transport> transports, List<Case> cases, int rounds, PrintWriter log)
             throws IOException, InterruptedException {
         List<String> names =
@@ -75,16 +76,13 @@ final class Ramps {
         return ramps.isEmpty() ? "" : "\n### From a cold start\n\n" + MarkdownTable.of(rows);
     }
 
-    /** One line of a list. */
-    String summary(Transport transport) {
-        List<String> each = new ArrayList<>();
-        ramps.forEach((key, all) -> {
-            if (key.transport == transport) {
-                each.add("`" + key.name + "` " + seconds(medianOf(all).nanos) + " s");
-            }
-        });
-        return "- %s, from a cold start to within twice the final time: %s.\n"
-                .formatted(transport.title(), String.join(", ", each));
+    /** A paragraph for the README. */
+    String summary() {
+        DoubleSummaryStatistics all = ramps.values().stream()
+                .mapToDouble(each -> medianOf(each).nanos)
+                .summaryStatistics();
+        return "\nThe JIT needs a moment: from a cold start, an operation takes %s to %s s to come within twice its final time.\n"
+                .formatted(seconds(all.getMin()), seconds(all.getMax()));
     }
 
     private static Ramp medianOf(List<Ramp> sorted) {

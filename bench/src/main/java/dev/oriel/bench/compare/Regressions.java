@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** Oriel beside another checkout of itself, on one transport. */
 record Regressions(Contestant oriel, Contestant baseline, List<Case> cases, Scores scores) {
-    /** A case is slower only if it is so by more than this in every round, which noise seldom manages. */
+    /** A case counts as slower only if its ratio is above this in every round, which noise seldom causes. */
     private static final double TOLERANCE = 1.05;
 
     List<Case> slower() {
@@ -20,7 +20,7 @@ record Regressions(Contestant oriel, Contestant baseline, List<Case> cases, Scor
                 .toList();
     }
 
-    /** Whether another round could still find one of some cases slower. */
+    /** Whether any of these cases could still turn out slower, so that another round is needed. */
     boolean isUndecided(List<Case> some) {
         return some.stream()
                 .anyMatch(each ->

@@ -13,7 +13,7 @@ import java.util.Map;
  * @param regressions empty without a baseline
  */
 record Rounds(List<Standings> standings, Map<Transport, Regressions> regressions, Referee referee) {
-    /** Runs rounds for as long as another like the last fits into the time, and returns how many. */
+    /** Runs rounds while there is time for another as long as the last, and returns how many ran. */
     int run(int most, Duration time) throws IOException, InterruptedException {
         long end = System.nanoTime() + time.toNanos();
         int round = 0;
@@ -41,7 +41,7 @@ record Rounds(List<Standings> standings, Map<Transport, Regressions> regressions
         }
         System.err.printf("round %d, %s, %s%n", round, table.transport(), program.lowerCaseName());
         List<Contestant> order = new ArrayList<>(table.field());
-        // No one always runs first, or always after the same other.
+        // The order changes, so that no contestant always runs first or always follows the same one.
         Collections.rotate(order, round - 1);
         // The baseline runs all of a program's cases or none, so that its JIT sees what Oriel's does.
         Regressions beside = regressions.get(table.transport());

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +41,7 @@ class RefereeTest {
         return CASES.stream().map(each -> scores.nanos(contestant, each)).toList();
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"exit 1, failed", "sleep 600, gave no result within 2.00 s"})
     void aFaultCostsOnlyItsOwnCase(String fault, String note) throws Exception {

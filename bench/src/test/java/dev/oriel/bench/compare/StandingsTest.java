@@ -72,6 +72,9 @@ class StandingsTest {
                 Files.readString(page).matches("(?s)# Performance.*A method.\n\nA table.\n.*## Other measurements.*"));
         String text = Files.readString(readme).replaceAll(" +", " ");
         assertTrue(text.contains("| Put 8 bytes, flush | 10.0 ns | 40.0 ns |"), text);
-        assertTrue(text.contains("of 3 cases, Oriel is slower in `get8`.") && text.contains("## Limits"), text);
+        // The ratios are 0.25 and 1.5.
+        assertTrue(
+                text.contains("| Small puts, gets and atomics | 1.6 times as fast |") && text.contains("## Limits"),
+                text);
     }
 }

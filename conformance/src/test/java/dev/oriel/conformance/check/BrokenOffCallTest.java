@@ -16,19 +16,21 @@ import dev.oriel.conformance.Fabric;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The checker throws out of a deadlocked call, after which the call's buffer is the program's again. */
 class BrokenOffCallTest {
-    private static final int OFFERED_BYTES = 100_000;
+    private static final int RENDEZVOUS_BYTES = 100_000;
 
     private final AtomicInteger finished = new AtomicInteger();
 
+    @Tag("slow")
     @Test
     void aReceiveOrASendThatWasBrokenOffLeavesItsBufferAlone() {
         OrielException deadlock = finding(Fabric.TCP, 2, world -> {
             try (Arena arena = Arena.ofConfined()) {
-                MemorySegment buffer = arena.allocate(OFFERED_BYTES);
+                MemorySegment buffer = arena.allocate(RENDEZVOUS_BYTES);
                 if (world.rank() == 0) {
                     assertThrows(OrielException.class, () -> world.receive(1, 1, buffer));
                     tell(world, 1);

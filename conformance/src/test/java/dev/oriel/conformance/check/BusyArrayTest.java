@@ -4,6 +4,7 @@ import static dev.oriel.conformance.Checks.assertMentions;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.check.Checked.assertClean;
 import static dev.oriel.conformance.check.Checked.finding;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -12,8 +13,6 @@ import dev.oriel.Request;
 import dev.oriel.RevokedException;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.data.Box;
-import dev.oriel.data.DistributedArray;
-import dev.oriel.data.DistributedArray.Patch;
 import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.Test;
@@ -74,14 +73,15 @@ class BusyArrayTest {
 
     @Test
     void theDestinationOfAGetIsBusy() {
-        for (boolean asMatrix : new boolean[] {false, true}) {
+        for (boolean strided : new boolean[] {false, true}) {
             assertMentions(
                     finding(Fabric.SHM, 2, world -> {
-                        try (DistributedArray matrix = DistributedArray.create(world, 2, 2)) {
+                        try (GlobalArray matrix =
+                                GlobalArray.of(JAVA_DOUBLE, 2, 2).create(world)) {
                             MemorySegment all = zeros(32);
-                            Request get = asMatrix
-                                    ? matrix.getAsync(new Patch(0, 0, 2, 2), all, 2)
-                                    : matrix.asGlobalArray().getAsync(Box.of(new long[2], new long[] {2, 2}), all);
+                            Request get = strided
+                                    ? matrix.getAsync(Box.of(new long[] {0, 0}, new long[] {2, 2}), all, 1, 2)
+                                    : matrix.getAsync(Box.of(new long[2], new long[] {2, 2}), all);
                             read(world, all.asSlice(24));
                             get.await();
                         }

@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class DeadlockTest {
     /** Longer than it takes to report a deadlock. */
     private static final Duration PATIENCE = Duration.ofSeconds(5);

@@ -32,6 +32,7 @@ class MemoryTest {
     /** One more than the checker's largest limit, so that each round ends with its tables equally full. */
     private static final int CALLS = 8193;
 
+    @Tag("slow")
     @Test
     void callsThatAreNeverAwaitedKeepNothing() throws IOException {
         // The serial collector otherwise leaves some garbage in place, and counts it as used.
@@ -65,6 +66,7 @@ class MemoryTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void norDoTheyKeepTheProgramsArrays(@TempDir Path folder) throws IOException {
         Launch.on(Fabric.SHM, 1)
@@ -94,7 +96,7 @@ class MemoryTest {
     }
 
     @Test
-    void aMessageWhoseLetterWasForgottenStillOrdersItsReceiver() {
+    void aMessageWhoseAnnouncementWasDroppedStillOrdersItsReceiver() {
         CountDownLatch flooded = new CountDownLatch(1);
         Checked.assertClean(Fabric.SHM, 2, world -> {
             try (Window window = world.allocate(8);
@@ -105,7 +107,7 @@ class MemoryTest {
                     for (int tag = 0; tag < CALLS; tag++) {
                         world.send(1, tag, MemorySegment.NULL);
                     }
-                    // The flush returns once rank 1's checker has read all earlier letters.
+                    // The flush returns once rank 1's checker has read all earlier announcements.
                     window.get(1, 0, JAVA_LONG);
                     window.flush(1);
                     flooded.countDown();

@@ -21,6 +21,7 @@ import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemorySegment;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -53,6 +54,7 @@ class OrderTest {
                 "flush or end the epoch");
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void aFlushAndAnythingThatRanksWaitForOrderAPut(Fabric fabric) {
@@ -166,6 +168,7 @@ class OrderTest {
                 "still writes");
     }
 
+    @Tag("slow")
     @Test
     void aDeadlockNamesTheTagThatIsAwaitedAndTheOneThatIsQueued() {
         assertMentions(

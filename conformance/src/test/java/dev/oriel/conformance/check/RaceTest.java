@@ -4,6 +4,7 @@ import static dev.oriel.conformance.Checks.assertMentions;
 import static dev.oriel.conformance.check.Checked.assertClean;
 import static dev.oriel.conformance.check.Checked.finding;
 import static dev.oriel.conformance.check.Checked.nextLine;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -15,6 +16,7 @@ import dev.oriel.Datatype;
 import dev.oriel.Exposure;
 import dev.oriel.Op;
 import dev.oriel.OrielException;
+import dev.oriel.Request;
 import dev.oriel.Window;
 import dev.oriel.conformance.Checks;
 import dev.oriel.conformance.Fabric;
@@ -22,8 +24,8 @@ import dev.oriel.conformance.Launch;
 import dev.oriel.conformance.LaunchedJob;
 import dev.oriel.conformance.RankProgram;
 import dev.oriel.conformance.Scale;
-import dev.oriel.data.DistributedArray;
-import dev.oriel.data.DistributedArray.Patch;
+import dev.oriel.data.Box;
+import dev.oriel.data.GlobalArray;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Queue;
@@ -183,20 +185,44 @@ class RaceTest {
     }
 
     @Test
-    void aRaceThroughADistributedArrayNamesTheProgramsLines() {
+    void aRaceThroughAGlobalArrayNamesTheProgramsLines() {
         OrielException race = finding(Fabric.SHM, 1, world -> {
-            try (DistributedArray array = DistributedArray.create(world, 4, 4)) {
+            try (GlobalArray array = GlobalArray.of(JAVA_DOUBLE, 4, 4).create(world)) {
                 lines.add(nextLine());
-                array.put(new Patch(0, 0, 2, 2), bytes(32), 2);
+                array.put(Box.of(new long[] {0, 0}, new long[] {2, 2}), bytes(32), 2);
                 lines.add(nextLine());
-                array.get(new Patch(1, 1, 2, 2), bytes(32), 2);
+                array.get(Box.of(new long[] {1, 1}, new long[] {2, 2}), bytes(32), 2);
             }
         });
         assertMentions(race, "bytes 40 to 47");
         assertMentions(race, lines.toArray());
     }
 
+    @Test
+    void theGapsOfAStridedBufferAreNotAccessed() {
+        for (boolean interleaved : new boolean[] {true, false}) {
+            RankProgram twoGets = world -> {
+                try (GlobalArray array = GlobalArray.of(JAVA_DOUBLE, 4).create(world)) {
+                    Box all = Box.of(new long[1], array.shape());
+                    MemorySegment buffer = MemorySegment.ofArray(new double[9]);
+                    Request first = array.getAsync(all, buffer, 2);
+                    array.get(all, buffer.asSlice(interleaved ? 8 : 16), 2);
+                    first.await();
+                    array.sync();
+                    array.accumulate(all, buffer, 0.5, 2);
+                    array.sync();
+                }
+            };
+            if (interleaved) {
+                assertClean(Fabric.SHM, 2, twoGets);
+            } else {
+                assertMentions(finding(Fabric.SHM, 2, twoGets), "still writes them");
+            }
+        }
+    }
+
     /** Comparing every pair would take hours here. */
+    @Tag("slow")
     @Tag(Scale.FULL_SPEED_ONLY)
     @Test
     void oneRaceIsFoundAmongAHundredThousandAccesses() {
@@ -215,6 +241,7 @@ class RaceTest {
         assertMentions(race, "It found a race on bytes 8 to 8");
     }
 
+    @Tag("slow")
     @Test
     void aRaceInALoopIsPrintedOnceAndFailsTheProcesses() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.TCP, 2).options("--check").start(RacesInALoop.class)) {

@@ -43,6 +43,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag(Scale.FULL_SPEED_ONLY)
 class RewrittenProgramTest {
     /** In the one that is missed, one origin sums floats and ints in one place. Oriel applies those in order. */
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"SHM", "TCP"})
     void allButOneOfRmaRaceBenchGetTheirVerdict(String fabric) throws URISyntaxException {
@@ -53,6 +54,7 @@ class RewrittenProgramTest {
         assertEquals(List.of("missed: atomic 7", "102 of 103"), result.out(), result.err());
     }
 
+    @Tag("slow")
     @Test
     void withoutTheAgentTheCheckSaysWhatItMissesAndHowToAddIt() throws URISyntaxException {
         String flag = "-javaagent:" + agent();
@@ -91,6 +93,7 @@ class RewrittenProgramTest {
         return library;
     }
 
+    @Tag("slow")
     @Test
     void eachMistakeIsNamedWithItsCure() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.SHM, 2).options("--check").start(Blunders.class)) {
@@ -134,6 +137,7 @@ class RewrittenProgramTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void linesThatScatterAreNamedTogetherAndKeepTheirGaps() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.SHM, 2).options("--check").start(Scatters.class)) {
@@ -173,6 +177,7 @@ class RewrittenProgramTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void flagsThatArePolledAndSendsThatHaveAnOrderRaiseNothing() throws IOException {
         String output = Launch.on(Fabric.SHM, 3).options("--check").run(Careful.class);
@@ -224,6 +229,7 @@ class RewrittenProgramTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aLongRunNeedsNoMoreHeapThanAShortOne() throws IOException {
         Launch.on(Fabric.SHM, 2).options("--check").jvmFlags("-Xmx12m").run(GoesOn.class);

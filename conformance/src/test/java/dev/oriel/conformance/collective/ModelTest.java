@@ -41,6 +41,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ModelTest {
     private static final int[] COUNTS = {0, 1, 37, Scale.down(12_001)};
 
+    @Tag("slow")
     @Tag(Scale.ESSENTIAL)
     @OnEveryTransport(
             ranks = {1, 2, 3, 4, 5, 6, 7, 8, 9},
@@ -57,6 +58,7 @@ class ModelTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @ValueSource(strings = {"1,4", "4,1:tcp", "1,2,3", "5,1,1:tcp", "1:tcp,6,2", "1,1,1,1,1:tcp"})
     void everyCollectiveMatchesItsModelOnUnevenHosts(String hosts) {
@@ -82,6 +84,7 @@ class ModelTest {
         assertReductions(world, 1, Element.LONG, Op.SUM, 220_000);
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {1, 2, 5})
     void everyOperatorReducesEveryElement(Communicator world) {
         for (Element element : Element.ALL) {
@@ -110,6 +113,7 @@ class ModelTest {
     }
 
     /** Each element is a map x to ax + b. Composing them is associative but not commutative. */
+    @Tag("slow")
     @OnEveryTransport(ranks = {1, 2, 3, 6, 7})
     void aUsersFunctionSeesTheRanksInOrder(Communicator world) {
         Thread caller = Thread.currentThread();
@@ -149,6 +153,7 @@ class ModelTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 3)
     void collectivesTakeEveryKindOfSegment(Communicator world) {
         for (SegmentKind kind : SegmentKind.values()) {

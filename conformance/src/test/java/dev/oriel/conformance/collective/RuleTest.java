@@ -30,12 +30,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.function.Executable;
 
 /** What collectives promise beyond their results, and what they refuse. */
 class RuleTest {
     private final AtomicInteger arrivals = new AtomicInteger();
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {2, 3, 5, 8})
     void noRankLeavesABarrierBeforeAllHaveEntered(Communicator world) {
         for (int round = 1; round <= Scale.down(50); round++) {
@@ -59,6 +61,7 @@ class RuleTest {
     }
 
     /** One rank differs. Some rank must notice; it then leaves, which frees the rest. */
+    @Tag("slow")
     @OnEveryTransport(ranks = {2, 3, 5})
     void collectivesThatDisagreeThrow(Communicator world) {
         boolean odd = world.rank() == last(world);

@@ -94,6 +94,7 @@ class SplitTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {1, 2, 3})
     void duplicatesNeverHearEachOther(Communicator world) {
         List<Communicator> copies = List.of(world.duplicate(), world.duplicate(), world.duplicate());

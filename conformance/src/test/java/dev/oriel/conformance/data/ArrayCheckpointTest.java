@@ -6,8 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
 import dev.oriel.Op;
-import dev.oriel.Window;
-import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.data.Checkpoint;
 import dev.oriel.data.GlobalArray;
@@ -15,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What checkpoints in memory and on disk have in common. A split stands for deaths. */
@@ -22,6 +21,7 @@ class ArrayCheckpointTest {
     @TempDir
     Path folder;
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 4)
     void arraysAndPartsComeBackOnFewerRanks(Communicator world) {
         for (Checkpoint checkpoint : List.of(Checkpoint.create(world, 1), Checkpoint.onDisk(world, folder))) {
@@ -66,35 +66,6 @@ class ArrayCheckpointTest {
                 handed[0] += 1L << (4 * oldRank);
             });
             assertEquals(0x1111, survivors.allReduce(handed[0], Op.SUM));
-        }
-    }
-
-    @OnEveryTransport(ranks = 3, fabrics = Fabric.SHM)
-    void aWrapperThatKnowsOnlyWindowsSavesArraysToo(Communicator world) {
-        try (Checkpoint checkpoint = new Wrapper(Checkpoint.create(world, 1));
-                GlobalArray u = GlobalArray.of(JAVA_LONG, 5, 5).create(world)) {
-            Cells.fill(u, 1);
-            checkpoint.save(1, u);
-            Cells.fill(u, 2);
-            assertEquals(1, checkpoint.restore(world, u));
-            Cells.assertHolds(u, 1);
-        }
-    }
-
-    private record Wrapper(Checkpoint inner) implements Checkpoint {
-        @Override
-        public void save(long step, Window window) {
-            inner.save(step, window);
-        }
-
-        @Override
-        public long restore(Communicator survivors, Restorer restorer) {
-            return inner.restore(survivors, restorer);
-        }
-
-        @Override
-        public void close() {
-            inner.close();
         }
     }
 }

@@ -16,11 +16,13 @@ import dev.oriel.data.Checkpoint;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Checkpoints while real processes die. */
+@Tag("slow")
 class CheckpointDeathTest {
     @ParameterizedTest
     @EnumSource(names = {"SHM", "TCP"})

@@ -3,8 +3,10 @@ package dev.oriel.conformance.data;
 import static dev.oriel.conformance.data.Cells.assertAllRefuse;
 import static dev.oriel.conformance.data.NpyFileTest.namesIn;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -25,6 +27,7 @@ import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +49,22 @@ class DiskCheckpointTest {
         Path manifest = folder.resolve(MANIFEST);
         Files.writeString(manifest, Files.readString(manifest).replace("\n", "\r\n"));
         Job.on(Fabric.SHM, 1).run(this::assertHoldsTheSample);
+    }
+
+    /** Four ranks of release 0.1.0 saved this sample from a {@code DistributedArray} of 5 rows and 7 columns. */
+    @Test
+    void aSavedMatrixRestoresIntoAnArrayOfDoubles() throws IOException {
+        copySample("checkpoint-format-1-matrix");
+        Job.on(Fabric.SHM, 3).run(world -> {
+            try (GlobalArray matrix = GlobalArray.of(JAVA_DOUBLE, 5, 7).create(world);
+                    Checkpoint checkpoint = Checkpoint.onDisk(world, folder)) {
+                assertEquals(7, checkpoint.restore(world, matrix));
+                double[] seen = new double[5 * 7];
+                matrix.get(Cells.whole(matrix), MemorySegment.ofArray(seen));
+                assertArrayEquals(
+                        IntStream.range(0, 5 * 7).mapToDouble(i -> i / 4.0).toArray(), seen);
+            }
+        });
     }
 
     @Tag(Scale.FULL_SPEED_ONLY)
@@ -178,18 +197,22 @@ class DiskCheckpointTest {
     }
 
     private void copySample() throws IOException {
-        copySampleFile(MANIFEST);
+        copySample("checkpoint-format-1");
+    }
+
+    private void copySample(String sample) throws IOException {
+        copySampleFile(sample, MANIFEST);
         for (var name : Pattern.compile("\\S+\\.npy")
                 .matcher(Files.readString(folder.resolve(MANIFEST)))
                 .results()
                 .toList()) {
-            copySampleFile(name.group());
+            copySampleFile(sample, name.group());
         }
     }
 
-    private void copySampleFile(String name) throws IOException {
-        try (InputStream sample = DiskCheckpointTest.class.getResourceAsStream("/checkpoint-format-1/" + name)) {
-            Files.copy(sample, folder.resolve(name));
+    private void copySampleFile(String sample, String name) throws IOException {
+        try (InputStream file = DiskCheckpointTest.class.getResourceAsStream("/" + sample + "/" + name)) {
+            Files.copy(file, folder.resolve(name));
         }
     }
 

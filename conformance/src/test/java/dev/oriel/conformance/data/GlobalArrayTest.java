@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Tag;
 
 class GlobalArrayTest {
     /** All ranks draw the same numbers, so each keeps the same model. */
+    @Tag("slow")
     @OnEveryTransport(ranks = {1, 4, 5})
     void boxesAndScatteredElementsBehaveAsInAPlainArray(Communicator world) {
         Random random = new Random(Job.SEED);
@@ -137,6 +138,7 @@ class GlobalArrayTest {
         }
     }
 
+    @Tag("slow")
     @Tag(Scale.FULL_SPEED_ONLY)
     @OnEveryTransport(ranks = 4, fabrics = Fabric.MIXED, seconds = 120)
     void anArrayMayHaveMoreElementsThanAnIntCounts(Communicator world) {

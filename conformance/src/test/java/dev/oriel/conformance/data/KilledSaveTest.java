@@ -30,6 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Checkpoints on disk while real processes are killed. */
 @Tag(Scale.FULL_SPEED_ONLY)
+@Tag("slow")
 class KilledSaveTest {
     private static final int KILLS = Integer.getInteger("conformance.kills", 3);
     private static final long LENGTH = 300_000;

@@ -65,6 +65,7 @@ class NpyFileTest {
     @TempDir
     Path folder;
 
+    @Tag("slow")
     @Tag(Scale.FULL_SPEED_ONLY)
     @Test
     void everyTypeComesFromNumPyAndGoesBack() {
@@ -243,6 +244,7 @@ class NpyFileTest {
         assertEquals(128 + 72, Files.size(folder.resolve("real.npy")));
     }
 
+    @Tag("slow")
     @Tag(Scale.FULL_SPEED_ONLY)
     @Test
     void aFullDiskLeavesWhatWasThere() throws IOException {

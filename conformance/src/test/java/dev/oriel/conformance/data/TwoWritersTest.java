@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,6 +56,7 @@ class TwoWritersTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 4)
     void ofTwoHalvesThatSaveAtOnceOneGoesOn(Communicator world) throws IOException {
         try (Checkpoint checkpoint = Checkpoint.onDisk(world, folder);

@@ -23,6 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A rank that computes or collects garbage goes on serving where it can, and is never declared dead. */
 @Tag(Scale.FULL_SPEED_ONLY)
+@Tag("slow")
 class AliveTest {
     private static final String NO_SAFEPOINTS_IN_LOOPS = "-XX:-UseCountedLoopSafepoints";
     private static final Duration LOOP = Duration.ofSeconds(2);

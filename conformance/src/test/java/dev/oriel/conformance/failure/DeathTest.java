@@ -51,6 +51,7 @@ class DeathTest {
     private static final String READY = "is ready";
     private static final String RECOVERED = "has recovered";
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void survivorsOfAKillGoOnAmongThemselves(Fabric fabric) throws IOException {
@@ -156,6 +157,7 @@ class DeathTest {
     }
 
     /** Rank 0 revokes a communicator with its last breath, which must still reach the others. */
+    @Tag("slow")
     @Tag(Scale.ESSENTIAL)
     @ParameterizedTest
     @MethodSource(FABRICS)
@@ -191,6 +193,7 @@ class DeathTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void anEndedProcessIsKnownToAllWithinASecond(Fabric fabric) throws IOException {
@@ -224,6 +227,7 @@ class DeathTest {
     }
 
     /** The failure timeout is as long as the test's deadline, so only prompt detection passes. */
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void survivorsThatJustCloseExitPromptly(Fabric fabric) throws IOException {
@@ -235,6 +239,7 @@ class DeathTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void aSilentRankIsDeadAfterTheTimeoutButAPausedOneIsNot(Fabric fabric) throws Exception {
@@ -281,6 +286,7 @@ class DeathTest {
         }
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource(FABRICS)
     void anAbortEndsEveryRankWithItsStatusEvenUnderSurvive(Fabric fabric) throws IOException {

@@ -40,6 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A process that runs out of memory, descriptors or heap costs no other rank. */
 @Tag(Scale.FULL_SPEED_ONLY)
+@Tag("slow")
 class ShortageTest {
     private static final String FABRICS = "dev.oriel.conformance.Fabric#selectedForProcesses";
 
@@ -228,7 +229,7 @@ class ShortageTest {
             } catch (RankFailedException e) {
                 assertEquals(1, e.rank());
                 // A rank without heap may be unable to tell the other why.
-                assertMentions(e, world.rank() == 1 ? "it left the job after" : "rank 1");
+                assertMentions(e, world.rank() == 1 ? "it stopped after" : "rank 1");
             }
             System.out.println("rank " + world.rank() + " is well");
         }

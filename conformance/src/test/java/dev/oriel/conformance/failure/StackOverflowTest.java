@@ -41,6 +41,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * and sees nothing damaged or doubled. With {@code conformance.sweep=all}, every depth gets a process too.
  */
 @Tag(Scale.FULL_SPEED_ONLY)
+@Tag("slow")
 class StackOverflowTest {
     private static final boolean EVERY_DEPTH = "all".equals(System.getProperty("conformance.sweep"));
     private static final int BYTES = 256;

@@ -58,6 +58,7 @@ import org.junit.jupiter.api.Timeout;
 /** Connections to a rank's port from outside its job. All of them stay on loopback. */
 @Tag(Scale.FULL_SPEED_ONLY)
 class StrangerTest {
+    @Tag("slow")
     @Test
     void aThousandIdleOrGarbageConnectionsDoNotStopTheJob() throws IOException {
         Launch.on(Fabric.TCP, 6).run(Besieged.class);

@@ -37,6 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -154,6 +155,7 @@ class SurviveTest {
         assertEquals(List.of(3, 3, 3), teams);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({
         "SHM, exception, hand",
@@ -181,6 +183,7 @@ class SurviveTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void failedRanksAcknowledgesNothing() throws IOException {
         Launch.on(Fabric.TCP, 3).options("--survive").run(Looks.class);
@@ -199,6 +202,7 @@ class SurviveTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void sigtermToOneRankStopsAllAtTheSameStep() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.MIXED, 3).start(Steps.class)) {

@@ -2,10 +2,11 @@ package dev.oriel.conformance.failure;
 
 import dev.oriel.Settings;
 import dev.oriel.tcp.TcpProvider;
-import dev.oriel.transport.Landing;
+import dev.oriel.transport.LinkLoss;
 import dev.oriel.transport.Receiver;
 import dev.oriel.transport.Transport;
 import dev.oriel.transport.TransportContext;
+import dev.oriel.transport.ZeroCopyDestination;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,10 +35,10 @@ final class TcpPair implements Receiver, AutoCloseable {
     }
 
     @Override
-    public void onPayloadStart(int rank, long bytes, Landing landing) {}
+    public void onZeroCopyStart(int rank, long bytes, ZeroCopyDestination destination) {}
 
     @Override
-    public void onPayloadEnd(int rank, boolean intact) {}
+    public void onZeroCopyEnd(int rank, boolean intact) {}
 
     @Override
     public void onUnusable(int rank, String cause) {
@@ -45,7 +46,7 @@ final class TcpPair implements Receiver, AutoCloseable {
     }
 
     @Override
-    public void onLinkLost(int rank, String cause) {
+    public void onLinkLost(int rank, LinkLoss evidence, String cause) {
         throw new AssertionError(cause);
     }
 

@@ -75,6 +75,7 @@ class UnwindingTest {
     }
 
     /** The jobs run side by side, because those in an active epoch wait a while before they give up. */
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selected")
     void aJobOfThreadsRethrowsIt(Fabric fabric) {
@@ -86,12 +87,13 @@ class UnwindingTest {
         }
     }
 
+    @Tag("slow")
     @Tag(Scale.FULL_SPEED_ONLY)
     @ParameterizedTest
     @EnumSource
     void aJobOfProcessesShowsItFirst(Inside epoch) throws IOException {
         List<Fabric> fabrics = Fabric.selectedForProcesses();
-        assumeTrue(!fabrics.isEmpty(), "the simulated card does not reach across processes");
+        assumeTrue(!fabrics.isEmpty(), "the simulated NIC does not reach across processes");
         int turn = List.of(Inside.values()).indexOf(epoch);
         Fabric fabric = fabrics.get(turn % fabrics.size());
         WindowKind kind = WindowKind.inTurn(turn / 2);
@@ -103,6 +105,7 @@ class UnwindingTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 2, fabrics = Fabric.TCP)
     void anOrdinaryCloseWaitsAsLongAsItTakes(Communicator world) throws InterruptedException {
         try (Window window = world.allocate(8)) {
@@ -116,6 +119,7 @@ class UnwindingTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 2, fabrics = Fabric.TCP)
     void soDoesOneInAProgramsOwnLoopOfCloses(Communicator world) throws InterruptedException {
         try (Window window = world.allocate(8)) {

@@ -43,6 +43,7 @@ class BacklogTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 2)
     void aHundredThousandWaitingMessagesAreReceivedInReverse(Communicator world) {
         MemorySegment values = longs(LongStream.range(0, MANY).toArray());
@@ -81,6 +82,7 @@ class BacklogTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {2, 3})
     void aFloodOfUnreceivedMessagesBlocksNeitherWindowsNorCollectives(Communicator world) {
         int count = Scale.down(3000);

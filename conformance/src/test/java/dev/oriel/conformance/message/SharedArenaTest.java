@@ -29,7 +29,7 @@ class SharedArenaTest {
     private static final int BYTES = 3 << 20;
 
     @OnEveryTransport(ranks = 2, fabrics = Fabric.SHM)
-    void aSliceArrivesInAnyKindOfDestinationEvenIfItWasOfferedFirst(Communicator world) {
+    void aSliceArrivesInAnyKindOfDestinationEvenIfItWasSentFirst(Communicator world) {
         try (Arena arena = world.newArena();
                 Arena confined = Arena.ofConfined()) {
             MemorySegment source = fill(arena.allocate(BYTES + 1000).asSlice(13, BYTES), world.rank());

@@ -97,7 +97,8 @@ class SubscriptionTest {
         }
     }
 
-    /** The last level alone is far more than the ranks' credit, and more than their open offers. */
+    /** The last level alone is far more than the ranks' credit, and more than their open rendezvous. */
+    @Tag("slow")
     @OnEveryTransport(ranks = 2, seconds = 120)
     void handlersThatSendTwoSmallMessagesForEachFinish(Communicator world) {
         multiply(world, Scale.isSlow() ? 16 : 18, 8, data -> world.send(next(world), 0, data));
@@ -134,6 +135,7 @@ class SubscriptionTest {
         world.barrier();
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = 3)
     void aHandlerThatPassesAFloodOnWaitsForItsReceiver(Communicator world) throws InterruptedException {
         int messages = 2000;
@@ -173,6 +175,7 @@ class SubscriptionTest {
     }
 
     /** Each handler waits for a receive that the other rank, which is closing too, will never post. */
+    @Tag("slow")
     @OnEveryTransport(ranks = 2, seconds = 10)
     void closingACommunicatorEndsAHandlerThatWaitsForAnotherRank(Communicator world) {
         AtomicBoolean started = new AtomicBoolean();

@@ -21,6 +21,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 
 /** Random datatypes against a model that moves one element at a time. */
 class DatatypeModelTest {
@@ -45,6 +46,7 @@ class DatatypeModelTest {
         assertEquals(shape.extent(), shape.type().byteExtent());
     }
 
+    @Tag("slow")
     @Property(tries = 60, seed = "2")
     void everyTransferMatches(
             @ForAll("pairs") Placements.Placement placement,

@@ -20,7 +20,7 @@ final class Placements {
     }
 
     static Arbitrary<Placement> of(int ranks) {
-        // For each rank: 0 joins the host before, 1 begins a host, 2 begins one that has no card.
+        // For each rank: 0 joins the host before, 1 begins a host, 2 begins one that has no NIC.
         Arbitrary<List<Integer>> cuts =
                 Arbitraries.integers().between(0, 2).list().ofSize(ranks);
         return Combinators.combine(Arbitraries.of(Fabric.selected()), cuts)

@@ -15,6 +15,7 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 
 /** Random legal programs against a model that runs their steps one after another. */
 class ProgramModelTest {
@@ -29,6 +30,7 @@ class ProgramModelTest {
                         .as(Program::new));
     }
 
+    @Tag("slow")
     @Property(tries = 150, seed = "3")
     void memoryAndFetchedValuesMatch(
             @ForAll("programs") Program program, @ForAll WindowKind kind, @ForAll boolean longAtomics) {

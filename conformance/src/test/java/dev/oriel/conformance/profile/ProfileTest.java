@@ -45,6 +45,7 @@ class ProfileTest {
     @TempDir
     Path temporary;
 
+    @Tag("slow")
     @Test
     void anImbalanceLeadsTheTableAndNamesTheRankThatIsWaitedFor() throws IOException {
         Path folder = temporary.resolve("a \"new\" $folder");
@@ -103,6 +104,7 @@ class ProfileTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void aJobThatLosesARankLeavesWhatItHasWithTheCallsThatHang() throws IOException {
         try (LaunchedJob job = Launch.on(Fabric.SHM, 3)
@@ -142,6 +144,7 @@ class ProfileTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void theTraceKeepsTheLongestCallsWithinItsBound() throws IOException {
         Job.on(Fabric.SHM, 1).with("profile", temporary.toString()).run(world -> {
@@ -181,6 +184,7 @@ class ProfileTest {
         assertTrue(share > 0 && share < 100 && threads > 1 && threads <= 9, headline::group);
     }
 
+    @Tag("slow")
     @Test
     void namesFromTheProgramStayText() throws IOException {
         String name = "<img src=x onerror=\"go()\"> & ${rows} \\.java";

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @Tag(Scale.FULL_SPEED_ONLY)
 class AllocationTest {
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void steadyStateAllocatesNothing(Fabric fabric) throws IOException {

@@ -37,18 +37,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What a rank costs its process. */
 @Tag(Scale.FULL_SPEED_ONLY)
 class FootprintTest {
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selectedForPairsOfProcesses")
     void aGibibyteEachWayAndFloodsFitASmallHeap(Fabric fabric) throws IOException {
         Launch.on(fabric, 2).optimised().jvmFlags("-Xmx64m").withinSeconds(120).run(Floods.class);
     }
 
-    /** The simulated card joins only threads, so both ranks and the card share the one small heap. */
+    /** The simulated NIC joins only threads, so both ranks and the NIC share the one small heap. */
+    @Tag("slow")
     @Test
-    void theyAlsoFitOnTheSimulatedCard() throws IOException {
+    void theyAlsoFitOnTheSimulatedNic() throws IOException {
         assumeTrue(
                 Fabric.selected().contains(Fabric.RDMA) && !Fabric.hasRealDevice(),
-                "the simulated card is not selected");
+                "the simulated NIC is not selected");
         Launch.on(Fabric.SHM, 1)
                 .optimised()
                 .jvmFlags("-Xmx64m")
@@ -117,6 +119,7 @@ class FootprintTest {
     }
 
     /** A thread that polled would use most of a core. */
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selected")
     void idleAndWaitingRanksUseUnderOnePercentOfACore(Fabric fabric) {

@@ -24,9 +24,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What is closed gives back all that it took. The simulated card also checks its registrations after each job. */
+/** What is closed gives back all that it took. The simulated NIC also checks its registrations after each job. */
 @Tag(Scale.FULL_SPEED_ONLY)
 class LeakTest {
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selected")
     void tenThousandWindowsLeaveNothing(Fabric fabric) {
@@ -34,12 +35,13 @@ class LeakTest {
             world.connect(everyone(world));
             cycle(world, 30);
             Holdings before = holdingsWhileAllWait(world, null);
-            // A mixed job has shared memory, cards and sockets, so the others add little.
+            // A mixed job has shared memory, NICs and sockets, so the others add little.
             cycle(world, fabric == Fabric.MIXED ? 10_000 : 1_000);
             holdingsWhileAllWait(world, before);
         });
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selected")
     void jobsLeaveNothing(Fabric fabric) throws Exception {

@@ -50,6 +50,7 @@ class AccumulateTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {2, 3})
     void noElementIsSplitBetweenFragments(Communicator world) {
         int count = Scale.down(20_011);

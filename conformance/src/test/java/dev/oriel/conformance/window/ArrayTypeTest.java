@@ -29,8 +29,6 @@ import dev.oriel.Window;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import dev.oriel.data.Box;
-import dev.oriel.data.DistributedArray;
-import dev.oriel.data.DistributedArray.Patch;
 import dev.oriel.data.GlobalArray;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -129,9 +127,7 @@ class ArrayTypeTest {
     void inAGlobalArray(Communicator world) {
         MemorySegment longs = LONGS.getFirst();
         Box box = Box.of(new long[2], new long[] {1, 2});
-        Patch patch = new Patch(0, 0, 1, 2);
-        try (DistributedArray matrix = DistributedArray.create(world, 3, 3)) {
-            GlobalArray array = matrix.asGlobalArray();
+        try (GlobalArray array = GlobalArray.of(JAVA_DOUBLE, 3, 3).create(world)) {
             assertRefused(
                     world,
                     () -> array.put(box, longs),
@@ -140,11 +136,11 @@ class ArrayTypeTest {
                     () -> array.accumulate(box, longs, Op.SUM),
                     () -> array.gather(new long[] {0, 8}, longs),
                     () -> array.scatter(new long[] {0, 8}, longs, Op.SUM),
-                    () -> matrix.put(patch, longs, 2),
-                    () -> matrix.get(patch, longs, 2),
-                    () -> matrix.getAsync(patch, longs, 2),
-                    () -> matrix.accumulate(patch, longs, 2, 1),
-                    () -> matrix.accumulate(patch, longs, 2, 0.5));
+                    () -> array.put(box, longs, 2),
+                    () -> array.get(box, longs, 2),
+                    () -> array.getAsync(box, longs, 2),
+                    () -> array.accumulate(box, longs, 1, 2),
+                    () -> array.accumulate(box, longs, 0.5, 2));
             array.sync();
             assertZero(array.local());
         }

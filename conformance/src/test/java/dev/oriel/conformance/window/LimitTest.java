@@ -90,7 +90,8 @@ class LimitTest {
         }
     }
 
-    /** Confined memory is lent to whichever thread polls, as a view that must still be known to map a file. */
+    /** The polling thread reaches confined memory through a view, which must still be known to map a file. */
+    @Tag("slow")
     @Tag(Scale.RACY)
     @OnEveryTransport(ranks = 2)
     void aConfinedMappingThatIsCutFailsTheCallsThatTouchItAndNoRank(Communicator world) throws IOException {

@@ -92,6 +92,7 @@ class SegmentKindTest {
     }
 
     /** Filling this much memory takes seconds, so one job serves for all: each origin has another route to rank 0. */
+    @Tag("slow")
     @Tag(Scale.RACY)
     @Tag(Scale.FULL_SPEED_ONLY)
     @OnEveryTransport(ranks = 4, fabrics = Fabric.MIXED, seconds = 300)
@@ -139,7 +140,7 @@ class SegmentKindTest {
         }
     }
 
-    /** The ranks are threads, so the origin can borrow the start of the target's part as its source. */
+    /** The ranks are threads, so the origin can use the start of the target's part as its source. */
     private void assertOneTransferMayExceedTwoGibibytes(Window window, int origin, int self) {
         long bytes = (1L << 31) + 70_000;
         long offset = 1L << 32;

@@ -66,6 +66,7 @@ class ThreadTest {
         }
     }
 
+    @Tag("slow")
     @OnEveryTransport(ranks = {1, 2, 3})
     void threadsOfOneRankTakeTurnsAtAnExclusiveLock(Communicator world) {
         int rounds = Scale.down(8);

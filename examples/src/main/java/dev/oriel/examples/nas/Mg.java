@@ -46,7 +46,7 @@ public final class Mg {
 
     private final Communicator world;
 
-    /** The finest first. Closing the world frees the arrays. */
+    /** The finest level comes first. Closing the world frees the arrays. */
     private final List<Level> levels = new ArrayList<>();
 
     private final GlobalArray charges;
@@ -82,7 +82,7 @@ public final class Mg {
         return Math.sqrt(world.allReduce(squares[0], Op.SUM) / Math.pow((double) charges.shape()[0], 3));
     }
 
-    /** Adds to a level's u what its residual and the coarser levels say. */
+    /** Corrects a level's u, from its residual and from the coarser levels. */
     private void correct(int depth) {
         Level fine = levels.get(depth);
         if (depth + 1 < levels.size()) {

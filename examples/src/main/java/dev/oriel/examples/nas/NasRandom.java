@@ -7,7 +7,7 @@ final class NasRandom {
 
     private long x = 314_159_265;
 
-    /** Starts after so many numbers. A product may overflow, since only its low bits count. */
+    /** Skips this many numbers. A product may overflow, since only its low bits count. */
     NasRandom(long skipped) {
         for (long power = MULTIPLIER; skipped > 0; skipped >>= 1, power *= power) {
             x *= (skipped & 1) == 0 ? 1 : power;

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
+import dev.oriel.ffm.jdk.Segments;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -72,7 +73,8 @@ public final class Linux {
 
     /** Gives a range its pages now, so that touching it later cannot raise SIGBUS. */
     public static void reserve(int file, long offset, long bytes) {
-        // Kernels from before mid-2024 undo the whole call at any signal, so a step must fit between a profiler's.
+        // Kernels from before mid-2024 undo the whole call at any signal, so the steps shrink until they fit between
+        // the signals of a profiler.
         MemorySegment fallocate = Libc.function("fallocate");
         for (long done = 0, step = HUGE_PAGE_BYTES; done < bytes; ) {
             long length = Math.min(step, bytes - done);
@@ -101,7 +103,7 @@ public final class Linux {
         return Segments.view(address, bytes, Arena.global());
     }
 
-    /** A huge page is mapped as one only at an aligned address, so this cuts the mapping out of a larger reservation. */
+    /** Huge pages need an aligned address, so this cuts the mapping out of a larger reservation. */
     private static long mapAligned(int file, long bytes) {
         long pageBytes = Libc.callInt("getpagesize");
         long mappedBytes = Math.ceilDiv(bytes, pageBytes) * pageBytes;

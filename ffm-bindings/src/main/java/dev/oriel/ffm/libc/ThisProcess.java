@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
 
-/** What starting ranks asks of the calling process. Every call throws {@link Errno} when it fails. */
+/** Changes to the calling process that starting a rank needs. A call that fails throws {@link Errno}. */
 public final class ThisProcess {
     public static final int STANDARD_ERROR = 2;
 

@@ -37,7 +37,7 @@ public final class UnixSocket implements AutoCloseable {
         return open("connect", abstractName, 0);
     }
 
-    /** Gives a socket on which no call waits.  */
+    /** Connects a non-blocking socket. */
     public static UnixSocket connectAtOnce(String abstractName) {
         return open("connect", abstractName, SOCK_NONBLOCK);
     }

@@ -130,7 +130,7 @@ public final class Pmix {
         }
     }
 
-    /** Before version 4.2, releasing a value is a macro that ends in this. */
+    /** Before version 4.2, libpmix has no function that releases a value, only a macro that calls {@code free}. */
     private static void free(long address) {
         Libc.callUnchecked(Libc.function("free"), address, 0, 0, 0, 0);
     }

@@ -26,19 +26,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a device's asynchronous events. */
 final class AsyncEvents {
-    private static final Map<Integer, CardEvent.Kind> KINDS = Map.ofEntries(
-            Map.entry(IBV_EVENT_DEVICE_FATAL(), CardEvent.Kind.CARD_FAILED),
-            Map.entry(IBV_EVENT_CQ_ERR(), CardEvent.Kind.CARD_FAILED),
-            Map.entry(IBV_EVENT_SRQ_ERR(), CardEvent.Kind.CARD_FAILED),
-            Map.entry(IBV_EVENT_QP_FATAL(), CardEvent.Kind.QUEUE_PAIR_FAILED),
-            Map.entry(IBV_EVENT_QP_REQ_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
-            Map.entry(IBV_EVENT_QP_ACCESS_ERR(), CardEvent.Kind.QUEUE_PAIR_FAILED),
-            Map.entry(IBV_EVENT_QP_LAST_WQE_REACHED(), CardEvent.Kind.QUEUE_PAIR_DRAINED),
-            Map.entry(IBV_EVENT_PORT_ERR(), CardEvent.Kind.PORT_DOWN),
-            Map.entry(IBV_EVENT_PORT_ACTIVE(), CardEvent.Kind.PORT_UP),
-            Map.entry(IBV_EVENT_LID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
-            Map.entry(IBV_EVENT_GID_CHANGE(), CardEvent.Kind.PORT_CHANGED),
-            Map.entry(IBV_EVENT_PKEY_CHANGE(), CardEvent.Kind.PORT_CHANGED));
+    private static final Map<Integer, NicEvent.Kind> KINDS = Map.ofEntries(
+            Map.entry(IBV_EVENT_DEVICE_FATAL(), NicEvent.Kind.NIC_FAILED),
+            Map.entry(IBV_EVENT_CQ_ERR(), NicEvent.Kind.NIC_FAILED),
+            Map.entry(IBV_EVENT_SRQ_ERR(), NicEvent.Kind.NIC_FAILED),
+            Map.entry(IBV_EVENT_QP_FATAL(), NicEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_REQ_ERR(), NicEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_ACCESS_ERR(), NicEvent.Kind.QUEUE_PAIR_FAILED),
+            Map.entry(IBV_EVENT_QP_LAST_WQE_REACHED(), NicEvent.Kind.QUEUE_PAIR_DRAINED),
+            Map.entry(IBV_EVENT_PORT_ERR(), NicEvent.Kind.PORT_DOWN),
+            Map.entry(IBV_EVENT_PORT_ACTIVE(), NicEvent.Kind.PORT_UP),
+            Map.entry(IBV_EVENT_LID_CHANGE(), NicEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_GID_CHANGE(), NicEvent.Kind.PORT_CHANGED),
+            Map.entry(IBV_EVENT_PKEY_CHANGE(), NicEvent.Kind.PORT_CHANGED));
 
     private final MemorySegment context;
     private final MemorySegment event;
@@ -50,20 +50,20 @@ final class AsyncEvents {
     }
 
     @Nullable
-    CardEvent next() {
+    NicEvent next() {
         if (ibv_get_async_event(context, event) != 0) {
             return null;
         }
         int type = ibv_async_event.event_type(event);
-        CardEvent.Kind kind = KINDS.getOrDefault(type, CardEvent.Kind.OTHER);
+        NicEvent.Kind kind = KINDS.getOrDefault(type, NicEvent.Kind.OTHER);
         MemorySegment element = ibv_async_event.element(event);
         int subject = switch (kind) {
             case QUEUE_PAIR_FAILED, QUEUE_PAIR_DRAINED -> ibv_qp.qp_num(ibv_async_event.element.qp(element));
             case PORT_DOWN, PORT_UP, PORT_CHANGED -> ibv_async_event.element.port_num(element);
-            case CARD_FAILED, OTHER -> 0;
+            case NIC_FAILED, OTHER -> 0;
         };
         // Destroying an object waits until all its events are acknowledged.
         ibv_ack_async_event(event);
-        return new CardEvent(kind, subject, ibv_event_type_str(type).getString(0));
+        return new NicEvent(kind, subject, ibv_event_type_str(type).getString(0));
     }
 }

@@ -16,7 +16,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
 
-/** Sleeps until a completion queue gives notice or another thread asks. */
+/** Lets a thread sleep until a completion arrives or another thread wakes it. */
 final class CompletionChannel {
     private static final MemorySegment PPOLL = Libc.function("ppoll");
     private static final MemorySegment READ = Libc.function("read");

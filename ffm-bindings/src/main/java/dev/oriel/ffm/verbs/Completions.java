@@ -4,7 +4,7 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_SUCCESS;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WC_WR_FLUSH_ERR;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.ffm.verbs.generated.ibv_wc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,7 +25,7 @@ public final class Completions {
         Arrays.setAll(entries, index -> ibv_wc.asSlice(array, index));
     }
 
-    /** An element, for a card to fill. The others follow it in memory. */
+    /** An element, for a NIC to fill. The others follow it in memory. */
     public MemorySegment entry(int index) {
         return entries[index];
     }

@@ -2,7 +2,7 @@ package dev.oriel.ffm.verbs;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.ffm.verbs.generated.ibv_context;
 import dev.oriel.ffm.verbs.generated.ibv_context_ops;
 import java.lang.foreign.Arena;
@@ -18,7 +18,7 @@ final class InlineVerbs {
     private static final MethodHandle POST_RECEIVE = LINKER.downcallHandle(ibv_context_ops.post_srq_recv.descriptor());
     private static final MethodHandle NOTIFY = LINKER.downcallHandle(ibv_context_ops.req_notify_cq.descriptor());
 
-    /** Only a poll is short on every device: a post is a system call on some. */
+    /** Only a poll is a critical downcall, since on some devices a post is a system call and may take long. */
     private static final MethodHandle POLL =
             LINKER.downcallHandle(ibv_context_ops.poll_cq.descriptor(), Linker.Option.critical(false));
 

@@ -34,7 +34,7 @@ import java.util.function.Consumer;
 /** A queue pair of libibverbs, and its state transitions. */
 record NativeQueuePair(MemorySegment handle, InlineVerbs inline, int port, int number, int inlineBytes)
         implements QueuePair {
-    /** For ever: a receiver without buffers is slow, and a dead one is noticed by other means. */
+    /** Retries for ever, since a receiver without buffers is only slow. A dead one is noticed by other means. */
     private static final byte RECEIVER_NOT_READY_RETRIES = 7;
 
     /** 0.64 ms. */

@@ -32,7 +32,7 @@ public final class NativeVerbs implements Verbs {
         return devices != null && devices.length > 0;
     }
 
-    /** Asks before a generated class does: its initialiser fails for good if the library is missing or too old. */
+    /** Call this before a generated class is used, whose initialiser fails for ever on a missing or old library. */
     public static boolean hasLibrary() {
         try {
             // An automatic arena would unload the library under the drivers that it has loaded.
@@ -60,8 +60,8 @@ public final class NativeVerbs implements Verbs {
     }
 
     @Override
-    public Card open(String name, int completions, int receives) {
-        return NativeCard.open(openDevice(name), completions, receives);
+    public Nic open(String name, int completions, int receives) {
+        return NativeNic.open(openDevice(name), completions, receives);
     }
 
     @Override

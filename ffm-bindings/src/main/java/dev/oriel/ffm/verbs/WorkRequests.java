@@ -9,7 +9,7 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_SEND_WITH_IMM;
 
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.Arena;
@@ -17,7 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A reusable chain of {@code ibv_send_wr}, which a card has read by the time a post returns. */
+/** A reusable chain of {@code ibv_send_wr}, which a NIC has read by the time a post returns. */
 public final class WorkRequests {
     public static final int MAX_CHAIN = 32;
     public static final int MAX_GATHER_ENTRIES = 16;
@@ -38,7 +38,7 @@ public final class WorkRequests {
 
     private final MemorySegment memory;
 
-    /** The same memory. A store to it is far fewer calls deep than one to a segment, which shows in a post. */
+    /** The same memory as a buffer. A store to it takes far fewer calls than one to a segment, so posts are faster. */
     private final ByteBuffer fields;
 
     private long current;
@@ -64,18 +64,18 @@ public final class WorkRequests {
     }
 
     /** Adds local memory to the request. */
-    public void gather(long address, int bytes, int localKey) {
+    public void gather(long address, int bytes, int lkey) {
         long at = current + REQUEST_BYTES + entries++ * ENTRY_BYTES;
         setLong(at + ibv_sge.addr$offset(), address);
         setInt(at + ibv_sge.length$offset(), bytes);
-        setInt(at + ibv_sge.lkey$offset(), localKey);
+        setInt(at + ibv_sge.lkey$offset(), lkey);
     }
 
     /** Makes the request a {@link #WRITE} or a {@link #READ}. */
-    public void transfer(int opcode, long remoteAddress, int remoteKey) {
+    public void transfer(int opcode, long remoteAddress, int rkey) {
         setOpcode(opcode);
         setLong(current + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
-        setInt(current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
+        setInt(current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), rkey);
     }
 
     public void send(int immediate) {
@@ -83,12 +83,12 @@ public final class WorkRequests {
         memory.set(Completions.IMMEDIATE, current + ibv_send_wr.imm_data$offset(), immediate);
     }
 
-    public void fetchAdd(long remoteAddress, int remoteKey, long addend) {
-        atomic(IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, remoteKey, addend, 0);
+    public void fetchAdd(long remoteAddress, int rkey, long addend) {
+        atomic(IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, rkey, addend, 0);
     }
 
-    public void compareSwap(long remoteAddress, int remoteKey, long expected, long value) {
-        atomic(IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, remoteKey, expected, value);
+    public void compareSwap(long remoteAddress, int rkey, long expected, long value) {
+        atomic(IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, rkey, expected, value);
     }
 
     /** Finishes the request and starts another behind it. */
@@ -103,13 +103,13 @@ public final class WorkRequests {
         finish(id, flags, 0);
     }
 
-    private void atomic(int opcode, long remoteAddress, int remoteKey, long compareOrAdd, long swap) {
+    private void atomic(int opcode, long remoteAddress, int rkey, long compareOrAdd, long swap) {
         setOpcode(opcode);
         long at = current + ATOMIC;
         setLong(at + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
         setLong(at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
         setLong(at + ibv_send_wr.wr.atomic.swap$offset(), swap);
-        setInt(at + ibv_send_wr.wr.atomic.rkey$offset(), remoteKey);
+        setInt(at + ibv_send_wr.wr.atomic.rkey$offset(), rkey);
     }
 
     private void setOpcode(int opcode) {

@@ -1,19 +1,19 @@
 package dev.oriel.window.epoch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.oriel.EpochException;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
-import dev.oriel.progress.Section;
+import dev.oriel.progress.LockedCall;
 import dev.oriel.progress.Wait;
+import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.window.memory.Flavor;
-import dev.oriel.window.memory.Notice;
 import dev.oriel.window.memory.Parts;
-import dev.oriel.window.path.Path.Flush;
+import dev.oriel.window.path.Flush;
 import dev.oriel.window.path.Target;
 import dev.oriel.window.path.Targets;
-import dev.oriel.window.path.UncontendedLocks;
-import org.jspecify.annotations.Nullable;
 
 /** Which access epoch is open, and so which operations are allowed. It opens and shuts the targets' gates. */
 public final class EpochState {
@@ -33,55 +33,63 @@ public final class EpochState {
         }
     }
 
+    /** What an epoch needs to know of this rank's locks. */
+    public interface HeldLocks {
+        /** Whether this rank holds a lock on the member, other than a fast one. */
+        boolean holds(int member);
+
+        boolean holdsAnyFastLock();
+
+        /** Makes every later lock go through this class. Returns false if a thread holds a fast lock. */
+        boolean tryDisableFastLocks();
+    }
+
     /** Stands for every member, in a flush. */
     public static final int ALL = -1;
 
-    final Parts parts;
-    final Targets targets;
+    private static final LockedCall<EpochState, String> ADMIT = new LockedCall<>(EpochState::openGate);
+    private static final LockedCall<EpochState, String> REQUIRE_LOCK = new LockedCall<>(EpochState::requireLocked);
+    private static final LockedCall<EpochState, Flush> FLUSH = new LockedCall<>(EpochState::flushLocked);
+
+    public final Parts parts;
+    public final Targets targets;
     final EpochGroup started;
-    final UncontendedLocks uncontended;
-    /** The locks on single members, made on first use. */
-    final @Nullable OriginLock[] locks;
 
-    int uncheckedLocksOnAll;
-
+    private final HeldLocks locks;
     private final Context context;
     private final Engine engine;
     private Mode mode = Mode.NONE;
     private int passiveEpochs;
-    private boolean closing;
 
-    public EpochState(Parts parts, Targets targets) {
+    public EpochState(Parts parts, Targets targets, HeldLocks locks) {
+        this.locks = locks;
         this.parts = parts;
         this.targets = targets;
         context = parts.context;
         engine = context.engine();
         started = new EpochGroup(context);
-        uncontended = new UncontendedLocks(context, targets);
-        locks = new OriginLock[context.size()];
     }
 
-    /** Returns a target on which an operation may start now. It takes the lock if need be, and may wait for a post. */
-    public Target admit(int member, boolean onlyUnderLock, String call) {
+    /** Returns a target on which an operation may start now. It may take the engine's lock and wait for a post. */
+    public Target admit(int member, String call) {
         Target known = targets.table[member];
-        if (known != null && (onlyUnderLock ? known.isLocked() : known.isOpen())) {
+        if (known != null && known.isOpen()) {
             return known;
         }
-        Section section = engine.lock();
-        try {
-            if (onlyUnderLock) {
-                requireLocked(member, call);
-            }
-            return openGate(member, call);
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
-        }
+        ADMIT.run(engine, this, call, member);
+        return requireNonNull(targets.table[member]);
     }
 
-    private Target openGate(int member, String call) {
+    /** As {@link #admit}, for a call that is allowed only under a lock. */
+    public Target admitUnderLock(int member, String call) {
+        Target known = targets.table[member];
+        if (known == null || !known.isLocked()) {
+            REQUIRE_LOCK.run(engine, this, call, member);
+        }
+        return admit(member, call);
+    }
+
+    private void openGate(String call, int member) {
         requireCovered(member, call);
         if (mode == Mode.START && !hasPosted(member)) {
             try (Wait wait = context.await("a post", member)) {
@@ -91,7 +99,7 @@ public final class EpochState {
                     context.requireUsable(call);
                 }
             }
-            // Again, since the wait lets other threads in.
+            // The wait has let other threads in, which may have ended the epoch.
             requireCovered(member, call);
         }
         Target target = targets.get(member, call);
@@ -99,51 +107,48 @@ public final class EpochState {
             mode = Mode.FENCE;
         }
         boolean active = mode == Mode.FENCE || mode == Mode.START;
-        targets.openGate(target, active ? Target.ACTIVE : holdsLockOn(member) ? Target.PASSIVE : Target.UNCONTENDED);
-        return target;
+        targets.openGate(target, active ? Target.ACTIVE : holdsLockOn(member) ? Target.PASSIVE : Target.FAST_LOCK);
     }
 
     boolean hasPosted(int member) {
-        return parts.own.control().get(Notice.POST.from(member)) >= started.epochsOf(member);
+        return parts.own.control().get(Slot.POSTS.of(member)) >= started.epochsOf(member);
     }
 
-    /** Takes the lock, and flushes a member that this rank has locked, or all. */
-    public void flush(int member, Flush depth, String call) {
-        Section section = engine.lock();
-        try {
-            if (member != ALL) {
-                requireLocked(member, call);
-                targets.flush(member, depth, call);
-                return;
-            }
-            context.requireUsable(call);
-            if (mode != Mode.PASSIVE && !uncontended.isAnyHeld()) {
-                throw refusal(call, "it holds no lock. Flushes belong inside a lock or lockAll()");
-            }
-            targets.flushAll(depth, call);
-            context.requireDeathsAcknowledged(call);
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
+    /** Takes the engine's lock, and flushes one member that this rank has locked, or {@link #ALL}. */
+    public void flush(int member, Flush depth) {
+        FLUSH.run(engine, this, depth, member);
+    }
+
+    private void flushLocked(Flush depth, int member) {
+        if (member != ALL) {
+            String call = depth == Flush.LOCAL ? "flushLocal" : "flush";
+            requireLocked(call, member);
+            targets.flush(member, depth, call);
+            return;
         }
+        String call = depth == Flush.LOCAL ? "flushLocalAll" : "flushAll";
+        context.requireUsable(call);
+        if (mode != Mode.PASSIVE && !locks.holdsAnyFastLock()) {
+            throw refusal(call, "it holds no lock. Flushes belong inside a lock or lockAll()");
+        }
+        targets.flushAll(depth, call);
+        context.requireDeathsAcknowledged(call);
     }
 
-    private void requireLocked(int member, String call) {
+    private void requireLocked(String call, int member) {
         context.requireAlive(member, call);
-        if (!holdsLockOn(member) && !uncontended.isHeld(member)) {
+        if (!holdsLockOn(member) && !isFastLocked(member)) {
             throw refusal(call, "it holds no lock on rank " + member + ". Lock it first, or use lockAll()");
         }
     }
 
     void requireOnlyFence(String call) {
-        if (mode == Mode.START || mode == Mode.PASSIVE || !uncontended.tryRetract()) {
+        if (mode == Mode.START || mode == Mode.PASSIVE || !locks.tryDisableFastLocks()) {
             throw refusal(call, (mode == Mode.START ? mode : Mode.PASSIVE).state + ". Close that epoch first");
         }
     }
 
-    /** Throws unless a new kind of epoch may begin, which ends an idle fence. */
+    /** Throws unless a start or a lock may begin. Either may replace a fence epoch that has no operations. */
     void requireIdle(String call) {
         requireOnlyFence(call);
         if (mode == Mode.FENCE) {
@@ -164,7 +169,7 @@ public final class EpochState {
         mode = Mode.START;
     }
 
-    void beginPassive(String call) {
+    public void beginPassive(String call) {
         context.requireUsable(call);
         if (mode == Mode.START || mode == Mode.FENCE) {
             requireIdle(call);
@@ -173,36 +178,24 @@ public final class EpochState {
         passiveEpochs++;
     }
 
-    void endPassive() {
+    public void endPassive() {
         if (--passiveEpochs == 0) {
             end();
         }
     }
 
-    /** Lets the next exclusive lock on a target take the short cut. */
-    void offerUncontendedLock(Target target) {
-        if ((mode == Mode.NONE || mode == Mode.PASSIVE) && parts.flavor == Flavor.ALLOCATED) {
-            uncontended.offer(target);
-        }
+    /** Whether a lock could begin now without changing any other epoch. */
+    public boolean admitsLocks() {
+        return mode == Mode.NONE || mode == Mode.PASSIVE;
     }
 
     public void end() {
         targets.shutGates();
-        if (mode != Mode.NONE) {
-            mode = Mode.NONE;
-        }
-    }
-
-    /** Admits nothing more. Returns false if the window was closing already. */
-    public boolean beginClosing() {
-        boolean first = !closing;
-        closing = true;
-        targets.shutGates();
-        return first;
+        mode = Mode.NONE;
     }
 
     public void report(Activity activity) {
-        Mode shown = mode == Mode.NONE && uncontended.isAnyHeld() ? Mode.PASSIVE : mode;
+        Mode shown = mode == Mode.NONE && locks.holdsAnyFastLock() ? Mode.PASSIVE : mode;
         if (shown != Mode.NONE) {
             activity.addEpoch(shown.label);
         }
@@ -213,25 +206,23 @@ public final class EpochState {
     }
 
     private boolean holdsLockOn(int member) {
-        OriginLock lock = locks[member];
-        return mode == Mode.PASSIVE && (uncheckedLocksOnAll > 0 || (lock != null && lock.isHeld()));
+        return mode == Mode.PASSIVE && locks.holds(member);
     }
 
-    void requireNotClosing(String call) {
-        if (closing) {
-            throw new IllegalStateException(context.cannot(call) + "the window is closed");
-        }
+    private boolean isFastLocked(int member) {
+        Target target = targets.table[member];
+        return target != null && target.isFastLocked;
     }
 
     private void requireCovered(int member, String call) {
-        requireNotClosing(call);
+        targets.requireNotClosing(call);
         if (parts.flavor == Flavor.ALLOCATED) {
             context.requireAlive(member, call);
         } else {
             context.requirePresent(member, call);
         }
-        if (mode == Mode.PASSIVE || uncontended.isHeld(member)) {
-            requireLocked(member, call);
+        if (mode == Mode.PASSIVE || isFastLocked(member)) {
+            requireLocked(call, member);
         } else if (mode == Mode.NONE) {
             throw refusal(call, mode.state);
         } else if (mode == Mode.START && !started.contains(member)) {

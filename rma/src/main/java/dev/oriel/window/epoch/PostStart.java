@@ -7,42 +7,42 @@ import dev.oriel.RankFailedException;
 import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
 import dev.oriel.progress.Engine;
-import dev.oriel.progress.Section;
+import dev.oriel.progress.LockedCall;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.window.memory.Flavor;
-import dev.oriel.window.memory.Notice;
-import dev.oriel.window.path.Path.Flush;
+import dev.oriel.window.path.Flush;
 
 /**
  * Post, start, complete and wait. An epoch is named by a serial number, so that closing it twice cannot end a later
- * one. The methods that begin, test and end one take the lock.
+ * one. The methods that begin, test and end one take the engine's lock.
  */
 public final class PostStart {
     private static final int POST = 1;
     private static final int START = 2;
-    private static final long NONE = 0;
-    private static final OutOfLine<PostStart> BEGIN =
-            new OutOfLine<>((self, _, kinds, ranks) -> self.begin(ranks, (kinds & POST) != 0, (kinds & START) != 0));
-    private static final OutOfLine<PostStart> END = new OutOfLine<>((self, serial, _, _) -> self.end(serial));
+    private static final int NONE = 0;
+    private static final LockedCall<PostStart, int[]> BEGIN = new LockedCall<>(PostStart::begin);
+    private static final LockedCall<PostStart, String> END = new LockedCall<>(PostStart::end);
+    private static final LockedCall<PostStart, String> TEST = new LockedCall<>(PostStart::test);
 
-    private record Started(PostStart owner, long serial) implements Epoch {
+    private record Started(PostStart owner, int serial) implements Epoch {
         @Override
         public void close() {
-            END.call(owner, serial, 0, OutOfLine.NO_RANKS);
+            END.run(owner.engine, owner, "end an exposure", serial);
         }
     }
 
-    private record Posted(PostStart owner, long serial) implements Exposure {
+    private record Posted(PostStart owner, int serial) implements Exposure {
         @Override
         public boolean test() {
-            return owner.test(serial);
+            TEST.run(owner.engine, owner, "test an exposure", serial);
+            return owner.openExposure != serial;
         }
 
         @Override
         public void close() {
-            END.call(owner, serial, 0, OutOfLine.NO_RANKS);
+            END.run(owner.engine, owner, "end an exposure", serial);
         }
     }
 
@@ -50,9 +50,9 @@ public final class PostStart {
     private final Engine engine;
     private final EpochState state;
     private final EpochGroup origins;
-    private long serials;
-    private long openAccess = NONE;
-    private long openExposure = NONE;
+    private int lastSerial;
+    private int openAccess = NONE;
+    private int openExposure = NONE;
 
     public PostStart(EpochState state) {
         this.state = state;
@@ -62,13 +62,14 @@ public final class PostStart {
     }
 
     public Exposure post(int[] ranks) {
-        long serial = BEGIN.call(this, NONE, POST, ranks);
-        return new Posted(this, serial);
+        BEGIN.run(engine, this, ranks, POST);
+        // Only the handle can end the epoch, so this field stays as it is without the lock.
+        return new Posted(this, openExposure);
     }
 
     public Epoch start(int[] ranks, boolean alsoPosts) {
-        long serial = BEGIN.call(this, NONE, alsoPosts ? POST | START : START, ranks);
-        return new Started(this, serial);
+        BEGIN.run(engine, this, ranks, alsoPosts ? POST | START : START);
+        return new Started(this, openAccess);
     }
 
     public boolean isExposed() {
@@ -81,82 +82,58 @@ public final class PostStart {
         }
     }
 
-    private long begin(int[] ranks, boolean posts, boolean starts) {
-        String call = !starts ? "post" : posts ? "exchange" : "start";
+    private void begin(int[] ranks, int kinds) {
+        String call = kinds == POST ? "post" : kinds == START ? "start" : "exchange";
         EpochGroup.check(context, ranks, call);
-        Section section = engine.lock();
-        try {
-            context.requireUsable(call);
-            if (starts) {
-                state.requireIdle(call);
+        context.requireUsable(call);
+        if ((kinds & START) != 0) {
+            state.requireIdle(call);
+        }
+        lastSerial = lastSerial == Integer.MAX_VALUE ? 1 : lastSerial + 1;
+        if ((kinds & POST) != 0) {
+            requireNoExposure(call);
+            origins.begin(ranks);
+            openExposure = lastSerial;
+            for (int i = 0; i < origins.size(); i++) {
+                tellIfAlive(origins.get(i), Slot.POSTS, origins);
             }
-            long serial = ++serials;
-            if (posts) {
-                requireNoExposure(call);
-                origins.begin(ranks);
-                openExposure = serial;
-                for (int i = 0; i < origins.size(); i++) {
-                    tellIfAlive(origins.get(i), Notice.POST, origins);
-                }
-            }
-            if (starts) {
-                state.beginStart(ranks);
-                openAccess = serial;
-            }
-            return serial;
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
+        }
+        if ((kinds & START) != 0) {
+            state.beginStart(ranks);
+            openAccess = lastSerial;
         }
     }
 
-    private long end(long serial) {
-        Section section = engine.lock();
+    private void end(String call, int serial) {
         try {
             if (openAccess == serial && !context.isClosed()) {
                 openAccess = NONE;
                 try {
                     complete();
                 } catch (IndexOutOfBoundsException miss) {
-                    // This rank's own affair: a program that goes on will read what its origins put.
-                    awaitOrigins(serial);
+                    // A bad offset concerns only this rank. The program may go on, and read what its origins have put.
+                    awaitOrigins(call, serial);
                     throw miss;
                 }
             }
             if (openExposure == serial && !context.isClosed()) {
-                awaitOrigins(serial);
+                awaitOrigins(call, serial);
             }
-            return NONE;
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
         } finally {
             if (openExposure == serial) {
                 openExposure = NONE;
             }
-            engine.unlock(section);
         }
     }
 
-    private boolean test(long serial) {
-        Section section = engine.lock();
-        try {
-            if (openExposure == serial) {
-                engine.poll();
-                openExposure = awaitedOrigin("test an exposure") < 0 ? NONE : serial;
-            }
-            return openExposure != serial;
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
+    private void test(String call, int serial) {
+        if (openExposure == serial) {
+            engine.poll();
+            openExposure = awaitedOrigin(call) < 0 ? NONE : serial;
         }
     }
 
-    /** Tells each target as soon as it has posted: waiting for them in a fixed order could deadlock. */
+    /** Completes the epoch at each target as soon as that has posted, since a fixed order could deadlock. */
     private void complete() {
         EpochGroup pending = state.started;
         RuntimeException first = null;
@@ -172,7 +149,7 @@ public final class PostStart {
                     }
                     // A revocation cuts an epoch short, so the target must hear of that and not of a completion.
                     if (!context.isClosed() && !context.isRevoked()) {
-                        tellIfAlive(pending.get(i), Notice.COMPLETE, pending);
+                        tellIfAlive(pending.get(i), Slot.COMPLETES, pending);
                     }
                     pending.removeAt(i);
                 }
@@ -201,7 +178,7 @@ public final class PostStart {
         return true;
     }
 
-    private void tellIfAlive(int member, Notice notice, EpochGroup group) {
+    private void tellIfAlive(int member, Slot notice, EpochGroup group) {
         try {
             if (!context.isDead(member)) {
                 state.targets.get(member, "notify").path.tell(notice, group.epochsOf(member));
@@ -211,8 +188,7 @@ public final class PostStart {
         }
     }
 
-    private void awaitOrigins(long serial) {
-        String call = "end an exposure";
+    private void awaitOrigins(String call, int serial) {
         try (Wait wait = context.await("an origin to complete its epoch", -1)) {
             for (int origin; openExposure == serial && (origin = awaitedOrigin(call)) >= 0; wait.pause()) {
                 dependOn(origin, wait, call);
@@ -226,7 +202,7 @@ public final class PostStart {
         ControlBlock control = state.parts.own.control();
         for (int i = origins.size() - 1; i >= 0; i--) {
             int origin = origins.get(i);
-            if (control.get(Notice.COMPLETE.from(origin)) >= origins.epochsOf(origin)
+            if (control.get(Slot.COMPLETES.of(origin)) >= origins.epochsOf(origin)
                     && control.get(Slot.RECORDS_APPLIED.of(origin)) >= control.get(Slot.RECORDS_ANNOUNCED.of(origin))) {
                 origins.removeAt(i);
             } else {
@@ -236,7 +212,7 @@ public final class PostStart {
         return origins.size() == 0 ? -1 : origins.get(0);
     }
 
-    /** Names what a {@code close()} waits for, and ends the wait if it would keep an exception from being seen. */
+    /** Records the member that {@code close()} waits for, and ends a wait that would hide an exception. */
     private void dependOn(int member, Wait wait, String call) {
         wait.dependOn(context.group().rankOf(member));
         if (wait.hidesAnException()) {

@@ -3,15 +3,24 @@ package dev.oriel.window.epoch;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.LockedCall;
 import dev.oriel.progress.Section;
 import dev.oriel.progress.Wait;
 import dev.oriel.window.memory.ControlBlock;
+import dev.oriel.window.path.Target;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Counters that an origin raises behind its data, on that data's path. The last three methods take the lock. */
+/** Counters that an origin raises after its data. Raising, counting and awaiting take the engine's lock. */
 public final class Signals {
+    private static final LockedCall<Target, String> RAISE =
+            new LockedCall<>((target, call, signal) -> target.path.signal(signal, call));
+    private static final LockedCall<Context, String> POLL = new LockedCall<>((context, call, _) -> {
+        context.requireOpen(call);
+        context.engine().poll();
+    });
+
     private final Context context;
     private final EpochState state;
     private boolean areCollective;
@@ -35,32 +44,13 @@ public final class Signals {
 
     /** The member and the signal have been checked. */
     public void raise(int member, int signal, String call) {
-        Engine engine = context.engine();
-        Section section = engine.lock();
-        try {
-            state.admit(member, true, call).path.signal(signal, call);
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
-        }
+        RAISE.run(context.engine(), state.admitUnderLock(member, call), call, signal);
     }
 
     public long count(int signal) {
         requireSignal(signal, "signalCount");
-        Engine engine = context.engine();
-        Section section = engine.lock();
-        try {
-            context.requireOpen("signalCount");
-            context.engine().poll();
-            return state.parts.own.control().get(ControlBlock.signal(signal));
-        } catch (Error e) {
-            section.failure = e;
-            throw e;
-        } finally {
-            engine.unlock(section);
-        }
+        POLL.run(context.engine(), context, "signalCount", 0);
+        return state.parts.own.control().get(ControlBlock.signal(signal));
     }
 
     public void await(int signal, long atLeast, @Nullable Duration timeout, int[] senders) {
@@ -95,7 +85,7 @@ public final class Signals {
         }
     }
 
-    /** One sender's departure proves nothing, since it may have signalled first. */
+    /** Throws if a sender is dead or all have left. One that has left may have signalled first, so that is no error. */
     private void requireSenders(int[] senders, String call) {
         int gone = -1;
         boolean anyPresent = false;

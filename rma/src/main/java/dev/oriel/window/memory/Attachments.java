@@ -1,18 +1,18 @@
 package dev.oriel.window.memory;
 
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.ffm.jdk.ArenaHooks;
+import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.group.Arguments;
 import dev.oriel.group.Context;
-import dev.oriel.memory.ArenaHooks;
-import dev.oriel.memory.Buffers;
 import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.transport.Region;
 import dev.oriel.transport.UnpinnableMemoryException;
 import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.wire.RecordType;
-import dev.oriel.wire.WindowRecords.KeyRecalled;
+import dev.oriel.wire.WindowRecords.RkeyRecall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The memory that this rank serves. Memory that can be withdrawn is kept until no card or link can touch it. */
+/** The memory that this rank serves. Memory that can be withdrawn is kept until no NIC or link can touch it. */
 public final class Attachments {
     /** Every offset in a dynamic window is below this. */
     public static final long OFFSET_LIMIT = 1L << 40;
@@ -30,8 +30,8 @@ public final class Attachments {
     public static final class Attachment extends Extents.Extent {
         public final MemorySegment memory;
         public final @Nullable Region region;
-        /** The members that have its key, or a payload that may still be on its way. */
-        public final BitSet borrowers = new BitSet(0);
+        /** The members that hold its rkey, or whose zero-copy data may still be moving to or from it. */
+        public final BitSet users = new BitSet(0);
 
         /** The lifetime of the program's view, if it has one. */
         private @Nullable Arena view;
@@ -87,7 +87,7 @@ public final class Attachments {
     }
 
     /** Serves the caller's memory from offset 0, and returns a view that dies when it is withdrawn. */
-    @SuppressWarnings("MustBeClosedChecker") // By withdraw().
+    @SuppressWarnings("MustBeClosedChecker") // withdraw() closes the view.
     public MemorySegment expose(MemorySegment memory, ControlBlock control) {
         exposure = control;
         Attachment attachment = add(0, memory, "expose");
@@ -121,9 +121,9 @@ public final class Attachments {
 
     public void withdrawAll() {
         closing = true;
-        // From the back, where removing one moves no others.
+        // Removing from the end of the sorted list moves no other entry.
         served.all().reversed().forEach(this::withdraw);
-        // Other threads have begun on these, and would hear no answer once the window is released.
+        // Other threads are withdrawing these. Wait for them, since no release arrives once the window is gone.
         List.copyOf(recalling).forEach(this::withdraw);
     }
 
@@ -131,10 +131,10 @@ public final class Attachments {
         return served.covering(offset, bytes);
     }
 
-    public void onReturned(int member, long start) {
+    public void onRkeyReleased(int member, long start) {
         for (Attachment attachment : recalling) {
             if (attachment.start == start) {
-                attachment.borrowers.clear(member);
+                attachment.users.clear(member);
             }
         }
     }
@@ -143,7 +143,7 @@ public final class Attachments {
         Attachment attachment = new Attachment(start, memory, register(start, memory));
         served.add(attachment);
         try {
-            // Only now, since registering lets other threads in.
+            // This check comes last, since another thread may close the window while the memory is being registered.
             if (closing) {
                 throw new IllegalStateException(context.cannot(call) + "the window is closed");
             }
@@ -161,7 +161,7 @@ public final class Attachments {
 
     private @Nullable Region register(long start, MemorySegment memory) {
         try {
-            // A card would go on writing to a file's pages after the file had dropped them.
+            // A NIC would go on writing to a file's pages after the file had dropped them.
             return Buffers.mapsFile(memory) ? null : engine.registry().register(memory, longAtomics);
         } catch (UnpinnableMemoryException servedByRecords) {
             return null;
@@ -192,8 +192,9 @@ public final class Attachments {
                 awaitMappedAccesses(exposure, wait);
             }
             recall(attachment, wait);
-            // Without the lock, since closing waits for every thread to reach a safepoint.
-            while (attachment.view != null && !engine.callUnlocked(() -> tryClose(attachment.view))) {
+            // The view is closed without the engine's lock, since that waits for every thread to reach a safepoint.
+            Arena view = attachment.view;
+            while (view != null && !engine.callUnlocked(() -> tryClose(view))) {
                 wait.pauseBriefly();
             }
             if (attachment.region != null) {
@@ -221,15 +222,15 @@ public final class Attachments {
     }
 
     private void recall(Attachment attachment, Wait wait) {
-        BitSet borrowers = attachment.borrowers;
-        for (int member : borrowers.stream().toArray()) {
-            context.newRecord(member, RecordType.KEY_RECALLED)
-                    .set(KeyRecalled.START, attachment.start)
+        BitSet users = attachment.users;
+        for (int member : users.stream().toArray()) {
+            context.newRecord(member, RecordType.RKEY_RECALL)
+                    .set(RkeyRecall.START, attachment.start)
                     .send();
         }
-        for (int member; !engine.isStopped() && (member = borrowers.nextSetBit(0)) >= 0; ) {
+        for (int member; !engine.isStopped() && (member = users.nextSetBit(0)) >= 0; ) {
             if (context.isDead(member)) {
-                borrowers.clear(member);
+                users.clear(member);
             } else {
                 wait.pause();
             }
@@ -237,11 +238,9 @@ public final class Attachments {
         recalling.remove(attachment);
     }
 
-    private static boolean tryClose(@Nullable Arena view) {
+    private static boolean tryClose(Arena view) {
         try {
-            if (view != null) {
-                view.close();
-            }
+            view.close();
             return true;
         } catch (IllegalStateException nativeCallUsesIt) {
             return false;

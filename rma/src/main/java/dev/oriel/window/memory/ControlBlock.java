@@ -1,6 +1,6 @@
 package dev.oriel.window.memory;
 
-import static dev.oriel.memory.Buffers.asNative;
+import static dev.oriel.ffm.jdk.Buffers.asNative;
 import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -32,15 +32,14 @@ public record ControlBlock(MemorySegment memory) {
 
     /** The words of the cache line that each member has behind the header. */
     public enum Slot {
-        /** Its place in the {@link LockQueue}. */
-        LOCK_REQUEST,
-        /** The last fence that it has reached. */
-        FENCES,
+
         /** How often it has posted to the owner. */
         POSTS,
         /** How many access epochs on the owner it has completed. */
         COMPLETES,
-        /** How many records it had sent here when it last completed, if that notice could pass them. */
+        /** Its request in the queue for the lock. */
+        LOCK_REQUEST,
+        /** How many records it had sent here before its last complete, if that notice could pass them. */
         RECORDS_ANNOUNCED,
         /** How many of its records the owner has applied. */
         RECORDS_APPLIED,
@@ -53,14 +52,19 @@ public record ControlBlock(MemorySegment memory) {
         }
     }
 
-    /** Whole pages, so that the data behind it is aligned for anything. */
+    /** The size is whole pages, so that the data after the block is aligned for any type. */
     public static long bytesFor(int members) {
-        return BitUtil.align(lockOffset(members) + LockWords.bytesFor(members), PAGE_BYTES);
+        return BitUtil.align(lockOffset(members) + lockBytes(members), PAGE_BYTES);
     }
 
-    /** The {@link LockWords}, which come last since their size varies. */
+    /** The words that say who holds the lock. They come last, since their size varies. */
     public ControlBlock lockWords(int members) {
-        return new ControlBlock(memory.asSlice(lockOffset(members), LockWords.bytesFor(members)));
+        return new ControlBlock(memory.asSlice(lockOffset(members), lockBytes(members)));
+    }
+
+    /** Three words, and a bit for each member. */
+    private static long lockBytes(int members) {
+        return (3L + Math.ceilDiv(members, Long.SIZE)) * Long.BYTES;
     }
 
     private static long lockOffset(int members) {
@@ -90,13 +94,13 @@ public record ControlBlock(MemorySegment memory) {
         return (long) WORD.getAndAdd(asNative(memory), word, addend);
     }
 
-    /** Counts an access to the exposed memory, and tells whether it may go on. Either it sees a withdrawal, or that sees it. */
+    /** Counts an access, and tells whether it may go on. If it races with a withdrawal, one sees the other. */
     public boolean enterExposed(int member) {
         getAndAdd(Slot.EXPOSED_ACCESSES.of(member), 1);
         return get(WITHDRAWAL) == 0;
     }
 
-    /** Follows {@link #enterExposed}, and tells whether the memory was there throughout. A rank that stops waits for no one. */
+    /** Ends an access, and tells whether the memory lasted. A rank that stops withdraws it without waiting. */
     public boolean exitExposed(int member) {
         VarHandle.acquireFence();
         boolean wasThere = get(WITHDRAWAL) < WITHDRAWN;
@@ -109,11 +113,11 @@ public record ControlBlock(MemorySegment memory) {
         getAndAdd(WITHDRAWAL, 1);
     }
 
-    boolean compareAndSet(long word, long expected, long value) {
+    public boolean compareAndSet(long word, long expected, long value) {
         return WORD.compareAndSet(asNative(memory), word, expected, value);
     }
 
-    /** Frees what a member's threads held in the middle of an access, when they lost their view of a part. */
+    /** Frees the accumulate lock and access count that a member's threads held when their views were closed. */
     static void endAccessesOf(MemorySegment part, int member) {
         // Plain accesses, since the first use of a VarHandle takes heap. No one else changes these words meanwhile.
         VarHandle.fullFence();
@@ -121,11 +125,5 @@ public record ControlBlock(MemorySegment memory) {
         if (part.get(JAVA_LONG, ACCUMULATE_LOCK) == member + 1L) {
             part.set(JAVA_LONG, ACCUMULATE_LOCK, 0);
         }
-    }
-
-    /** Frees the locks that a member's threads take without the engine's. Each holds its holder's number plus one. */
-    void freeLocksOf(int member, int members) {
-        endAccessesOf(memory, member);
-        lockWords(members).compareAndSet(LockWords.UNCONTENDED_HOLDER, member + 1L, 0);
     }
 }

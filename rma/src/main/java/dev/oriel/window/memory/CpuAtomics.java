@@ -1,6 +1,6 @@
 package dev.oriel.window.memory;
 
-import static dev.oriel.memory.Buffers.asNative;
+import static dev.oriel.ffm.jdk.Buffers.asNative;
 import static dev.oriel.window.memory.ControlBlock.ACCUMULATE_LOCK;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -15,8 +15,8 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Atomic operations on one part by a CPU, be it an origin's or the target's. They belong between {@link #lock} and
- * {@link #unlock}. The lock names its holder, so that it can be taken from one that has stopped. None needs the engine's lock.
+ * Atomic operations on one part by the CPU of an origin or of the target. Call them between {@link #lock} and {@link
+ * #unlock}. The lock names its holder, so that it can be taken from one that has stopped. None needs the engine's lock.
  *
  * @param lockFree whether the window takes only longs, which the CPU's own instructions change with no lock
  */

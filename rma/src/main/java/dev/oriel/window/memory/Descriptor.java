@@ -1,31 +1,29 @@
 package dev.oriel.window.memory;
 
-import dev.oriel.shm.SharedMemory;
+import dev.oriel.ffm.linux.SharedMemory;
 import java.nio.ByteBuffer;
 
 /**
  * What a member tells the others about its part of a new window.
  *
- * @param address where its card finds allocated memory, with the key
- * @param lockAddress likewise for its {@link LockWords}, or 0 if no card may lock it
+ * @param address the address of its allocated memory, which {@code rkey} covers
+ * @param lockAddress the address of its lock's words, or 0 if no NIC may lock it
  * @param block the shared memory that holds exposed memory, from {@code blockOffset} on, if there is any
- * @param cardAtomics whether its card, and not a CPU, does all atomic operations on it
- * @param relaxedOrdering whether writes that its card has acknowledged may still pass each other
+ * @param nicAtomics whether its NIC, and not a CPU, does all atomic operations on it
  */
 public record Descriptor(
         long bytes,
         SharedMemory.Handle memory,
         long address,
-        int key,
+        int rkey,
         long lockAddress,
-        int lockKey,
+        int lockRkey,
         SharedMemory.Handle block,
         long blockOffset,
-        boolean cardAtomics,
-        boolean relaxedOrdering) {
-    public static final int BYTES = 4 * Long.BYTES + 2 * SharedMemory.Handle.BYTES + 2 * Integer.BYTES + 2;
+        boolean nicAtomics) {
+    public static final int BYTES = 4 * Long.BYTES + 2 * SharedMemory.Handle.BYTES + 2 * Integer.BYTES + 1;
     public static final Descriptor NONE =
-            new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, 0, 0, SharedMemory.Handle.NONE, 0, false, false);
+            new Descriptor(0, SharedMemory.Handle.NONE, 0, 0, 0, 0, SharedMemory.Handle.NONE, 0, false);
 
     public static Descriptor readFrom(ByteBuffer in) {
         return new Descriptor(
@@ -37,14 +35,13 @@ public record Descriptor(
                 in.getInt(),
                 SharedMemory.Handle.readFrom(in),
                 in.getLong(),
-                in.get() != 0,
                 in.get() != 0);
     }
 
     public void writeTo(ByteBuffer out) {
         memory.writeTo(out.putLong(bytes));
-        out.putLong(address).putInt(key).putLong(lockAddress).putInt(lockKey);
+        out.putLong(address).putInt(rkey).putLong(lockAddress).putInt(lockRkey);
         block.writeTo(out);
-        out.putLong(blockOffset).put((byte) (cardAtomics ? 1 : 0)).put((byte) (relaxedOrdering ? 1 : 0));
+        out.putLong(blockOffset).put((byte) (nicAtomics ? 1 : 0));
     }
 }

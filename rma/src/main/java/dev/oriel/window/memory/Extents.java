@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Ranges of a window that do not overlap, searched without allocating. */
 public final class Extents<E extends Extents.Extent> {
-    /** The bytes from a start on. */
     public abstract static class Extent {
         public final long start;
         public final long bytes;

@@ -8,16 +8,16 @@ import java.util.TreeMap;
 import org.agrona.BitUtil;
 
 /**
- * Hands out the offsets of a dynamic window. The longest unused comes first, so that a stale offset misses for as long
- * as it can. Time is counted in eras, within which free neighbours are joined; that bounds the memory.
+ * Hands out the offsets of a dynamic window. The range unused for longest comes first, so that a stale offset fails for
+ * as long as possible. Adjacent ranges freed in one <i>generation</i> are joined, which keeps the table small.
  */
 final class Offsets {
     static final long NONE = 0;
 
     private static final int PAGE_BYTES = 4096;
-    private static final long ERA_BYTES = Attachments.OFFSET_LIMIT / 256;
+    private static final long GENERATION_BYTES = Attachments.OFFSET_LIMIT / 256;
 
-    private record Range(long start, long end, long era) {}
+    private record Range(long start, long end, long generation) {}
 
     private final TreeMap<Long, Range> free = new TreeMap<>();
 
@@ -33,13 +33,13 @@ final class Offsets {
             return NONE;
         }
         long start = current.start;
-        current = new Range(start + room, current.end, current.era);
+        current = new Range(start + room, current.end, current.generation);
         bytesTaken += room;
         return start;
     }
 
     void giveBack(long start, long bytes) {
-        add(new Range(start, start + roomFor(bytes), bytesTaken / ERA_BYTES), false);
+        add(new Range(start, start + roomFor(bytes), bytesTaken / GENERATION_BYTES), false);
     }
 
     private boolean moveOn(long room) {
@@ -56,22 +56,22 @@ final class Offsets {
     private Optional<Range> oldestWith(long room) {
         return free.values().stream()
                 .filter(range -> range.end - range.start >= room)
-                .min(Comparator.comparingLong(Range::era));
+                .min(Comparator.comparingLong(Range::generation));
     }
 
-    private void add(Range range, boolean joinsEras) {
+    private void add(Range range, boolean joinsAll) {
         if (range.start == range.end) {
             return;
         }
         Map.Entry<Long, Range> entry = free.lowerEntry(range.start);
         Range below = entry == null ? null : entry.getValue();
-        if (below != null && below.end == range.start && (joinsEras || below.era == range.era)) {
-            range = new Range(below.start, range.end, Math.max(below.era, range.era));
+        if (below != null && below.end == range.start && (joinsAll || below.generation == range.generation)) {
+            range = new Range(below.start, range.end, Math.max(below.generation, range.generation));
         }
         Range above = free.get(range.end);
-        if (above != null && above.era == range.era) {
+        if (above != null && above.generation == range.generation) {
             free.remove(above.start);
-            range = new Range(range.start, above.end, range.era);
+            range = new Range(range.start, above.end, range.generation);
         }
         free.put(range.start, range);
     }

@@ -1,27 +1,32 @@
 package dev.oriel.window.memory;
 
 import dev.oriel.OutOfResourcesException;
-import dev.oriel.ffm.libc.Errno;
-import dev.oriel.ffm.libc.Segments;
+import dev.oriel.Route;
+import dev.oriel.ffm.jdk.Arenas;
+import dev.oriel.ffm.jdk.Segments;
+import dev.oriel.ffm.linux.DescriptorServer;
+import dev.oriel.ffm.linux.Mappings;
+import dev.oriel.ffm.linux.SharedMemory;
+import dev.oriel.ffm.linux.ShortageException;
+import dev.oriel.ffm.linux.UnreachableMemoryException;
 import dev.oriel.group.Context;
-import dev.oriel.shm.Arenas;
-import dev.oriel.shm.Lender;
-import dev.oriel.shm.PeerBlocks;
-import dev.oriel.shm.SharedMemory;
-import dev.oriel.shm.UnreachableMemoryException;
+import dev.oriel.progress.Engine;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The members' parts of a window, mapped on first use.
  *
- * <p>What guards against unmapping is no lock: all access is through views that die before the memory is unmapped, so a
- * race with closing throws and never crashes. The program's views die when it closes the window; the view that serves
- * others dies when all have.
+ * <p>No lock guards against unmapping. All access is through views that are closed before the memory is unmapped, so a
+ * race with closing throws and never crashes. The program's views end when it closes the window. The view that serves
+ * other ranks ends when all members have closed it.
  *
  * <p>Closing the views can take as long as a loop of the program's, as {@link Arenas} explains. So that is not waited
  * for under the engine's lock.
@@ -38,12 +43,12 @@ public final class Parts {
 
     private final SharedMemory memory;
     private final Arena localView = Arena.ofShared();
-    private final Arena peerViews = Arena.ofShared();
+    private final Mappings peerViews = new Mappings();
     private final Arena serviceViews = Arena.ofShared();
     private final @Nullable Part[] mapped;
     private final List<SharedMemory> peers = new ArrayList<>();
-    private final List<SharedMemory> exposed = new ArrayList<>(0);
-    /** The program and the service to others. */
+
+    /** The memory has two users: the program, and the service to other ranks. */
     private final AtomicInteger users = new AtomicInteger(2);
 
     private Descriptor[] descriptors = {};
@@ -53,13 +58,18 @@ public final class Parts {
         this.flavor = flavor;
         this.longAtomics = longAtomics;
         this.memory = memory;
-        own = view(memory, serviceViews);
+        own = partIn(view(serviceViews));
         mapped = new Part[context.size()];
-        mapped[context.self()] = view(memory, localView);
+        mapped[context.self()] = partIn(view(localView));
     }
 
-    public void describe(Descriptor[] all) {
-        descriptors = all;
+    /** Whether this rank's NIC has atomics, and some member reaches it by RDMA. */
+    public boolean isOpenToNicAtomics() {
+        Engine engine = context.engine();
+        return engine.registry().hasAtomics()
+                && IntStream.range(0, context.size())
+                        .anyMatch(member ->
+                                engine.topology().routeTo(context.group().rankOf(member)) == Route.RDMA);
     }
 
     /** Needs no lock. */
@@ -67,64 +77,49 @@ public final class Parts {
         return descriptors[member];
     }
 
-    /** The program's view of this rank's allocated memory. */
-    public MemorySegment local() {
-        return map(context.self(), "").data();
-    }
-
-    public boolean canMap(int member) {
-        return context.engine().topology().sharesMemoryWith(context.group().rankOf(member));
-    }
-
     /** The program's view of a part that can be mapped. The window must be open. */
     public Part map(int member, String call) {
         Part part = mapped[member];
         if (part == null) {
             try {
-                peers.add(open(descriptors[member].memory()));
+                part = add(member, open(descriptors[member].memory(), call));
             } catch (UnreachableMemoryException e) {
-                if (e.mayPass()) {
+                if (e.isTemporary()) {
                     throw new OutOfResourcesException(
-                            context.cannot(call) + "rank " + member + " is slow to lend its memory. Try again", e);
+                            context.cannot(call) + "rank " + member + " is slow to pass on its memory. Try again", e);
                 }
                 // An owner keeps its memory until every member has closed the window, or it dies.
                 context.membership().declareEnded(context.group().rankOf(member), "its memory is gone");
                 throw context.failed(member, call);
             }
-            part = view(peers.getLast(), peerViews);
-            mapped[member] = part;
         }
         return part;
     }
 
-    /** Another member's exposed memory, if that can be mapped. Each access must be {@linkplain ControlBlock#enterExposed counted}. */
+    /** Maps another member's exposed memory if it can. Each access needs {@link ControlBlock#enterExposed}. */
     public @Nullable MemorySegment mapExposed(int member) {
         Descriptor descriptor = descriptors[member];
-        SharedMemory block = descriptor.block().bytes() == 0 ? null : PeerBlocks.tryOpen(descriptor.block());
-        if (block == null) {
-            return null;
-        }
-        exposed.add(block);
-        return Segments.view(block.segment().address() + descriptor.blockOffset(), descriptor.bytes(), peerViews);
+        SharedMemory block = descriptor.block().isVisible() ? SharedMemory.tryOpen(descriptor.block()) : null;
+        return block == null ? null : peerViews.add(block).asSlice(descriptor.blockOffset(), descriptor.bytes());
     }
 
-    /** Memory that must be borrowed takes a wait for its owner, which is best done now and without the lock. */
-    public void mapAheadOfUse() {
-        for (int member = 0; Lender.isInUse() && member < mapped.length; member++) {
+    /** Among containers it also maps the parts, since that waits for their owners and is best done unlocked. */
+    public void setDescriptors(Descriptor[] all) {
+        descriptors = all;
+        for (int member = 0; DescriptorServer.isInUse() && member < mapped.length; member++) {
             SharedMemory.Handle handle = descriptors[member].memory();
             while (mapped[member] == null
-                    && canMap(member)
+                    && context.sharesMemoryWith(member)
                     && !context.isDead(member)
                     && !context.engine().isStopped()) {
                 SharedMemory peer;
                 try {
                     peer = context.engine().callUnlocked(() -> tryOpen(handle));
-                } catch (OutOfResourcesException firstUseTriesAgain) {
+                } catch (ShortageException firstUseTriesAgain) {
                     return;
                 }
                 if (peer != null) {
-                    peers.add(peer);
-                    mapped[member] = view(peer, peerViews);
+                    add(member, peer);
                 }
             }
         }
@@ -139,36 +134,33 @@ public final class Parts {
         }
     }
 
-    /** Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view. */
-    public void close() {
+    /**
+     * Ends the program's access. It throws, and leaves the memory mapped, if native I/O is using a view.
+     *
+     * @param freeLocks is given each mapped control block, once no thread of the program can touch it
+     */
+    public void close(Consumer<ControlBlock> freeLocks) {
         context.engine().unlocked(() -> {
             localView.close();
-            closePeerViews();
+            peerViews.closeViews();
         });
         // A rank that has stopped keeps its locks, since the data may be half changed.
         if (!context.engine().isStopped()) {
-            new ControlBlock(memory.segment()).freeLocksOf(context.self(), context.size());
-            peers.forEach(peer -> new ControlBlock(peer.segment()).freeLocksOf(context.self(), context.size()));
+            Stream.concat(Stream.of(memory), peers.stream()).forEach(part -> {
+                ControlBlock.endAccessesOf(part.segment(), context.self());
+                freeLocks.accept(new ControlBlock(part.segment()));
+            });
         }
-        peers.forEach(SharedMemory::close);
         peers.clear();
-
-        exposed.forEach(SharedMemory::close);
+        peerViews.closeAndWait();
         unmapAfterLastUse();
     }
 
     /** Ends this rank's access to the other members' memory, as it stops. It allocates nothing. */
     public void stop() {
-        closePeerViews();
+        peerViews.closeViews();
         for (int i = 0; i < peers.size(); i++) {
             ControlBlock.endAccessesOf(peers.get(i).segment(), context.self());
-        }
-    }
-
-    /** Once this returns, no thread is in the middle of an access. */
-    private synchronized void closePeerViews() {
-        if (peerViews.scope().isAlive()) {
-            peerViews.close();
         }
     }
 
@@ -177,16 +169,14 @@ public final class Parts {
         Arenas.closeWithoutStalling(serviceViews, this::unmapAfterLastUse);
     }
 
-    /** It takes a descriptor for a moment, and a fence or a close must not fail for want of that. */
-    private SharedMemory open(SharedMemory.Handle handle) throws UnreachableMemoryException {
+    /** It may use a reserved file descriptor, since a fence or a close must not fail for lack of one. */
+    private SharedMemory open(SharedMemory.Handle handle, String call) throws UnreachableMemoryException {
         while (true) {
             try {
                 return SharedMemory.open(handle);
-            } catch (OutOfResourcesException e) {
-                if (!(e.getCause() instanceof Errno errno
-                        && errno.isOutOfDescriptors()
-                        && context.engine().reserve().spendDescriptor())) {
-                    throw e;
+            } catch (ShortageException e) {
+                if (!e.isOfDescriptors() || !context.engine().reserve().spendDescriptor()) {
+                    throw new OutOfResourcesException(context.cannot(call) + e.getMessage(), e);
                 }
             }
         }
@@ -206,9 +196,18 @@ public final class Parts {
         }
     }
 
-    private Part view(SharedMemory shared, Arena lifetime) {
-        MemorySegment all =
-                Segments.view(shared.segment().address(), shared.segment().byteSize(), lifetime);
+    private Part add(int member, SharedMemory peer) {
+        Part part = partIn(peerViews.add(peer));
+        peers.add(peer);
+        mapped[member] = part;
+        return part;
+    }
+
+    private MemorySegment view(Arena lifetime) {
+        return Segments.view(memory.segment().address(), memory.segment().byteSize(), lifetime);
+    }
+
+    private Part partIn(MemorySegment all) {
         long controlBytes = ControlBlock.bytesFor(context.size());
         return new Part(new ControlBlock(all.asSlice(0, controlBytes)), all.asSlice(controlBytes));
     }

@@ -1,6 +1,5 @@
 package dev.oriel.window.path;
 
-/** What an operation does. */
 public enum Opcode {
     PUT("put", false),
     GET("get", true),

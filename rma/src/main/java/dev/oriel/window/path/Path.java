@@ -4,29 +4,18 @@ import dev.oriel.Op;
 import dev.oriel.Request;
 import dev.oriel.datatype.CompiledType;
 import dev.oriel.datatype.Element;
-import dev.oriel.window.memory.Notice;
+import dev.oriel.window.memory.ControlBlock.Slot;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to one member's part of one window, for data and for synchronisation. It is chosen once, and it alone sees to
- * it that a notice, a signal or an unlock never outruns the data that it covers.
+ * The way to one member's part of one window. It is chosen once, and it ensures that a notice or a signal never takes
+ * effect before the data that it covers.
  *
- * <p>Operations take the engine's lock themselves, if they need it; their arguments have been
- * checked, and their size is not 0. The other methods need that lock.
+ * <p>An operation takes the engine's lock itself, if it needs it. Its arguments have been checked, and its size is not
+ * 0. A null datatype stands for contiguous bytes. {@link #tell} and {@link #signal} need the lock.
  */
 public interface Path {
-    /** How far earlier operations must have come when a flush returns. */
-    enum Flush {
-        /** Their buffers are free. */
-        LOCAL,
-        /** As {@link #LOCAL}, and nothing that follows on this path can take effect before them. */
-        ORDERED,
-        /** An unlock that follows at once cannot take effect before them. */
-        BEFORE_UNLOCK,
-        /** They have taken effect. */
-        REMOTE
-    }
 
     /** Puts or gets. Returns a request if one is wanted and the operation may still be under way. */
     @Nullable
@@ -37,12 +26,7 @@ public interface Path {
             MemorySegment local,
             @Nullable CompiledType localType,
             long bytes,
-            boolean wantsRequest);
-
-    /** Puts bytes that a signal follows at once. */
-    default void putBeforeSignal(long offset, MemorySegment source) {
-        var _ = move(Opcode.PUT, offset, null, source, null, source.byteSize(), false);
-    }
+            Completion completion);
 
     /** Accumulates, and fetches the old values if there is a result. Returns as {@link #move} does. */
     @Nullable
@@ -56,7 +40,7 @@ public interface Path {
             long bytes,
             Element element,
             Op op,
-            boolean wantsRequest);
+            Completion completion);
 
     /** Does any operation on one value of 4 or 8 bytes. If it fetches, it waits, and returns the old value. */
     long word(Opcode opcode, long offset, Element element, Op op, long operand, long expected);
@@ -66,14 +50,9 @@ public interface Path {
         return word(Opcode.COMPARE_AND_EXCHANGE, offset, element, Op.SUM, value, expected);
     }
 
-    /** Waits for earlier operations, and throws their first error known by then. */
-    void flush(Flush depth, String call);
+    /** Sets this rank's count of posts or completes at the member, after all data that has been flushed locally. */
+    void tell(Slot notice, long count);
 
-    /** Sets a count at the member. It sees a completion only behind the data of operations that are flushed locally. */
-    void tell(Notice notice, long count);
-
-    /** Adds 1 to a signal, behind all earlier puts and accumulates, whose sources are then free. */
+    /** Adds 1 to a signal after all earlier puts and accumulates. Their sources are free on return. */
     void signal(int signal, String call);
-
-    PathLock lock();
 }

@@ -2,19 +2,12 @@ package dev.oriel.window.path;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.oriel.Route;
 import dev.oriel.group.Activity;
 import dev.oriel.group.Context;
 import dev.oriel.group.FirstFailure;
+import dev.oriel.window.memory.CpuAtomics;
 import dev.oriel.window.memory.Flavor;
-import dev.oriel.window.memory.LockQueue;
 import dev.oriel.window.memory.Parts;
-import dev.oriel.window.path.Path.Flush;
-import dev.oriel.window.path.mapped.MappedPath;
-import dev.oriel.window.path.mapped.RingPath;
-import dev.oriel.window.path.mapped.Staging;
-import dev.oriel.window.path.rdma.RdmaPath;
-import dev.oriel.window.path.records.RecordPath;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
@@ -32,9 +25,10 @@ public final class Targets {
     private final MemorySegment local;
     private final List<Target> used = new ArrayList<>();
     private final List<Target> open = new ArrayList<>();
-    private final List<RecordPath> touched = new ArrayList<>();
+    private final List<Outstanding> touched = new ArrayList<>();
     private final Staging.Pool staging = new Staging.Pool();
     private int flushesUnderWay;
+    private boolean closing;
 
     public Targets(Parts parts, MemorySegment local) {
         this.parts = parts;
@@ -43,7 +37,7 @@ public final class Targets {
         table = new Target[context.size()];
     }
 
-    /** It does not wait, not even for a connection. */
+    /** Returns a member's target, and makes it on first use. It does not wait, not even for a connection. */
     public Target get(int member, String call) {
         Target target = table[member];
         if (target == null) {
@@ -60,29 +54,43 @@ public final class Targets {
         if (member == context.self()) {
             return local;
         }
-        return parts.flavor == Flavor.ALLOCATED && parts.canMap(member)
+        return parts.flavor == Flavor.ALLOCATED && context.sharesMemoryWith(member)
                 ? parts.map(member, call).data()
                 : null;
     }
 
     private Target choosePath(int member, String call) {
-        if (!parts.canMap(member)) {
-            Path path = context.channelTo(member).route() == Route.RDMA
-                    ? new RdmaPath(parts, member, touched)
-                    : new RecordPath(parts, member, touched);
-            return new Target(member, path, null, null, false);
+        if (!context.sharesMemoryWith(member)) {
+            Outstanding outstanding = new Outstanding(parts, member, touched);
+            return new Target(member, new RemotePath(parts, outstanding), null, outstanding, false);
         }
         MemorySegment data = parts.flavor == Flavor.DYNAMIC ? null : mappingOf(member, call);
-        LockQueue queue = new LockQueue(parts.map(member, call).control(), parts, member);
+        CpuAtomics atomics = new CpuAtomics(parts.map(member, call).control(), context, member, parts.longAtomics);
         boolean canBeWithdrawn = parts.flavor == Flavor.EXPOSED && data == null;
         data = canBeWithdrawn ? parts.mapExposed(member) : data;
-        MappedPath mapped = new MappedPath(queue, data == null ? MemorySegment.NULL : data, staging);
-        boolean mapsAll = data != null && !parts.descriptorOf(member).cardAtomics();
+        MappedPath mapped =
+                new MappedPath(parts, data == null ? MemorySegment.NULL : data, staging, atomics, context.engine());
+        boolean mapsAll = data != null && !parts.descriptorOf(member).nicAtomics();
         if (mapsAll && !canBeWithdrawn) {
-            return new Target(member, mapped, data, queue, true);
+            return new Target(member, mapped, data, null, true);
         }
-        Path ring = new RingPath(parts, member, touched, mapped, data != null, mapsAll);
-        return new Target(member, ring, canBeWithdrawn ? null : data, null, mapsAll);
+        Outstanding outstanding = new Outstanding(parts, member, touched);
+        Path ring = new RingPath(mapped, new RemotePath(parts, outstanding), outstanding, data != null, mapsAll);
+        return new Target(member, ring, canBeWithdrawn ? null : data, outstanding, mapsAll);
+    }
+
+    /** Admits nothing more. Returns false if the window was closing already. */
+    public boolean beginClosing() {
+        boolean first = !closing;
+        closing = true;
+        shutGates();
+        return first;
+    }
+
+    public void requireNotClosing(String call) {
+        if (closing) {
+            throw new IllegalStateException(context.cannot(call) + "the window is closed");
+        }
     }
 
     public void openGate(Target target, long state) {
@@ -109,9 +117,9 @@ public final class Targets {
     }
 
     public void flush(int member, Flush depth, String call) {
-        Target target = table[member];
-        if (target != null) {
-            target.path.flush(depth, call);
+        Outstanding outstanding = outstandingOn(member);
+        if (outstanding != null) {
+            outstanding.flush(depth, call);
         }
     }
 
@@ -120,24 +128,24 @@ public final class Targets {
         int count = touched.size();
         RuntimeException first = null;
         flushesUnderWay++;
-        // The first pass only asks, so that the targets answer side by side.
+        // The first pass only starts the flushes, so that the targets answer in parallel. The second waits for them.
         for (int step = depth == Flush.REMOTE && count > 1 ? 0 : count; step < 2 * count; step++) {
-            RecordPath path = touched.get(step < count ? step : step - count);
-            if (context.isDead(path.member)) {
+            Outstanding outstanding = touched.get(step < count ? step : step - count);
+            if (context.isDead(outstanding.target)) {
                 continue;
             }
             try {
                 if (step < count) {
-                    path.outstanding.startFlush(call);
+                    outstanding.startFlush(call);
                 } else {
-                    path.flush(depth, call);
+                    outstanding.flush(depth, call);
                 }
             } catch (RuntimeException e) {
                 first = FirstFailure.merge(first, e);
             }
         }
         for (int i = --flushesUnderWay == 0 ? touched.size() - 1 : -1; i >= 0; i--) {
-            if (touched.get(i).outstanding.unlistIfFlushed()) {
+            if (touched.get(i).unlistIfFlushed()) {
                 touched.set(i, touched.getLast());
                 touched.removeLast();
             }
@@ -147,27 +155,27 @@ public final class Targets {
         }
     }
 
-    /** Waits until no operation can touch memory any more, those that other threads slip in meanwhile included. */
+    /** Waits until no operation can touch memory, including any that other threads start during the wait. */
     public void settleAll() {
         do {
-            List.copyOf(touched).forEach(path -> path.outstanding.settle());
-        } while (touched.stream().anyMatch(late -> !context.isDead(late.member) && late.outstanding.canBeOvertaken()));
+            List.copyOf(touched).forEach(Outstanding::settle);
+        } while (touched.stream().anyMatch(late -> !context.isDead(late.target) && late.canBeOvertaken()));
     }
 
-    /** Takes a record that a target sends to an origin. */
+    /** Handles a record that a target sends to an origin. */
     public void onAnswer(int member, RecordType type, Incoming record) {
-        RecordPath path = recordPathTo(member);
-        record.require(path != null, "an answer that no one asked for");
+        Outstanding outstanding = outstandingOn(member);
+        record.require(outstanding != null, "an answer that no one asked for");
 
-        requireNonNull(path).onAnswer(type, record);
+        requireNonNull(outstanding).onAnswer(type, record);
     }
 
-    /** Gives up on a member: the replies that are still to come will miss their destinations. */
+    /** Gives up on a member. Its replies that are still to come are dropped. */
     public void abandon(int member) {
         shutGate(member);
-        RecordPath path = recordPathTo(member);
-        if (path != null) {
-            path.outstanding.replies.abandon();
+        Outstanding outstanding = outstandingOn(member);
+        if (outstanding != null) {
+            outstanding.replies.abandon();
         }
     }
 
@@ -181,7 +189,7 @@ public final class Targets {
     public void onReleased() {
         shutGates();
         // A request that was answered stays good, however late it is awaited.
-        touched.stream().filter(path -> path.outstanding.replies.areOwed()).forEach(path -> abandon(path.member));
+        touched.stream().filter(t -> t.replies.answered < t.replies.asked).forEach(t -> abandon(t.target));
     }
 
     public void report(Activity activity) {
@@ -190,12 +198,12 @@ public final class Targets {
             activity.bytes += used.get(i).bytes;
         }
         for (int i = 0; i < touched.size() && !context.isClosed(); i++) {
-            activity.unconfirmedFragments += touched.get(i).outstanding.unconfirmedRecords();
+            activity.unconfirmedFragments += touched.get(i).unconfirmedRecords();
         }
     }
 
-    private @Nullable RecordPath recordPathTo(int member) {
+    private @Nullable Outstanding outstandingOn(int member) {
         Target target = table[member];
-        return target != null && target.path instanceof RecordPath path ? path : null;
+        return target == null ? null : target.outstanding;
     }
 }

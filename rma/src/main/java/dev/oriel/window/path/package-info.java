@@ -1,6 +1,6 @@
 /**
- * How this rank reaches each target. Only this floor knows the routes, which have a package each. A null datatype
- * stands for contiguous bytes.
+ * How operations reach a target. {@code Targets} chooses a {@code Path} for each member: {@code MappedPath} for loads
+ * and stores, {@code RemotePath} for RDMA or records, or {@code RingPath} for a mix of stores and records.
  */
 @NullMarked
 package dev.oriel.window.path;

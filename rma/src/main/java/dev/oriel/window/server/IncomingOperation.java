@@ -6,7 +6,7 @@ import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.WindowRecords.Operation;
 
-/** An {@link Operation} record, taken apart and checked. It is reused. */
+/** The decoded and checked fields of an {@link Operation} record. One object is reused for all records. */
 final class IncomingOperation {
     static final Op[] OPERATORS = Op.values();
     private static final Opcode[] OPCODES = Opcode.values();
@@ -14,7 +14,7 @@ final class IncomingOperation {
     private static final long MAX_STRIDE_BYTES = 1L << 47;
 
     Opcode opcode = Opcode.PUT;
-    boolean hasPayload;
+    boolean isZeroCopy;
     long offset;
     long bytes;
     long blockBytes;
@@ -29,18 +29,18 @@ final class IncomingOperation {
 
     long extentBytes;
 
-    /** Refuses any span that overflows or is too large. */
+    /** Refuses a record whose range overflows or is too large. */
     void decode(Incoming record) {
         boolean strided = record.is(Operation.IS_STRIDED);
         opcode = record.getEnum(Operation.OPCODE, OPCODES);
-        hasPayload = record.is(Operation.AS_PAYLOAD);
+        isZeroCopy = record.is(Operation.IS_ZERO_COPY);
         offset = record.getLong(Operation.OFFSET);
         bytes = record.getLong(Operation.BYTES);
         blockBytes = strided ? record.dataLong(0) : bytes;
         strideBytes = strided ? record.dataLong(1) : bytes;
-        long maxBytes = hasPayload ? Channel.MAX_PAYLOAD_BYTES : Operation.MAX_BYTES;
+        long maxBytes = isZeroCopy ? Channel.MAX_ZERO_COPY_BYTES : Operation.MAX_BYTES;
         record.require(bytes > 0 && bytes <= maxBytes, "a wrong size");
-        record.require(!strided || (!hasPayload && blockBytes > 0 && bytes % blockBytes == 0), "a wrong block size");
+        record.require(!strided || (!isZeroCopy && blockBytes > 0 && bytes % blockBytes == 0), "a wrong block size");
         count = strided ? bytes / blockBytes : 1;
         dataOffset = record.dataOffset() + (strided ? Operation.STRIDE_PREFIX_BYTES : 0);
         dataBytes = record.dataBytes() - (strided ? Operation.STRIDE_PREFIX_BYTES : 0);

@@ -3,33 +3,31 @@ package dev.oriel.window.server;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.datatype.Strided;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
 import dev.oriel.transport.BufferOwner;
 import dev.oriel.window.memory.Attachments;
 import dev.oriel.window.memory.Attachments.Attachment;
-import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.ControlBlock;
 import dev.oriel.window.memory.ControlBlock.Slot;
 import dev.oriel.window.memory.Flavor;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.path.Opcode;
 import dev.oriel.wire.Channel;
-import dev.oriel.wire.ExpectedPayload;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.Outgoing;
 import dev.oriel.wire.RecordType;
 import dev.oriel.wire.WindowRecords.Fault;
-import dev.oriel.wire.WindowRecords.KeyLent;
-import dev.oriel.wire.WindowRecords.KeyWanted;
 import dev.oriel.wire.WindowRecords.Reply;
+import dev.oriel.wire.WindowRecords.RkeyGrant;
+import dev.oriel.wire.WindowRecords.RkeyRequest;
 import dev.oriel.wire.WindowRecords.Signal;
 import dev.oriel.wire.WindowRecords.Whole;
+import dev.oriel.wire.ZeroCopyReceive;
 import org.agrona.collections.Int2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** Applies the operations that reach this rank as records, and answers them. Each must lie within served memory. */
-public final class Server implements ExpectedPayload.Listener, BufferOwner {
+public final class Server implements ZeroCopyReceive.Listener, BufferOwner {
     private record Failure(int cause, long offset, long bytes) {}
 
     private final Context context;
@@ -37,22 +35,22 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
     private final Attachments attachments;
     private final TargetAtomics atomics;
     private final IncomingOperation operation = new IncomingOperation();
-    /** Each member's first failure since its last answer. It goes ahead of the next, which bounds the faults sent. */
-    private final Int2ObjectHashMap<Failure> untold = new Int2ObjectHashMap<>();
-    /** For the members whose next record is part of an operation that misses the attached memory, all of that. */
+    /** Each member's first failure since its last answer. It is sent before the next answer, so faults are bounded. */
+    private final Int2ObjectHashMap<Failure> unreported = new Int2ObjectHashMap<>();
+    /** For each member whose next record is a chunk of an operation outside the attached memory, the whole range. */
     private final Int2ObjectHashMap<Failure> missing = new Int2ObjectHashMap<>();
 
-    private boolean awaitsPayload;
+    private boolean awaitsZeroCopy;
 
-    /** The card is null unless it does all atomic operations on this rank's part. */
-    public Server(Parts parts, Attachments attachments, @Nullable CardAtomic card) {
+    /** @param relays whether this rank's NIC does all atomic operations on its part */
+    public Server(Parts parts, Attachments attachments, boolean relays) {
         this.parts = parts;
         this.attachments = attachments;
         context = parts.context;
-        atomics = new TargetAtomics(parts, operation, card);
+        atomics = new TargetAtomics(parts, operation, relays);
     }
 
-    /** Returns false if the record must be offered again. */
+    /** Returns false if the record must be delivered again. */
     public boolean serve(int member, RecordType type, Incoming record) {
         boolean done = true;
         switch (type) {
@@ -60,11 +58,11 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
             case WORD_RUN -> done = atomics.tryApplyRun(record);
             case WHOLE -> checkWhole(member, record.getLong(Whole.OFFSET), record.getLong(Whole.BYTES));
             case SIGNAL -> parts.own.control().getAndAdd(ControlBlock.signal(record.getInt(Signal.NUMBER)), 1);
-            case KEY_WANTED -> lendKey(member, record);
+            case RKEY_REQUEST -> grantRkey(member, record);
             default -> newAnswer(member, RecordType.REPLY).append();
         }
-        // A payload counts when it has arrived.
-        if (done && !(type == RecordType.OPERATION && awaitsPayload)) {
+        // Zero-copy data counts when it has arrived.
+        if (done && !(type == RecordType.OPERATION && awaitsZeroCopy)) {
             countApplied(member);
         }
         return done;
@@ -75,7 +73,7 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
     }
 
     @Override
-    public void onPayload(int rank, boolean intact) {
+    public void onZeroCopyReceived(int rank, boolean intact) {
         if (!context.isReleased()) {
             int member = context.group().memberOf(rank);
             if (!intact && parts.flavor != Flavor.ALLOCATED) {
@@ -83,40 +81,39 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
                 boolean isFile = target != null
                         && Buffers.mapsFile(target.memory)
                         && target.memory.scope().isAlive();
-                fail(
-                        member,
-                        false,
-                        new Failure(isFile ? Fault.MEMORY_FAULTS : missingMemory(), operation.offset, operation.bytes));
+                int cause = isFile ? Fault.MEMORY_FAULTS : missingMemory();
+                fail(member, false, new Failure(cause, operation.offset, operation.bytes));
             }
             countApplied(member);
         }
     }
 
-    /** The origin finds its payload marked as damaged. */
+    /** The target need not act, since the link tells the origin that the zero-copy data of its get is damaged. */
     @Override
     public void onBufferLost() {}
 
     private boolean apply(int member, Incoming record) {
         operation.decode(record);
-        awaitsPayload = false;
+        awaitsZeroCopy = false;
         Opcode opcode = operation.opcode;
         Channel channel = context.channelTo(member);
-        record.require(!operation.hasPayload || (!opcode.isAtomic() && channel.takesPayloads()), "a stray payload");
+        record.require(
+                !operation.isZeroCopy || (!opcode.isAtomic() && channel.takesZeroCopy()), "stray zero-copy data");
         Failure miss = missing.isEmpty() ? null : missing.remove(member);
         Attachment target = miss != null ? null : attachments.covering(operation.lowest, operation.extentBytes);
         record.require(target != null || parts.flavor != Flavor.ALLOCATED, "an offset outside the window");
         int cause = missingMemory();
         try {
             if (target != null && opcode.isAtomic() && atomics.isBroken()) {
-                cause = Fault.CARD_BROKEN;
+                cause = Fault.NIC_BROKEN;
             } else if (target != null && target.memory.scope().isAlive()) {
                 if (opcode.fetches) {
-                    tellFailure(member);
+                    reportFailure(member);
                 }
                 return opcode.isAtomic() ? atomics.tryApply(member, record, target) : move(member, record, target);
             }
         } catch (IllegalStateException arenaClosedMeanwhile) {
-            // Its hook is about to withdraw it.
+            // The arena's hook is about to withdraw this memory.
         } catch (InternalError fault) {
             cause = Fault.MEMORY_FAULTS;
         }
@@ -136,22 +133,22 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         long at = operation.offset - target.start;
         long block = operation.blockBytes;
         long stride = operation.strideBytes;
-        if (operation.hasPayload) {
-            target.borrowers.set(member);
+        if (operation.isZeroCopy) {
+            target.users.set(member);
         }
-        if (operation.opcode.fetches && operation.hasPayload) {
+        if (operation.opcode.fetches && operation.isZeroCopy) {
             context.newRecord(member, RecordType.REPLY)
-                    .set(Reply.AS_PAYLOAD, true)
+                    .set(Reply.IS_ZERO_COPY, true)
                     .begin(0);
-            channel.commitWithPayload(target.memory, at, operation.bytes, this);
+            channel.commitWithZeroCopy(target.memory, at, operation.bytes, this);
         } else if (operation.opcode.fetches) {
             long to = context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
             Strided.copy(target.memory, at, stride, channel.buffer(), to, block, block, operation.count);
             Buffers.throwIfFaulted(target.memory);
             channel.commit();
-        } else if (operation.hasPayload) {
-            channel.expectedPayload().expectPayload(target.memory, at, operation.bytes, this);
-            awaitsPayload = true;
+        } else if (operation.isZeroCopy) {
+            channel.zeroCopyReceive().expect(target.memory, at, operation.bytes, this);
+            awaitsZeroCopy = true;
         } else {
             record.require(operation.dataBytes == operation.bytes, "data of the wrong size");
             Strided.copy(
@@ -161,13 +158,13 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
         return true;
     }
 
-    private void lendKey(int member, Incoming record) {
-        Attachment target = attachments.covering(record.getLong(KeyWanted.OFFSET), record.getLong(KeyWanted.BYTES));
+    private void grantRkey(int member, Incoming record) {
+        Attachment target = attachments.covering(record.getLong(RkeyRequest.OFFSET), record.getLong(RkeyRequest.BYTES));
         if (target != null) {
-            target.borrowers.set(member);
-            Outgoing key = context.newRecord(member, RecordType.KEY_LENT);
-            key.set(KeyLent.START, target.start).set(KeyLent.BYTES, target.bytes);
-            long at = key.set(KeyLent.KEY, target.region == null ? 0 : target.region.key())
+            target.users.set(member);
+            Outgoing rkey = context.newRecord(member, RecordType.RKEY_GRANT);
+            rkey.set(RkeyGrant.START, target.start).set(RkeyGrant.BYTES, target.bytes);
+            long at = rkey.set(RkeyGrant.RKEY, target.region == null ? 0 : target.region.rkey())
                     .begin(Long.BYTES);
             Channel channel = context.channelTo(member);
             channel.buffer().set(JAVA_LONG_UNALIGNED, at, target.region == null ? 0 : target.memory.address());
@@ -183,18 +180,18 @@ public final class Server implements ExpectedPayload.Listener, BufferOwner {
     private void fail(int member, boolean isReply, Failure failure) {
         if (isReply) {
             describe(failure, newAnswer(member, RecordType.FAULT).set(Fault.IS_REPLY, true));
-        } else if (!untold.containsKey(member)) {
-            untold.put(member, failure);
+        } else if (!unreported.containsKey(member)) {
+            unreported.put(member, failure);
         }
     }
 
     private Outgoing newAnswer(int member, RecordType type) {
-        tellFailure(member);
+        reportFailure(member);
         return context.newRecord(member, type);
     }
 
-    private void tellFailure(int member) {
-        Failure failure = untold.isEmpty() ? null : untold.remove(member);
+    private void reportFailure(int member) {
+        Failure failure = unreported.isEmpty() ? null : unreported.remove(member);
         if (failure != null) {
             describe(failure, context.newRecord(member, RecordType.FAULT));
         }

@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNull;
 import dev.oriel.Op;
 import dev.oriel.datatype.Element;
 import dev.oriel.datatype.Elements;
+import dev.oriel.ffm.jdk.Buffers;
 import dev.oriel.group.Context;
-import dev.oriel.memory.Buffers;
 import dev.oriel.transport.DamagedRecordException;
+import dev.oriel.transport.DirectLink;
 import dev.oriel.window.memory.Attachments.Attachment;
-import dev.oriel.window.memory.CardAtomic;
 import dev.oriel.window.memory.CpuAtomics;
 import dev.oriel.window.memory.Parts;
 import dev.oriel.window.memory.Words;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies the atomic operations that come as records, in the one atomic domain of their memory: by the CPU, or by
- * relaying them through this rank's own card. Where a method returns false, the record must be offered again.
+ * relaying them through this rank's own NIC. Where a method returns false, the record must be delivered again.
  */
 final class TargetAtomics {
     private static final int NO_ONE = -1;
@@ -39,23 +39,25 @@ final class TargetAtomics {
     private final Elements elements = new Elements();
 
     // The relay does one member's record at a time, a long at a time, and keeps the old values until it is done.
-    private final @Nullable CardAtomic card;
+    private final @Nullable DirectLink nic;
+    private final DirectLink.@Nullable Atomic relay;
     private final MemorySegment relayed;
     private int relayedFor = NO_ONE;
     private long position;
     private boolean started;
 
-    TargetAtomics(Parts parts, IncomingOperation operation, @Nullable CardAtomic card) {
+    TargetAtomics(Parts parts, IncomingOperation operation, boolean relays) {
         this.operation = operation;
-        this.card = card;
         context = parts.context;
+        nic = relays ? context.engine().registry().awaitLoopback() : null;
+        relay = nic == null ? null : nic.newAtomic();
         allocated = parts.own.data();
         cpu = new CpuAtomics(parts.own.control(), context, context.self(), parts.longAtomics);
-        relayed = card == null ? MemorySegment.NULL : Arena.ofAuto().allocate(Operation.MAX_BYTES, Long.BYTES);
+        relayed = nic == null ? MemorySegment.NULL : Arena.ofAuto().allocate(Operation.MAX_BYTES, Long.BYTES);
     }
 
     boolean isBroken() {
-        return card != null && card.isBroken();
+        return nic != null && !nic.isConnected();
     }
 
     /** Applies the current operation, and replies if it fetches. */
@@ -65,9 +67,9 @@ final class TargetAtomics {
                 ? null
                 : record.getEnum(Operation.OPERATOR, IncomingOperation.OPERATORS);
         requireWellFormed(record, element, op);
-        // Memory that is not registered is out of every card's reach.
-        boolean byCard = card != null && target.region != null;
-        if (byCard ? !tryRelay(member, record, target, op) : !cpu.tryLock()) {
+        // Memory that is not registered is out of every NIC's reach.
+        boolean byNic = nic != null && target.region != null;
+        if (byNic ? !tryRelay(member, record, target, op) : !cpu.tryLock()) {
             return false;
         }
         try {
@@ -75,7 +77,7 @@ final class TargetAtomics {
             long to = channel == null
                     ? 0
                     : context.newRecord(member, RecordType.REPLY).begin((int) operation.bytes);
-            if (!byCard) {
+            if (!byNic) {
                 applyByCpu(record, target, element, op, channel == null ? null : channel.buffer(), to);
                 Buffers.throwIfFaulted(target.memory);
             } else if (channel != null) {
@@ -90,7 +92,7 @@ final class TargetAtomics {
         }
     }
 
-    /** Applies a {@link WordRun}, which may also be of puts.  */
+    /** Applies a {@link WordRun} of accumulates or of puts. */
     boolean tryApplyRun(Incoming record) {
         record.require(record.dataBytes() % WordRun.PAIR_BYTES == 0, "half a pair");
         if (!record.is(WordRun.IS_ATOMIC)) {
@@ -100,7 +102,7 @@ final class TargetAtomics {
         Op op = record.getEnum(WordRun.OPERATOR, IncomingOperation.OPERATORS);
         Element element = elementOf(record.getInt(WordRun.ELEMENT));
         boolean fits = element.isLong() || (!cpu.lockFree() && element.equals(Element.DOUBLE));
-        record.require(card == null && fits && element.supports(op), "operands that do not fit");
+        record.require(nic == null && fits && element.supports(op), "operands that do not fit");
         if (!cpu.tryLock()) {
             return false;
         }
@@ -183,7 +185,8 @@ final class TargetAtomics {
     }
 
     private boolean tryRelay(int member, Incoming record, Attachment target, @Nullable Op op) {
-        CardAtomic atomic = requireNonNull(card);
+        DirectLink link = requireNonNull(nic);
+        DirectLink.Atomic atomic = requireNonNull(relay);
         if (relayedFor == NO_ONE) {
             relayedFor = member;
             position = 0;
@@ -194,16 +197,16 @@ final class TargetAtomics {
                 started = true;
                 long address = target.memory.address() + operation.offsetAt(position) - target.start;
                 long operand = op == null ? record.dataLong(1) : op == Op.NO_OP ? 0 : operandOf(record);
-                int key = requireNonNull(target.region).key();
-                atomic.start(address, key, op, operand, op == null ? record.dataLong(0) : 0);
+                int rkey = requireNonNull(target.region).rkey();
+                atomic.start(address, rkey, op, operand, op == null ? record.dataLong(0) : 0);
             }
             if (!atomic.advance()) {
                 return false;
             }
             relayed.set(JAVA_LONG, position, atomic.result());
         }
-        // What follows the record may tell this rank to look.
-        return relayedFor == member && atomic.hasLanded() && forget(member);
+        // The new values must be in memory, since the next record may tell this rank to look at them.
+        return relayedFor == member && link.tryFlush() && link.completed() == link.posted() && forget(member);
     }
 
     private long operandOf(Incoming record) {

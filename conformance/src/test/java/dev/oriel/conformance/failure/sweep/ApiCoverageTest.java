@@ -30,8 +30,7 @@ import org.junit.jupiter.api.Test;
  */
 class ApiCoverageTest {
     /** Values and descriptions, which belong to no job. Enums and exceptions are such types too. */
-    private static final Set<String> PLAIN_TYPES =
-            names("Box Datatype DistributedArray.Patch Message Settings Statistics Status");
+    private static final Set<String> PLAIN_TYPES = names("Box Datatype Message Settings Statistics Status");
 
     /** The methods that never wait for another rank, and those that the program implements. */
     private static final Set<String> NEVER_WAIT = names("""
@@ -42,8 +41,6 @@ class ApiCoverageTest {
             GlobalArray.of GlobalArray.element GlobalArray.shape GlobalArray.grid GlobalArray.ghostWidth
             GlobalArray.ownerOf GlobalArray.local GlobalArray.localStrides GlobalArray.localIndex
             GlobalArray.Builder.ghosts GlobalArray.Builder.periodic GlobalArray.Builder.grid
-            DistributedArray.asGlobalArray DistributedArray.rows DistributedArray.columns DistributedArray.patchOf
-            DistributedArray.local
             ProcessGrid.periodic ProcessGrid.isPeriodic ProcessGrid.members ProcessGrid.shape
             ProcessGrid.coordinatesOf ProcessGrid.rankAt ProcessGrid.neighbour
             Checkpoint.Restorer.accept

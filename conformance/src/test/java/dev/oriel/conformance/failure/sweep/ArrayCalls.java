@@ -6,8 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import dev.oriel.Op;
-import dev.oriel.data.DistributedArray;
-import dev.oriel.data.DistributedArray.Patch;
+import dev.oriel.data.Box;
 import dev.oriel.data.GlobalArray;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -42,7 +41,7 @@ final class ArrayCalls {
                 joint("array save", ArrayCalls::save),
                 joint("array load", ArrayCalls::load),
                 oneSided("array close", ArrayCalls::close),
-                joint("matrix", ArrayCalls::matrix));
+                joint("array strides", ArrayCalls::strides));
     }
 
     private interface Transfer {
@@ -141,28 +140,30 @@ final class ArrayCalls {
         values(s).from((long) s.next * s.count).assertIn(buffer);
     }
 
-    /** A matrix is a view of an array, so one entry takes all its calls in turn. Each rank works on one row. */
-    private static void matrix(Stage s) {
+    /** The calls with strides share their code with the dense ones, so one entry makes them all. Each rank works on one row. */
+    private static void strides(Stage s) {
         double[] values = IntStream.range(0, s.count)
                 .mapToDouble(i -> i + s.round() * (s.rank + 1.0))
                 .toArray();
         MemorySegment source = s.safe(1).copyFrom(MemorySegment.ofArray(values));
         MemorySegment once = s.safe(1);
-        MemorySegment thrice = s.safe(1);
-        Patch row = new Patch(s.next, 0, 1, s.count);
+        MemorySegment fivefold = s.safe(1);
+        Box row = Box.of(new long[] {s.next, 0}, new long[] {1, s.count});
         s.call(() -> {
-            try (DistributedArray matrix = DistributedArray.create(s.team, s.size, s.count)) {
+            try (GlobalArray matrix =
+                    GlobalArray.of(JAVA_DOUBLE, s.size, s.count).create(s.team)) {
                 matrix.put(row, source, s.count);
                 matrix.sync();
                 matrix.get(row, once, s.count);
                 matrix.sync();
-                matrix.accumulate(row, source, s.count, 2);
+                matrix.accumulate(row, source, 3, s.count);
+                matrix.accumulate(row, source, Op.SUM, s.count);
                 matrix.sync();
-                s.await(matrix.getAsync(row, thrice, s.count));
+                s.await(matrix.getAsync(row, fivefold, s.count));
             }
         });
         assertArrayEquals(values, once.toArray(JAVA_DOUBLE));
-        assertArrayEquals(Arrays.stream(values).map(value -> 3 * value).toArray(), thrice.toArray(JAVA_DOUBLE));
+        assertArrayEquals(Arrays.stream(values).map(value -> 5 * value).toArray(), fivefold.toArray(JAVA_DOUBLE));
     }
 
     private static Ramp values(Stage s) {

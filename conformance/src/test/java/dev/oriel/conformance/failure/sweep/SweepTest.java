@@ -44,6 +44,7 @@ class SweepTest {
     private static final int RANKS = Integer.getInteger("conformance.ranks", 3);
     private static final Pattern ONLY = Pattern.compile(System.getProperty("conformance.only", ""));
 
+    @Tag("slow")
     @ParameterizedTest
     @MethodSource("dev.oriel.conformance.Fabric#selected")
     void everyCallEndsRightlyWhateverStrikesOneRank(Fabric fabric, @TempDir Path folder) {

@@ -26,7 +26,7 @@ final class Trial {
     /** Whether a strike that closes the buffers closes a window's memory too. */
     final boolean losesWindow;
 
-    /** Whether the communicator has run enough collectives to move the small ones to shared cells. */
+    /** Whether the communicator has run enough collectives to move the small ones to shared memory. */
     final boolean isWarm;
 
     /** The share of the call's usual time that passes before a strike on moving data. */

@@ -54,6 +54,7 @@ class WithdrawnMemoryTest {
     }
 
     /** Rank 0 has a large part, so it is waiting for the others when the revocation comes, and withdraws it at once. */
+    @Tag("slow")
     @OnEveryTransport(ranks = 3)
     void aSaveInMemoryThatIsRevokedWhileItCopiesKeepsTheLastOne(Communicator world) {
         MemorySegment small = Data.pattern(world.rank(), 8);
