@@ -75,7 +75,7 @@ public final class CollectiveQueue {
             engine.wakeSleepers();
             lastRunNanos = engine.scheduler().nanoTime();
         }
-        if (context.isClosed() || engine.isStopped() || engine.scheduler().nanoTime() - lastRunNanos >= IDLE_NANOS) {
+        if (context.isClosed() || engine.isHalted() || engine.scheduler().nanoTime() - lastRunNanos >= IDLE_NANOS) {
             helper = null;
         }
         return helper != null;

@@ -80,7 +80,7 @@ final class Heartbeats {
             watchPredecessors();
         }
         List<Channel> channels = engine.channels().all();
-        for (int i = 0; i < channels.size() && !engine.isStopped(); i++) {
+        for (int i = 0; i < channels.size() && !engine.isHalted(); i++) {
             Channel channel = channels.get(i);
             if (channel.rank() != engine.rank() && !membership.isDead(channel.rank())) {
                 tick(channel, watchOf(channel), elapsedNanos);

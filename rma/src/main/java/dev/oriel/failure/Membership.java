@@ -152,7 +152,7 @@ public final class Membership {
     public void tellOfItsDeath(int rank) {
         Loss loss = losses.get(rank);
         LingeringLinks lingering = engine.channels().lingering();
-        if (loss != null && !jobEnded && !engine.isStopped() && lingering.isOwedTo(rank)) {
+        if (loss != null && !jobEnded && !engine.isHalted() && lingering.isOwedTo(rank)) {
             engine.channels().closeWith(rank, noticeTo(rank, rank, loss).toFragment(bytesOf(loss.cause())));
             if (!lingering.trySend(rank)) {
                 engine.addTask(() -> lingering.trySend(rank) ? Task.DONE : Task.IDLE);
@@ -200,7 +200,7 @@ public final class Membership {
 
     private void declare(int rank, Loss loss) {
         Loss known = losses.get(rank);
-        if (engine.isStopped() || (known != null && (known.fate() != Fate.HEARSAY || loss.fate() == Fate.HEARSAY))) {
+        if (engine.isHalted() || (known != null && (known.fate() != Fate.HEARSAY || loss.fate() == Fate.HEARSAY))) {
             return;
         }
         losses.put(rank, loss);
@@ -233,7 +233,7 @@ public final class Membership {
      * throws, the next thread to take the lock tries again.
      */
     private void stopSelf(Loss loss) {
-        if (engine.isStopped()) {
+        if (engine.isHalted()) {
             return;
         }
         Loss first = ownLoss != null ? ownLoss : loss;

@@ -186,7 +186,7 @@ public final class Verdicts {
                 inquiries.remove(suspect);
             } else if (!inquiry.isGivenUp() && heartbeats.silentNanos(suspect) < timeouts.suspicionNanos()) {
                 inquiries.remove(suspect);
-            } else if (!engine.isStopped()) {
+            } else if (!engine.isHalted()) {
                 review(inquiry, witnesses.of(suspect, wasPaused()));
             }
         }
@@ -240,7 +240,7 @@ public final class Verdicts {
         } else if (!channel.isConnected() && engine.reserve().isExhausted()) {
             stopWithoutDescriptor("a link to rank " + channel.rank());
         }
-        return engine.isStopped();
+        return engine.isHalted();
     }
 
     private void stopWithoutDescriptor(String link) {

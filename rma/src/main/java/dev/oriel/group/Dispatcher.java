@@ -33,7 +33,7 @@ final class Dispatcher implements Receiver {
 
     @Override
     public int onFragment(int rank, MemorySegment buffer, long offset, int bytes) {
-        if (membership.isDead(rank) || engine.isStopped()) {
+        if (membership.isDead(rank) || engine.isHalted()) {
             membership.tellOfItsDeath(rank);
             return bytes;
         }
@@ -41,7 +41,7 @@ final class Dispatcher implements Receiver {
         channel.heard = true;
         int consumed = 0;
         try {
-            while (consumed < bytes && !membership.isDead(rank) && !engine.isStopped()) {
+            while (consumed < bytes && !membership.isDead(rank) && !engine.isHalted()) {
                 int recordBytes = record.wrap(buffer, offset + consumed, bytes - consumed);
                 record.require(!channel.zeroCopyReceive().isExpected(), "zero-copy data missing before it");
                 if (!dispatch(rank, channel)) {

@@ -29,7 +29,7 @@ final class Revocation {
         Engine engine = context.engine();
         try (Wait wait = context.await("a revocation to be sent", -1)) {
             context.membership().forEachNeighbour(context.group(), context.self(), rank -> {
-                while (!engine.channels().hasSentAllTo(rank) && !engine.isStopped()) {
+                while (!engine.channels().hasSentAllTo(rank) && !engine.isHalted()) {
                     wait.dependOn(rank);
                     wait.pauseBriefly();
                 }

@@ -101,7 +101,7 @@ public final class Messages implements Handler {
                 }
             }
             dropUnmatched(() -> cancellation(context));
-            while (!filling.isEmpty() && !context.engine().isStopped()) {
+            while (!filling.isEmpty() && !context.engine().isHalted()) {
                 wait.pause();
                 dropUnmatched(() -> cancellation(context));
             }

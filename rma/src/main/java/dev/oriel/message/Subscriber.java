@@ -98,7 +98,7 @@ final class Subscriber implements Subscription {
                 && !space.context.isRevoked()
                 && (isHandling || !queue.isEmpty())
                 && current() != this
-                && !engine.isStopped()
+                && !engine.isHalted()
                 && !wait.hidesAnException()
                 && !isStuckInACall()) {
             wait.pauseBriefly();
@@ -157,7 +157,7 @@ final class Subscriber implements Subscription {
             var _ = Thread.interrupted();
             engine.unlocked(LockSupport::park);
         }
-        if (cancelled || engine.isStopped()) {
+        if (cancelled || engine.isHalted()) {
             return null;
         }
         isHandling = true;

@@ -91,7 +91,7 @@ final class Agent {
     private void run() {
         Scheduler scheduler = engine.scheduler();
         int seenPolls = 0;
-        while (!engine.isStopped()) {
+        while (!engine.isHalted()) {
             // The JDK interrupts a thread that is using an arena as it closes, and a set flag ends every sleep.
             var _ = Thread.interrupted();
             int polls = engine.waits().callerPolls();
@@ -132,7 +132,7 @@ final class Agent {
 
     private void tick() {
         nextTickNanos = engine.scheduler().nanoTime() + tickNanos;
-        if (!engine.isStopped()) {
+        if (!engine.isHalted()) {
             engine.tick();
             engine.advance();
         }
@@ -151,7 +151,7 @@ final class Agent {
     }
 
     private Next step() {
-        if (engine.advance() > 0 || engine.isStopped()) {
+        if (engine.advance() > 0 || engine.isHalted()) {
             fruitlessRounds = 0;
             return Next.STEP;
         }

@@ -56,13 +56,13 @@ public final class Engine {
     /** The pending requests that have a future. No thread waits for them, so {@link #halt} must fail them. */
     final Set<PendingRequest> withFutures = new LinkedHashSet<>();
 
-    private final AtomicBoolean stopping = new AtomicBoolean();
+    private final AtomicBoolean shuttingDown = new AtomicBoolean();
     private @Nullable Receiver receiver;
     private Consumer<Throwable> stopAfterFailure = _ -> {};
     private @Nullable String causeOfStop;
     private int polls;
     private int memoryWatchers;
-    private volatile boolean stopped;
+    private volatile boolean halted;
 
     public Engine(Topology topology, Map<Route, Transport> transports, Scheduler scheduler) {
         this.topology = topology;
@@ -145,7 +145,7 @@ public final class Engine {
 
     private void stopIfFailed() {
         Throwable failure = lockFree.failure;
-        if (failure != null && !stopped) {
+        if (failure != null && !halted) {
             reserve.release();
             stopAfterFailure.accept(failure);
         }
@@ -170,7 +170,7 @@ public final class Engine {
 
     private int advanceExcept(@Nullable Transport skipped) {
         Receiver dispatcher = receiver;
-        if (stopped || hasFailed() || dispatcher == null) {
+        if (halted || hasFailed() || dispatcher == null) {
             return 0;
         }
         try {
@@ -190,7 +190,7 @@ public final class Engine {
     private int advance(Receiver dispatcher, @Nullable Transport skipped) {
         int work = channels.pushAll();
         for (Transport transport : transports) {
-            if (!transport.equals(skipped) && !stopped) {
+            if (!transport.equals(skipped) && !halted) {
                 work += transport.poll(dispatcher);
             }
         }
@@ -336,7 +336,7 @@ public final class Engine {
     /** Waits a little for the queued records to be sent. */
     public void drain() {
         try (Wait wait = await("its last records to be sent", -1)) {
-            while (!stopped && !channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
+            while (!halted && !channels.areDrained() && !wait.hasLasted(DRAIN_NANOS)) {
                 wait.pauseBriefly();
             }
         }
@@ -348,9 +348,9 @@ public final class Engine {
      * @param cause why the rank has stopped, or null if its program has finished
      */
     public void halt(@Nullable String cause) {
-        if (!stopped) {
+        if (!halted) {
             causeOfStop = cause;
-            stopped = true;
+            halted = true;
             channels.forgetAll();
             for (Agent agent : agents) {
                 agent.wake();
@@ -364,7 +364,7 @@ public final class Engine {
 
     /** Drains, halts, and returns once the transports are closed. Called without the lock. */
     public void shutDown() {
-        if (stopping.getAndSet(true)) {
+        if (shuttingDown.getAndSet(true)) {
             return;
         }
         try {
@@ -403,12 +403,12 @@ public final class Engine {
 
     /** Whether a caller waits for the agents to end. Needs no lock. */
     boolean isShuttingDown() {
-        return stopping.get();
+        return shuttingDown.get();
     }
 
     /** Whether the engine has halted, because the rank has stopped or its program has finished. Needs no lock. */
-    public boolean isStopped() {
-        return stopped;
+    public boolean isHalted() {
+        return halted;
     }
 
     /** Logs what this rank did or saw, as "Rank N event". */

@@ -104,7 +104,7 @@ public abstract class PendingRequest implements Request {
                 fail(e);
             }
         }
-        if (!isDone() && engine.isStopped()) {
+        if (!isDone() && engine.isHalted()) {
             fail(engine.haltedIn(what));
         }
         return isDone();

@@ -40,7 +40,7 @@ public final class Registry {
     /** Returns null if there is no NIC or nothing to register. Pinning is slow, so it runs without the lock. */
     public @Nullable Region register(MemorySegment memory, boolean forAtomics) {
         DirectTransport used = nic;
-        return used == null || memory.byteSize() == 0 || engine.isStopped()
+        return used == null || memory.byteSize() == 0 || engine.isHalted()
                 ? null
                 : engine.callUnlocked(() -> used.register(memory, forAtomics));
     }
@@ -64,11 +64,11 @@ public final class Registry {
     public void release(Region region) {
         BooleanSupplier isUnused = retire(region);
         try (Wait wait = engine.await("the NIC to finish with a buffer", -1)) {
-            while (!engine.isStopped() && !isUnused.getAsBoolean()) {
+            while (!engine.isHalted() && !isUnused.getAsBoolean()) {
                 wait.pauseBriefly();
             }
         } finally {
-            if (engine.isStopped()) {
+            if (engine.isHalted()) {
                 // Peers can still write to a halted rank, until its agent has closed the NIC.
                 engine.unlocked(engine::awaitAgents);
             }

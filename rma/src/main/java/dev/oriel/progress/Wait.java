@@ -226,7 +226,7 @@ public final class Wait implements AutoCloseable {
     }
 
     private void pause(long sleepNanos) {
-        if (engine.isStopped()) {
+        if (engine.isHalted()) {
             throw engine.haltedIn(this);
         }
         if (engine.waits().callerPolls() - pollsSeen >= CROWD_POLLS && isCrowded()) {

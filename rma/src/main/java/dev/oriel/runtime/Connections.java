@@ -62,7 +62,7 @@ final class Connections {
         try (Wait wait = context.await("a connection", member)) {
             while (!channel.isConnected()
                     && !context.membership().isDead(channel.rank())
-                    && !context.engine().isStopped()) {
+                    && !context.engine().isHalted()) {
                 wait.pause();
             }
         }

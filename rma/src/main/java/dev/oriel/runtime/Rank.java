@@ -133,13 +133,13 @@ final class Rank {
         FirstFailure errors = engine.causeOfStop() == null ? failures : new FirstFailure();
         // The world has the lowest id, and goes last.
         contexts.all().reversed().forEach(context -> errors.attempt(context.handler()::close));
-        return !engine.isStopped();
+        return !engine.isHalted();
     }
 
     private boolean awaitTheOthers(boolean failing) {
         try (Wait wait = engine.await("all ranks to leave the job", -1)) {
             while (!world.context.isReleased() && !contexts.membership().hasJobEnded()) {
-                if (engine.isStopped()
+                if (engine.isHalted()
                         || (failing ? wait.hasLasted(Wait.UNWINDING_PATIENCE_NANOS) : wait.hidesAnException())) {
                     engine.drain();
                     contexts.membership().stopSelf("it stopped because of an exception");

@@ -133,7 +133,7 @@ final class WindowHandler implements Handler {
             return;
         }
         FirstFailure failures = new FirstFailure();
-        if (!context.engine().isStopped()) {
+        if (!context.engine().isHalted()) {
             failures.attempt(this::finishEpochs);
             failures.attempt(targets::settleAll);
         }

@@ -56,7 +56,7 @@ final class SecondThreads {
 
     /** The rank's program has thrown. Unless the rank has stopped, it now closes the window, which does release its locks. */
     void onException(int rank) {
-        closing.set(rank, !simulation.engineOf(rank).isStopped());
+        closing.set(rank, !simulation.engineOf(rank).isHalted());
     }
 
     void finish(int rank) {
@@ -103,7 +103,7 @@ final class SecondThreads {
                 add(window, target);
                 window.flush(target);
             } finally {
-                if (!simulation.engineOf(window.rank()).isStopped() && !closing.get(window.rank())) {
+                if (!simulation.engineOf(window.rank()).isHalted() && !closing.get(window.rank())) {
                     exclusiveHolders[target] = null;
                 }
             }

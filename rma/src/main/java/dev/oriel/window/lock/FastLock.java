@@ -65,7 +65,7 @@ final class FastLock {
     }
 
     void wakeWaiters() {
-        if (!context.isClosed() && !context.engine().isStopped()) {
+        if (!context.isClosed() && !context.engine().isHalted()) {
             queue.wakeWaiters();
         }
     }

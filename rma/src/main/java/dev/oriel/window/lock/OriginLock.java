@@ -117,7 +117,7 @@ final class OriginLock {
         boolean hasAsked = state != State.FREE;
         state = State.FREE;
         // A rank that has stopped keeps its locks, since the data may be half changed.
-        if (hasAsked && !context.engine().isStopped()) {
+        if (hasAsked && !context.engine().isHalted()) {
             protocol.release();
         }
     }

@@ -180,7 +180,7 @@ public final class Attachments {
     private void withdraw(Attachment attachment) {
         try (Wait wait = context.await("other ranks to finish with withdrawn memory", -1)) {
             if (attachment.withdrawing) {
-                while (!attachment.withdrawn && !engine.isStopped()) {
+                while (!attachment.withdrawn && !engine.isHalted()) {
                     wait.pauseBriefly();
                 }
                 return;
@@ -209,7 +209,7 @@ public final class Attachments {
     private void awaitMappedAccesses(ControlBlock control, Wait wait) {
         control.withdrawExposed();
         for (int member = 0; member < context.size(); member++) {
-            while (!engine.isStopped()
+            while (!engine.isHalted()
                     && !context.isReleased()
                     && control.get(Slot.EXPOSED_ACCESSES.of(member)) != 0
                     && !context.hasStopped(member)) {
@@ -228,7 +228,7 @@ public final class Attachments {
                     .set(RkeyRecall.START, attachment.start)
                     .send();
         }
-        for (int member; !engine.isStopped() && (member = users.nextSetBit(0)) >= 0; ) {
+        for (int member; !engine.isHalted() && (member = users.nextSetBit(0)) >= 0; ) {
             if (context.isDead(member)) {
                 users.clear(member);
             } else {

@@ -111,7 +111,7 @@ public final class Parts {
             while (mapped[member] == null
                     && context.sharesMemoryWith(member)
                     && !context.isDead(member)
-                    && !context.engine().isStopped()) {
+                    && !context.engine().isHalted()) {
                 SharedMemory peer;
                 try {
                     peer = context.engine().callUnlocked(() -> tryOpen(handle));
@@ -145,7 +145,7 @@ public final class Parts {
             peerViews.closeViews();
         });
         // A rank that has stopped keeps its locks, since the data may be half changed.
-        if (!context.engine().isStopped()) {
+        if (!context.engine().isHalted()) {
             Stream.concat(Stream.of(memory), peers.stream()).forEach(part -> {
                 ControlBlock.endAccessesOf(part.segment(), context.self());
                 freeLocks.accept(new ControlBlock(part.segment()));

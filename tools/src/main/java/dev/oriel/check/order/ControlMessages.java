@@ -157,7 +157,7 @@ public final class ControlMessages implements Handler {
         }
         for (int i = 0; i < ranks.length; i++) {
             try (Wait wait = context.await("another rank's checker", ranks[i])) {
-                while (awaited.get(i).get() == null && !context.isDead(ranks[i]) && !engine.isStopped()) {
+                while (awaited.get(i).get() == null && !context.isDead(ranks[i]) && !engine.isHalted()) {
                     wait.pause();
                 }
             }
