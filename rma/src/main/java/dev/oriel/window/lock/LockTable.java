@@ -19,6 +19,9 @@ public final class LockTable implements EpochState.HeldLocks {
     /** How many locks on all members are held with {@code NO_CHECK}. They need no entries. */
     int uncheckedLocksOnAll;
 
+    /** The fast lock of each member that has ever had one enabled. It is read without the engine's lock. */
+    final @Nullable FastLock[] fastByMember;
+
     private final Parts parts;
     private final Targets targets;
     private final @Nullable OriginLock[] byMember;
@@ -30,6 +33,7 @@ public final class LockTable implements EpochState.HeldLocks {
         this.parts = parts;
         this.targets = targets;
         byMember = new OriginLock[parts.context.size()];
+        fastByMember = new FastLock[byMember.length];
     }
 
     OriginLock get(int member, String call) {
@@ -41,10 +45,10 @@ public final class LockTable implements EpochState.HeldLocks {
         return lock;
     }
 
-    /** Returns null for a member that was never locked, and for any number that is no member. Needs no lock. */
+    /** Returns null for a member that was never locked. */
     @Nullable
     OriginLock find(int member) {
-        return member >= 0 && member < byMember.length ? byMember[member] : null;
+        return byMember[member];
     }
 
     /** Enables a fast lock. No epoch of a fence or a start may be open. */
@@ -52,6 +56,7 @@ public final class LockTable implements EpochState.HeldLocks {
         if (!lock.isListed) {
             lock.isListed = true;
             fastLocks.add(lock);
+            fastByMember[lock.target.member] = lock;
         }
         targets.openGate(lock.target, Target.FAST_LOCK);
     }

@@ -59,6 +59,7 @@ public final class Locks {
     private final EpochState state;
     private final Targets targets;
     private final LockTable table;
+    private final @Nullable FastLock[] fastByMember;
 
     public Locks(EpochState state, LockTable table) {
         this.state = state;
@@ -66,6 +67,7 @@ public final class Locks {
         context = state.parts.context;
         engine = context.engine();
         targets = state.targets;
+        fastByMember = table.fastByMember;
     }
 
     public Epoch lock(int member, LockMode mode) {
@@ -83,8 +85,7 @@ public final class Locks {
     }
 
     private @Nullable FastLock fastLockOf(int member) {
-        OriginLock lock = table.find(member);
-        return lock == null ? null : lock.fast;
+        return member >= 0 && member < fastByMember.length ? fastByMember[member] : null;
     }
 
     private void acquire(LockMode mode, int member) {
