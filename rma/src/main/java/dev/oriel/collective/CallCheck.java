@@ -44,30 +44,36 @@ final class CallCheck {
     }
 
     void open(String call, int root, long bytes) {
-        if (!agree(call, root, bytes, 0, 0)) {
-            throw differentCalls(call, describe(call, root, bytes));
-        }
+        begin(call, null);
+        compare(call, root, bytes);
+    }
+
+    /** As {@link #open}, for a call whose first exchange runs the check. It must change no result before that. */
+    void openWithData(String call, int root, long bytes) {
+        begin(call, () -> compare(call, root, bytes));
     }
 
     /** Also compares the operator, and reduces the first {@code carriedBytes} of the small all-reduce's data. */
     void openReduction(String call, int root, long bytes, long carriedBytes) {
-        if (!agree(call, root, bytes, combiner.signature(), carriedBytes)) {
-            throw differentCalls(call, describe(call, root, bytes) + ", " + combiner);
-        }
+        begin(call, null);
+        compareReduction(call, root, bytes, carriedBytes);
     }
 
-    /** Also compares a list of sizes that must be the same on all members. */
+    void openReductionWithData(String call, int root, long bytes) {
+        begin(call, () -> compareReduction(call, root, bytes, 0));
+    }
+
+    /** As {@link #openWithData}, and compares a list of sizes that must be the same on all members. */
     void openWithSizes(String call, long[] sizes) {
-        long digest = 0;
-        for (long bytes : sizes) {
-            digest = mix(digest, bytes);
-        }
-        if (!agree(call, NO_ROOT, 0, digest, 0)) {
-            String listed = sizes.length <= MAX_LISTED_SIZES
-                    ? Arrays.toString(sizes)
-                    : "that add up to " + Arrays.stream(sizes).sum() + " (digest " + Long.toHexString(digest) + ")";
-            throw differentCalls(call, call + " " + listed);
-        }
+        long digest = Arrays.stream(sizes).reduce(0, CallCheck::mix);
+        begin(call, () -> {
+            if (!agree(call, NO_ROOT, 0, digest, 0)) {
+                String listed = sizes.length <= MAX_LISTED_SIZES
+                        ? Arrays.toString(sizes)
+                        : "that add up to " + Arrays.stream(sizes).sum() + " (digest " + Long.toHexString(digest) + ")";
+                throw differentCalls(call, call + " " + listed);
+            }
+        });
     }
 
     /**
@@ -75,6 +81,7 @@ final class CallCheck {
      * {@link #hashOf} each to its balance and the receiver subtracts it, so the balances must sum to 0.
      */
     boolean openBalanced(String call, int root, long balance) {
+        begin(call, null);
         combiner.use(Op.SUM, Element.LONG);
         small.own.set(JAVA_LONG, 0, balance);
         if (!agree(call, root, 0, 0, Long.BYTES)) {
@@ -110,11 +117,26 @@ final class CallCheck {
         return collectives.broadcast((int) speaker, text == null ? "another differs" : text);
     }
 
-    private boolean agree(String call, int root, long bytes, long detail, long carriedBytes) {
+    private void begin(String call, @Nullable Runnable laterCheck) {
         context.requireAllAlive(call);
-        messages.begin(call);
-        long kind = (long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root);
+        messages.begin(call, laterCheck);
         underWay = call;
+    }
+
+    private void compare(String call, int root, long bytes) {
+        if (!agree(call, root, bytes, 0, 0)) {
+            throw differentCalls(call, describe(call, root, bytes));
+        }
+    }
+
+    private void compareReduction(String call, int root, long bytes, long carriedBytes) {
+        if (!agree(call, root, bytes, combiner.signature(), carriedBytes)) {
+            throw differentCalls(call, describe(call, root, bytes) + ", " + combiner);
+        }
+    }
+
+    private boolean agree(String call, int root, long bytes, long detail, long carriedBytes) {
+        long kind = (long) call.hashCode() << Integer.SIZE | Integer.toUnsignedLong(root);
         try {
             return small.run(call, mix(mix(kind, bytes), detail), (int) carriedBytes, combiner);
         } catch (RankLeftException thrownOnAll) {

@@ -17,12 +17,14 @@ import dev.oriel.message.CollectiveMessages;
 import dev.oriel.message.Messages;
 import dev.oriel.spi.Consequences;
 import dev.oriel.spi.FailedElsewhereException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One communicator's collectives: their arguments are checked, the members compared, and an algorithm chosen. */
@@ -39,20 +41,20 @@ public final class Collectives {
     private final ReduceAlgorithms reductions;
     private final BlockSizes blocks;
     private final BlockSizes otherBlocks;
-    private final Scratch sizes = new Scratch();
+    private final Workspace work;
 
-    public Collectives(Context context, Messages all) {
+    /** {@code newArena} gives memory that other ranks can reach. */
+    public Collectives(Context context, Messages all, Supplier<Arena> newArena) {
         this.context = context;
         self = context.self();
         CollectiveMessages messages = new CollectiveMessages(all);
         operands = new Operands(context);
         combiner = new Combiner(context.engine());
-        small = new SmallAllReduce(context, Schedule.byHosts(context), SmallAllReduce.MAX_DATA_BYTES);
+        small = new SmallAllReduce(context, Schedule.ofSmallData(context), SmallAllReduce.MAX_DATA_BYTES);
         callCheck = new CallCheck(context, this, messages, small, combiner);
-        Scratch first = new Scratch();
-        Scratch second = new Scratch();
-        moves = new MoveAlgorithms(context, messages, first, second);
-        reductions = new ReduceAlgorithms(context, messages, combiner, first, second);
+        work = new Workspace(context, newArena);
+        moves = new MoveAlgorithms(work, messages);
+        reductions = new ReduceAlgorithms(work, messages, combiner);
         blocks = new BlockSizes(context.size());
         otherBlocks = new BlockSizes(context.size());
     }
@@ -75,6 +77,12 @@ public final class Collectives {
         return failure;
     }
 
+    /** Called once the communicator is closed, and never in a poll, since it releases the lock. */
+    public void freeScratch() {
+        work.first.free();
+        work.second.free();
+    }
+
     public void barrier(String call) {
         callCheck.open(call, NO_ROOT, 0);
     }
@@ -82,8 +90,8 @@ public final class Collectives {
     public void broadcast(int root, MemorySegment data) {
         String call = "broadcast";
         long bytes = operands.isRoot(root, call) ? operands.source(data, call) : operands.result(data, call);
-        callCheck.open(call, root, bytes);
-        moves.broadcast(root, data, bytes);
+        callCheck.openWithData(call, root, bytes);
+        moves.broadcast(root, data);
     }
 
     /** Gives every member the root's text. */
@@ -137,12 +145,12 @@ public final class Collectives {
             callCheck.openReduction(call, NO_ROOT, each, bytes);
             Buffers.copyOrThrow(small.own, self * each, result, 0, each);
         } else if (each <= SmallAllReduce.MAX_DATA_BYTES) {
-            callCheck.openReduction(call, NO_ROOT, each, 0);
-            MemorySegment all = sizes.atLeast(bytes);
-            reductions.allReduce(source, all, bytes);
+            callCheck.openReductionWithData(call, NO_ROOT, each);
+            MemorySegment all = MemorySegment.ofArray(new byte[Math.toIntExact(bytes)]);
+            reductions.reduce(NO_ROOT, source, all, bytes);
             Buffers.copyOrThrow(all, self * each, result, 0, each);
         } else {
-            callCheck.openReduction(call, NO_ROOT, each, 0);
+            callCheck.openReductionWithData(call, NO_ROOT, each);
             reductions.reduceScatter(Operands.operandsOf(source, result, each), result, each);
         }
     }
@@ -168,7 +176,7 @@ public final class Collectives {
         String call = "gather";
         long each =
                 operands.isRoot(root, call) ? operands.gathered(source, result, call) : operands.source(source, call);
-        callCheck.open(call, root, each);
+        callCheck.openWithData(call, root, each);
         blocks.ofEqual(each);
         moves.gather(root, ownAtRoot(root, source, result), result, blocks);
     }
@@ -196,7 +204,7 @@ public final class Collectives {
             operands.requireAlike(source, result, call);
             each = operands.share(source, result, call);
         }
-        callCheck.open(call, root, each);
+        callCheck.openWithData(call, root, each);
         blocks.ofEqual(each);
         moves.scatter(root, source, blocks, ownAtRoot(root, result, source));
     }
@@ -218,7 +226,7 @@ public final class Collectives {
 
     public void allGather(String call, MemorySegment source, MemorySegment result) {
         long each = operands.gathered(source, result, call);
-        callCheck.open(call, NO_ROOT, each);
+        callCheck.openWithData(call, NO_ROOT, each);
         moves.allGather(blocks.ofEqual(each).blockIfInPlace(source, result, self), result, blocks);
     }
 
@@ -242,7 +250,7 @@ public final class Collectives {
 
     public void allToAll(MemorySegment source, MemorySegment result) {
         long each = operands.exchanged(source, result, "allToAll");
-        callCheck.open("allToAll", NO_ROOT, source.byteSize());
+        callCheck.openWithData("allToAll", NO_ROOT, source.byteSize());
         moves.allToAll(source, result, blocks.ofEqual(each));
     }
 
@@ -277,7 +285,7 @@ public final class Collectives {
         long[] sizesOut = Arrays.stream(parts)
                 .mapToLong(part -> operands.source(part, call))
                 .toArray();
-        callCheck.open(call, NO_ROOT, 0);
+        callCheck.openWithData(call, NO_ROOT, 0);
         long[] sizesIn = tradeSizes(sizesOut);
         MemorySegment[] arrived = new MemorySegment[parts.length];
         RuntimeException failure = null;
@@ -300,8 +308,8 @@ public final class Collectives {
             String call, int root, MemorySegment source, @Nullable MemorySegment result, MemoryLayout layout) {
         long bytes = operands.reduced(source, result, layout, call);
         if (bytes > SmallAllReduce.MAX_DATA_BYTES) {
-            callCheck.openReduction(call, root, bytes, 0);
-            reductions.allReduce(Operands.operandsOf(source, result, bytes), result, bytes);
+            callCheck.openReductionWithData(call, root, bytes);
+            reductions.reduce(root, Operands.operandsOf(source, result, bytes), result, bytes);
             return;
         }
         Buffers.copyOrThrow(source, 0, small.own, 0, bytes);
@@ -343,13 +351,13 @@ public final class Collectives {
     /** Gives all members the root's blocks, and returns whether each has a segment of its share's size. */
     private boolean shareSizes(String call, int root, long ownBytes) {
         long balance = CallCheck.hashOf(self, root, ownBytes);
-        MemorySegment all = sizes.atLeast((long) context.size() * Long.BYTES);
+        MemorySegment all = MemorySegment.ofArray(new long[context.size()]);
         for (int member = 0; self == root && member < context.size(); member++) {
             balance -= CallCheck.hashOf(member, root, blocks.bytes(member));
             all.setAtIndex(JAVA_LONG, member, blocks.bytes(member));
         }
         boolean match = callCheck.openBalanced(call, root, balance);
-        moves.broadcast(root, all, (long) context.size() * Long.BYTES);
+        moves.broadcast(root, all);
         blocks.of(all);
         return match;
     }

@@ -61,22 +61,30 @@ final class Combiner {
         return failure;
     }
 
-    /** Puts the result in {@code own}, and may overwrite {@code other}. */
-    void combine(MemorySegment own, long ownAt, MemorySegment other, long otherAt, long bytes, boolean otherIsLower) {
-        if (otherIsLower) {
-            // The lower member is always on the left, so even NaNs and padding come out the same on all members.
-            apply(other, otherAt, own, ownAt, bytes);
-            Buffers.copyOrThrow(other, otherAt, own, ownAt, bytes);
+    /** Combines the same range of both. It puts the result in {@code own}, and may overwrite {@code other}. */
+    void combine(MemorySegment own, MemorySegment other, long at, long bytes, boolean otherIsLower) {
+        if (reducer == null && bytes <= SmallAllReduce.MAX_DATA_BYTES) {
+            combineNow(own, other, at, bytes, otherIsLower);
         } else {
-            apply(own, ownAt, other, otherAt, bytes);
+            engine.unlocked(() -> combineNow(own, other, at, bytes, otherIsLower));
         }
     }
 
-    private void apply(MemorySegment left, long leftAt, MemorySegment right, long rightAt, long bytes) {
+    private void combineNow(MemorySegment own, MemorySegment other, long at, long bytes, boolean otherIsLower) {
+        if (otherIsLower) {
+            // The lower member is always on the left, so even NaNs and padding come out the same on all members.
+            apply(other, own, at, bytes);
+            Buffers.copyOrThrow(other, at, own, at, bytes);
+        } else {
+            apply(own, other, at, bytes);
+        }
+    }
+
+    private void apply(MemorySegment left, MemorySegment right, long at, long bytes) {
         Reducer function = reducer;
         if (function == null) {
             try {
-                Reductions.apply(op, element, left, leftAt, right, rightAt, bytes);
+                Reductions.apply(op, element, left, at, right, at, bytes);
                 Buffers.throwIfFaulted(left);
                 Buffers.throwIfFaulted(right);
             } catch (InternalError fault) {
@@ -84,9 +92,8 @@ final class Combiner {
             }
         } else if (failure == null && bytes > 0) {
             try {
-                engine.unlocked(() -> function.combine(
-                        left.asSlice(leftAt, bytes),
-                        right.asSlice(rightAt, bytes).asReadOnly()));
+                function.combine(
+                        left.asSlice(at, bytes), right.asSlice(at, bytes).asReadOnly());
             } catch (RuntimeException e) {
                 failure = e;
             }

@@ -1,59 +1,80 @@
 package dev.oriel.collective;
 
 import static dev.oriel.Communicator.NO_RANK;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static dev.oriel.message.CollectiveMessages.PART_BYTES;
 
-import dev.oriel.ffm.jdk.Buffers;
-import dev.oriel.group.Context;
 import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntUnaryOperator;
 import org.agrona.BitUtil;
 
 /**
  * The algorithms that only move data: logarithmic in steps where it is small, and sending each byte once where it is
- * large. Chains and rings follow rank order, so they cross between hosts as seldom as they can.
+ * large. Large data enters each host once. No algorithm writes to a result before its first exchange.
  */
 final class MoveAlgorithms {
     private static final long MAX_FORWARDED_BYTES = 256 * 1024;
-
     private static final long MAX_FORWARDED_BLOCK_BYTES = 256;
-    private static final long CHAIN_PIECE_BYTES = 128 * 1024;
+
+    /** Among so few members, forwarding saves no step. */
+    private static final int MAX_DIRECT_MEMBERS = 3;
 
     private final CollectiveMessages messages;
-    private final Scratch first;
-    private final Scratch second;
+    private final Workspace work;
     private final int self;
     private final int size;
 
-    MoveAlgorithms(Context context, CollectiveMessages messages, Scratch first, Scratch second) {
+    MoveAlgorithms(Workspace work, CollectiveMessages messages) {
         this.messages = messages;
-        this.first = first;
-        this.second = second;
-        self = context.self();
-        size = context.size();
+        this.work = work;
+        self = work.context.self();
+        size = work.context.size();
     }
 
-    void broadcast(int root, MemorySegment data, long bytes) {
-        int place = behind(root);
-        if (size > 2 && bytes >= size * CHAIN_PIECE_BYTES) {
-            for (long at = 0; at < bytes; at += CHAIN_PIECE_BYTES) {
-                long piece = Math.min(CHAIN_PIECE_BYTES, bytes - at);
+    /** First to a leader on each host, and then within the hosts. The root leads its own. */
+    void broadcast(int root, MemorySegment data) {
+        Placement placement = work.byHost();
+        int hosts = placement.hosts();
+        int rootHost = placement.hostOf(root);
+        IntUnaryOperator leaderOf = host -> host == rootHost ? root : placement.memberAt(placement.startOf(host));
+        int host = placement.hostOf(self);
+        int leader = leaderOf.applyAsInt(host);
+        if (self == leader) {
+            spread(data, hosts, rootHost, host, leaderOf);
+        }
+        int start = placement.startOf(host);
+        spread(
+                data,
+                placement.sizeOf(host),
+                placement.positionOf(leader) - start,
+                placement.positionOf(self) - start,
+                index -> placement.memberAt(start + index));
+    }
+
+    /** Broadcasts among some members, given by index: down a chain if there are parts to fill it, or else a tree. */
+    private void spread(MemorySegment data, int count, int root, int own, IntUnaryOperator memberAt) {
+        IntUnaryOperator atDistance = distance -> memberAt.applyAsInt(Math.floorMod(own + distance, count));
+        int place = Math.floorMod(own - root, count);
+        long bytes = data.byteSize();
+        if (count > 2 && bytes >= count * PART_BYTES) {
+            for (long at = 0; at < bytes; at += PART_BYTES) {
+                long part = Math.min(PART_BYTES, bytes - at);
                 if (place > 0) {
-                    messages.receive(behind(1), data, at, piece);
+                    messages.receive(atDistance.applyAsInt(-1), data, at, part);
                 }
-                if (place < size - 1) {
-                    messages.send(ahead(1), data, at, piece);
+                if (place < count - 1) {
+                    messages.send(atDistance.applyAsInt(1), data, at, part);
                 }
             }
             return;
         }
         if (place > 0) {
-            messages.receive(behind(reach(place)), data, 0, bytes);
+            messages.receive(atDistance.applyAsInt(-reach(place, count)), data, 0, bytes);
         }
-        for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
-            if (place + distance < size) {
-                messages.send(ahead(distance), data, 0, bytes);
+        for (int distance = reach(place, count) / 2; distance > 0; distance /= 2) {
+            if (place + distance < count) {
+                messages.send(atDistance.applyAsInt(distance), data, 0, bytes);
             }
         }
     }
@@ -64,23 +85,23 @@ final class MoveAlgorithms {
                 messages.send(root, source, 0, blocks.bytes(self));
                 return;
             }
-            Buffers.copyOrThrow(source, 0, result, blocks.start(self), blocks.bytes(self));
+            placeOwn(source, result, blocks);
             for (int distance = 1; distance < size; distance++) {
                 messages.receive(ahead(distance), result, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
             return;
         }
         int place = behind(root);
-        MemorySegment subtree = first.atLeast(blocks.total());
-        Buffers.copyOrThrow(source, 0, subtree, 0, blocks.bytes(self));
-        for (int distance = 1; distance < reach(place) && place + distance < size; distance *= 2) {
+        MemorySegment subtree = work.first.atLeast(blocks.total());
+        work.copy(source, 0, subtree, 0, blocks.bytes(self));
+        for (int distance = 1; distance < reach(place, size) && place + distance < size; distance *= 2) {
             messages.receive(
                     ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
         }
         if (place == 0) {
             unrotate(subtree, result, blocks);
         } else {
-            messages.send(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+            messages.send(behind(reach(place, size)), subtree, 0, subtreeBytes(blocks, place, 0));
         }
     }
 
@@ -93,41 +114,56 @@ final class MoveAlgorithms {
             for (int distance = 1; distance < size; distance++) {
                 messages.send(ahead(distance), source, blocks.start(ahead(distance)), blocks.bytes(ahead(distance)));
             }
-            Buffers.copyOrThrow(source, blocks.start(self), result, 0, blocks.bytes(self));
+            work.copy(source, blocks.start(self), result, 0, blocks.bytes(self));
             return;
         }
         int place = behind(root);
-        MemorySegment subtree = first.atLeast(blocks.total());
+        MemorySegment subtree = work.first.atLeast(blocks.total());
         if (place == 0) {
             rotate(source, subtree, blocks);
         } else {
-            messages.receive(behind(reach(place)), subtree, 0, subtreeBytes(blocks, place, 0));
+            messages.receive(behind(reach(place, size)), subtree, 0, subtreeBytes(blocks, place, 0));
         }
-        for (int distance = reach(place) / 2; distance > 0; distance /= 2) {
+        for (int distance = reach(place, size) / 2; distance > 0; distance /= 2) {
             if (place + distance < size) {
                 messages.send(
                         ahead(distance), subtree, blocks.span(self, distance), subtreeBytes(blocks, place, distance));
             }
         }
-        Buffers.copyOrThrow(subtree, 0, result, 0, blocks.bytes(self));
+        work.copy(subtree, 0, result, 0, blocks.bytes(self));
     }
 
     /** Bruck's algorithm, or a ring. */
     void allGather(MemorySegment source, MemorySegment result, BlockSizes blocks) {
         if (!isForwarded(blocks)) {
-            Buffers.copyOrThrow(source, 0, result, blocks.start(self), blocks.bytes(self));
+            Placement ring = work.byHost();
+            // The first block is sent from the source, so that it need not wait for the copy.
+            boolean apart = source.asOverlappingSlice(result).isEmpty()
+                    || source.address() == result.address() + blocks.start(self);
+            if (!apart) {
+                placeOwn(source, result, blocks);
+            }
             for (int step = 0; step < size - 1; step++) {
-                int out = behind(step);
-                int in = behind(step + 1);
-                long outAt = blocks.start(out);
-                long inAt = blocks.start(in);
+                int out = ring.after(self, -step);
+                int in = ring.after(self, -step - 1);
+                boolean fromSource = apart && step == 0;
                 messages.exchange(
-                        ahead(1), result, outAt, blocks.bytes(out), behind(1), result, inAt, blocks.bytes(in));
+                        ring.after(self, 1),
+                        fromSource ? source : result,
+                        fromSource ? 0 : blocks.start(out),
+                        blocks.bytes(out),
+                        ring.after(self, -1),
+                        result,
+                        blocks.start(in),
+                        blocks.bytes(in));
+            }
+            if (apart) {
+                placeOwn(source, result, blocks);
             }
             return;
         }
-        MemorySegment all = first.atLeast(blocks.total());
-        Buffers.copyOrThrow(source, 0, all, 0, blocks.bytes(self));
+        MemorySegment all = work.first.atLeast(blocks.total());
+        work.copy(source, 0, all, 0, blocks.bytes(self));
         for (int held = 1; held < size; held *= 2) {
             int count = Math.min(held, size - held);
             long outBytes = blocks.span(self, count);
@@ -140,26 +176,26 @@ final class MoveAlgorithms {
     /** For blocks of one size. */
     void allToAll(MemorySegment source, MemorySegment result, BlockSizes blocks) {
         long each = blocks.bytes(0);
-        if (size <= 3 || each > MAX_FORWARDED_BLOCK_BYTES) {
+        if (size <= MAX_DIRECT_MEMBERS || each > MAX_FORWARDED_BLOCK_BYTES) {
             allToAll(source, blocks, result, blocks);
             return;
         }
         // Bruck's algorithm: the block that must go a distance moves once for each bit of that distance.
-        MemorySegment byDistance = first.atLeast(blocks.total());
-        MemorySegment packed = second.atLeast(2 * blocks.total());
+        MemorySegment byDistance = work.first.atLeast(blocks.total());
+        MemorySegment packed = work.second.atLeast(2 * blocks.total());
         rotate(source, byDistance, blocks);
         for (int bit = 1; bit < size; bit *= 2) {
             long bytes = 0;
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
-                Buffers.copyOrThrow(byDistance, distance * each, packed, bytes, each);
+                work.copy(byDistance, distance * each, packed, bytes, each);
             }
             messages.exchange(ahead(bit), packed, 0, bytes, behind(bit), packed, bytes, bytes);
             for (int distance = bit; distance < size; distance = (distance + 1) | bit, bytes += each) {
-                Buffers.copyOrThrow(packed, bytes, byDistance, distance * each, each);
+                work.copy(packed, bytes, byDistance, distance * each, each);
             }
         }
         for (int distance = 0; distance < size; distance++) {
-            Buffers.copyOrThrow(byDistance, distance * each, result, behind(distance) * each, each);
+            work.copy(byDistance, distance * each, result, behind(distance) * each, each);
         }
     }
 
@@ -169,15 +205,15 @@ final class MoveAlgorithms {
             allToAllInPlace(source, out, in);
             return;
         }
-        Buffers.copyOrThrow(source, out.start(self), result, in.start(self), in.bytes(self));
         for (int step = 0; step < size; step++) {
             int other = partnerAt(step);
             swap(other, source, out.start(other), out.bytes(other), result, in.start(other), in.bytes(other));
         }
+        work.copy(source, out.start(self), result, in.start(self), in.bytes(self));
     }
 
     void allToAll(MemorySegment[] out, MemorySegment[] in) {
-        in[self].copyFrom(out[self]);
+        work.copy(out[self], 0, in[self], 0, out[self].byteSize());
         for (int step = 0; step < size; step++) {
             int other = partnerAt(step);
             swap(other, out[other], 0, out[other].byteSize(), in[other], 0, in[other].byteSize());
@@ -188,13 +224,15 @@ final class MoveAlgorithms {
     private void allToAllInPlace(MemorySegment all, BlockSizes out, BlockSizes in) {
         try (Arena arena = Arena.ofConfined()) {
             if (!out.isLike(in)) {
-                allToAll(arena.allocateFrom(JAVA_BYTE, all, JAVA_BYTE, 0, all.byteSize()), out, all, in);
+                MemorySegment copy = arena.allocate(all.byteSize());
+                work.copy(all, 0, copy, 0, all.byteSize());
+                allToAll(copy, out, all, in);
                 return;
             }
             MemorySegment block = arena.allocate(out.largest());
             for (int step = 0; step < size; step++) {
                 int other = partnerAt(step);
-                Buffers.copyOrThrow(all, out.start(other), block, 0, out.bytes(other));
+                work.copy(all, out.start(other), block, 0, out.bytes(other));
                 swap(other, block, 0, out.bytes(other), all, in.start(other), in.bytes(other));
             }
         }
@@ -202,7 +240,14 @@ final class MoveAlgorithms {
 
     /** Whether blocks are small enough, together or each, to go through scratch memory, which saves steps. */
     private boolean isForwarded(BlockSizes blocks) {
-        return blocks.total() <= Math.max(MAX_FORWARDED_BYTES, size * MAX_FORWARDED_BLOCK_BYTES);
+        return size > MAX_DIRECT_MEMBERS
+                && blocks.total() <= Math.max(MAX_FORWARDED_BYTES, size * MAX_FORWARDED_BLOCK_BYTES);
+    }
+
+    /** Copies this member's block to its place. That changes the result, so the call check must have passed. */
+    private void placeOwn(MemorySegment source, MemorySegment result, BlockSizes blocks) {
+        messages.checkCall();
+        work.copy(source, 0, result, blocks.start(self), blocks.bytes(self));
     }
 
     private int partnerAt(int step) {
@@ -219,25 +264,25 @@ final class MoveAlgorithms {
     }
 
     /** The distance to a place's parent in a binomial tree, which is also the most places that its subtree holds. */
-    private int reach(int place) {
-        return place == 0 ? BitUtil.findNextPositivePowerOfTwo(size) : Integer.lowestOneBit(place);
+    private static int reach(int place, int count) {
+        return place == 0 ? BitUtil.findNextPositivePowerOfTwo(count) : Integer.lowestOneBit(place);
     }
 
     private long subtreeBytes(BlockSizes blocks, int place, int distance) {
-        return blocks.span(ahead(distance), Math.min(reach(place + distance), size - place - distance));
+        return blocks.span(ahead(distance), Math.min(reach(place + distance, size), size - place - distance));
     }
 
     /** Copies the blocks so that this member's comes first. */
     private void rotate(MemorySegment source, MemorySegment rotated, BlockSizes blocks) {
         long tail = blocks.total() - blocks.start(self);
-        Buffers.copyOrThrow(source, blocks.start(self), rotated, 0, tail);
-        Buffers.copyOrThrow(source, 0, rotated, tail, blocks.start(self));
+        work.copy(source, blocks.start(self), rotated, 0, tail);
+        work.copy(source, 0, rotated, tail, blocks.start(self));
     }
 
     private void unrotate(MemorySegment rotated, MemorySegment result, BlockSizes blocks) {
         long tail = blocks.total() - blocks.start(self);
-        Buffers.copyOrThrow(rotated, 0, result, blocks.start(self), tail);
-        Buffers.copyOrThrow(rotated, tail, result, 0, blocks.start(self));
+        work.copy(rotated, 0, result, blocks.start(self), tail);
+        work.copy(rotated, tail, result, 0, blocks.start(self));
     }
 
     private int ahead(int distance) {

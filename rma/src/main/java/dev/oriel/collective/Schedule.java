@@ -1,16 +1,14 @@
 package dev.oriel.collective;
 
 import dev.oriel.group.Context;
-import dev.oriel.wire.Topology;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * One member's steps in an all-reduce that keeps rank order. Consecutive members on one host combine up a binomial
- * tree, the trees' roots by recursive doubling, and the outcome goes back down; so each host uses the network once.
+ * One member's steps in a reduction that keeps the order of a {@link Placement}. The members of each host combine down
+ * to a few <i>lanes</i>, which swap with each other. Each lane then does the same across the hosts.
  */
 final class Schedule {
     /** Up to this many members on one host all tell each other at once in a barrier, which beats several rounds. */
@@ -24,8 +22,15 @@ final class Schedule {
         REPLACE
     }
 
-    /** In one schedule, a member sends to each partner at most once. */
-    record Step(Action action, int member) {
+    /**
+     * In one schedule, a member sends to each partner at most once. By this step, the partner has combined the operands
+     * from the position {@code first} to the one before {@code end}.
+     */
+    record Step(Action action, int member, int first, int end) {
+        Step(Action action, int member) {
+            this(action, member, 0, 0);
+        }
+
         boolean sends() {
             return action == Action.SEND || action == Action.SWAP_AND_COMBINE;
         }
@@ -35,13 +40,15 @@ final class Schedule {
         }
     }
 
+    private final List<Step> steps = new ArrayList<>();
+
     private Schedule() {}
 
     /** The steps of a barrier, which carries no data whose order would matter. */
     static Step[] ofBarrier(Context context) {
         int size = context.size();
         if (size > MAX_FLAT_MEMBERS || !IntStream.range(0, size).allMatch(context::sharesMemoryWith)) {
-            return byHosts(context);
+            return ofSmallData(context);
         }
         return IntStream.range(1, 2 * size)
                 .filter(i -> i != size)
@@ -49,63 +56,92 @@ final class Schedule {
                 .toArray(Step[]::new);
     }
 
-    static Step[] byHosts(Context context) {
-        Topology topology = context.engine().topology();
-        IntUnaryOperator hostOf = member -> topology.hostOf(context.group().rankOf(member));
-        int[] roots = IntStream.range(0, context.size())
-                .filter(member -> member == 0 || hostOf.applyAsInt(member) != hostOf.applyAsInt(member - 1))
-                .toArray();
-        if (roots.length == 1) {
-            return flat(context);
-        }
-        int found = Arrays.binarySearch(roots, context.self());
-        int tree = found >= 0 ? found : -found - 2;
-        int size = (tree + 1 < roots.length ? roots[tree + 1] : context.size()) - roots[tree];
-        int place = context.self() - roots[tree];
-        List<Step> steps = new ArrayList<>();
-        int distance = 1;
-        for (; (place & distance) == 0 && place + distance < size; distance *= 2) {
-            steps.add(new Step(Action.COMBINE, context.self() + distance));
-        }
-        if (place == 0) {
-            addDoubling(steps, roots, tree);
-        } else {
-            steps.add(new Step(Action.SEND, context.self() - Integer.lowestOneBit(place)));
-            steps.add(new Step(Action.REPLACE, context.self() - Integer.lowestOneBit(place)));
-        }
-        while ((distance /= 2) > 0) {
-            steps.add(new Step(Action.SEND, context.self() + distance));
+    /** One member of each host uses the network, and the outcome goes back the way that the operands came. */
+    static Step[] ofSmallData(Context context) {
+        Placement placement = Placement.inRankOrder(context);
+        List<Step> steps = inwards(placement, context.self(), placement.hosts() == 1 ? context.size() : 1);
+        for (Step step : List.copyOf(steps).reversed()) {
+            if (step.action != Action.SWAP_AND_COMBINE) {
+                steps.add(new Step(step.action == Action.SEND ? Action.REPLACE : Action.SEND, step.member));
+            }
         }
         return steps.toArray(new Step[0]);
     }
 
-    /** Recursive doubling among all members, nearest first. */
-    static Step[] flat(Context context) {
-        List<Step> steps = new ArrayList<>();
-        addDoubling(steps, IntStream.range(0, context.size()).toArray(), context.self());
-        return steps.toArray(new Step[0]);
+    /** The way in alone. Each swap halves the data, so the lanes of a host share its traffic and add none. */
+    static List<Step> ofLargeData(Placement placement, int self) {
+        return inwards(
+                placement,
+                self,
+                IntStream.range(0, placement.hosts())
+                        .map(placement::sizeOf)
+                        .min()
+                        .orElseThrow());
     }
 
-    /** The first members pair up, so that a power of two remains. */
-    private static void addDoubling(List<Step> steps, int[] members, int place) {
-        int doubling = Integer.highestOneBit(members.length);
-        int pairs = members.length - doubling;
-        boolean paired = place < 2 * pairs;
-        if (paired && place % 2 == 1) {
-            steps.add(new Step(Action.SEND, members[place - 1]));
-            steps.add(new Step(Action.REPLACE, members[place - 1]));
-            return;
+    private static List<Step> inwards(Placement placement, int self, int mostLanes) {
+        Schedule schedule = new Schedule();
+        int lanes = Integer.highestOneBit(mostLanes);
+        int host = placement.hostOf(self);
+        int start = placement.startOf(host);
+        int lane = schedule.addLevel(
+                placement.sizeOf(host),
+                placement.positionOf(self) - start,
+                lanes,
+                place -> placement.memberAt(start + place),
+                place -> start + place);
+        if (lane >= 0) {
+            schedule.addLevel(
+                    placement.hosts(),
+                    host,
+                    Integer.highestOneBit(placement.hosts()),
+                    other -> placement.memberAt(
+                            placement.startOf(other) + startOfRun(lane, placement.sizeOf(other), lanes)),
+                    placement::startOf);
         }
-        if (paired) {
-            steps.add(new Step(Action.COMBINE, members[place + 1]));
+        return schedule.steps;
+    }
+
+    /**
+     * Cuts some places into runs, whose number is a power of two. Each run combines up a binomial tree, and the trees'
+     * roots swap by recursive doubling. Returns this member's run if it is a root, and otherwise -1.
+     *
+     * @param firstOf the first position whose operands a place holds
+     */
+    private int addLevel(int places, int own, int runs, IntUnaryOperator memberAt, IntUnaryOperator firstOf) {
+        int run = 0;
+        while (startOfRun(run + 1, places, runs) <= own) {
+            run++;
         }
-        int own = paired ? place / 2 : place - pairs;
-        for (int distance = 1; distance < doubling; distance *= 2) {
-            int other = own ^ distance;
-            steps.add(new Step(Action.SWAP_AND_COMBINE, members[other < pairs ? 2 * other : other + pairs]));
+        int root = startOfRun(run, places, runs);
+        int end = startOfRun(run + 1, places, runs);
+        for (int distance = 1; distance < end - root; distance *= 2) {
+            boolean sends = ((own - root) & distance) != 0;
+            int other = sends ? own - distance : own + distance;
+            if (other < end) {
+                steps.add(new Step(
+                        sends ? Action.SEND : Action.COMBINE,
+                        memberAt.applyAsInt(other),
+                        firstOf.applyAsInt(other),
+                        firstOf.applyAsInt(Math.min(other + distance, end))));
+            }
+            if (sends) {
+                return -1;
+            }
         }
-        if (paired) {
-            steps.add(new Step(Action.SEND, members[place + 1]));
+        for (int distance = 1; distance < runs; distance *= 2) {
+            int first = (run ^ distance) & -distance;
+            steps.add(new Step(
+                    Action.SWAP_AND_COMBINE,
+                    memberAt.applyAsInt(startOfRun(run ^ distance, places, runs)),
+                    firstOf.applyAsInt(startOfRun(first, places, runs)),
+                    firstOf.applyAsInt(startOfRun(first + distance, places, runs))));
         }
+        return run;
+    }
+
+    /** The first runs are one longer than the rest. */
+    private static int startOfRun(int run, int places, int runs) {
+        return run * (places / runs) + Math.min(run, places % runs);
     }
 }

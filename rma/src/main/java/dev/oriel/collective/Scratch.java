@@ -1,19 +1,53 @@
 package dev.oriel.collective;
 
+import dev.oriel.group.Context;
+import dev.oriel.message.CollectiveMessages;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Working memory that grows to what a collective needs. Algorithms cut large data into pieces that fit. */
 final class Scratch {
-    static final int PIECE_BYTES = 512 * 1024;
+    static final int PIECE_BYTES = 2 << 20;
 
+    private final Context context;
+    private final Supplier<Arena> newArena;
     private MemorySegment memory = MemorySegment.NULL;
+    private @Nullable Arena reachable;
 
-    /** The contents are lost if the memory has to grow. */
+    /** Large memory comes from {@code newArena}, so that the NIC and this host's ranks reach it without a copy. */
+    Scratch(Context context, Supplier<Arena> newArena) {
+        this.context = context;
+        this.newArena = newArena;
+    }
+
+    /** The contents are lost if the memory has to grow, and the lock may then be released. */
     MemorySegment atLeast(long bytes) {
         if (memory.byteSize() < bytes) {
-            memory = Arena.ofAuto().allocate(Math.max(bytes, Math.min(2 * memory.byteSize(), PIECE_BYTES)), 64);
+            long size = bytes < PIECE_BYTES ? BitUtil.findNextPositivePowerOfTwo(bytes) : bytes;
+            free();
+            memory =
+                    size <= CollectiveMessages.PART_BYTES ? Arena.ofAuto().allocate(size, 64) : allocateReachable(size);
         }
         return memory;
+    }
+
+    /** May release the lock. */
+    void free() {
+        Arena old = reachable;
+        reachable = null;
+        memory = MemorySegment.NULL;
+        if (old != null) {
+            context.engine().unlocked(old::close);
+        }
+    }
+
+    private MemorySegment allocateReachable(long bytes) {
+        // This throws once the communicator is closed, when no one would free the arena.
+        Arena arena = newArena.get();
+        reachable = arena;
+        return context.engine().callUnlocked(() -> arena.allocate(bytes, 64));
     }
 }

@@ -94,7 +94,7 @@ public final class SmallAllReduce {
                 partner.copyDataOf(number, own, bytes);
             } else if (bytes > 0 && outcome == AGREED) {
                 partner.copyDataOf(number, other, bytes);
-                requireNonNull(combiner).combine(own, 0, other, 0, bytes, partner.member < context.self());
+                requireNonNull(combiner).combine(own, other, 0, bytes, partner.member < context.self());
             }
         }
         if (outcome >= FIRST_LEFT) {

@@ -68,7 +68,7 @@ final class BlockingTransfers {
         } catch (InternalError fault) {
             throw Arguments.faulted(context, call, fault);
         }
-        channel.commitAndPush();
+        space.commit(channel);
         space.spendCredit(member, (int) bytes);
         return true;
     }
@@ -116,10 +116,14 @@ final class BlockingTransfers {
                 transfer.waiter = wait;
                 wait.describeBy(transfer instanceof Receive receive ? receive : null);
                 for (transfer.check(); !transfer.done && !transfer.isDetached(); transfer.check()) {
-                    if (interruptible && transfer instanceof Receive receive && receive.isPosted()) {
+                    if (interruptible && transfer instanceof Receive receive && receive.isDormant()) {
                         withdrawIfInterrupted(receive, wait);
                     }
-                    if (!transfer.done) {
+                    if (transfer instanceof Receive receive && receive.isCopying()) {
+                        wait.stopPolling();
+                        var _ = receive.copy();
+                    } else if (!transfer.done) {
+                        wait.ignoreTraffic(transfer.isDormant());
                         wait.pause();
                     }
                 }
@@ -144,11 +148,11 @@ final class BlockingTransfers {
         }
     }
 
-    /** Waits for a send that still uses the memory of a failed call, and returns what the call should throw. */
-    RuntimeException awaitAfterFailure(@Nullable Send send, RuntimeException failure) {
+    /** Waits for a transfer that still uses the memory of a failed call, and returns what the call should throw. */
+    RuntimeException awaitAfterFailure(@Nullable Transfer transfer, RuntimeException failure) {
         try {
-            if (send != null) {
-                await(send, false);
+            if (transfer != null) {
+                await(transfer, false);
             }
             return failure;
         } catch (RuntimeException e) {

@@ -1,99 +1,156 @@
 package dev.oriel.message;
 
-import dev.oriel.Communicator;
+import static dev.oriel.Communicator.NO_RANK;
+
 import dev.oriel.Route;
 import dev.oriel.group.Context;
 import dev.oriel.wire.RecordFormat;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The messages beneath collectives. They never meet the program's, and fail once any member is dead. */
 public final class CollectiveMessages {
-    /** Up to this much goes over TCP in eager pieces: copying them costs less than a rendezvous. */
-    private static final long MAX_CUT_BYTES = 256 << 10;
+    /** The least that repays a rendezvous on every route. Anything less goes over TCP in eager parts. */
+    public static final long PART_BYTES = 256 << 10;
+
+    static int CUT = 256 << 10;
 
     private final BlockingTransfers transfers;
+    private final TagSpace space;
     private final Context context;
 
-    private final List<Send> sending = new ArrayList<>();
+    private final ArrayDeque<Send> sending = new ArrayDeque<>();
+    private final ArrayDeque<Receive> receiving = new ArrayDeque<>();
 
     private String call = "";
     private int tag;
+    private @Nullable Runnable callCheck;
 
     public CollectiveMessages(Messages messages) {
-        transfers = new BlockingTransfers(messages, messages.collectiveSpace);
+        space = messages.collectiveSpace;
+        transfers = new BlockingTransfers(messages, space);
         context = messages.context;
     }
 
-    /** Starts the next collective, whose messages will not match what a failed one left behind. */
-    public void begin(String name) {
+    /**
+     * Starts the next collective, whose messages will not match what a failed one left behind.
+     *
+     * @param check runs in the first exchange, whose sends go ahead and share its trip
+     */
+    public void begin(String name, @Nullable Runnable check) {
         call = name;
         tag = (tag + 1) & Integer.MAX_VALUE;
+        callCheck = check;
+        space.dropBefore(tag);
+        // After a call check has failed, the members work out why by collectives of their own.
+        if (!sending.isEmpty()) {
+            sending.removeIf(Send::withdraw);
+        }
+    }
+
+    /** Runs the call check, if no exchange has yet. */
+    public void checkCall() {
+        Runnable check = callCheck;
+        callCheck = null;
+        try {
+            if (check != null) {
+                check.run();
+            }
+        } catch (RuntimeException e) {
+            sending.removeIf(Send::withdraw);
+            throw awaitAfter(e);
+        }
     }
 
     public void send(int member, MemorySegment source, long offset, long bytes) {
-        exchange(member, source, offset, bytes, Communicator.NO_RANK, MemorySegment.NULL, 0, 0);
+        exchange(member, source, offset, bytes, NO_RANK, MemorySegment.NULL, 0, 0);
     }
 
     public void receive(int member, MemorySegment destination, long offset, long bytes) {
-        long piece = pieceOf(member, bytes);
-        long at = 0;
-        do {
-            Receive receive = transfers.newReceive(
-                    call, member, tag, destination, offset + at, null, Math.min(piece, bytes - at));
-            receive.post();
-            transfers.await(receive, false);
-        } while ((at += piece) < bytes);
+        exchange(NO_RANK, MemorySegment.NULL, 0, 0, member, destination, offset, bytes);
     }
 
     /** Sends and receives at once. Either member may be {@code NO_RANK}, which skips that half. */
     public void exchange(
+            int to, MemorySegment out, long outAt, long outBytes, int from, MemorySegment in, long inAt, long inBytes) {
+        exchange(to, out, outAt, outBytes, from, in, inAt, inBytes, null);
+    }
+
+    /** As {@link #exchange}, which the other ends must not use. After each part, it tells how many bytes have come. */
+    public void exchangeInParts(
+            int to, MemorySegment out, int from, MemorySegment in, long inBytes, LongConsumer onArrival) {
+        exchange(to, out, 0, out.byteSize(), from, in, 0, inBytes, onArrival);
+    }
+
+    private void exchange(
             int to,
-            MemorySegment source,
-            long sourceOffset,
-            long sourceBytes,
+            MemorySegment out,
+            long outAt,
+            long outBytes,
             int from,
-            MemorySegment destination,
-            long destinationOffset,
-            long destinationBytes) {
+            MemorySegment in,
+            long inAt,
+            long inBytes,
+            @Nullable LongConsumer onArrival) {
         try {
-            if (to != Communicator.NO_RANK) {
-                startSending(to, source, sourceOffset, sourceBytes);
-            }
-            if (from != Communicator.NO_RANK) {
-                receive(from, destination, destinationOffset, destinationBytes);
-            }
-            while (!sending.isEmpty()) {
-                transfers.await(sending.removeLast(), false);
+            long part = partOf(to, outBytes, onArrival != null);
+            // An empty message is one part too.
+            for (long at = 0; to != NO_RANK && at < Math.max(outBytes, 1); at += part) {
+                Send send = transfers.startSend(call, to, tag, out, outAt + at, null, Math.min(part, outBytes - at));
+                if (send != null) {
+                    sending.add(send);
+                }
             }
         } catch (RuntimeException e) {
-            // This comes first, since a receiver that has failed too would never take what is being sent.
-            context.giveUp(call, e);
-            RuntimeException failure = e;
-            while (!sending.isEmpty()) {
-                failure = transfers.awaitAfterFailure(sending.removeLast(), failure);
+            // The check may end the call on all members, which spares the communicator a revocation.
+            checkCall();
+            throw giveUp(e);
+        }
+        checkCall();
+        try {
+            long part = partOf(from, inBytes, onArrival != null);
+            for (long at = 0; from != NO_RANK && at < Math.max(inBytes, 1); at += part) {
+                receiving.add(transfers.newReceive(call, from, tag, in, inAt + at, null, Math.min(part, inBytes - at)));
+                receiving.getLast().post();
             }
-            throw failure;
+            context.engine().channels().pushAll();
+            for (long arrived = part; !receiving.isEmpty(); arrived += part) {
+                transfers.await(receiving.remove(), false);
+                if (onArrival != null) {
+                    onArrival.accept(Math.min(arrived, inBytes));
+                }
+            }
+            while (!sending.isEmpty()) {
+                transfers.await(sending.remove(), false);
+            }
+        } catch (RuntimeException e) {
+            throw giveUp(e);
         }
     }
 
-    private void startSending(int member, MemorySegment source, long offset, long bytes) {
-        long piece = pieceOf(member, bytes);
-        long at = 0;
-        do {
-            Send send = transfers.startSend(call, member, tag, source, offset + at, null, Math.min(piece, bytes - at));
-            if (send != null) {
-                sending.add(send);
-            }
-        } while ((at += piece) < bytes);
+    private RuntimeException giveUp(RuntimeException cause) {
+        // This comes first, since a receiver that has failed too would never take what is being sent.
+        context.giveUp(call, cause);
+        return awaitAfter(cause);
     }
 
-    /** The size of the pieces into which a message is cut. Both ends agree, since it depends on the planned route. */
-    private long pieceOf(int member, long bytes) {
-        boolean cuts = bytes > RecordFormat.MAX_DATA_BYTES
-                && bytes <= MAX_CUT_BYTES
+    private RuntimeException awaitAfter(RuntimeException cause) {
+        RuntimeException failure = cause;
+        while (!receiving.isEmpty() || !sending.isEmpty()) {
+            failure = transfers.awaitAfterFailure(receiving.isEmpty() ? sending.remove() : receiving.remove(), failure);
+        }
+        return failure;
+    }
+
+    /** The size of the parts into which a message is cut. Both ends agree, since it depends on the planned route. */
+    private long partOf(int member, long bytes, boolean isUsedAsItArrives) {
+        if (bytes >= PART_BYTES) {
+            return isUsedAsItArrives ? Math.ceilDiv(bytes, Math.max(1, bytes / CUT)) : bytes;
+        }
+        boolean byTcp = member != NO_RANK
                 && context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;
-        return cuts ? RecordFormat.MAX_DATA_BYTES : bytes;
+        return byTcp ? RecordFormat.MAX_DATA_BYTES : PART_BYTES;
     }
 }

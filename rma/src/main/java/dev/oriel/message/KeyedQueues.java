@@ -2,6 +2,7 @@ package dev.oriel.message;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -56,11 +57,16 @@ final class KeyedQueues<T> {
     /** A copy of one queue, oldest first. */
     List<T> itemsOf(long key) {
         List<T> items = new ArrayList<>();
+        forEach(key, items::add);
+        return items;
+    }
+
+    /** The action must not change the queues. */
+    void forEach(long key, Consumer<T> action) {
         Node<T> head = heads.get(key);
         for (Node<T> node = head; node != null; node = node.next == head ? null : node.next) {
-            items.add(node.item);
+            action.accept(node.item);
         }
-        return items;
     }
 
     List<T> allItems() {

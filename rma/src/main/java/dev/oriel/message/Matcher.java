@@ -1,6 +1,7 @@
 package dev.oriel.message;
 
 import dev.oriel.Communicator;
+import dev.oriel.progress.Wait;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,8 @@ final class Matcher {
 
     private final KeyedQueues<Receive> posted = new KeyedQueues<>();
     private final KeyedQueues<UnexpectedMessage> waiting = new KeyedQueues<>();
+
+    private final KeyedQueues<Wait> probes = new KeyedQueues<>();
 
     /** A receive that was posted while no other waited. That is the usual case, and it needs no hashing. */
     private @Nullable Receive eldest;
@@ -63,6 +66,26 @@ final class Matcher {
         waiting.add(keyOf(unexpected.source, Communicator.ANY_TAG), unexpected.bySource);
         waiting.add(keyOf(Communicator.ANY_SOURCE, unexpected.tag), unexpected.byTag);
         waiting.add(ANY, unexpected.byAge);
+        if (!probes.isEmpty()) {
+            probes.forEach(keyOf(unexpected.source, unexpected.tag), Wait::wake);
+            probes.forEach(keyOf(unexpected.source, Communicator.ANY_TAG), Wait::wake);
+            probes.forEach(keyOf(Communicator.ANY_SOURCE, unexpected.tag), Wait::wake);
+            probes.forEach(ANY, Wait::wake);
+        }
+    }
+
+    /** Wakes the wait at each unexpected message that matches, until it is removed. */
+    void addProbe(int source, int tag, KeyedQueues.Node<Wait> wait) {
+        probes.add(keyOf(source, tag), wait);
+    }
+
+    void removeProbe(KeyedQueues.Node<Wait> wait) {
+        probes.remove(wait);
+    }
+
+    void wakeAll() {
+        receives().forEach(Receive::wake);
+        probes.allItems().forEach(Wait::wake);
     }
 
     void remove(UnexpectedMessage unexpected) {

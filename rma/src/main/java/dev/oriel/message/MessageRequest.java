@@ -48,7 +48,7 @@ final class MessageRequest extends PendingRequest {
         if (confined == null) {
             conclude();
         } else {
-            context.engine().wakeSleepers();
+            wake();
         }
     }
 
@@ -68,6 +68,11 @@ final class MessageRequest extends PendingRequest {
     @Override
     protected Wait.@Nullable Detail detail() {
         return transfer instanceof Receive receive ? receive : null;
+    }
+
+    @Override
+    protected boolean isWokenDirectly() {
+        return transfer != null && transfer.isDormant();
     }
 
     @Override

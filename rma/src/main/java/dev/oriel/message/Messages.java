@@ -78,6 +78,7 @@ public final class Messages implements Handler {
     @Override
     public void onDeparture(int member) {
         List.copyOf(watched).forEach(Transfer::check);
+        wakeAll();
     }
 
     @Override
@@ -138,6 +139,12 @@ public final class Messages implements Handler {
             } else {
                 send.onRead(record);
             }
+        } else if (type == RecordType.CLEAR_TO_SEND && context.isClosed()) {
+            // A collective has withdrawn its send, and a receiver that is past the call check would wait for ever.
+            context.newRecord(member, RecordType.DATA)
+                    .set(Chunk.RENDEZVOUS, record.getLong(ClearToSend.RENDEZVOUS))
+                    .set(Chunk.SOURCE_LOST, true)
+                    .send();
         }
     }
 
@@ -173,6 +180,14 @@ public final class Messages implements Handler {
         all.addAll(sends.values());
         all.addAll(filling.values());
         all.forEach(Transfer::check);
+        wakeAll();
+    }
+
+    /** A thread that waits for a dormant transfer or probes sleeps through traffic, and must now look for itself. */
+    private void wakeAll() {
+        sends.values().forEach(Transfer::wake);
+        programSpace.matcher.wakeAll();
+        collectiveSpace.matcher.wakeAll();
     }
 
     private TagSpace spaceOf(Incoming record, Codec.Field isCollective) {

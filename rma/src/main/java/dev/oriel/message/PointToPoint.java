@@ -252,13 +252,20 @@ public final class PointToPoint {
     private UnexpectedMessage awaitMessage(int rank, int tag, String call) {
         try (Wait wait = context.await("a message", rank)) {
             wait.describeBy(text -> space.describeWaitFor(rank, tag, text));
-            UnexpectedMessage unexpected;
-            while ((unexpected = space.matcher.unexpectedFor(rank, tag)) == null) {
-                space.requirePresent(rank, call);
-                wait.throwIfInterrupted();
-                wait.pause();
+            wait.ignoreTraffic(true);
+            KeyedQueues.Node<Wait> probe = new KeyedQueues.Node<>(wait);
+            space.matcher.addProbe(rank, tag, probe);
+            try {
+                UnexpectedMessage unexpected;
+                while ((unexpected = space.matcher.unexpectedFor(rank, tag)) == null) {
+                    space.requirePresent(rank, call);
+                    wait.throwIfInterrupted();
+                    wait.pause();
+                }
+                return unexpected;
+            } finally {
+                space.matcher.removeProbe(probe);
             }
-            return unexpected;
         }
     }
 

@@ -14,8 +14,10 @@ import dev.oriel.ffm.linux.SharedMemory;
 import dev.oriel.ffm.linux.ShortageException;
 import dev.oriel.progress.Task;
 import dev.oriel.progress.Wait;
+import dev.oriel.shm.PeerBlocks;
 import dev.oriel.spi.FailedElsewhereException;
 import dev.oriel.transport.DirectLink;
+import dev.oriel.transport.Link;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.MessageRecords.Chunk;
 import dev.oriel.wire.MessageRecords.ClearToSend;
@@ -24,6 +26,7 @@ import dev.oriel.wire.MessageRecords.MessageRkey;
 import dev.oriel.wire.RecordType;
 import dev.oriel.wire.ZeroCopyReceive;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, Wait.Detail {
 
-    /** Other tasks get their turn after a copy of this size. */
+    /** Between two copies of this size without the lock, the receive looks for failures. */
     private static final long MAX_COPY_BYTES = 1 << 20;
 
     private enum State {
@@ -68,6 +71,10 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
 
     private int rkey;
     private long readUntil;
+    private MemorySegment block = MemorySegment.NULL;
+
+    @SuppressWarnings("UnnecessaryLambda") // Made once, so that a receive allocates nothing.
+    private final Supplier<Boolean> copying = () -> tryStore(block, address + position, restUpTo(MAX_COPY_BYTES));
 
     Receive(Messages messages, TagSpace space) {
         super(messages, space);
@@ -96,7 +103,8 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
         return true;
     }
 
-    boolean isPosted() {
+    @Override
+    boolean isDormant() {
         return state == State.POSTED;
     }
 
@@ -117,10 +125,15 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
             store(data, at, accepted);
             space.returnCredit(source, size);
             conclude();
-        } else if (dataBytes > 0 && accepted > 0 && readSharedSource(data, at)) {
+            return;
+        }
+        wake();
+        if (dataBytes > 0 && accepted > 0 && readSharedSource(data, at)) {
             state = State.COPYING;
             messages.register(this);
-            space.streams.start(peer, this);
+            if (request != null) {
+                space.streams.start(peer, this);
+            }
         } else {
             sendClearToSend(false);
         }
@@ -169,25 +182,46 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
     /** Takes more of the message from its sender's memory. */
     @Override
     public int advance() {
-        return state == State.READING ? read() : copy();
-    }
-
-    private int copy() {
-        if (done) {
-            space.streams.onDone(peer);
-            return DONE;
+        if (state == State.READING) {
+            return read();
         }
-        fail(space.obstacleTo(peer, call));
-        MemorySegment block = failure == null ? context.engine().peerBlocks().map(sharedSource) : null;
-        if (block != null) {
-            long chunk = Math.min(accepted - position, MAX_COPY_BYTES);
-            store(block, address + position, chunk);
-            position += chunk;
-            if (position < accepted) {
-                return WORKED;
-            }
+        if (!done && copy()) {
+            return WORKED;
         }
         space.streams.onDone(peer);
+        return DONE;
+    }
+
+    boolean isCopying() {
+        return state == State.COPYING;
+    }
+
+    /**
+     * Copies more from the sender's memory, and returns whether any is left. A blocking receive's own thread does that
+     * without the lock. For a request, whoever polls copies as much as a fragment holds.
+     */
+    boolean copy() {
+        PeerBlocks blocks = context.engine().peerBlocks();
+        fail(space.obstacleTo(peer, call));
+        MemorySegment mapped = failure == null ? blocks.hold(sharedSource) : null;
+        if (mapped != null) {
+            block = mapped;
+            long chunk = restUpTo(request == null ? MAX_COPY_BYTES : Link.FRAGMENT_BYTES);
+            try {
+                if (!(request == null
+                        ? context.engine().callUnlocked(copying)
+                        : tryStore(block, address + position, chunk))) {
+                    onBufferLost();
+                }
+            } finally {
+                blocks.release();
+            }
+            position += chunk;
+            if (position < accepted) {
+                return true;
+            }
+        }
+        fail(space.obstacleTo(peer, call));
         if (space.obstacleTo(peer, call) != null) {
             end();
         } else {
@@ -196,7 +230,11 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
             position = copied ? accepted : 0;
             sendClearToSend(copied);
         }
-        return DONE;
+        return false;
+    }
+
+    private long restUpTo(long most) {
+        return Math.min(accepted - position, most);
     }
 
     private int read() {
@@ -233,7 +271,7 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
                 withdraw(e);
             }
         } else if (state == State.FILLING || (state == State.COPYING && request != null)) {
-            // A blocking receive is reused, and so must wait for its task to end.
+            // A blocking receive may be copying without the lock, and looks for itself.
             RuntimeException obstacle = space.obstacleTo(peer, call);
             if (obstacle != null) {
                 fail(obstacle);
@@ -245,7 +283,7 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
     @Override
     void abandon() {
         super.abandon();
-        if (!withdraw(null) && state == State.FILLING) {
+        if (!withdraw(null) && (state == State.FILLING || state == State.COPYING)) {
             stopFilling();
         }
     }
@@ -300,10 +338,17 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
     }
 
     private void store(MemorySegment data, long at, long length) {
+        if (!tryStore(data, at, length)) {
+            onBufferLost();
+        }
+    }
+
+    private boolean tryStore(MemorySegment data, long at, long length) {
         try {
             Packing.unpack(data, at, memory, type, base + position, length);
+            return true;
         } catch (IllegalStateException | InternalError memoryGone) {
-            onBufferLost();
+            return false;
         }
     }
 

@@ -71,7 +71,20 @@ final class Send extends Transfer implements Task {
             channel.buffer().set(JAVA_LONG_UNALIGNED, at, offset);
             block.writeHandle(channel.buffer(), at + Long.BYTES);
         }
-        channel.commitAndPush();
+        space.commit(channel);
+    }
+
+    /** Ends the send if no receive has answered it, and tells whether it has ended. */
+    boolean withdraw() {
+        if (!done && state == State.ANNOUNCED) {
+            end();
+        }
+        return done;
+    }
+
+    @Override
+    boolean isDormant() {
+        return state == State.ANNOUNCED && handler == null;
     }
 
     @Override
@@ -104,6 +117,7 @@ final class Send extends Transfer implements Task {
             confirmCopy();
             return;
         }
+        wake();
         Channel channel = context.channelTo(peer);
         DirectTransport nic = context.engine().registry().nic();
         if (nic != null

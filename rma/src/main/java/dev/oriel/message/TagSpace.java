@@ -2,6 +2,7 @@ package dev.oriel.message;
 
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
+import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
@@ -20,7 +21,7 @@ final class TagSpace {
     /** What a waiting message costs its receiver besides its data. */
     private static final int OVERHEAD_BYTES = 128;
 
-    private static final int CREDIT_STEP_BYTES = 64 * 1024;
+    private static final int CREDIT_STEP_BYTES = 512 * 1024;
 
     /** Each sender's limit covers a thousand messages of 4 KiB, and the credit that has yet to be given back. */
     private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
@@ -57,6 +58,15 @@ final class TagSpace {
         openRendezvous = new Credits(context, collective, true, MAX_OPEN_RENDEZVOUS, TOTAL_OPEN_RENDEZVOUS);
         creditOwed = new int[context.size()];
         creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
+    }
+
+    /** A collective pushes by itself, since its next part or a step of its call check can share the fragment. */
+    void commit(Channel channel) {
+        if (collective) {
+            channel.commit();
+        } else {
+            channel.commitAndPush();
+        }
     }
 
     boolean hasCredit(int member, int bytes) {
@@ -170,7 +180,6 @@ final class TagSpace {
             all.addAll(taken);
             all.sort(Comparator.comparingLong(unexpected -> unexpected.order));
             all.forEach(unexpected -> route(unexpected, matcher.receiveFor(unexpected.source, unexpected.tag)));
-            context.engine().wakeSleepers();
         }
     }
 
@@ -180,6 +189,20 @@ final class TagSpace {
         all.stream()
                 .filter(unexpected -> unexpected.source != member || unexpected.rendezvous == UnexpectedMessage.EAGER)
                 .forEach(matcher::add);
+    }
+
+    /** Drops what went ahead of call checks that failed. A message behind a newer one goes at a later call. */
+    void dropBefore(int tag) {
+        UnexpectedMessage oldest;
+        // Tags have 31 bits, and wrap around.
+        while ((oldest = matcher.unexpectedFor(Communicator.ANY_SOURCE, Communicator.ANY_TAG)) != null
+                && (oldest.tag - tag) << 1 < 0) {
+            matcher.remove(oldest);
+            delivered++;
+            if (oldest.rendezvous == UnexpectedMessage.EAGER) {
+                returnCredit(oldest.source, oldest.bytes);
+            }
+        }
     }
 
     /** Names the tag that is awaited, and that of a message which has come instead. */

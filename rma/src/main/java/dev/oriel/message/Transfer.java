@@ -73,6 +73,9 @@ abstract class Transfer implements BufferOwner {
     /** Ends the transfer with a failure, if it can no longer succeed and nothing is using its memory. */
     abstract void check();
 
+    /** Whether it waits for the other end's call. Whatever changes that, or makes it hopeless, calls {@link #wake}. */
+    abstract boolean isDormant();
+
     /** Whether the call may return while the transfer goes on, as a handler's send may. See {@link Subscriber}. */
     boolean isDetached() {
         return false;
@@ -97,13 +100,20 @@ abstract class Transfer implements BufferOwner {
         }
     }
 
-    final void finish() {
-        done = true;
+    final void wake() {
         if (waiter != null) {
             waiter.wake();
+        } else if (request != null) {
+            request.wake();
         }
+    }
+
+    final void finish() {
+        done = true;
         if (request != null) {
             request.onDone();
+        } else {
+            wake();
         }
     }
 

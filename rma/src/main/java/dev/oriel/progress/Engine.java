@@ -355,7 +355,7 @@ public final class Engine {
             for (Agent agent : agents) {
                 agent.wake();
             }
-            waits.wakeSleepers();
+            waits.wakeAll();
             if (!withFutures.isEmpty()) {
                 List.copyOf(withFutures).forEach(PendingRequest::settle);
             }

@@ -36,6 +36,19 @@ public abstract class PendingRequest implements Request {
         return null;
     }
 
+    /** Whether all that could let {@link #check} end the request now calls {@link #wake}. */
+    protected boolean isWokenDirectly() {
+        return false;
+    }
+
+    /** Makes the threads that wait for this request check it again. */
+    public final void wake() {
+        if (waiter != null) {
+            waiter.wake();
+        }
+        engine.wakeSleepers();
+    }
+
     public final boolean isDone() {
         return status != null || failure != null;
     }
@@ -122,15 +135,19 @@ public abstract class PendingRequest implements Request {
     }
 
     private Status awaitAtMost(@Nullable Duration timeout) {
-        try (Wait wait = engine.await(what, rank)) {
+        Wait wait = engine.await(what, rank);
+        try (wait) {
             while (!settle()) {
-                waiter = wait;
+                waiter = waiter == null ? wait : waiter;
+                wait.ignoreTraffic(waiter == wait && isWokenDirectly());
                 wait.describeBy(detail());
                 wait.throwIfInterrupted();
                 wait.throwAfter(timeout);
                 wait.pause();
             }
             return outcome();
+        } finally {
+            waiter = waiter == wait ? null : waiter;
         }
     }
 
@@ -142,10 +159,7 @@ public abstract class PendingRequest implements Request {
     }
 
     private void announce() {
-        if (waiter != null) {
-            waiter.wake();
-        }
-        engine.wakeSleepers();
+        wake();
         CompletableFuture<Status> waiting = future;
         if (waiting != null) {
             engine.withFutures.remove(this);

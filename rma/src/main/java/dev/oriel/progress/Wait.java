@@ -47,6 +47,7 @@ public final class Wait implements AutoCloseable {
     private final Scheduler scheduler;
     private final boolean maySpin;
     int index;
+    boolean isListed;
 
     private String what = "";
     private @Nullable Detail detail;
@@ -65,7 +66,8 @@ public final class Wait implements AutoCloseable {
     private boolean armed;
     private boolean interrupted;
     private boolean slept;
-    private boolean napping;
+    private boolean wakesOnTraffic;
+    private boolean ignoresTraffic;
     private boolean logged;
     private boolean lookedAtStack;
     private boolean unwinding;
@@ -86,7 +88,7 @@ public final class Wait implements AutoCloseable {
         detail = null;
         causeOfBreak = null;
         this.rank = rank;
-        slept = timed = hasDeadline = interrupted = logged = lookedAtStack = unwinding = false;
+        slept = timed = hasDeadline = ignoresTraffic = interrupted = logged = lookedAtStack = unwinding = false;
         pollsSeen = engine.waits().callerPolls();
         restart();
         return this;
@@ -94,7 +96,17 @@ public final class Wait implements AutoCloseable {
 
     /** Makes progress or passes some time, in which other threads may take the lock. */
     public void pause() {
-        pause(SLEEP_NANOS);
+        pause(ignoresTraffic ? Math.max(SLEEP_NANOS, LOG_AFTER_NANOS) : SLEEP_NANOS);
+    }
+
+    /** Says whether all that can end the wait calls {@link #wake}. If so, it costs nothing while it sleeps. */
+    public void ignoreTraffic(boolean ignores) {
+        ignoresTraffic = ignores;
+    }
+
+    /** Leaves polling to other threads until the next pause. */
+    public void stopPolling() {
+        engine.waits().stopPolling(this);
     }
 
     /** Like {@link #pause}, for a condition that can come true without anyone being woken. */
@@ -120,7 +132,7 @@ public final class Wait implements AutoCloseable {
                 throw new OrielTimeoutException("Rank " + engine.rank() + " waited " + timeout + " for " + this);
             }
             hasDeadline = true;
-            deadlineNanos = scheduler.nanoTime() + Math.min(leftNanos, SLEEP_NANOS);
+            deadlineNanos = scheduler.nanoTime() + Math.min(leftNanos, Long.MAX_VALUE / 4);
         }
     }
 
@@ -135,7 +147,7 @@ public final class Wait implements AutoCloseable {
     public boolean hidesAnException() {
         if (!lookedAtStack && timed && hasLasted(UNWINDING_PATIENCE_NANOS)) {
             lookedAtStack = true;
-            engine.waits().stopPolling(this);
+            stopPolling();
             engine.unlocked(() -> unwinding = Unwinding.isUnderWay());
         }
         return unwinding;
@@ -143,8 +155,8 @@ public final class Wait implements AutoCloseable {
 
     /** Makes the waiting thread throw instead of going to sleep again. */
     public void breakOff(String cause) {
-
         causeOfBreak = cause;
+        wake();
     }
 
     public boolean hasDeadline() {
@@ -196,6 +208,7 @@ public final class Wait implements AutoCloseable {
         if (timed && rank >= 0) {
             engine.waits().noteWaited(rank, this);
         }
+        noteAwake();
         engine.waits().end(this);
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -207,12 +220,9 @@ public final class Wait implements AutoCloseable {
         return rank < 0 ? what : what + " (rank " + rank + " of the job)";
     }
 
-    boolean isAsleep() {
-        return sleeper != null;
-    }
-
-    void wakeUnlessNapping() {
-        if (!napping) {
+    void onTraffic() {
+        isListed = false;
+        if (wakesOnTraffic) {
             wake();
         }
     }
@@ -221,8 +231,13 @@ public final class Wait implements AutoCloseable {
     public void wake() {
         if (sleeper != null) {
             scheduler.unpark(sleeper);
-            sleeper = null;
+            noteAwake();
         }
+    }
+
+    private void noteAwake() {
+        engine.waits().asleep -= sleeper != null ? 1 : 0;
+        sleeper = null;
     }
 
     private void pause(long sleepNanos) {
@@ -230,8 +245,9 @@ public final class Wait implements AutoCloseable {
             throw engine.haltedIn(this);
         }
         if (engine.waits().callerPolls() - pollsSeen >= CROWD_POLLS && isCrowded()) {
-            long nanos = Math.min(Math.min(sleepNanos, MAX_NAP_NANOS), lastedNanos() / WAIT_PER_NAP);
-            sleep(hasDeadline ? Math.min(nanos, deadlineNanos - now()) : nanos, true);
+            long napNanos = Math.min(MAX_NAP_NANOS, lastedNanos() / WAIT_PER_NAP);
+            boolean naps = !ignoresTraffic || napNanos < MAX_NAP_NANOS;
+            sleep(naps ? Math.min(sleepNanos, napNanos) : sleepNanos, naps);
             return;
         }
         if (!engine.waits().tryToPoll(this)) {
@@ -281,15 +297,14 @@ public final class Wait implements AutoCloseable {
         if (spinning) {
             spinning = idleNanos < SPIN_NANOS;
         } else if (idleNanos < YIELD_NANOS) {
-            engine.waits().stopPolling(this);
+            stopPolling();
             engine.yieldToOthers();
             if (!yielded) {
                 yielded = true;
                 engine.waits().noteYield(now() - now);
             }
         } else if (armed) {
-            armed = false;
-            sleep(hasDeadline ? Math.min(sleepNanos, deadlineNanos - now) : sleepNanos, false);
+            sleep(sleepNanos, false);
         } else {
             armed = engine.waits().armDoorbell();
             if (!armed) {
@@ -303,6 +318,7 @@ public final class Wait implements AutoCloseable {
         if (causeOfBreak != null) {
             throw new OrielException("Rank " + engine.rank() + " gave up waiting for " + this + ": " + causeOfBreak);
         }
+        armed = false;
         lastSleeper = Thread.currentThread();
         if (!logged && hasLasted(LOG_AFTER_NANOS)) {
             logged = true;
@@ -316,16 +332,15 @@ public final class Wait implements AutoCloseable {
         }
         slept = true;
         sleeper = Thread.currentThread();
-        engine.waits().stopPolling(this);
-        napping = isNap;
-        if (isNap) {
-            armed = false;
-        } else {
-            engine.waits().handOverToAgents();
+        engine.waits().asleep++;
+        stopPolling();
+        wakesOnTraffic = !isNap && !ignoresTraffic;
+        if (!isNap) {
+            engine.waits().handOverToAgents(this);
         }
-        parkNanos = nanos;
+        parkNanos = hasDeadline ? Math.min(nanos, deadlineNanos - now()) : nanos;
         var _ = engine.callUnlocked(parking);
-        sleeper = null;
+        noteAwake();
     }
 
     private @Nullable Void park() {

@@ -21,9 +21,13 @@ public final class Waits {
     /** The waits under way come first; the rest are kept for reuse. */
     private final List<Wait> pool = new ArrayList<>();
 
+    /** The waits that have gone to sleep since the last traffic. */
+    private final ArrayList<Wait> sleepers = new ArrayList<>();
+
     private final AtomicInteger callerPolls = new AtomicInteger();
     private @Nullable Listener listener;
     private int active;
+    int asleep;
     private boolean sharesCore;
     /** The index of the wait that polls, until it yields, sleeps or ends. The agents poll when no caller does. */
     private int poller = NO_ONE;
@@ -72,6 +76,8 @@ public final class Waits {
 
     Wait begin(String what, int rank) {
         if (active == pool.size()) {
+            // With room for every wait, going to sleep needs no heap.
+            sleepers.ensureCapacity(active + 1);
             pool.add(new Wait(engine, active));
         }
         return pool.get(active++).begin(what, rank);
@@ -91,11 +97,7 @@ public final class Waits {
 
     /** Whether spinning is harmless. It could keep the core from the awaited rank, or from this rank's threads. */
     boolean isAloneOnItsCore() {
-        int awake = 0;
-        for (int i = active - 1; i >= 0 && awake < 2; i--) {
-            awake += pool.get(i).isAsleep() ? 0 : 1;
-        }
-        return awake == 1 && !sharesCore;
+        return active - asleep == 1 && !sharesCore;
     }
 
     /** A yield returns at once on an idle core, and after a time slice beside the JIT. In between, a rank ran. */
@@ -139,7 +141,11 @@ public final class Waits {
         return armed;
     }
 
-    void handOverToAgents() {
+    void handOverToAgents(Wait wait) {
+        if (!wait.isListed) {
+            sleepers.add(wait);
+            wait.isListed = true;
+        }
         hasSleepers = true;
         engine.endAgentsNaps();
     }
@@ -147,9 +153,16 @@ public final class Waits {
     void wakeSleepers() {
         if (hasSleepers) {
             hasSleepers = false;
-            for (int i = 0; i < active; i++) {
-                pool.get(i).wakeUnlessNapping();
+            while (!sleepers.isEmpty()) {
+                sleepers.removeLast().onTraffic();
             }
+        }
+    }
+
+    /** Also wakes those that nap or ignore traffic. */
+    void wakeAll() {
+        for (int i = 0; i < active; i++) {
+            pool.get(i).wake();
         }
     }
 }

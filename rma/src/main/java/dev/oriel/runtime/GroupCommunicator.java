@@ -63,7 +63,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
         engine = context.engine();
         messages = new Messages(context, rank.eagerBytes);
         pointToPoint = new PointToPoint(messages);
-        collectives = new Collectives(context, messages);
+        collectives = new Collectives(context, messages, this::newArena);
         queue = new CollectiveQueue(context);
         guard = new CollectiveGuard(context, collectives, queue);
         barrier = () -> {
@@ -446,6 +446,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
                 agreement.close();
                 queue.wakeHelper();
                 engine.poll();
+                collectives.freeScratch();
             }
         }
     }

@@ -12,14 +12,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Maps the {@link SharedBlocks} of other ranks from which this one has lately copied messages. A mapping that outlives
- * its block reads zeros, so it does no harm. The caller holds the engine's lock, and may use a segment from here only
- * until it releases that.
+ * its block reads zeros, so it does no harm. The caller holds the engine's lock. Nothing is unmapped
+ * while a block is held, so it may copy without that lock.
  */
 public final class PeerBlocks {
     private static final int MAX_MAPPINGS = 1024;
 
     private final Long2ObjectHashMap<SharedMemory> byToken = new Long2ObjectHashMap<>();
     private final ArrayDeque<SharedMemory> byAge = new ArrayDeque<>();
+    private int holders;
+    private boolean isClosed;
 
     /** Reads a handle. For a block that is mapped already, this allocates nothing. */
     public Handle readHandle(MemorySegment data, long at) {
@@ -29,8 +31,8 @@ public final class PeerBlocks {
                 : Handle.readFrom(ByteBuffer.wrap(data.asSlice(at, Handle.BYTES).toArray(JAVA_BYTE)));
     }
 
-    /** Returns null if the block cannot be mapped. */
-    public @Nullable MemorySegment map(Handle handle) {
+    /** Returns null if the block cannot be mapped. Otherwise the caller must {@link #release} it. */
+    public @Nullable MemorySegment hold(Handle handle) {
         SharedMemory block = byToken.get(handle.token());
         if (block == null) {
             // Among containers, mapping would wait for the owner, which one message is not worth.
@@ -38,13 +40,20 @@ public final class PeerBlocks {
             if (block == null) {
                 return null;
             }
-            if (byAge.size() == MAX_MAPPINGS) {
+            while (byAge.size() >= MAX_MAPPINGS && holders == 0) {
                 unmap(byAge.remove());
             }
             byToken.put(handle.token(), block);
             byAge.add(block);
         }
+        holders++;
         return block.segment();
+    }
+
+    public void release() {
+        if (--holders == 0 && isClosed) {
+            unmapAll();
+        }
     }
 
     /** Unmaps one block if its owner is gone, which is what frees the pages of a rank that was killed. */
@@ -52,7 +61,7 @@ public final class PeerBlocks {
         try {
             if (!byAge.isEmpty() && byAge.element().handle().isVisible()) {
                 byAge.add(byAge.remove());
-            } else if (!byAge.isEmpty()) {
+            } else if (!byAge.isEmpty() && holders == 0) {
                 unmap(byAge.remove());
             }
         } catch (OutOfMemoryError theNextTickWillDo) {
@@ -61,7 +70,8 @@ public final class PeerBlocks {
     }
 
     public void unmapAll() {
-        while (!byAge.isEmpty()) {
+        isClosed = true;
+        while (!byAge.isEmpty() && holders == 0) {
             unmap(byAge.remove());
         }
     }

@@ -40,6 +40,11 @@ public interface Link {
     /** Sends the first bytes of the claim, a positive multiple of 8. Later polls send what cannot go now. */
     void send(int bytes);
 
+    /** As {@link #send}, when another fragment follows at once. The link may wait for that, or for the next poll. */
+    default void sendWithMoreToCome(int bytes) {
+        send(bytes);
+    }
+
     /** Whether all that was sent has been handed to the kernel, the NIC or the peer. */
     boolean isDrained();
 

@@ -184,11 +184,17 @@ public final class Channel {
 
     /** Returns the number of fragments that the link took. */
     public int tryPush() {
+        return tryPush(false);
+    }
+
+    private int tryPush(boolean hasMoreToCome) {
         int fragments = backlog.isEmpty() ? 0 : backlog.drainTo(link);
         if (usedBytes == 0) {
             return fragments;
         }
-        if (backlogEntry == null) {
+        if (backlogEntry == null && hasMoreToCome) {
+            link.sendWithMoreToCome(usedBytes);
+        } else if (backlogEntry == null) {
             link.send(usedBytes);
         } else {
             long at = backlog.isEmpty() ? link.tryClaim() : Link.FULL;
@@ -262,7 +268,7 @@ public final class Channel {
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"}) // Saves the collector's write barrier.
     private void nextFragment() {
         if (open) {
-            tryPush();
+            tryPush(true);
         }
         if (usedBytes > 0) {
             seal();

@@ -28,7 +28,9 @@ public final class RecordFormat {
     static final long HIGH = offsetOf("high");
 
     public static final int HEADER_BYTES = (int) HEADER.byteSize();
-    public static final int MAX_DATA_BYTES = Link.FRAGMENT_BYTES - HEADER_BYTES;
+
+    /** Two such records fit in the largest packet that TCP builds, which is 64 KiB less its headers. */
+    public static final int MAX_DATA_BYTES = Link.FRAGMENT_BYTES - 320;
 
     private RecordFormat() {}
 

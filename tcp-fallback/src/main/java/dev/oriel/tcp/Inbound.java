@@ -17,7 +17,7 @@ import java.nio.channels.ReadableByteChannel;
 
 /** Cuts one link's stream into fragments and zero-copy data. */
 final class Inbound {
-    private static final int CAPACITY = 3 * Frames.MAX_BYTES;
+    private static final int CAPACITY = 4 * Frames.MAX_BYTES;
 
     private enum Part {
         FRAME,

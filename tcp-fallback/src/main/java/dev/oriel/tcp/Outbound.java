@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one link has yet to write: frames in a buffer, and the zero-copy data that belongs between them. */
 final class Outbound {
-    private static final int CAPACITY = 3 * Frames.MAX_BYTES;
+    private static final int CAPACITY = 4 * Frames.MAX_BYTES;
     private static final int MAX_SENDS = 16;
     private static final MemorySegment PADDING = Arena.global().allocate(4096);
 
@@ -87,7 +87,7 @@ final class Outbound {
         return written == end;
     }
 
-    /** Writes until the socket is full, and returns whether it took anything. */
+    /** Writes until the socket is full or has had one call of zero-copy data, and returns whether it took anything. */
     boolean writeTo(WritableByteChannel socket) throws IOException {
         boolean progress = false;
         while (!isEmpty()) {
@@ -101,7 +101,7 @@ final class Outbound {
                 full = written < limit;
             } else {
                 taken = write(send, socket);
-                full = taken == 0;
+                full = send.bytes > 0;
             }
             progress |= taken > 0;
             if (full) {

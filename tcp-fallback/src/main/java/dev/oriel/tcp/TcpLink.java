@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one socket to a rank, whichever of the two ranks connected. */
 final class TcpLink implements StreamLink, Sockets.Owner {
-    /** A fragment this full is most likely followed by another, with which it can share a system call. */
-    private static final int FULL_FRAGMENT_BYTES = FRAGMENT_BYTES - 64;
-
     private record Connection(SocketChannel socket, Sockets.Watch watch, Inbound in, Outbound out) {}
 
     final int rank;
@@ -120,9 +117,18 @@ final class TcpLink implements StreamLink, Sockets.Owner {
 
     @Override
     public void send(int bytes) {
+        add(bytes, false);
+    }
+
+    @Override
+    public void sendWithMoreToCome(int bytes) {
+        add(bytes, true);
+    }
+
+    private void add(int bytes, boolean mayWait) {
         Outbound out = requireNonNull(connection).out;
         out.add(bytes, 0);
-        if (bytes < FULL_FRAGMENT_BYTES || !out.hasRoom()) {
+        if (!mayWait || !out.hasRoom()) {
             write();
         }
         if (!out.isEmpty()) {

@@ -12,6 +12,12 @@ final class Views {
     /** A byte buffer holds less than 2 GiB. */
     private static final long VIEW_BYTES = 1L << 30;
 
+    /**
+     * The most that one system call moves, since the engine's lock is held meanwhile. It is just under a whole number
+     * of TCP's largest packets. A much longer write is slower too where the kernel paces it, as BBR does.
+     */
+    static int CALL_BYTES = 260_000;
+
     private record View(MemorySegment segment, long start, ByteBuffer buffer) {}
 
     private final @Nullable View[] views = new View[REMEMBERED];
@@ -34,7 +40,7 @@ final class Views {
             next = (next + 1) % REMEMBERED;
         }
         used = true;
-        return buffer.limit((int) Math.min(buffer.capacity(), offset - start + bytes))
+        return buffer.limit((int) Math.min(buffer.capacity(), offset - start + Math.min(bytes, CALL_BYTES)))
                 .position((int) (offset - start));
     }
 

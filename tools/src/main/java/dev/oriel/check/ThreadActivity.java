@@ -134,7 +134,6 @@ final class ThreadActivity {
     void breakWaits(String cause) {
         if (!leaving) {
             engine.waits().current().forEach(wait -> wait.breakOff(cause));
-            engine.wakeSleepers();
         }
     }
 
