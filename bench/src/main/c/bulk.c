@@ -1,4 +1,4 @@
-/* The twins of Bulk.java, and of send1m and allreduce1m. */
+/* The twins of Bulk.java, and of the large cases of Coordination.java. C has only one kind of array. */
 #include "twin.h"
 
 #include <stdlib.h>
@@ -147,6 +147,8 @@ static const struct benchmark {
 } benchmarks[] = {
     {"send1m", 1 << 20, 2, 0, 1, ping_pong, was_received},
     {"allreduce1m", 1 << 20, 1, 0, 1, all_reduce, was_summed},
+    {"arraysend1m", 1 << 20, 2, 0, 1, ping_pong, was_received},
+    {"arraysum1m", 1 << 20, 1, 0, 1, all_reduce, was_summed},
     {"broadcast64k", 64 << 10, 1, 0, 1, broadcast, was_broadcast},
     {"broadcast1m", 1 << 20, 1, 0, 1, broadcast, was_broadcast},
     {"allgather64k", 64 << 10, 1, 0, 1, all_gather, was_gathered},

@@ -200,6 +200,7 @@ static const struct benchmark {
     {"lockput", 8, 1, OWN_EPOCHS, NULL, {lock_put, idle}, {NULL, was_put}},
     {"fenceput", 8, 1, FENCED, NULL, {fence_put, fence_put}, {was_put, was_put}},
     {"pscwput", 8, 1, OWN_EPOCHS, NULL, {pscw_put, pscw_put}, {was_put, was_put}},
+    {"fenceput2k", 258 * 8, 1, FENCED, NULL, {fence_put, fence_put}, {was_put, was_put}},
     {"send8", 8, 2, OWN_EPOCHS, NULL, {ping_pong, ping_pong}, {was_fetched, was_fetched}},
     {"barrier", 0, 1, OWN_EPOCHS, NULL, {barrier, barrier}, {NULL, NULL}},
     {"allreduce8", 8, 1, OWN_EPOCHS, NULL, {all_reduce, all_reduce}, {NULL, NULL}},

@@ -90,6 +90,7 @@ final class Catalog {
                     CHOSEN_SYNC,
                     CHOSEN_WINDOW,
                     BURST),
+            fixed("fenceput2k", "both put a row of the example Heat, fence", 258 * 8, Twelve::fencePut),
             sweep("signal-latency", "half a put-and-signal ping-pong", Coordination::signalPingPong, CHOSEN_WINDOW),
             fixed("counter", "all ranks fetch-and-add one long", 8, Coordination::counter, CHOSEN_WINDOW, ALL_RANKS));
 
@@ -118,6 +119,8 @@ final class Catalog {
     private static final List<Benchmark> BULK = List.of(
             fixed("send1m", "half a ping-pong of 1 MiB messages", 1 << 20, Coordination::sendPingPong),
             fixed("allreduce1m", "all ranks sum 1 MiB of longs", 1 << 20, Coordination::allReduce, ALL_RANKS),
+            fixed("arraysend1m", "send1m between Java arrays", 1 << 20, Coordination::sendArrays),
+            fixed("arraysum1m", "allreduce1m of Java arrays", 1 << 20, Coordination::allReduceArrays, ALL_RANKS),
             fixed("broadcast64k", "broadcast 64 KiB", 64 << 10, Bulk::broadcast, ALL_RANKS),
             fixed("broadcast1m", "broadcast 1 MiB", 1 << 20, Bulk::broadcast, ALL_RANKS),
             fixed("allgather64k", "gather 64 KiB from each rank on all", 64 << 10, Bulk::allGather, ALL_RANKS),
@@ -174,13 +177,24 @@ final class Catalog {
                     "send8, while another thread waits in receive",
                     8,
                     Threaded::pingPongBesideWaiter),
+            fixed(
+                    "send8-among-waiters",
+                    "send8, while 10,000 virtual threads wait for other tags",
+                    8,
+                    Threaded::pingPongAmongWaiters),
+            fixed("send8-to-self", "a thread sends itself 8 bytes", 8, Threaded::sendToSelf),
+            fixed(
+                    "send8-beside-bulk",
+                    "send8-to-self, while another thread sums 1 MiB with the other rank",
+                    8,
+                    Threaded::sendBesideBulk),
             fixed("fadd-among-rivals", "fadd, while 16 other threads do the same", 8, Threaded::rivalFetches),
             fixed(
                     "put8-two-threads",
-                    "put8, while another thread puts to another target",
+                    "put8, while another thread puts to the same target",
                     8,
                     Threaded::putsFromTwoThreads),
-            fixed("put8-two-ranks", "put8, by both ranks at once", 8, Threaded::putsFromTwoRanks));
+            fixed("put8-two-ranks", "put8, by both ranks to one target", 8, Threaded::putsFromTwoRanks));
 
     private static final List<Map.Entry<String, List<Benchmark>>> GROUPS = List.of(
             Map.entry("basic", BASIC),

@@ -70,9 +70,15 @@ final class Coordination {
     }
 
     static Workload sendPingPong(Trial trial) {
+        return sendPingPong(trial, trial.source(), trial.buffer());
+    }
+
+    static Workload sendArrays(Trial trial) {
+        return sendPingPong(trial, trial.array().copyFrom(trial.source()), trial.array());
+    }
+
+    private static Workload sendPingPong(Trial trial, MemorySegment source, MemorySegment destination) {
         Communicator ranks = trial.ranks();
-        MemorySegment source = trial.source();
-        MemorySegment destination = trial.buffer();
         int peer = trial.peer();
         boolean first = trial.isOrigin();
         return new Workload(
@@ -146,9 +152,15 @@ final class Coordination {
     }
 
     static Workload allReduce(Trial trial) {
+        return allReduce(trial, trial.source(), trial.buffer());
+    }
+
+    static Workload allReduceArrays(Trial trial) {
+        return allReduce(trial, trial.array().copyFrom(trial.source()), trial.array());
+    }
+
+    private static Workload allReduce(Trial trial, MemorySegment source, MemorySegment result) {
         Communicator ranks = trial.ranks();
-        MemorySegment source = trial.source();
-        MemorySegment result = trial.buffer();
         return new Workload(
                 1,
                 steps -> {

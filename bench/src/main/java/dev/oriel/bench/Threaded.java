@@ -2,10 +2,13 @@ package dev.oriel.bench;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.oriel.Communicator;
 import dev.oriel.Op;
 import dev.oriel.Window;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -18,6 +21,12 @@ import java.util.stream.IntStream;
 final class Threaded {
     private static final int WAKING_TAG = 1;
     private static final int RIVALS = 16;
+    private static final int WAITERS = 10_000;
+    private static final int BULK_BYTES = 1 << 20;
+    private static final long CPU_SAMPLE_NANOS = 1_000_000_000;
+
+    /** Two writers put this far apart, so that they share no cache line. */
+    private static final long APART_BYTES = 4096;
 
     private Threaded() {}
 
@@ -31,6 +40,68 @@ final class Threaded {
             waiter.join();
         });
         return Coordination.sendPingPong(trial);
+    }
+
+    /** A median hides what other threads cost, so this also compares the CPU time with that after they have gone. */
+    static Workload pingPongAmongWaiters(Trial trial) {
+        Communicator ranks = trial.ranks();
+        List<CompletableFuture<Void>> waiters = IntStream.range(0, WAITERS)
+                .mapToObj(i -> CompletableFuture.runAsync(
+                        () -> ranks.receive(ranks.rank(), WAKING_TAG + i, MemorySegment.NULL),
+                        Thread::startVirtualThread))
+                .toList();
+        Workload pingPong = Coordination.sendPingPong(trial);
+        trial.hold(() -> {
+            double among = cpuNanosPerOperation(ranks, pingPong);
+            for (int i = 0; i < WAITERS; i++) {
+                ranks.send(ranks.rank(), WAKING_TAG + i, MemorySegment.NULL);
+            }
+            waiters.forEach(CompletableFuture::join);
+            double alone = cpuNanosPerOperation(ranks, pingPong);
+            trial.remark("a message takes a rank %s of CPU time, and %s once the waiters have gone"
+                    .formatted(Units.time(among), Units.time(alone)));
+        });
+        return pingPong;
+    }
+
+    /** The rank's own messages stand in for a third rank, so that two cores are enough. */
+    static Workload sendToSelf(Trial trial) {
+        Communicator ranks = trial.ranks();
+        MemorySegment source = trial.source();
+        MemorySegment destination = trial.buffer();
+        Workload.Loop sends = steps -> {
+            for (int i = 0; i < steps; i++) {
+                ranks.send(Trial.ORIGIN, WAKING_TAG, source);
+                ranks.receive(Trial.ORIGIN, WAKING_TAG, destination);
+            }
+        };
+        return trial.isOrigin()
+                ? new Workload(1, sends, _ -> Data.expectCopy(destination, Trial.ORIGIN))
+                : new Workload(1, Workload.Loop.IDLE, _ -> {});
+    }
+
+    static Workload sendBesideBulk(Trial trial) {
+        Communicator bulk = trial.ranks().duplicate();
+        Arena arena = bulk.newArena();
+        MemorySegment source = arena.allocate(BULK_BYTES);
+        MemorySegment result = arena.allocate(BULK_BYTES);
+        AtomicBoolean over = new AtomicBoolean();
+        var sums = CompletableFuture.runAsync(
+                () -> {
+                    do {
+                        source.set(JAVA_LONG, 0, over.get() ? 1 : 0);
+                        bulk.allReduce(source, result, JAVA_LONG, Op.SUM);
+                    } while (result.get(JAVA_LONG, 0) < bulk.size());
+                },
+                Thread.ofPlatform().daemon()::start);
+        trial.hold(() -> {
+            try (bulk;
+                    arena) {
+                over.set(true);
+                sums.join();
+            }
+        });
+        return sendToSelf(trial);
     }
 
     static Workload rivalFetches(Trial trial) {
@@ -60,12 +131,12 @@ final class Threaded {
     static Workload putsFromTwoThreads(Trial trial) {
         Window window = trial.openWindow().window();
         var epoch = window.lockAll();
-        var _ = runBeside(trial, trial.isOrigin() ? 1 : 0, puts(trial, window, Trial.ORIGIN), 1000);
+        var _ = runBeside(trial, trial.isOrigin() ? 1 : 0, puts(trial, window, APART_BYTES), 1000);
         trial.hold(epoch);
         return new Workload(
                 1,
-                trial.isOrigin() ? puts(trial, window, Trial.TARGET) : Workload.Loop.IDLE,
-                _ -> Data.expectCopy(window.local().asSlice(0, trial.bytes()), Trial.ORIGIN));
+                trial.isOrigin() ? puts(trial, window, 0) : Workload.Loop.IDLE,
+                _ -> expectPuts(trial, window, Trial.ORIGIN));
     }
 
     static Workload putsFromTwoRanks(Trial trial) {
@@ -73,18 +144,38 @@ final class Threaded {
         trial.hold(window.lockAll());
         return new Workload(
                 1,
-                puts(trial, window, trial.peer()),
-                _ -> Data.expectCopy(window.local().asSlice(0, trial.bytes()), trial.peer()));
+                puts(trial, window, trial.isOrigin() ? 0 : APART_BYTES),
+                _ -> expectPuts(trial, window, Trial.TARGET));
     }
 
-    private static Workload.Loop puts(Trial trial, Window window, int target) {
+    private static Workload.Loop puts(Trial trial, Window window, long offset) {
         MemorySegment source = trial.source();
         return steps -> {
             for (int i = 0; i < steps; i++) {
-                window.put(target, 0, source);
-                window.flush(target);
+                window.put(Trial.TARGET, offset, source);
+                window.flush(Trial.TARGET);
             }
         };
+    }
+
+    private static void expectPuts(Trial trial, Window window, int secondWriter) {
+        if (!trial.isOrigin()) {
+            Data.expectCopy(window.local().asSlice(0, trial.bytes()), Trial.ORIGIN);
+            Data.expectCopy(window.local().asSlice(APART_BYTES, trial.bytes()), secondWriter);
+        }
+    }
+
+    /** Collective. It counts all threads of this process. */
+    private static double cpuNanosPerOperation(Communicator ranks, Workload workload) {
+        var system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        long cpuNanos = system.getProcessCpuTime();
+        long start = System.nanoTime();
+        long steps = 0;
+        do {
+            workload.loop().run(1000);
+            steps += 1000;
+        } while (ranks.allReduce(System.nanoTime() - start, Op.MAX) < CPU_SAMPLE_NANOS);
+        return (double) (system.getProcessCpuTime() - cpuNanos) / steps / workload.operations();
     }
 
     /** Repeats a loop on some threads until the last step has run. The result then holds each thread's count. */

@@ -90,6 +90,11 @@ final class Trial implements AutoCloseable {
         return pages(arena, burstBytes());
     }
 
+    /** As {@link #buffer}, in a Java array. */
+    MemorySegment array() {
+        return MemorySegment.ofArray(new long[Math.toIntExact(burstBytes() / Long.BYTES)]);
+    }
+
     /** Zeroed memory for one operation of each rank. */
     MemorySegment blocks() {
         return pages(arena, bytes * ranks.size());

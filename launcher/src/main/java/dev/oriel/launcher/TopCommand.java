@@ -33,10 +33,11 @@ final class TopCommand implements Callable<Integer> {
             throw new IllegalArgumentException("--delay is '" + delay + "': " + e.getMessage(), e);
         }
         boolean refreshes = !once && System.console() != null;
-        List<StatusPage> before = StatusPage.readAll();
+        Duration watch = interval.plusSeconds(1);
+        List<StatusPage> before = StatusPage.readAll(watch);
         do {
             Thread.sleep(before.isEmpty() && !refreshes ? Duration.ZERO : interval);
-            List<StatusPage> now = StatusPage.readAll();
+            List<StatusPage> now = StatusPage.readAll(watch);
             System.out.print(
                     (refreshes ? CLEAR_SCREEN : "") + TopTable.render(before, now, System.currentTimeMillis()));
             System.out.flush();

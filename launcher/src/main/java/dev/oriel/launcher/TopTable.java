@@ -52,10 +52,10 @@ final class TopTable {
                                 + links(now, "rdma", Figure.RDMA_LINKS)
                                 + links(now, "tcp", Figure.TCP_LINKS))
                         .strip()),
-                rate(before, now, Figure.OPERATIONS),
-                rate(before, now, Figure.OPERATION_BYTES),
-                rate(before, now, Figure.FRAGMENTS_SENT),
-                rate(before, now, Figure.BYTES_SENT),
+                rate(before, now, Figure.OPERATIONS, Figure.COUNTED_MILLIS),
+                rate(before, now, Figure.OPERATION_BYTES, Figure.COUNTED_MILLIS),
+                rate(before, now, Figure.FRAGMENTS_SENT, Figure.MILLIS),
+                rate(before, now, Figure.BYTES_SENT, Figure.MILLIS),
                 now.get(Figure.UNCONFIRMED_FRAGMENTS),
                 orDash(now.epochs()),
                 (ageMillis > STALE_MILLIS ? "[suspended for " + ageMillis / 1000 + " s] " : "") + orDash(now.waits()));
@@ -65,8 +65,8 @@ final class TopTable {
         return page.get(figure) == 0 ? "" : route + ":" + page.get(figure) + " ";
     }
 
-    private static String rate(StatusPage before, StatusPage now, Figure figure) {
-        long millis = now.get(Figure.MILLIS) - before.get(Figure.MILLIS);
+    private static String rate(StatusPage before, StatusPage now, Figure figure, Figure clock) {
+        long millis = now.get(clock) - before.get(clock);
         double perSecond =
                 millis <= 0 ? 0 : Math.max(0, now.get(figure) - before.get(figure)) * 1000.0 / (double) millis;
         int thousands = perSecond < 1000 ? 0 : Math.min(4, (int) Math.log10(perSecond) / 3);

@@ -8,6 +8,7 @@ import dev.oriel.Settings;
 import dev.oriel.Window;
 import dev.oriel.tools.StatusPage;
 import dev.oriel.tools.StatusPage.Figure;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -26,7 +27,8 @@ class TopTest {
                     return;
                 }
                 List<StatusPage> before =
-                        pagesOnce(pages -> pages.get(1).waits().contains("a signal"));
+                        pagesOnce(pages -> pages.get(1).waits().contains("a signal")
+                                && pages.get(0).get(Figure.COUNTED_MILLIS) > 0);
                 window.put(1, 0, JAVA_LONG, 7);
                 List<StatusPage> after = pagesOnce(pages -> pages.get(0).get(Figure.OPERATIONS) == 1);
                 List<String> rows = TopTable.render(before, after, after.get(0).get(Figure.MILLIS) + 60_000)
@@ -49,7 +51,7 @@ class TopTest {
 
     private static List<StatusPage> pagesOnce(Predicate<List<StatusPage>> ready) {
         while (!Thread.currentThread().isInterrupted()) {
-            List<StatusPage> ours = StatusPage.readAll().stream()
+            List<StatusPage> ours = StatusPage.readAll(Duration.ofMinutes(1)).stream()
                     .filter(page -> page.pid() == ProcessHandle.current().pid())
                     .toList();
             if (ours.size() == 2 && ready.test(ours)) {

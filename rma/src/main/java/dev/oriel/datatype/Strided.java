@@ -53,7 +53,7 @@ public final class Strided {
             }
         } else {
             for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
-                MemorySegment.copy(source, from, destination, to, blockBytes);
+                Buffers.copy(source, from, destination, to, blockBytes);
             }
         }
     }
@@ -79,18 +79,7 @@ public final class Strided {
             MemorySegment source, long from, MemorySegment destination, long to, long stride, long bytes) {
         MemorySegment packed = asNative(source);
         MemorySegment spread = asNative(destination);
-        long i = 0;
-        for (; i < bytes - 3 * Long.BYTES; i += 4 * Long.BYTES, to += 4 * stride) {
-            long first = packed.get(JAVA_LONG_UNALIGNED, from + i);
-            long second = packed.get(JAVA_LONG_UNALIGNED, from + i + Long.BYTES);
-            long third = packed.get(JAVA_LONG_UNALIGNED, from + i + 2 * Long.BYTES);
-            long fourth = packed.get(JAVA_LONG_UNALIGNED, from + i + 3 * Long.BYTES);
-            spread.set(JAVA_LONG_UNALIGNED, to, first);
-            spread.set(JAVA_LONG_UNALIGNED, to + stride, second);
-            spread.set(JAVA_LONG_UNALIGNED, to + 2 * stride, third);
-            spread.set(JAVA_LONG_UNALIGNED, to + 3 * stride, fourth);
-        }
-        for (; i < bytes; i += Long.BYTES, to += stride) {
+        for (long i = 0; i < bytes; i += Long.BYTES, to += stride) {
             spread.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
         }
     }

@@ -2,9 +2,6 @@ package dev.oriel.group;
 
 /** What a rank's windows are doing, summed up for {@code oriel top}. It is reused, so nothing is allocated. */
 public final class Activity {
-    public long operations;
-    public long bytes;
-
     /** Fragments that this rank has sent, and that it does not know to have been applied. */
     public long unconfirmedFragments;
 

@@ -32,7 +32,6 @@ public final class Contexts implements Membership.Listener {
     private final Long2ObjectHashMap<Context> byId = new Long2ObjectHashMap<>();
     private final List<Context> open = new ArrayList<>();
     private @Nullable Context lastUsed;
-    private final Activity past = new Activity();
     private long idsIssued;
     private long recordsTaken;
     volatile boolean threwDeparture;
@@ -91,10 +90,8 @@ public final class Contexts implements Membership.Listener {
         return recordsTaken;
     }
 
-    /** Sums up all contexts, those that are gone included. */
+    /** Sums up all contexts. */
     public void report(Activity activity) {
-        activity.operations = past.operations;
-        activity.bytes = past.bytes;
         activity.unconfirmedFragments = 0;
         activity.epochs.setLength(0);
         for (Context context : byId.values()) {
@@ -141,8 +138,6 @@ public final class Contexts implements Membership.Listener {
     }
 
     void remove(Context context) {
-        context.handler().report(past);
-        past.epochs.setLength(0);
         byId.remove(context.id());
         open.remove(context);
         lastUsed = null;

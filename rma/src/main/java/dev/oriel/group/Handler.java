@@ -26,7 +26,7 @@ public interface Handler {
     /** Does what the program's own {@code close()} would. Called when the program closes its world. */
     default void close() {}
 
-    /** Adds this handler's operations and open epochs to the sums. */
+    /** Adds this handler's pending operations and open epochs to the sums. */
     default void report(Activity activity) {}
 
     /** All members have left, or the rank has stopped. Nothing follows. */

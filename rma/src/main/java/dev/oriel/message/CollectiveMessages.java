@@ -15,8 +15,6 @@ public final class CollectiveMessages {
     /** The least that repays a rendezvous on every route. Anything less goes over TCP in eager parts. */
     public static final long PART_BYTES = 256 << 10;
 
-    static int CUT = 256 << 10;
-
     private final BlockingTransfers transfers;
     private final TagSpace space;
     private final Context context;
@@ -147,7 +145,7 @@ public final class CollectiveMessages {
     /** The size of the parts into which a message is cut. Both ends agree, since it depends on the planned route. */
     private long partOf(int member, long bytes, boolean isUsedAsItArrives) {
         if (bytes >= PART_BYTES) {
-            return isUsedAsItArrives ? Math.ceilDiv(bytes, Math.max(1, bytes / CUT)) : bytes;
+            return isUsedAsItArrives ? Math.ceilDiv(bytes, bytes / PART_BYTES) : bytes;
         }
         boolean byTcp = member != NO_RANK
                 && context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** One rank's lock and polling. The getters need no lock, but most of the objects that they return do. */
 public final class Engine {
     private static final long DRAIN_NANOS = Duration.ofSeconds(2).toNanos();
-    private static final int POLLS_PER_SIDE_POLL = 64;
+    private static final int POLLS_PER_SIDE_POLL = 256;
     private static final long TICK_NANOS = 100_000_000;
     private static final int RANKS_PER_CPU_PER_TICK = 32;
 

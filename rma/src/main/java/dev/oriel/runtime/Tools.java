@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The checker, the profiler and the writer of the status page. Each rank has its own instance. */
 public interface Tools {
     /** The name of a rank's status page in shared memory. Its number is the version of the page's format. */
-    String STATUS_PAGE = "status1";
+    String STATUS_PAGE = "status2";
 
     long STATUS_PAGE_BYTES = 1280;
 

@@ -201,7 +201,7 @@ final class Operations {
             throw outOfBounds(rank, offset, lowest, end, size, call);
         }
         Target target = epochs.admit(rank, call);
-        target.count(bytes);
+        context.engine().counters().countOperation(bytes);
         return bytes == 0 ? null : target.path;
     }
 

@@ -440,8 +440,11 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
 
     @Override
     public void flush(int rank) {
-        flush(rank, Flush.REMOTE, "flush");
-        VarHandle.fullFence();
+        Target target = flush(rank, Flush.REMOTE, "flush");
+        // A put to another host is no store of this thread.
+        if (target == null || target.isOnThisHost) {
+            VarHandle.fullFence();
+        }
     }
 
     @Override
@@ -538,11 +541,12 @@ class RmaWindow implements Window, CollectiveCalls.Signalling {
                 : operations.word(COMPARE_AND_EXCHANGE, rank, offset, element, Op.SUM, value, expected);
     }
 
-    private void flush(int rank, Flush depth, String call) {
+    private @Nullable Target flush(int rank, Flush depth, String call) {
         Target target = known(rank);
         if ((target == null || !target.isFlushed()) && operations.isTarget(rank, call)) {
             handler.epochs.flush(rank, depth);
         }
+        return target;
     }
 
     /** Refuses any assertion but {@link Assertion#NO_CHECK}, and tells whether that was given. */

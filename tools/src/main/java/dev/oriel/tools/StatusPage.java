@@ -10,6 +10,7 @@ import dev.oriel.runtime.Tools;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -35,7 +36,11 @@ public final class StatusPage {
         FRAGMENTS_SENT,
         FRAGMENTS_RECEIVED,
         BYTES_SENT,
-        UNCONFIRMED_FRAGMENTS;
+        UNCONFIRMED_FRAGMENTS,
+        /** For how long operations and their bytes have been counted. They are only while a reader watches. */
+        COUNTED_MILLIS,
+        /** Until when a reader watches, by the wall clock. It is the one figure that readers write. */
+        WATCHED_UNTIL_MILLIS;
 
         @SuppressWarnings("EnumOrdinal") // Tools.STATUS_PAGE names the version of this format.
         long offset() {
@@ -67,11 +72,12 @@ public final class StatusPage {
         this.copy = copy;
     }
 
-    /** The pages of all ranks on this host that this user may see, by job and rank. */
-    public static List<StatusPage> readAll() {
+    /** The pages of all ranks on this host that this user may see, by job and rank. It watches them for a while. */
+    public static List<StatusPage> readAll(Duration watch) {
+        long untilMillis = System.currentTimeMillis() + watch.toMillis();
         return ProcessHandle.allProcesses()
                 .flatMap(process -> SharedMemory.madeBy(process.pid(), Tools.STATUS_PAGE, BYTES).stream())
-                .flatMap(handle -> read(handle).stream())
+                .flatMap(handle -> read(handle, untilMillis).stream())
                 .sorted(Comparator.<StatusPage>comparingLong(page -> page.get(Figure.JOB))
                         .thenComparingLong(page -> page.get(Figure.RANK)))
                 .toList();
@@ -94,7 +100,7 @@ public final class StatusPage {
     }
 
     /** If the rank was stopped while it wrote, the copy mixes old and new values, which is better than none. */
-    private static Optional<StatusPage> read(SharedMemory.Handle handle) {
+    private static Optional<StatusPage> read(SharedMemory.Handle handle, long untilMillis) {
         try (SharedMemory memory = SharedMemory.open(handle)) {
             MemorySegment copy = MemorySegment.ofArray(new long[(int) BYTES / Long.BYTES]);
             for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
@@ -106,6 +112,8 @@ public final class StatusPage {
                     break;
                 }
             }
+            long watched = Figure.WATCHED_UNTIL_MILLIS.offset();
+            memory.segment().set(JAVA_LONG, watched, Math.max(untilMillis, copy.get(JAVA_LONG, watched)));
             return copy.get(JAVA_LONG, VERSION) < 2
                     ? Optional.empty()
                     : Optional.of(new StatusPage(handle.pid(), copy));

@@ -40,12 +40,17 @@ final class StatusPublisher implements Runnable {
         }
         Counters counters = engine.counters();
         nextVersion();
-        set(Figure.MILLIS, System.currentTimeMillis());
+        long millis = System.currentTimeMillis();
+        if (counters.countsOperations) {
+            set(Figure.COUNTED_MILLIS, get(Figure.COUNTED_MILLIS) + millis - get(Figure.MILLIS));
+        }
+        counters.countsOperations = millis < get(Figure.WATCHED_UNTIL_MILLIS);
+        set(Figure.MILLIS, millis);
         set(Figure.SHARED_MEMORY_LINKS, engine.channels().connectedBy(Route.SHARED_MEMORY));
         set(Figure.RDMA_LINKS, engine.channels().connectedBy(Route.RDMA));
         set(Figure.TCP_LINKS, engine.channels().connectedBy(Route.TCP));
-        set(Figure.OPERATIONS, activity.operations);
-        set(Figure.OPERATION_BYTES, activity.bytes);
+        set(Figure.OPERATIONS, counters.operations());
+        set(Figure.OPERATION_BYTES, counters.operationBytes());
         set(Figure.FRAGMENTS_SENT, counters.fragmentsSent);
         set(Figure.FRAGMENTS_RECEIVED, counters.fragmentsReceived);
         set(Figure.BYTES_SENT, counters.fragmentBytesSent + counters.zeroCopyBytesSent);
@@ -59,6 +64,10 @@ final class StatusPublisher implements Runnable {
         VarHandle.storeStoreFence();
         page.set(JAVA_LONG, StatusPage.VERSION, page.get(JAVA_LONG, StatusPage.VERSION) + 1);
         VarHandle.storeStoreFence();
+    }
+
+    private long get(Figure figure) {
+        return page.get(JAVA_LONG, figure.offset());
     }
 
     private void set(Figure figure, long value) {

@@ -43,11 +43,14 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
             new Case("lockput", Kind.EPOCHS, Program.CASES),
             new Case("fenceput", Kind.EPOCHS, Program.CASES),
             new Case("pscwput", Kind.EPOCHS, Program.CASES),
+            new Case("fenceput2k", Kind.EPOCHS, Program.CASES),
             new Case("send8", Kind.SMALL_MESSAGES, Program.CASES),
             new Case("barrier", Kind.SMALL_MESSAGES, Program.CASES),
             new Case("allreduce8", Kind.SMALL_MESSAGES, Program.CASES),
             new Case("send1m", Kind.LARGE_MESSAGES, Program.CASES),
             new Case("allreduce1m", Kind.LARGE_MESSAGES, Program.CASES),
+            new Case("arraysend1m", Kind.LARGE_MESSAGES, Program.CASES),
+            new Case("arraysum1m", Kind.LARGE_MESSAGES, Program.CASES),
             new Case("broadcast64k", Kind.LARGE_MESSAGES, Program.CASES),
             new Case("broadcast1m", Kind.LARGE_MESSAGES, Program.CASES),
             new Case("allgather64k", Kind.LARGE_MESSAGES, Program.CASES),
@@ -77,7 +80,7 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
 
     static final List<Case> TWELVE = ALL.subList(0, 12);
 
-    private static final List<Case> BULK = ALL.subList(15, 26);
+    private static final List<Case> BULK = ALL.subList(16, 29);
 
     Case(String name, Kind kind, Program program) {
         this(name, kind, program, Twin.MPI, 1, 1);

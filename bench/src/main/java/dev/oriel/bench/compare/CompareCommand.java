@@ -97,6 +97,12 @@ final class CompareCommand implements Callable<Integer> {
             description = "Another built checkout of Oriel. Fails if a case is over 10%% slower than there.")
     private @Nullable Path baseline;
 
+    @Option(
+            names = "--against",
+            paramLabel = "FILE",
+            description = "The compare.csv of an earlier run of this code. Tells how well the two runs agree.")
+    private @Nullable Path against;
+
     @Option(names = "--no-peers", description = "Run no MPI and no PETSc.")
     private boolean noPeers;
 
@@ -152,9 +158,14 @@ final class CompareCommand implements Callable<Integer> {
             if (baseline != null && !Files.exists(baseline.resolve("launcher/target/oriel"))) {
                 throw new IllegalArgumentException(baseline + " is no built checkout of Oriel; run its bin/oriel once");
             }
+            // It is read now, since this run may write the same file.
+            List<String> earlier = against == null ? List.of() : Files.readAllLines(against);
+            if (against != null && !earlier.contains(Scores.CSV_HEADER)) {
+                throw new IllegalArgumentException(against + " is no compare.csv; give one that this command wrote");
+            }
             Files.createDirectories(output);
             try (PrintWriter log = new PrintWriter(Files.newBufferedWriter(output.resolve("compare.log")), true)) {
-                return compare(cases, log);
+                return compare(cases, earlier, log);
             }
         } catch (IllegalArgumentException e) {
             System.err.println("compare: " + e.getMessage());
@@ -165,7 +176,8 @@ final class CompareCommand implements Callable<Integer> {
         }
     }
 
-    private int compare(List<Case> cases, PrintWriter log) throws IOException, InterruptedException {
+    private int compare(List<Case> cases, List<String> earlier, PrintWriter log)
+            throws IOException, InterruptedException {
         Path work = Files.createDirectories(root.resolve("bench/target/twins"));
         OrielJobs oriel = new OrielJobs(root, time, warmUp, polluted, jvmFlags);
         List<Contestant> peers = noPeers ? List.of() : buildPeers(cases, work, log);
@@ -184,16 +196,22 @@ final class CompareCommand implements Callable<Integer> {
         new Rounds(standings, regressions, new Referee(scores, timeout, Referee::loopbackPackets, log), passes)
                 .run(rounds);
         Files.writeString(output.resolve("compare.csv"), scores.csv());
-        report(standings, new Ramps(oriel, transports, cases, noRamps ? 0 : rounds, log));
+        List<Contestant> all =
+                standings.stream().flatMap(each -> each.field().stream()).toList();
+        report(
+                standings,
+                Scores.read(earlier, all, cases),
+                new Ramps(oriel, transports, cases, noRamps ? 0 : rounds, log));
         boolean isSlower = report(regressions.values());
         return scores.hasOrielFailed() || isSlower ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 
-    private void report(List<Standings> standings, Ramps ramps) throws IOException {
+    private void report(List<Standings> standings, Scores earlier, Ramps ramps) throws IOException {
         List<Standings> regular = only(standings, each -> !each.isIrregular());
         List<Standings> irregular = only(standings, Case::isIrregular);
-        String regularTables = tables(regular) + ramps.markdown();
-        String irregularTables = tables(irregular) + "\n" + new Growth(irregular).markdown();
+        String regularTables = tables(regular) + new Repeatability(regular, earlier).markdown() + ramps.markdown();
+        String irregularTables = tables(irregular) + new Repeatability(irregular, earlier).markdown() + "\n"
+                + new Growth(irregular).markdown();
         String markdown = (regularTables + "\n" + irregularTables).strip() + "\n";
         System.out.print(markdown);
         Files.writeString(output.resolve("compare.md"), markdown);

@@ -17,7 +17,7 @@ import java.util.Optional;
 /** How long Oriel takes to reach its speed, each time in a fresh job. C has no ramp, so there are no peers here. */
 final class Ramps {
     private static final List<String> CASES = List.of("put8", "pscwput", "acc64k", "allreduce1m");
-    private static final double TARGET_NANOS = 500e6;
+    private static final double TARGET_NANOS = 1e9;
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     private record Key(Transport transport, String name) {}

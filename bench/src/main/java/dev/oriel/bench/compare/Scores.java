@@ -11,6 +11,8 @@ import java.util.stream.Collectors;
 
 /** Every figure of a comparison, and the reasons for those that are missing. */
 final class Scores {
+    static final String CSV_HEADER = "transport,case,contestant,round,ns";
+
     private record Entry(Contestant contestant, Case benchmark) {}
 
     private record Turn(int round, double nanos) {}
@@ -73,7 +75,7 @@ final class Scores {
 
     /** Every turn's time, in order. */
     String csv() {
-        StringBuilder rows = new StringBuilder("transport,case,contestant,round,ns\n");
+        StringBuilder rows = new StringBuilder(CSV_HEADER + "\n");
         turns.forEach((entry, all) -> all.forEach(turn -> rows.append("%s,%s,%s,%s,%s\n"
                 .formatted(
                         entry.contestant.transport(),
@@ -82,6 +84,22 @@ final class Scores {
                         turn.round,
                         turn.nanos))));
         return rows.toString();
+    }
+
+    /** Reads what {@link #csv} wrote. It passes over the rows of other contestants and cases. */
+    static Scores read(List<String> rows, List<Contestant> contestants, List<Case> cases) {
+        Scores scores = new Scores();
+        for (Contestant contestant : contestants) {
+            for (Case each : cases) {
+                String start = "%s,%s,%s,".formatted(contestant.transport(), each.name(), contestant.name());
+                rows.stream()
+                        .filter(row -> row.startsWith(start))
+                        .map(row -> row.substring(start.length()).split(",", 2))
+                        .forEach(rest ->
+                                scores.add(contestant, each, Integer.parseInt(rest[0]), Double.parseDouble(rest[1])));
+            }
+        }
+        return scores;
     }
 
     private List<Turn> turnsOf(Contestant contestant, Case benchmark) {

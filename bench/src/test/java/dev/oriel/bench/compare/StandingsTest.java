@@ -46,6 +46,31 @@ class StandingsTest {
     }
 
     @Test
+    void aSecondRunNamesTheRatiosThatDifferFromTheFirst() {
+        List<Contestant> field = List.of(
+                scoring("Oriel", new double[] {10}, new double[] {20}, new double[] {30}),
+                scoring("A", new double[] {20}, new double[] {20}, new double[] {20}));
+        String earlier =
+                scores.csv().replace("get8,A,0,20.0", "get8,A,0,21.0").replace("fadd,A,0,20.0", "fadd,A,0,30.0");
+
+        assertEquals(
+                """
+
+                ### Beside an earlier run
+
+                2 of the 3 ratios agree within 10% with an earlier run of the same code. The median difference is 5%, and the largest 50%.
+
+                | Case   |         Route | Earlier ratio | This ratio |
+                |--------|--------------:|--------------:|-----------:|
+                | `fadd` | Shared memory |          1.00 |       1.50 |
+                """,
+                new Repeatability(
+                                List.of(new Standings(Transport.SHM, field, cases, scores)),
+                                Scores.read(earlier.lines().toList(), field, cases))
+                        .markdown());
+    }
+
+    @Test
     void aCaseIsSlowerThanTheBaselineOnlyBeyondNoise() {
         Contestant oriel = scoring("Oriel", new double[] {12, 22}, new double[] {30, 10}, new double[] {104, 104});
         Contestant old = scoring("Baseline", new double[] {10, 20}, new double[] {10, 10}, new double[] {100, 100});

@@ -8,14 +8,15 @@ import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_ATOMIC_FETCH_AND_ADD;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_READ;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_RDMA_WRITE;
 import static dev.oriel.ffm.verbs.generated.verbs_h.IBV_WR_SEND_WITH_IMM;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import dev.oriel.ffm.jdk.Segments;
 import dev.oriel.ffm.verbs.generated.ibv_send_wr;
 import dev.oriel.ffm.verbs.generated.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.Objects;
 
 /** A reusable chain of {@code ibv_send_wr}, which a NIC has read by the time a post returns. */
 public final class WorkRequests {
@@ -36,20 +37,24 @@ public final class WorkRequests {
     private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
 
+    /** The JIT drops the checks of a constant segment. {@link #chain} and {@link #gather} check the bounds. */
+    private static final MemorySegment ADDRESSES = Segments.view(0, Long.MAX_VALUE, Arena.global());
+
     private final MemorySegment memory;
+    private final long first;
 
-    /** The same memory as a buffer. A store to it takes far fewer calls than one to a segment, so posts are faster. */
-    private final ByteBuffer fields;
-
+    /** The address of the request that is being described. */
     private long current;
+
     private int entries;
 
     public WorkRequests(Arena arena) {
         memory = Segments.unscoped(arena.allocate(MAX_CHAIN * SLOT_BYTES, Long.BYTES));
-        fields = memory.asByteBuffer().order(ByteOrder.nativeOrder());
-        for (long at = 0; at < memory.byteSize(); at += SLOT_BYTES) {
-            setLong(at + ibv_send_wr.sg_list$offset(), memory.address() + at + REQUEST_BYTES);
+        first = memory.address();
+        for (long at = first; at < first + memory.byteSize(); at += SLOT_BYTES) {
+            setLong(at + ibv_send_wr.sg_list$offset(), at + REQUEST_BYTES);
         }
+        begin();
     }
 
     /** The first request. */
@@ -59,13 +64,13 @@ public final class WorkRequests {
 
     /** Starts a chain. The calls that follow describe its last request, and {@link #end} comes after them. */
     public void begin() {
-        current = 0;
+        current = first;
         entries = 0;
     }
 
     /** Adds local memory to the request. */
     public void gather(long address, int bytes, int lkey) {
-        long at = current + REQUEST_BYTES + entries++ * ENTRY_BYTES;
+        long at = current + REQUEST_BYTES + Objects.checkIndex(entries++, MAX_GATHER_ENTRIES) * ENTRY_BYTES;
         setLong(at + ibv_sge.addr$offset(), address);
         setInt(at + ibv_sge.length$offset(), bytes);
         setInt(at + ibv_sge.lkey$offset(), lkey);
@@ -80,7 +85,7 @@ public final class WorkRequests {
 
     public void send(int immediate) {
         setOpcode(IBV_WR_SEND_WITH_IMM());
-        memory.set(Completions.IMMEDIATE, current + ibv_send_wr.imm_data$offset(), immediate);
+        ADDRESSES.set(Completions.IMMEDIATE, current + ibv_send_wr.imm_data$offset(), immediate);
     }
 
     public void fetchAdd(long remoteAddress, int rkey, long addend) {
@@ -93,7 +98,8 @@ public final class WorkRequests {
 
     /** Finishes the request and starts another behind it. */
     public void chain(long id, int flags) {
-        finish(id, flags, memory.address() + current + SLOT_BYTES);
+        Objects.checkIndex(current + SLOT_BYTES - first, MAX_CHAIN * SLOT_BYTES);
+        finish(id, flags, current + SLOT_BYTES);
         current += SLOT_BYTES;
         entries = 0;
     }
@@ -123,11 +129,11 @@ public final class WorkRequests {
         setInt(current + ibv_send_wr.send_flags$offset(), flags);
     }
 
-    private void setLong(long offset, long value) {
-        fields.putLong((int) offset, value);
+    private static void setLong(long address, long value) {
+        ADDRESSES.set(JAVA_LONG_UNALIGNED, address, value);
     }
 
-    private void setInt(long offset, int value) {
-        fields.putInt((int) offset, value);
+    private static void setInt(long address, int value) {
+        ADDRESSES.set(JAVA_INT_UNALIGNED, address, value);
     }
 }

@@ -1,5 +1,7 @@
 package dev.oriel.window.path;
 
+import dev.oriel.group.Context;
+import dev.oriel.wire.Counters;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.ConstantBootstraps;
 import java.lang.invoke.MethodHandles;
@@ -22,6 +24,7 @@ public final class Target {
             MethodHandles.lookup(), "gate", VarHandle.class, Target.class, long.class);
 
     public final int member;
+    public final boolean isOnThisHost;
     public final Path path;
     /** Null if every operation is complete when its call returns. */
     public final @Nullable Outstanding outstanding;
@@ -32,17 +35,15 @@ public final class Target {
 
     boolean listedAsOpen;
 
-    // Statistics for the tools. Racing threads may lose a few counts, since atomic additions would cost too much.
-    long operations;
-    long bytes;
+    @SuppressWarnings("UnusedVariable") // GATE uses it.
+    private long gate;
 
-    @SuppressWarnings("UnusedVariable") // The padding keeps the counts off the gate's cache line. GATE uses the gate.
-    private long pad1, pad2, pad3, pad4, pad5, pad6, pad7, gate;
-
+    private final Counters counters;
     private final long mappedBytes;
     private final boolean completesAtOnce;
 
     Target(
+            Context context,
             int member,
             Path path,
             @Nullable MemorySegment mapping,
@@ -50,6 +51,8 @@ public final class Target {
             boolean completesAtOnce) {
         this.completesAtOnce = completesAtOnce;
         this.member = member;
+        isOnThisHost = context.sharesMemoryWith(member);
+        counters = context.engine().counters();
         this.path = path;
         this.outstanding = outstanding;
         this.mapping = mapping == null ? MemorySegment.NULL : mapping;
@@ -77,17 +80,12 @@ public final class Target {
         if (!isOpen() || !maps(offset, size)) {
             return false;
         }
-        count(size);
+        counters.countOperation(size);
         return true;
     }
 
     public boolean maps(long offset, long size) {
         return offset >= 0 && offset <= mappedBytes - size;
-    }
-
-    public void count(long size) {
-        operations++;
-        bytes += size;
     }
 
     public boolean hasFastLockGate() {

@@ -62,7 +62,7 @@ public final class Targets {
     private Target choosePath(int member, String call) {
         if (!context.sharesMemoryWith(member)) {
             Outstanding outstanding = new Outstanding(parts, member, touched);
-            return new Target(member, new RemotePath(parts, outstanding), null, outstanding, false);
+            return new Target(context, member, new RemotePath(parts, outstanding), null, outstanding, false);
         }
         MemorySegment data = parts.flavor == Flavor.DYNAMIC ? null : mappingOf(member, call);
         CpuAtomics atomics = new CpuAtomics(parts.map(member, call).control(), context, member, parts.longAtomics);
@@ -72,11 +72,11 @@ public final class Targets {
                 new MappedPath(parts, data == null ? MemorySegment.NULL : data, staging, atomics, context.engine());
         boolean mapsAll = data != null && !parts.descriptorOf(member).nicAtomics();
         if (mapsAll && !canBeWithdrawn) {
-            return new Target(member, mapped, data, null, true);
+            return new Target(context, member, mapped, data, null, true);
         }
         Outstanding outstanding = new Outstanding(parts, member, touched);
         Path ring = new RingPath(mapped, new RemotePath(parts, outstanding), outstanding, data != null, mapsAll);
-        return new Target(member, ring, canBeWithdrawn ? null : data, outstanding, mapsAll);
+        return new Target(context, member, ring, canBeWithdrawn ? null : data, outstanding, mapsAll);
     }
 
     /** Admits nothing more. Returns false if the window was closing already. */
@@ -193,10 +193,6 @@ public final class Targets {
     }
 
     public void report(Activity activity) {
-        for (int i = 0; i < used.size(); i++) {
-            activity.operations += used.get(i).operations;
-            activity.bytes += used.get(i).bytes;
-        }
         for (int i = 0; i < touched.size() && !context.isClosed(); i++) {
             activity.unconfirmedFragments += touched.get(i).unconfirmedRecords();
         }
