@@ -36,6 +36,8 @@ final class SimulatedNetwork {
     /** What every fragment takes, or 0 if the seed says. */
     long fixedDelayNanos;
 
+    long bytesBetweenHosts;
+
     private final Simulation simulation;
     private final SimulatedThreads threads;
     private final Wire[][] wires;
@@ -266,6 +268,7 @@ final class SimulatedNetwork {
             simulation.step(from);
             if (!drops && !closed && !ended.get(from) && !ended.get(to)) {
                 byte[] fragment = tamperer.apply(from, buffer.asSlice(0, bytes).toArray(JAVA_BYTE));
+                bytesBetweenHosts += route == Route.TCP ? bytes : 0;
                 inFlight.add(new Fragment(fragment, later()));
                 receiver().wakeAt(inFlight.element().dueNanos);
             }
