@@ -20,17 +20,44 @@ final class RankJvm {
     private static final Pattern LOOP_FLAG = Pattern.compile("UseCountedLoopSafepoints|LoopStripMiningIter=");
 
     /**
-     * The JIT would compile each of these large methods again into every caller, on a core that the rank needs. That makes a
-     * job over TCP take about a quarter of a second longer to reach its speed.
+     * The JIT would compile each of these large methods again into every caller, on a core that the rank needs. They are
+     * the ways into the engine's layers, so with this list each layer is compiled about once.
      */
     static final List<String> NOT_INLINED = List.of(
             "dev.oriel.progress.Wait::pause",
             "dev.oriel.progress.Engine::advanceExcept",
             "dev.oriel.tcp.Inbound::readFrom",
+            "dev.oriel.tcp.Inbound::deliver",
+            "dev.oriel.tcp.Outbound::writeTo",
+            "sun.nio.ch.SocketChannelImpl::read",
+            "sun.nio.ch.SocketChannelImpl::write",
+            "dev.oriel.wire.Channel::begin",
+            "dev.oriel.wire.Channel::tryPush",
             "dev.oriel.message.Messages::onRecord",
+            "dev.oriel.message.Receive::post",
+            "dev.oriel.message.Receive::match",
+            "dev.oriel.message.Receive::sendClearToSend",
+            "dev.oriel.message.Receive::copy",
+            "dev.oriel.message.Send::startRendezvous",
+            "dev.oriel.message.BlockingTransfers::trySendEagerly",
+            "dev.oriel.message.BlockingTransfers::await",
+            "dev.oriel.message.CollectiveMessages::exchange",
+            "dev.oriel.collective.SmallAllReduce::run",
+            "dev.oriel.collective.ReduceAlgorithms::takeSteps",
+            "dev.oriel.datatype.ArrayKernels::apply",
             "dev.oriel.window.WindowHandler::onRecord",
+            "dev.oriel.window.epoch.EpochState::openGate",
+            "dev.oriel.window.epoch.EpochState::flushLocked",
+            "dev.oriel.window.epoch.PostStart::begin",
+            "dev.oriel.window.epoch.PostStart::end",
+            "dev.oriel.window.epoch.PostStart::awaitedOrigin",
+            "dev.oriel.window.path.RemotePath::move",
+            "dev.oriel.window.path.RemotePath::accumulate",
             "dev.oriel.window.path.Targets::onAnswer",
             "dev.oriel.window.path.Outstanding::await");
+
+    /** The JDK runs this for each lambda. It turns hot just as start-up ends, and takes 0.3 s to compile for nothing. */
+    static final String NOT_COMPILED = "jdk.internal.classfile.impl.StackMapGenerator::processBlock";
 
     private RankJvm() {}
 
@@ -49,6 +76,7 @@ final class RankJvm {
         command.add(VectorModule.JVM_FLAG);
         command.add("-XX:CompileCommand=quiet");
         NOT_INLINED.forEach(method -> command.add("-XX:CompileCommand=dontinline," + method));
+        command.add("-XX:CompileCommand=exclude," + NOT_COMPILED);
         if (!LOOP_FLAG.matcher(allUserFlags.toString()).find()) {
             command.addAll(SAFEPOINTS_IN_LOOPS);
         }

@@ -93,13 +93,8 @@ public final class CollectiveMessages {
             long inBytes,
             @Nullable LongConsumer onArrival) {
         try {
-            long part = partOf(to, outBytes, onArrival != null);
-            // An empty message is one part too.
-            for (long at = 0; to != NO_RANK && at < Math.max(outBytes, 1); at += part) {
-                Send send = transfers.startSend(call, to, tag, out, outAt + at, null, Math.min(part, outBytes - at));
-                if (send != null) {
-                    sending.add(send);
-                }
+            if (to != NO_RANK) {
+                startSending(to, out, outAt, outBytes, partOf(to, outBytes, onArrival != null));
             }
         } catch (RuntimeException e) {
             // The check may end the call on all members, which spares the communicator a revocation.
@@ -108,23 +103,49 @@ public final class CollectiveMessages {
         }
         checkCall();
         try {
-            long part = partOf(from, inBytes, onArrival != null);
-            for (long at = 0; from != NO_RANK && at < Math.max(inBytes, 1); at += part) {
-                receiving.add(transfers.newReceive(call, from, tag, in, inAt + at, null, Math.min(part, inBytes - at)));
-                receiving.getLast().post();
+            if (from != NO_RANK) {
+                startReceiving(from, in, inAt, inBytes, partOf(from, inBytes, onArrival != null));
             }
-            context.engine().channels().pushAll();
-            for (long arrived = part; !receiving.isEmpty(); arrived += part) {
-                transfers.await(receiving.remove(), false);
-                if (onArrival != null) {
-                    onArrival.accept(Math.min(arrived, inBytes));
-                }
+            if (to != NO_RANK) {
+                context.channelTo(to).push();
             }
-            while (!sending.isEmpty()) {
-                transfers.await(sending.remove(), false);
-            }
+            awaitAll(onArrival);
         } catch (RuntimeException e) {
             throw giveUp(e);
+        }
+    }
+
+    private void startSending(int member, MemorySegment source, long offset, long bytes, long part) {
+        long at = 0;
+        do {
+            Send send = transfers.startSend(call, member, tag, source, offset + at, null, Math.min(part, bytes - at));
+            if (send != null) {
+                sending.add(send);
+            }
+        } while ((at += part) < bytes);
+    }
+
+    private void startReceiving(int member, MemorySegment destination, long offset, long bytes, long part) {
+        long at = 0;
+        do {
+            Receive receive =
+                    transfers.newReceive(call, member, tag, destination, offset + at, null, Math.min(part, bytes - at));
+            receiving.add(receive);
+            receive.post();
+        } while ((at += part) < bytes);
+    }
+
+    private void awaitAll(@Nullable LongConsumer onArrival) {
+        long arrived = 0;
+        for (Receive receive; (receive = receiving.poll()) != null; ) {
+            transfers.await(receive, false);
+            arrived += receive.bytes;
+            if (onArrival != null) {
+                onArrival.accept(arrived);
+            }
+        }
+        for (Send send; (send = sending.poll()) != null; ) {
+            transfers.await(send, false);
         }
     }
 
@@ -147,8 +168,7 @@ public final class CollectiveMessages {
         if (bytes >= PART_BYTES) {
             return isUsedAsItArrives ? Math.ceilDiv(bytes, bytes / PART_BYTES) : bytes;
         }
-        boolean byTcp = member != NO_RANK
-                && context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;
+        boolean byTcp = context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;
         return byTcp ? RecordFormat.MAX_DATA_BYTES : PART_BYTES;
     }
 }

@@ -129,10 +129,12 @@ public final class Channels {
 
     public int pushAll() {
         int fragments = 0;
-        for (int i = unpushed.size() - 1; i >= 0; i--) {
+        for (int i = 0; i < unpushed.size(); ) {
             Channel channel = unpushed.get(i);
             fragments += channel.tryPush();
-            if (!channel.hasUnsent()) {
+            if (channel.hasUnsent()) {
+                i++;
+            } else {
                 channel.queuedForPush = false;
                 Channel last = unpushed.removeLast();
                 if (last != channel) {

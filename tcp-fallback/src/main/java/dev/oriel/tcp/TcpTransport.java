@@ -198,9 +198,11 @@ final class TcpTransport implements Transport {
     }
 
     private void advanceBusyLinks() {
-        for (int i = busy.size() - 1; i >= 0; i--) {
+        for (int i = 0; i < busy.size(); ) {
             TcpLink link = busy.get(i);
-            if (!link.advance()) {
+            if (link.advance()) {
+                i++;
+            } else {
                 link.listedAsBusy = false;
                 busy.set(i, busy.getLast());
                 busy.removeLast();

@@ -139,9 +139,10 @@ public final class PostStart {
         RuntimeException first = null;
         try (Wait wait = context.await("a post", -1)) {
             while (pending.size() > 0) {
-                for (int i = pending.size() - 1; i >= 0; i--) {
+                for (int i = 0; i < pending.size(); ) {
                     try {
                         if (!tryFinishWith(pending.get(i), wait)) {
+                            i++;
                             continue;
                         }
                     } catch (RuntimeException e) {
@@ -200,13 +201,14 @@ public final class PostStart {
     private int awaitedOrigin(String call) {
         context.requireUsable(call);
         ControlBlock control = state.parts.own.control();
-        for (int i = origins.size() - 1; i >= 0; i--) {
+        for (int i = 0; i < origins.size(); ) {
             int origin = origins.get(i);
             if (control.get(Slot.COMPLETES.of(origin)) >= origins.epochsOf(origin)
                     && control.get(Slot.RECORDS_APPLIED.of(origin)) >= control.get(Slot.RECORDS_ANNOUNCED.of(origin))) {
                 origins.removeAt(i);
             } else {
                 context.requirePresent(origin, call);
+                i++;
             }
         }
         return origins.size() == 0 ? -1 : origins.get(0);

@@ -144,10 +144,13 @@ public final class Targets {
                 first = FirstFailure.merge(first, e);
             }
         }
-        for (int i = --flushesUnderWay == 0 ? touched.size() - 1 : -1; i >= 0; i--) {
+        flushesUnderWay--;
+        for (int i = 0; flushesUnderWay == 0 && i < touched.size(); ) {
             if (touched.get(i).unlistIfFlushed()) {
                 touched.set(i, touched.getLast());
                 touched.removeLast();
+            } else {
+                i++;
             }
         }
         if (first != null) {
