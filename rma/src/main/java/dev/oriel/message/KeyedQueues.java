@@ -54,13 +54,6 @@ final class KeyedQueues<T> {
         return head == null ? null : head.item;
     }
 
-    /** A copy of one queue, oldest first. */
-    List<T> itemsOf(long key) {
-        List<T> items = new ArrayList<>();
-        forEach(key, items::add);
-        return items;
-    }
-
     /** The action must not change the queues. */
     void forEach(long key, Consumer<T> action) {
         Node<T> head = heads.get(key);
@@ -70,8 +63,8 @@ final class KeyedQueues<T> {
     }
 
     List<T> allItems() {
-        return List.copyOf(heads.keySet()).stream()
-                .flatMap(key -> itemsOf(key).stream())
-                .toList();
+        List<T> items = new ArrayList<>();
+        heads.forEachLong((key, _) -> forEach(key, items::add));
+        return items;
     }
 }

@@ -2,6 +2,7 @@ package dev.oriel.message;
 
 import dev.oriel.Communicator;
 import dev.oriel.progress.Wait;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,9 @@ final class Matcher {
 
     /** A receive that was posted while no other waited. That is the usual case, and it needs no hashing. */
     private @Nullable Receive eldest;
+
+    /** Likewise a message that came while no other waited. */
+    private @Nullable UnexpectedMessage earliest;
 
     private long receivesPosted;
     private int wildcards;
@@ -42,9 +46,7 @@ final class Matcher {
 
     @Nullable
     Receive receiveFor(int source, int tag) {
-        if (eldest != null
-                && (eldest.peer == source || eldest.peer == Communicator.ANY_SOURCE)
-                && (eldest.tag == tag || eldest.tag == Communicator.ANY_TAG)) {
+        if (eldest != null && matches(eldest.peer, eldest.tag, source, tag)) {
             return eldest;
         }
         Receive oldest = posted.first(keyOf(source, tag));
@@ -62,10 +64,14 @@ final class Matcher {
     }
 
     void add(UnexpectedMessage unexpected) {
-        waiting.add(keyOf(unexpected.source, unexpected.tag), unexpected.exact);
-        waiting.add(keyOf(unexpected.source, Communicator.ANY_TAG), unexpected.bySource);
-        waiting.add(keyOf(Communicator.ANY_SOURCE, unexpected.tag), unexpected.byTag);
-        waiting.add(ANY, unexpected.byAge);
+        if (earliest == null && waiting.isEmpty()) {
+            earliest = unexpected;
+        } else {
+            waiting.add(keyOf(unexpected.source, unexpected.tag), unexpected.exact);
+            waiting.add(keyOf(unexpected.source, Communicator.ANY_TAG), unexpected.bySource);
+            waiting.add(keyOf(Communicator.ANY_SOURCE, unexpected.tag), unexpected.byTag);
+            waiting.add(ANY, unexpected.byAge);
+        }
         if (!probes.isEmpty()) {
             probes.forEach(keyOf(unexpected.source, unexpected.tag), Wait::wake);
             probes.forEach(keyOf(unexpected.source, Communicator.ANY_TAG), Wait::wake);
@@ -89,6 +95,10 @@ final class Matcher {
     }
 
     void remove(UnexpectedMessage unexpected) {
+        if (unexpected == earliest) {
+            earliest = null;
+            return;
+        }
         waiting.remove(unexpected.exact);
         waiting.remove(unexpected.bySource);
         waiting.remove(unexpected.byTag);
@@ -98,14 +108,24 @@ final class Matcher {
     /** Source and tag may be wildcards. */
     @Nullable
     UnexpectedMessage unexpectedFor(int source, int tag) {
+        if (earliest != null && matches(source, tag, earliest.source, earliest.tag)) {
+            return earliest;
+        }
         return waiting.isEmpty() ? null : waiting.first(keyOf(source, tag));
     }
 
     /** Removes all that match, and returns them oldest first. */
     List<UnexpectedMessage> takeAll(int source, int tag) {
-        List<UnexpectedMessage> arrived = waiting.itemsOf(keyOf(source, tag));
-        arrived.forEach(this::remove);
+        List<UnexpectedMessage> arrived = new ArrayList<>();
+        for (UnexpectedMessage next; (next = unexpectedFor(source, tag)) != null; remove(next)) {
+            arrived.add(next);
+        }
         return arrived;
+    }
+
+    private static boolean matches(int wantedSource, int wantedTag, int source, int tag) {
+        return (wantedSource == source || wantedSource == Communicator.ANY_SOURCE)
+                && (wantedTag == tag || wantedTag == Communicator.ANY_TAG);
     }
 
     private static boolean hasWildcard(Receive receive) {
