@@ -165,10 +165,12 @@ public final class CollectiveMessages {
 
     /** The size of the parts into which a message is cut. Both ends agree, since it depends on the planned route. */
     private long partOf(int member, long bytes, boolean isUsedAsItArrives) {
-        if (bytes >= PART_BYTES) {
-            return isUsedAsItArrives ? Math.ceilDiv(bytes, bytes / PART_BYTES) : bytes;
-        }
         boolean byTcp = context.engine().topology().routeTo(context.group().rankOf(member)) == Route.TCP;
-        return byTcp ? RecordFormat.MAX_DATA_BYTES : PART_BYTES;
+        if (bytes < PART_BYTES) {
+            return byTcp ? RecordFormat.MAX_DATA_BYTES : PART_BYTES;
+        }
+        // Over TCP each part costs two small packets, so there are half as many.
+        long parts = bytes / (byTcp ? 2 * PART_BYTES : PART_BYTES);
+        return isUsedAsItArrives && parts > 1 ? Math.ceilDiv(bytes, parts) : bytes;
     }
 }

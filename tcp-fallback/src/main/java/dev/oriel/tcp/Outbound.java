@@ -40,6 +40,7 @@ final class Outbound {
     private long sendsCompleted;
     private int written;
     private int end;
+    private boolean isStreaming;
 
     Outbound(Arena arena, Views views) {
         this.views = views;
@@ -87,24 +88,31 @@ final class Outbound {
         return written == end;
     }
 
+    /** Whether the socket has just taken a whole call of zero-copy data, and more is left. */
+    boolean isStreaming() {
+        return isStreaming && !isEmpty();
+    }
+
     /** Writes until the socket is full or has had one call of zero-copy data, and returns whether it took anything. */
     boolean writeTo(WritableByteChannel socket) throws IOException {
         boolean progress = false;
+        isStreaming = false;
         while (!isEmpty()) {
             ZeroCopySend send = sendsCompleted < sendsStarted ? sends[(int) (sendsCompleted % MAX_SENDS)] : null;
             int limit = send == null ? end : send.trailer;
             int taken;
-            boolean full;
+            boolean stops;
             if (send == null || written < limit) {
                 taken = socket.write(buffer.limit(limit).position(written));
                 written += taken;
-                full = written < limit;
+                stops = written < limit;
             } else {
                 taken = write(send, socket);
-                full = send.bytes > 0;
+                stops = send.bytes > 0;
+                isStreaming = stops && taken == Views.CALL_BYTES;
             }
             progress |= taken > 0;
-            if (full) {
+            if (stops) {
                 break;
             }
         }

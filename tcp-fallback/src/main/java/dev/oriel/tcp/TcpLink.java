@@ -189,7 +189,8 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     }
 
     void read() {
-        if (connection == null || closed || breakage != null) {
+        // Two ranks that exchange large data are a tenth faster if each writes all that it can before it reads.
+        if (connection == null || closed || breakage != null || connection.out.isStreaming()) {
             return;
         }
         try {

@@ -16,7 +16,7 @@ final class Views {
      * The most that one system call moves, since the engine's lock is held meanwhile. It is just under a whole number
      * of TCP's largest packets. A much longer write is slower too where the kernel paces it, as BBR does.
      */
-    private static final int CALL_BYTES = 260_000;
+    static final int CALL_BYTES = 260_000;
 
     private record View(MemorySegment segment, long start, ByteBuffer buffer) {}
 
