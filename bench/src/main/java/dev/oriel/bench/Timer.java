@@ -15,8 +15,10 @@ final class Timer {
 
     private static final int RESTS_PER_WARM_UP = 20;
 
-    /** A size that has been timed before waits for no JIT, and warms up as long as the twin does. */
-    private static final long REPEATED_WARM_UP_NANOS = 10_000_000;
+    /** A size that has been timed before warms up as long as the twin does, unless other cases have upset the JIT. */
+    private static final long REPEATED_REST_NANOS = 10_000_000;
+
+    private static final long MAX_REPEATED_WARM_UP_NANOS = 400_000_000;
 
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private final Batches batches = new Batches();
@@ -63,13 +65,15 @@ final class Timer {
 
     /** Warms up, and returns the plan of the round that is to be timed. */
     private Round warmUp(Communicator ranks, Workload.Loop loop) {
-        long limitNanos = nextWarmUpNanos();
+        boolean isRepeated = sizesLeft == 0;
+        long limitNanos = isRepeated ? MAX_REPEATED_WARM_UP_NANOS : nextWarmUpNanos();
         long start = System.nanoTime();
         Jit jit = new Jit();
         Round round = Round.FIRST;
         while (!round.last()) {
             run(loop, round);
-            boolean rested = calls >= CALLS_FOR_C2 && jit.hasRested(restNanos);
+            boolean rested =
+                    isRepeated ? jit.hasRested(REPEATED_REST_NANOS) : calls >= CALLS_FOR_C2 && jit.hasRested(restNanos);
             warm = ranks.allReduce(rested ? 1L : 0L, Op.MIN) == 1;
             boolean over = warm || System.nanoTime() - start >= limitNanos;
             round = (over ? batches.planLastRound(measureNanos) : batches.planShortRound()).shareFromOrigin(ranks);
@@ -80,9 +84,6 @@ final class Timer {
 
     /** The first sizes need the most, since the later ones run code that is mostly compiled. */
     private long nextWarmUpNanos() {
-        if (sizesLeft == 0) {
-            return REPEATED_WARM_UP_NANOS;
-        }
         return Math.max(sizesLeft-- > 1 ? 2 * warmUpNanosLeft / 3 : warmUpNanosLeft, 3 * restNanos / 2);
     }
 

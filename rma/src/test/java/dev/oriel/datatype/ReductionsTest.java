@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Op;
 import dev.oriel.ffm.jdk.Buffers;
+import dev.oriel.ffm.jdk.HeapArrays;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -24,6 +25,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -54,6 +56,32 @@ class ReductionsTest {
                     Reductions.applyPlainly(op, element, plain, 1, operands, 3, bytes);
                     assertArrayEquals(values(plain, layout), values(fast, layout), op + " on " + layout);
                 }
+            }
+        }
+    }
+
+    @Property(tries = 100, seed = "1")
+    void javaArraysGiveWhatThePlainLoopGivesAtAnyTwoOffsets(@ForAll long seed, @ForAll Op op) {
+        Random random = new Random(seed);
+        List<Function<MemorySegment, MemorySegment>> toArrays = List.of(
+                memory -> MemorySegment.ofArray(memory.toArray(JAVA_LONG)),
+                memory -> MemorySegment.ofArray(memory.toArray(ValueLayout.JAVA_INT)),
+                memory -> MemorySegment.ofArray(memory.toArray(ValueLayout.JAVA_DOUBLE)),
+                memory -> MemorySegment.ofArray(memory.toArray(ValueLayout.JAVA_FLOAT)));
+        for (Function<MemorySegment, MemorySegment> toArray : toArrays) {
+            MemorySegment noise =
+                    MemorySegment.ofArray(random.ints(1000, 0, 1 << 30).toArray());
+            MemorySegment fast = toArray.apply(Arena.ofAuto().allocate(2000, 8).copyFrom(noise.asSlice(0, 2000)));
+            MemorySegment operands =
+                    toArray.apply(Arena.ofAuto().allocate(2000, 8).copyFrom(noise.asSlice(2000)));
+            MemorySegment plain = Arena.ofAuto().allocate(2000).copyFrom(fast);
+            Element element = Element.of(HeapArrays.elementOf(fast));
+            if (element.supports(op)) {
+                long from = 8 * random.nextLong(1, 4);
+                MemorySegment source = random.nextBoolean() ? operands : operands.asReadOnly();
+                Reductions.apply(op, element, fast.asSlice(8), 8, source, from, 1600);
+                Reductions.applyPlainly(op, element, plain, 16, source, from, 1600);
+                assertEquals(-1, plain.mismatch(fast), op + " on " + element);
             }
         }
     }

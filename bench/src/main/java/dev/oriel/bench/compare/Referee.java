@@ -114,8 +114,7 @@ final class Referee implements AutoCloseable {
         Optional<Reading> reading = job.await(benchmark.name(), patience);
         if (benchmark.program().isExample()) {
             // An example times one long run, so its first figure includes the suspension. And it cannot tell when its
-            // JIT
-            // has finished, so its first turn lasts the whole warm-up.
+            // JIT has finished, so its first turn lasts the whole warm-up.
             boolean isWarm = scores.hasTimed(contestant, benchmark, round);
             long end = System.nanoTime() + (isWarm ? 0 : contestant.warmUp().toNanos());
             do {
