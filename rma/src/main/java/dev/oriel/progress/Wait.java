@@ -203,12 +203,12 @@ public final class Wait implements AutoCloseable {
     @Override
     public void close() {
         if (slept) {
+            noteAwake();
             engine.channels().events.onLongWait(rank, what, lastedNanos(), true);
         }
         if (timed && rank >= 0) {
             engine.waits().noteWaited(rank, this);
         }
-        noteAwake();
         engine.waits().end(this);
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -236,8 +236,10 @@ public final class Wait implements AutoCloseable {
     }
 
     private void noteAwake() {
-        engine.waits().asleep -= sleeper != null ? 1 : 0;
-        sleeper = null;
+        if (sleeper != null) {
+            engine.waits().asleep--;
+            sleeper = null;
+        }
     }
 
     private void pause(long sleepNanos) {

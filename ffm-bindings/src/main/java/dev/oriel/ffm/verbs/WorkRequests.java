@@ -43,17 +43,21 @@ public final class WorkRequests {
     private final MemorySegment memory;
     private final long first;
 
-    /** The address of the request that is being described. */
-    private long current;
+    /** The address, size and lkey of each entry. */
+    private final long[] gathered = new long[3 * MAX_GATHER_ENTRIES];
 
+    // The request that is being described, and its address.
+    private long current;
     private int entries;
+    private int opcode;
+    private long remoteAddress;
+    private int rkey;
+    private long operand;
+    private long swap;
 
     public WorkRequests(Arena arena) {
         memory = Segments.unscoped(arena.allocate(MAX_CHAIN * SLOT_BYTES, Long.BYTES));
         first = memory.address();
-        for (long at = first; at < first + memory.byteSize(); at += SLOT_BYTES) {
-            setLong(at + ibv_send_wr.sg_list$offset(), at + REQUEST_BYTES);
-        }
         begin();
     }
 
@@ -70,70 +74,78 @@ public final class WorkRequests {
 
     /** Adds local memory to the request. */
     public void gather(long address, int bytes, int lkey) {
-        long at = current + REQUEST_BYTES + Objects.checkIndex(entries++, MAX_GATHER_ENTRIES) * ENTRY_BYTES;
-        setLong(at + ibv_sge.addr$offset(), address);
-        setInt(at + ibv_sge.length$offset(), bytes);
-        setInt(at + ibv_sge.lkey$offset(), lkey);
+        gathered[3 * entries] = address;
+        gathered[3 * entries + 1] = bytes;
+        gathered[3 * entries + 2] = lkey;
+        entries++;
     }
 
     /** Makes the request a {@link #WRITE} or a {@link #READ}. */
     public void transfer(int opcode, long remoteAddress, int rkey) {
-        setOpcode(opcode);
-        setLong(current + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
-        setInt(current + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), rkey);
+        this.opcode = opcode;
+        this.remoteAddress = remoteAddress;
+        this.rkey = rkey;
     }
 
     public void send(int immediate) {
-        setOpcode(IBV_WR_SEND_WITH_IMM());
-        ADDRESSES.set(Completions.IMMEDIATE, current + ibv_send_wr.imm_data$offset(), immediate);
+        opcode = IBV_WR_SEND_WITH_IMM();
+        operand = immediate;
     }
 
     public void fetchAdd(long remoteAddress, int rkey, long addend) {
-        atomic(IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, rkey, addend, 0);
+        transfer(IBV_WR_ATOMIC_FETCH_AND_ADD(), remoteAddress, rkey);
+        operand = addend;
+        swap = 0;
     }
 
     public void compareSwap(long remoteAddress, int rkey, long expected, long value) {
-        atomic(IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, rkey, expected, value);
+        transfer(IBV_WR_ATOMIC_CMP_AND_SWP(), remoteAddress, rkey);
+        operand = expected;
+        swap = value;
     }
 
     /** Finishes the request and starts another behind it. */
     public void chain(long id, int flags) {
         Objects.checkIndex(current + SLOT_BYTES - first, MAX_CHAIN * SLOT_BYTES);
-        finish(id, flags, current + SLOT_BYTES);
+        write(id, flags, current + SLOT_BYTES);
         current += SLOT_BYTES;
         entries = 0;
     }
 
     /** Finishes the request and the chain. */
     public void end(long id, int flags) {
-        finish(id, flags, 0);
+        write(id, flags, 0);
     }
 
-    private void atomic(int opcode, long remoteAddress, int rkey, long compareOrAdd, long swap) {
-        setOpcode(opcode);
-        long at = current + ATOMIC;
-        setLong(at + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
-        setLong(at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
-        setLong(at + ibv_send_wr.wr.atomic.swap$offset(), swap);
-        setInt(at + ibv_send_wr.wr.atomic.rkey$offset(), rkey);
-    }
-
-    private void setOpcode(int opcode) {
-        setInt(current + ibv_send_wr.opcode$offset(), opcode);
-    }
-
-    private void finish(long id, int flags, long next) {
-        setLong(current + ibv_send_wr.wr_id$offset(), id);
-        setLong(current + ibv_send_wr.next$offset(), next);
-        setInt(current + ibv_send_wr.num_sge$offset(), entries);
-        setInt(current + ibv_send_wr.send_flags$offset(), flags);
-    }
-
-    private static void setLong(long address, long value) {
-        ADDRESSES.set(JAVA_LONG_UNALIGNED, address, value);
-    }
-
-    private static void setInt(long address, int value) {
-        ADDRESSES.set(JAVA_INT_UNALIGNED, address, value);
+    /**
+     * All stores are in this one method, which is too long for the JIT to inline. Deep inside a caller, the JIT would
+     * give up on the JDK's own calls, and each store would cost several.
+     */
+    private void write(long id, int flags, long next) {
+        long at = current;
+        ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ibv_send_wr.wr_id$offset(), id);
+        ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ibv_send_wr.next$offset(), next);
+        ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ibv_send_wr.sg_list$offset(), at + REQUEST_BYTES);
+        ADDRESSES.set(JAVA_INT_UNALIGNED, at + ibv_send_wr.num_sge$offset(), entries);
+        ADDRESSES.set(JAVA_INT_UNALIGNED, at + ibv_send_wr.opcode$offset(), opcode);
+        ADDRESSES.set(JAVA_INT_UNALIGNED, at + ibv_send_wr.send_flags$offset(), flags);
+        if (opcode == WRITE || opcode == READ) {
+            ADDRESSES.set(JAVA_LONG_UNALIGNED, at + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
+            ADDRESSES.set(JAVA_INT_UNALIGNED, at + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), rkey);
+        } else if (opcode == IBV_WR_SEND_WITH_IMM()) {
+            ADDRESSES.set(Completions.IMMEDIATE, at + ibv_send_wr.imm_data$offset(), (int) operand);
+        } else {
+            ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ATOMIC + ibv_send_wr.wr.atomic.remote_addr$offset(), remoteAddress);
+            ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
+            ADDRESSES.set(JAVA_LONG_UNALIGNED, at + ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), swap);
+            ADDRESSES.set(JAVA_INT_UNALIGNED, at + ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), rkey);
+        }
+        long entry = at + REQUEST_BYTES;
+        // The test with != keeps the JIT from unrolling a loop that mostly runs once.
+        for (int i = 0; i != 3 * entries; i += 3, entry += ENTRY_BYTES) {
+            ADDRESSES.set(JAVA_LONG_UNALIGNED, entry + ibv_sge.addr$offset(), gathered[i]);
+            ADDRESSES.set(JAVA_INT_UNALIGNED, entry + ibv_sge.length$offset(), (int) gathered[i + 1]);
+            ADDRESSES.set(JAVA_INT_UNALIGNED, entry + ibv_sge.lkey$offset(), (int) gathered[i + 2]);
+        }
     }
 }
