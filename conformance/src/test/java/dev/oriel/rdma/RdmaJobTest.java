@@ -16,6 +16,8 @@ import dev.oriel.WindowOption;
 import dev.oriel.runtime.LocalJob;
 import dev.oriel.shm.ShmProvider;
 import dev.oriel.tcp.TcpProvider;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -108,6 +110,19 @@ class RdmaJobTest {
                         OrielException.class, () -> run(2, forced, world -> passRanksRound(world, Route.RDMA)))
                 .getMessage();
         assertTrue(message.matches("(?s).*LID.*cannot reach.*LID.*"), message);
+    }
+
+    @Test
+    void aLargeReductionLeavesALowLimitToWindows() {
+        fabric.lockableBytes = 8 << 20;
+        run(2, Settings.defaults().with("transport", "rdma"), world -> {
+            long[] ones = new long[1 << 18];
+            Arrays.fill(ones, 1);
+            MemorySegment data = MemorySegment.ofArray(ones);
+            world.reduce(0, data, data, JAVA_LONG, Op.SUM);
+            assertEquals(world.rank() == 0 ? 2 : 1, ones[ones.length - 1]);
+            world.allocate(5 << 20).free();
+        });
     }
 
     @Test

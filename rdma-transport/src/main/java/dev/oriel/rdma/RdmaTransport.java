@@ -113,6 +113,11 @@ final class RdmaTransport implements DirectTransport {
         return hasAtomics;
     }
 
+    @Override
+    public long lockableBytes() {
+        return adapter.memlock.lockableBytes();
+    }
+
     NicFacts facts() {
         LocalPort local = adapter.port;
         return new NicFacts(
@@ -126,7 +131,7 @@ final class RdmaTransport implements DirectTransport {
                 local.mtuBytes(),
                 hasAtomics,
                 adapter.regions.hasRelaxedOrdering(),
-                adapter.memlock.lockableBytes());
+                lockableBytes());
     }
 
     @Override

@@ -1,7 +1,9 @@
 package dev.oriel.collective;
 
+import dev.oriel.OutOfResourcesException;
 import dev.oriel.group.Context;
 import dev.oriel.message.CollectiveMessages;
+import dev.oriel.transport.DirectTransport;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
@@ -11,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 /** Working memory that grows to what a collective needs. Algorithms cut large data into pieces that fit. */
 final class Scratch {
     static final int PIECE_BYTES = 2 << 20;
+
+    /** Under a lower limit on locked memory, the program's windows need all of it. */
+    private static final long MIN_LOCKABLE_BYTES = 1 << 30;
 
     private final Context context;
     private final Supplier<Arena> newArena;
@@ -28,8 +33,8 @@ final class Scratch {
         if (memory.byteSize() < bytes) {
             long size = bytes < PIECE_BYTES ? BitUtil.findNextPositivePowerOfTwo(bytes) : bytes;
             free();
-            memory =
-                    size <= CollectiveMessages.PART_BYTES ? Arena.ofAuto().allocate(size, 64) : allocateReachable(size);
+            MemorySegment shared = size > CollectiveMessages.PART_BYTES ? tryAllocateReachable(size) : null;
+            memory = shared != null ? shared : Arena.ofAuto().allocate(size, 64);
         }
         return memory;
     }
@@ -44,10 +49,19 @@ final class Scratch {
         }
     }
 
-    private MemorySegment allocateReachable(long bytes) {
+    private @Nullable MemorySegment tryAllocateReachable(long bytes) {
+        DirectTransport nic = context.engine().registry().nic();
+        if (nic != null && nic.lockableBytes() < MIN_LOCKABLE_BYTES) {
+            return null;
+        }
         // This throws once the communicator is closed, when no one would free the arena.
         Arena arena = newArena.get();
         reachable = arena;
-        return context.engine().callUnlocked(() -> arena.allocate(bytes, 64));
+        try {
+            return context.engine().callUnlocked(() -> arena.allocate(bytes, 64));
+        } catch (OutOfResourcesException copiesWillDo) {
+            free();
+            return null;
+        }
     }
 }

@@ -43,9 +43,7 @@ public final class CollectiveMessages {
         callCheck = check;
         space.dropBefore(tag);
         // After a call check has failed, the members work out why by collectives of their own.
-        if (!sending.isEmpty()) {
-            sending.removeIf(Send::withdraw);
-        }
+        sending.removeIf(Send::withdraw);
     }
 
     /** Runs the call check, if no exchange has yet. */
@@ -112,6 +110,9 @@ public final class CollectiveMessages {
             awaitAll(onArrival);
         } catch (RuntimeException e) {
             throw giveUp(e);
+        } catch (Exception undeclaredByAReducer) {
+            var _ = giveUp(new IllegalStateException(undeclaredByAReducer));
+            throw undeclaredByAReducer;
         }
     }
 

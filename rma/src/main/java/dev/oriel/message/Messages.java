@@ -139,7 +139,7 @@ public final class Messages implements Handler {
             } else {
                 send.onRead(record);
             }
-        } else if (type == RecordType.CLEAR_TO_SEND && context.isClosed()) {
+        } else if (type == RecordType.CLEAR_TO_SEND && !context.isRevoked() && !context.hasDead()) {
             // A collective has withdrawn its send, and a receiver that is past the call check would wait for ever.
             context.newRecord(member, RecordType.DATA)
                     .set(Chunk.RENDEZVOUS, record.getLong(ClearToSend.RENDEZVOUS))

@@ -221,8 +221,9 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
                 return true;
             }
         }
-        fail(space.obstacleTo(peer, call));
-        if (space.obstacleTo(peer, call) != null) {
+        RuntimeException obstacle = space.obstacleTo(peer, call);
+        if (obstacle != null) {
+            fail(obstacle);
             end();
         } else {
             // If the source could not be mapped, the sender streams it. If this buffer was lost, nothing need move.
@@ -384,6 +385,6 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
 
     private OrielException senderLostIt() {
         return new FailedElsewhereException(context.cannot(call) + "rank " + peer
-                + " lost its buffer while it sent: the arena was closed, or the file cut short");
+                + " lost its buffer while it sent: the arena was closed, the file cut short, or the call given up");
     }
 }

@@ -336,7 +336,8 @@ public final class Wait implements AutoCloseable {
         sleeper = Thread.currentThread();
         engine.waits().asleep++;
         stopPolling();
-        wakesOnTraffic = !isNap && !ignoresTraffic;
+        // A wait for any member may also end once this rank's records to itself have been delivered.
+        wakesOnTraffic = !isNap && (!ignoresTraffic || engine.channels().hasLoopbackTraffic());
         if (!isNap) {
             engine.waits().handOverToAgents(this);
         }

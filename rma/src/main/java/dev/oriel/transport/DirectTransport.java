@@ -25,6 +25,9 @@ public interface DirectTransport extends Transport {
     @Nullable
     Region hold(MemorySegment memory, long offset, long bytes);
 
+    /** How much this process may pin in all. */
+    long lockableBytes();
+
     /** Whether this rank's NIC has atomics that work. An atomic needs them at both ends. */
     boolean hasAtomics();
 }

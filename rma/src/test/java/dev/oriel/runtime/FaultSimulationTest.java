@@ -120,6 +120,32 @@ class FaultSimulationTest {
         }
     }
 
+    /** Rank 1 learns in its call check that rank 3 has left. The root does not, and asks for what rank 1 had announced. */
+    @Test
+    void aRootThatPassesItsCallCheckDoesNotWaitForAWithdrawnSend() {
+        Simulation simulation = new Simulation(1, 4);
+        simulation.fillHosts(4);
+        simulation.run(world -> {
+            try (Communicator copy = world.duplicate()) {
+                if (world.rank() == 3) {
+                    simulation.threads.start(3, () -> {
+                        simulation.threads.park(300_000_000);
+                        copy.close();
+                    });
+                }
+                for (long end = simulation.threads.now() + 1_000_000_000;
+                        world.rank() == 2 && simulation.threads.now() < end; ) {
+                    simulation.threads.park(10_000_000);
+                }
+                MemorySegment all = MemorySegment.ofArray(new byte[4 << 17]);
+                assertThrows(
+                        RuntimeException.class, () -> copy.gather(0, all.asSlice(world.rank() << 17, 1 << 17), all));
+                world.barrier();
+            }
+        });
+        assertEquals(Map.of(), simulation.losses());
+    }
+
     /** Those that had told the dead member of their departure must tell another. */
     @Test
     void aCommunicatorIsForgottenThoughItsLastMemberDiesWithoutClosingIt() {

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The one socket to a rank, whichever of the two ranks connected. */
 final class TcpLink implements StreamLink, Sockets.Owner {
+    private static final int MAX_SKIPPED_READS = 4;
+
     private record Connection(SocketChannel socket, Sockets.Watch watch, Inbound in, Outbound out) {}
 
     final int rank;
@@ -26,6 +28,7 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     private @Nullable Probe probe;
     private boolean closed;
     private boolean unwritable;
+    private int skippedReads;
     private @Nullable String breakage;
     private LinkLoss evidence = LinkLoss.CLOSED;
     boolean listedAsBusy;
@@ -189,10 +192,14 @@ final class TcpLink implements StreamLink, Sockets.Owner {
     }
 
     void read() {
-        // Two ranks that exchange large data are a tenth faster if each writes all that it can before it reads.
-        if (connection == null || closed || breakage != null || connection.out.isStreaming()) {
+        if (connection == null || closed || breakage != null) {
             return;
         }
+        // Two ranks that exchange large data are a tenth faster if each writes all that it can before it reads.
+        if (connection.out.isStreaming() && ++skippedReads <= MAX_SKIPPED_READS) {
+            return;
+        }
+        skippedReads = 0;
         try {
             if (connection.in.readFrom(connection.socket, transport.receiver())) {
                 transport.countWork();

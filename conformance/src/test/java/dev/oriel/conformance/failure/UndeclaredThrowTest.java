@@ -3,12 +3,15 @@ package dev.oriel.conformance.failure;
 import static dev.oriel.conformance.Data.assertLongs;
 import static dev.oriel.conformance.Data.longs;
 import static dev.oriel.conformance.Data.zeros;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.Oriel;
+import dev.oriel.RevokedException;
 import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import java.io.IOException;
@@ -44,6 +47,17 @@ class UndeclaredThrowTest {
             MemorySegment rest = zeros(8);
             world.receive(0, 2, rest);
             assertLongs(rest, 2);
+        }
+    }
+
+    @OnEveryTransport(ranks = 2)
+    void aCommunicatorClosesAfterAReducerHasThrownBetweenTwoParts(Communicator world) {
+        try (Communicator members = world.duplicate()) {
+            MemorySegment data = zeros(2 << 20);
+            Exception thrown = assertThrows(
+                    Exception.class,
+                    () -> members.allReduce(data, data, JAVA_LONG, (_, _) -> sneak(new IOException("expected"))));
+            assertTrue(thrown instanceof IOException || thrown instanceof RevokedException, thrown::toString);
         }
     }
 
