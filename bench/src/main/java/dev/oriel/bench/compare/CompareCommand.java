@@ -50,7 +50,7 @@ final class CompareCommand implements Callable<Integer> {
     private int rounds = 3;
 
     @Option(names = "--passes", paramLabel = "N", description = "How often a job times each case in a round.")
-    private int passes = 12;
+    private int passes = 16;
 
     @Option(
             names = "--transport",
