@@ -65,12 +65,20 @@ final class Scores {
     }
 
     /**
-     * The lower quartile of the turns' times. A median would mix a machine's fast and slow states, and the least time is
-     * often a stroke of luck.
+     * The geometric mean of the faster half of the turns. Any one quantile would jump between a machine's fast and slow
+     * states, and the slower half holds its stalls.
      */
     Optional<Double> nanos(Contestant contestant, Case benchmark) {
         List<Turn> all = turnsOf(contestant, benchmark);
-        return all.stream().map(Turn::nanos).sorted().skip(all.size() / 4).findFirst();
+        return all
+                .stream()
+                .mapToDouble(turn -> Math.log(turn.nanos))
+                .sorted()
+                .limit(Math.ceilDiv(all.size(), 2))
+                .average()
+                .stream()
+                .mapToObj(Math::exp)
+                .findAny();
     }
 
     /** Every turn's time, in order. */

@@ -28,10 +28,10 @@ class StandingsTest {
     }
 
     @Test
-    void aTimeIsTheLowerQuartileAndARatioIsThatOfTheTimesBesideIt() {
+    void aTimeIsTheMeanOfTheFasterHalfAndARatioIsThatOfTheTimesBesideIt() {
         List<Contestant> field = List.of(
-                scoring("Oriel", new double[] {10, 40, 12, 3, 41}, new double[] {2100}, new double[] {5}),
-                scoring("A", new double[] {50, 100, 40}, new double[] {3000}, new double[] {4}),
+                scoring("Oriel", new double[] {10, 40, 20, 5, 41}, new double[] {2100}, new double[] {5}),
+                scoring("A", new double[] {50, 100, 32}, new double[] {3000}, new double[] {4}),
                 scoring("B", new double[] {60, 60, 60}, new double[] {2000}));
 
         assertEquals("""
