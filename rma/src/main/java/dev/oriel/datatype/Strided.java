@@ -66,7 +66,7 @@ public final class Strided {
             long count) {
         MemorySegment in = asNative(source);
         MemorySegment out = asNative(destination);
-        // With no count, the JIT does not unroll the loop. Unrolled, its scattered stores take half as long again on Zen 3.
+        // With no count, the JIT does not unroll the loop. Unrolled, its scattered stores are slower on some CPUs.
         for (long end = from + count * fromStride; from != end; from += fromStride, to += toStride) {
             out.set(JAVA_LONG_UNALIGNED, to, in.get(JAVA_LONG_UNALIGNED, from));
         }
