@@ -70,8 +70,7 @@ final class Scores {
      */
     Optional<Double> nanos(Contestant contestant, Case benchmark) {
         List<Turn> all = turnsOf(contestant, benchmark);
-        return all
-                .stream()
+        return all.stream()
                 .mapToDouble(turn -> Math.log(turn.nanos))
                 .sorted()
                 .limit(Math.ceilDiv(all.size(), 2))

@@ -55,7 +55,9 @@ class RefereeTest {
     }
 
     private List<Optional<Double>> figuresOf(Contestant contestant) {
-        return CASES.stream().map(each -> scores.nanos(contestant, each).map(Math::rint)).toList();
+        return CASES.stream()
+                .map(each -> scores.nanos(contestant, each).map(Math::rint))
+                .toList();
     }
 
     @Tag("slow")
@@ -109,7 +111,9 @@ class RefereeTest {
 
         assertEquals(
                 List.of(Optional.empty(), Optional.of(100.0), Optional.empty()),
-                cases.stream().map(each -> scores.nanos(peer, each).map(Math::rint)).toList());
+                cases.stream()
+                        .map(each -> scores.nanos(peer, each).map(Math::rint))
+                        .toList());
         assertEquals("", scores.notes(List.of(peer), cases));
     }
 
