@@ -23,9 +23,11 @@ public final class Strided {
             long count) {
         if (count == 1) {
             Buffers.copy(source, from, destination, to, blockBytes);
+        } else if (blockBytes == Long.BYTES && fromStride == Long.BYTES && areNative(source, destination)) {
+            scatterLongs(source, from, destination, to, toStride, count * Long.BYTES);
         } else if (blockBytes == Long.BYTES && toStride == Long.BYTES && areNative(source, destination)) {
             gatherLongs(source, from, fromStride, destination, to, count * Long.BYTES);
-        } else if (blockBytes == Long.BYTES && fromStride != 0 && areNative(source, destination)) {
+        } else if (blockBytes == Long.BYTES && areNative(source, destination)) {
             copyLongs(source, from, fromStride, destination, to, toStride, count);
         } else {
             copyBlocks(source, from, fromStride, destination, to, toStride, blockBytes, count);
@@ -66,13 +68,22 @@ public final class Strided {
             long count) {
         MemorySegment in = asNative(source);
         MemorySegment out = asNative(destination);
-        // With no count, the JIT does not unroll the loop. Unrolled, its scattered stores are slower on some CPUs.
-        for (long end = from + count * fromStride; from != end; from += fromStride, to += toStride) {
+        for (long i = 0; i < count; i++, from += fromStride, to += toStride) {
             out.set(JAVA_LONG_UNALIGNED, to, in.get(JAVA_LONG_UNALIGNED, from));
         }
     }
 
-    /** With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls. */
+    // With a constant step on the packed side, the JIT checks that side's bounds once, and unrolls.
+
+    private static void scatterLongs(
+            MemorySegment source, long from, MemorySegment destination, long to, long stride, long bytes) {
+        MemorySegment packed = asNative(source);
+        MemorySegment spread = asNative(destination);
+        for (long i = 0; i < bytes; i += Long.BYTES, to += stride) {
+            spread.set(JAVA_LONG_UNALIGNED, to, packed.get(JAVA_LONG_UNALIGNED, from + i));
+        }
+    }
+
     private static void gatherLongs(
             MemorySegment source, long from, long stride, MemorySegment destination, long to, long bytes) {
         MemorySegment spread = asNative(source);
