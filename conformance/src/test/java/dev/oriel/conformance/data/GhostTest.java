@@ -151,6 +151,8 @@ class GhostTest {
         try (GlobalArray ring =
                 GlobalArray.of(JAVA_LONG, 9).ghosts(1).periodic(0).create(world)) {
             ring.updateGhosts();
+            // A member that gives up the second update would also end a slower member's first.
+            world.barrier();
             if (world.rank() != 0) {
                 assertEquals(
                         0,
