@@ -51,8 +51,11 @@ class DamagedFragmentTest {
                 Window window = world.expose(memories[world.rank()]);
                 Window allocated = world.allocate(WINDOW_BYTES);
                 world.barrier();
-                simulation.network.tamper(
-                        (sender, fragment) -> sender == 1 ? damage(fragment, simulation.random) : fragment);
+                // Only now has rank 1's part of the barrier arrived.
+                if (world.rank() == 0) {
+                    simulation.network.tamper(
+                            (sender, fragment) -> sender == 1 ? damage(fragment, simulation.random) : fragment);
+                }
                 FirstFailure expected = new FirstFailure();
                 expected.attempt(() -> scatter(world, allocated));
                 expected.attempt(allocated::close);
