@@ -115,13 +115,16 @@ class AliveTest {
         }
     }
 
-    /** Returns how long the collection took, with its wait for the loop. */
+    /**
+     * Returns how long after the head start the collection was over. The clock starts before the loop, because a
+     * collection that the JVM begins by itself during the head start holds up the thread as well.
+     */
     private static Duration collectDuringALoop(Duration time) throws Exception {
+        long due = System.nanoTime() + HEAD_START.toNanos();
         FutureTask<Duration> collection = new FutureTask<>(() -> {
             Thread.sleep(HEAD_START);
-            long start = System.nanoTime();
             System.gc();
-            return Duration.ofNanos(System.nanoTime() - start);
+            return Duration.ofNanos(System.nanoTime() - due);
         });
         Thread.ofPlatform().start(collection);
         spin(time.toNanos());
