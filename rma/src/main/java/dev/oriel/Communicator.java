@@ -106,6 +106,12 @@ public interface Communicator extends AutoCloseable {
      */
     Arena newArena();
 
+    /**
+     * Returns an arena like {@link #newArena()}'s that cannot be closed. As with {@link Arena#ofAuto()}, its memory is
+     * freed once the arena and all its segments are unreachable.
+     */
+    Arena newAutoArena();
+
     /** Returns a snapshot of the traffic of this whole rank, not just of this communicator. */
     Statistics statistics();
 
@@ -192,6 +198,12 @@ public interface Communicator extends AutoCloseable {
 
     /** Begins a send of the elements that a type names. */
     Request sendAsync(int rank, int tag, MemorySegment source, Datatype type);
+
+    /**
+     * Begins a send whose request completes only after a receive has matched the message, like {@code MPI_Issend}. A
+     * source that is confined to a thread may be reused as soon as this call returns.
+     */
+    Request synchronousSend(int rank, int tag, MemorySegment source);
 
     /**
      * Begins a receive; the request throws what the blocking call would. A destination that is confined to a thread is
@@ -465,6 +477,15 @@ public interface Communicator extends AutoCloseable {
 
     /** Returns a communicator of the same members, whose messages and collectives never meet this one's. Collective. */
     Communicator duplicate();
+
+    /**
+     * Returns a communicator of some members, in the given order, like {@code MPI_Comm_create_group}. Only they call
+     * this, all with the same arguments. It ignores interrupts, and the death of a rank that is not among them.
+     *
+     * @param tag tells apart calls that several threads make at once for the same members
+     * @throws IllegalArgumentException if the members do not include this rank, or include a rank twice
+     */
+    Communicator subset(int[] members, int tag);
 
     // Failure
 

@@ -1,5 +1,6 @@
 package dev.oriel;
 
+import java.lang.foreign.MemorySegment;
 import dev.oriel.datatype.Datatypes;
 import java.lang.foreign.MemoryLayout;
 
@@ -97,4 +98,20 @@ public interface Datatype {
 
     /** Returns the distance in bytes from one copy of this type to the next. */
     long byteExtent();
+
+    /**
+     * Copies the elements of {@code source} that this type names to the start of {@code packed}, back to back, as a
+     * message carries them.
+     *
+     * @throws IndexOutOfBoundsException if this type leaves the source, or {@code packed} is shorter than its size
+     */
+    void pack(MemorySegment source, MemorySegment packed);
+
+    /**
+     * Copies all of {@code packed} to the places in {@code destination} that this type names. Fewer bytes than its size
+     * fill the first of them.
+     *
+     * @throws IndexOutOfBoundsException if this type leaves the destination, or {@code packed} is longer than its size
+     */
+    void unpack(MemorySegment packed, MemorySegment destination);
 }

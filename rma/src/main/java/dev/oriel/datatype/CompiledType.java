@@ -1,5 +1,6 @@
 package dev.oriel.datatype;
 
+import java.util.Objects;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
@@ -162,6 +163,19 @@ public final class CompiledType implements Datatype {
     @Override
     public long byteExtent() {
         return extent.length();
+    }
+
+    @Override
+    public void pack(MemorySegment source, MemorySegment packed) {
+        Objects.checkFromToIndex(lowestByte(), endByte(), source.byteSize());
+        pack(source, 0, 0, packed.asSlice(0, byteSize()), 0, byteSize());
+    }
+
+    @Override
+    public void unpack(MemorySegment packed, MemorySegment destination) {
+        Objects.checkFromToIndex(lowestByte(), endByte(), destination.byteSize());
+        Objects.checkFromIndexSize(0, packed.byteSize(), byteSize());
+        unpack(packed, 0, destination, 0, 0, packed.byteSize());
     }
 
     public long lowestByte() {

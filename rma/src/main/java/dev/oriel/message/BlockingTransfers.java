@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.datatype.CompiledType;
@@ -44,6 +45,34 @@ final class BlockingTransfers {
             long base,
             @Nullable CompiledType type,
             long bytes) {
+        Channel channel = awaitRoom(call, member, bytes);
+        Subscriber handler = space.collective ? null : Subscriber.current();
+        if (!isSmall(channel, bytes) || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
+            return false;
+        }
+        boolean inParts = bytes > RecordFormat.MAX_DATA_BYTES;
+        try {
+            if (inParts) {
+                sendParts(channel, source, base, type, (int) bytes);
+            }
+            int ownBytes = inParts ? 0 : (int) bytes;
+            long at = channel.newRecord(RecordType.MESSAGE, context.id())
+                    .set(Eager.IS_COLLECTIVE, space.collective)
+                    .set(Eager.IS_FROM_HANDLER, handler != null)
+                    .set(Eager.CAME_IN_PARTS, inParts)
+                    .set(Eager.TAG, tag)
+                    .begin(ownBytes);
+            Packing.pack(source, type, base, channel.buffer(), at, ownBytes);
+        } catch (InternalError fault) {
+            throw Arguments.faulted(context, call, fault);
+        }
+        space.commit(channel);
+        space.spendCredit(member, (int) bytes);
+        return true;
+    }
+
+    /** Waits until a message may be sent eagerly, or a rendezvous may start. */
+    Channel awaitRoom(String call, int member, long bytes) {
         space.requirePresent(member, call);
         Channel channel = context.channelTo(member);
         Subscriber handler = space.collective ? null : Subscriber.current();
@@ -55,22 +84,20 @@ final class BlockingTransfers {
                 }
             }
         }
-        if (!isSmall(channel, bytes) || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
-            return false;
+        return channel;
+    }
+
+    /** The lock is held throughout, so no other message comes between the parts. */
+    private void sendParts(Channel channel, MemorySegment source, long base, @Nullable CompiledType type, int bytes) {
+        for (int offset = 0; offset < bytes; offset += RecordFormat.MAX_DATA_BYTES) {
+            int part = Math.min(bytes - offset, RecordFormat.MAX_DATA_BYTES);
+            long at = channel.newRecord(RecordType.MESSAGE_PART, context.id())
+                    .set(Part.OFFSET, offset)
+                    .set(Part.MESSAGE_BYTES, bytes)
+                    .begin(part);
+            Packing.pack(source, type, base + offset, channel.buffer(), at, part);
+            channel.commit();
         }
-        long at = channel.newRecord(RecordType.MESSAGE, context.id())
-                .set(Eager.IS_COLLECTIVE, space.collective)
-                .set(Eager.IS_FROM_HANDLER, handler != null)
-                .set(Eager.TAG, tag)
-                .begin((int) bytes);
-        try {
-            Packing.pack(source, type, base, channel.buffer(), at, bytes);
-        } catch (InternalError fault) {
-            throw Arguments.faulted(context, call, fault);
-        }
-        space.commit(channel);
-        space.spendCredit(member, (int) bytes);
-        return true;
     }
 
     /** Returns null if the message was sent eagerly, and otherwise a send that the caller must {@link #await}. */
@@ -88,7 +115,7 @@ final class BlockingTransfers {
         }
         Send send = idleSends.isEmpty() ? new Send(messages, space) : idleSends.removeLast();
         send.prepare(call, member, tag, engine.confinedViews().viewIfConfined(source), base, type, bytes);
-        send.startRendezvous(false);
+        send.startRendezvous(false, false);
         return send;
     }
 
@@ -165,9 +192,9 @@ final class BlockingTransfers {
 
     /** A collective's receive is sure to come soon, so over TCP its eager messages may fill a whole fragment. */
     private boolean isSmall(Channel channel, long bytes) {
-        return bytes <= messages.eagerBytes
+        return bytes <= space.eagerBytes
                 || (space.collective
-                        && messages.eagerBytes > 0
+                        && space.eagerBytes > 0
                         && bytes <= RecordFormat.MAX_DATA_BYTES
                         && channel.route() == Route.TCP);
     }

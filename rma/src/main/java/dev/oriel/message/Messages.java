@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.RecordFormat;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.Communicator;
@@ -31,7 +32,6 @@ public final class Messages implements Handler {
     final Context context;
     final TagSpace programSpace;
     final TagSpace collectiveSpace;
-    final int eagerBytes;
     private final Long2ObjectHashMap<Send> sends = new Long2ObjectHashMap<>();
     private final Long2ObjectHashMap<Receive> filling = new Long2ObjectHashMap<>();
 
@@ -42,9 +42,8 @@ public final class Messages implements Handler {
 
     public Messages(Context context, int eagerBytes) {
         this.context = context;
-        this.eagerBytes = eagerBytes;
-        programSpace = new TagSpace(context, false);
-        collectiveSpace = new TagSpace(context, true);
+        programSpace = new TagSpace(context, false, eagerBytes);
+        collectiveSpace = new TagSpace(context, true, Math.min(eagerBytes, RecordFormat.MAX_DATA_BYTES));
     }
 
     static CancellationException cancellation(Context context) {
@@ -59,6 +58,9 @@ public final class Messages implements Handler {
                 boolean eager = type == RecordType.MESSAGE;
                 return spaceOf(record, eager ? Eager.IS_COLLECTIVE : ReadyToSend.IS_COLLECTIVE)
                         .onMessage(member, record, eager);
+            }
+            case MESSAGE_PART -> {
+                return programSpace.onPart(member, record);
             }
             case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).credit.use(member, -record.getInt(Credit.BYTES));
             case RAISE -> spaceOf(record, Raise.IS_COLLECTIVE).onRaise(member, record);

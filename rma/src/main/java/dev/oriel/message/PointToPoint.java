@@ -74,19 +74,24 @@ public final class PointToPoint {
         }
     }
 
-    public Request sendAsync(int rank, int tag, MemorySegment source, @Nullable CompiledType given) {
+    /** A synchronous send is a rendezvous whatever its size, since that ends only after a receive has matched. */
+    public Request sendAsync(
+            int rank, int tag, MemorySegment source, @Nullable CompiledType given, boolean isSynchronous) {
         long bytes = Arguments.requireSource(context, source, given, "send");
         CompiledType type = Packing.simplified(given);
         Status status = rank == Communicator.NO_RANK ? NOTHING : new Status(context.self(), tag, bytes);
         return engine.locked(() -> {
             if (!isPeer(rank, tag, false, "send")
-                    || transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes)) {
+                    || (!isSynchronous && transfers.trySendEagerly("send", rank, tag, source, 0, type, bytes))) {
                 return new MessageRequest(context, null, status);
+            }
+            if (isSynchronous) {
+                var _ = transfers.awaitRoom("send", rank, Long.MAX_VALUE);
             }
             Send send = new Send(messages, space);
             send.prepare("send", rank, tag, source, 0, type, bytes);
             MessageRequest request = new MessageRequest(context, send, status);
-            send.startRendezvous(Buffers.isConfined(source));
+            send.startRendezvous(Buffers.isConfined(source), isSynchronous);
             return request;
         });
     }

@@ -46,8 +46,8 @@ final class Send extends Transfer implements Task {
     }
 
     /** {@code mustCopy} says that the caller's memory cannot be used after the call returns. */
-    void startRendezvous(boolean mustCopy) {
-        handler = space.collective ? null : Subscriber.current();
+    void startRendezvous(boolean mustCopy, boolean isSynchronous) {
+        handler = space.collective || isSynchronous ? null : Subscriber.current();
         if (mustCopy || handler != null) {
             context.engine().unlocked(this::copyMessage);
             context.engine().counters().bytesCopied += bytes;

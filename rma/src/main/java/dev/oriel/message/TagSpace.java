@@ -1,5 +1,9 @@
 package dev.oriel.message;
 
+import static java.util.Objects.requireNonNull;
+import dev.oriel.settings.Setting;
+import dev.oriel.wire.MessageRecords.Part;
+import org.agrona.collections.Int2ObjectHashMap;
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.wire.Channel;
@@ -23,8 +27,7 @@ final class TagSpace {
 
     private static final int CREDIT_STEP_BYTES = 512 * 1024;
 
-    /** Each sender's limit covers a thousand messages of 4 KiB, and the credit that has yet to be given back. */
-    private static final int CREDIT_BYTES = 1024 * (4096 + OVERHEAD_BYTES) + CREDIT_STEP_BYTES;
+    private static final int MIN_CREDIT_BYTES = 4 << 20;
 
     /** Each sender's limit. A receiver keeps about 250 bytes for each rendezvous. */
     private static final int MAX_OPEN_RENDEZVOUS = 1 << 17;
@@ -40,21 +43,27 @@ final class TagSpace {
     final Streams streams;
 
     final boolean collective;
+    final int eagerBytes;
     final Credits credit;
     final Credits openRendezvous;
 
     private final int[] creditOwed;
     private final int creditStepBytes;
     private final List<UnexpectedMessage> idle = new ArrayList<>();
+    /** By sender, the message whose parts are arriving. */
+    private final Int2ObjectHashMap<UnexpectedMessage> assembling = new Int2ObjectHashMap<>();
+
     private long arrived;
     private long delivered;
 
-    TagSpace(Context context, boolean collective) {
+    TagSpace(Context context, boolean collective, int eagerBytes) {
+        this.eagerBytes = eagerBytes;
         this.context = context;
         this.collective = collective;
         streams = new Streams(context);
-
-        credit = new Credits(context, collective, false, CREDIT_BYTES, TOTAL_CREDIT_BYTES);
+        // Room for 256 messages of the eager limit, a thousand overheads, and credit that has yet to be given back.
+        int creditBytes = Math.max(MIN_CREDIT_BYTES, 256 * eagerBytes) + 1024 * OVERHEAD_BYTES + CREDIT_STEP_BYTES;
+        credit = new Credits(context, collective, false, creditBytes, TOTAL_CREDIT_BYTES);
         openRendezvous = new Credits(context, collective, true, MAX_OPEN_RENDEZVOUS, TOTAL_OPEN_RENDEZVOUS);
         creditOwed = new int[context.size()];
         creditStepBytes = Math.min(CREDIT_STEP_BYTES, credit.share / 4);
@@ -124,26 +133,52 @@ final class TagSpace {
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
-        if (receive != null && receive.subscriber == null) {
+        boolean cameInParts = eager && record.is(Eager.CAME_IN_PARTS);
+        if (receive != null && receive.subscriber == null && !cameInParts) {
             receive.match(member, tag, bytes, rendezvous, record.buffer(), record.dataOffset(), record.dataBytes());
             return true;
         }
         UnexpectedMessage unexpected;
-        try {
-            unexpected = withRoomFor(record.dataBytes());
-        } catch (OutOfMemoryError nothingHasChanged) {
-            return false;
+        if (cameInParts) {
+            unexpected = assembling.remove(member);
+            record.require(unexpected != null && unexpected.dataBytes == unexpected.bytes, "parts missing before it");
+        } else {
+            try {
+                unexpected = withRoomFor(record.dataBytes());
+            } catch (OutOfMemoryError nothingHasChanged) {
+                return false;
+            }
+            unexpected.bytes = bytes;
+            unexpected.append(record);
         }
-        unexpected.order = ++arrived;
+        requireNonNull(unexpected).order = ++arrived;
         unexpected.source = member;
         unexpected.tag = tag;
         unexpected.isFromHandler = record.is(eager ? Eager.IS_FROM_HANDLER : ReadyToSend.IS_FROM_HANDLER);
-        unexpected.bytes = bytes;
         unexpected.rendezvous = rendezvous;
-
-        unexpected.dataBytes = record.dataBytes();
-        MemorySegment.copy(record.buffer(), record.dataOffset(), unexpected.data, 0, record.dataBytes());
         route(unexpected, receive);
+        return true;
+    }
+
+    /** Takes a MESSAGE_PART, and answers as {@link #onMessage} does. A first part replaces a message that broke off. */
+    boolean onPart(int member, Incoming record) {
+        int offset = record.getInt(Part.OFFSET);
+        int bytes = record.getInt(Part.MESSAGE_BYTES);
+        record.require(bytes >= 0 && bytes <= Setting.MAX_EAGER_BYTES, "a size above the eager limit");
+        if (offset == 0) {
+            try {
+                UnexpectedMessage begun = withRoomFor(bytes);
+                begun.bytes = bytes;
+                assembling.put(member, begun);
+            } catch (OutOfMemoryError nothingHasChanged) {
+                return false;
+            }
+        }
+        UnexpectedMessage message = assembling.get(member);
+        record.require(
+                message != null && message.dataBytes == offset && record.dataBytes() <= message.bytes - offset,
+                "a part that does not fit");
+        requireNonNull(message).append(record);
         return true;
     }
 
@@ -154,6 +189,7 @@ final class TagSpace {
         if (spareBytes < 0 || (spareBytes > OVERHEAD_BYTES && arrived - delivered >= MAX_IDLE_MESSAGES)) {
             unexpected.data = MemorySegment.ofArray(new byte[bytes]);
         }
+        unexpected.dataBytes = 0;
         return unexpected;
     }
 
@@ -185,6 +221,7 @@ final class TagSpace {
 
     /** A dead rank's eager messages are whole and can still be received, but its rendezvous can never finish. */
     void dropRendezvousFrom(int member) {
+        assembling.remove(member);
         List<UnexpectedMessage> all = matcher.takeAll(Communicator.ANY_SOURCE, Communicator.ANY_TAG);
         all.stream()
                 .filter(unexpected -> unexpected.source != member || unexpected.rendezvous == UnexpectedMessage.EAGER)

@@ -1,5 +1,6 @@
 package dev.oriel.message;
 
+import dev.oriel.wire.Incoming;
 import dev.oriel.Status;
 import java.lang.foreign.MemorySegment;
 
@@ -24,6 +25,11 @@ final class UnexpectedMessage {
     int dataBytes;
     /** Holds an eager message, or the shared source of a rendezvous. */
     MemorySegment data = MemorySegment.NULL;
+
+    void append(Incoming record) {
+        MemorySegment.copy(record.buffer(), record.dataOffset(), data, dataBytes, record.dataBytes());
+        dataBytes += record.dataBytes();
+    }
 
     Status status() {
         return new Status(source, tag, bytes);

@@ -7,14 +7,18 @@ import dev.oriel.message.Messages;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 
-/** Passes a communicator's records and events to its messages, its collectives and its agreement. */
-record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Runnable leave)
+/** Passes a communicator's records and events to the parts that they concern. */
+record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Subsets subsets, Runnable leave)
         implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {
         return switch (type) {
             case BARRIER_STEP, BARRIER_SLOTS -> {
                 collectives.small.onRecord(member, type, record);
+                yield true;
+            }
+            case SUBSET -> {
+                subsets.onRecord(member, record);
                 yield true;
             }
             case BALLOT, BALLOT_WANTED -> agreement.onRecord(member, type, record);

@@ -54,6 +54,7 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     private final AsyncCollectives async;
     private final CollectiveGuard guard;
     private final Agreement agreement;
+    private final Subsets subsets;
     private final Supplier<@Nullable Void> barrier;
 
     /** The caller holds the lock. */
@@ -72,7 +73,8 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
         };
         async = new AsyncCollectives(context, collectives, queue, guard::runAtOnce);
         agreement = new Agreement(context);
-        context.setHandler(new CommunicatorHandler(messages, collectives, agreement, this::leave));
+        subsets = new Subsets(context);
+        context.setHandler(new CommunicatorHandler(messages, collectives, agreement, subsets, this::leave));
     }
 
     @Override
@@ -114,6 +116,11 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     public Arena newArena() {
         context.requireOpen("create an arena");
         return new RegisteredArena(context);
+    }
+
+    @Override
+    public Arena newAutoArena() {
+        return new AutoArena(newArena());
     }
 
     @Override
@@ -168,12 +175,17 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
 
     @Override
     public Request sendAsync(int rank, int tag, MemorySegment source) {
-        return pointToPoint.sendAsync(rank, tag, source, null);
+        return pointToPoint.sendAsync(rank, tag, source, null, false);
     }
 
     @Override
     public Request sendAsync(int rank, int tag, MemorySegment source, Datatype type) {
-        return pointToPoint.sendAsync(rank, tag, source, CompiledType.of(type));
+        return pointToPoint.sendAsync(rank, tag, source, CompiledType.of(type), false);
+    }
+
+    @Override
+    public Request synchronousSend(int rank, int tag, MemorySegment source) {
+        return pointToPoint.sendAsync(rank, tag, source, null, true);
     }
 
     @Override
@@ -355,6 +367,19 @@ final class GroupCommunicator implements Communicator, CollectiveCalls.Member {
     @Override
     public Communicator duplicate() {
         return split("duplicate", 0, 0);
+    }
+
+    @Override
+    public Communicator subset(int[] members, int tag) {
+        int[] copy = members.clone();
+        return engine.locked(() -> {
+            Subsets.Meeting meeting = subsets.meeting(copy, tag);
+            return derive(meeting.shareId(), IntStream.of(copy), () -> {
+                // Twice, for the reason that split gives.
+                meeting.barrier();
+                meeting.barrier();
+            });
+        });
     }
 
     @Override

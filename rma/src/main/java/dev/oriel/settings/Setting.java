@@ -18,6 +18,8 @@ import java.util.stream.IntStream;
 public record Setting<T>(String name, String defaultText, Function<String, T> parser, String description) {
     private static final Pattern SEPARATORS = Pattern.compile("[-_.\\s]");
 
+    public static final int MAX_EAGER_BYTES = 128 * 1024;
+
     public static final Setting<Optional<Route>> TRANSPORT = new Setting<>(
             "transport", "auto", Syntax::route, "auto, or shm, rdma or tcp to use that one between all ranks");
     public static final Setting<List<VirtualHost>> VIRTUAL_HOSTS = new Setting<>(
@@ -33,8 +35,8 @@ public record Setting<T>(String name, String defaultText, Function<String, T> pa
     public static final Setting<Long> EAGER_LIMIT = new Setting<>(
             "eager-limit",
             "16KiB",
-            text -> Syntax.bytes(text, 16 * 1024),
-            "The largest message that is sent before its receive is posted, up to 16KiB");
+            text -> Syntax.bytes(text, MAX_EAGER_BYTES),
+            "The largest message that is sent before its receive is posted, up to 128KiB");
     public static final Setting<List<String>> INTERFACE = new Setting<>(
             "interface", "auto", Syntax::names, "The interfaces or subnets for TCP, as in ib0,10.1.0.0/16");
     public static final Setting<Long> TCP_ZERO_COPY = new Setting<>(

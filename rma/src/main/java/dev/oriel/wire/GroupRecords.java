@@ -64,4 +64,11 @@ public interface GroupRecords {
         Codec.Field WANTS_ANSWER = CODEC.addFlag();
         Codec.Field IS_ANSWER = CODEC.addFlag();
     }
+
+    /** A step in the making of a communicator by its members alone. The key tells which one. */
+    interface Subset {
+        Codec CODEC = new Codec(RecordType.SUBSET);
+        Codec.Field KEY = CODEC.addLong();
+        Codec.Field VALUE = CODEC.addLong();
+    }
 }

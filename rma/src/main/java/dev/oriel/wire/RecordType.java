@@ -42,6 +42,7 @@ public enum RecordType {
     BARRIER_STEP,
     BARRIER_SLOTS,
     // Messages. MessageRecords gives their order.
+    MESSAGE_PART,
     MESSAGE,
     READY_TO_SEND,
     CLEAR_TO_SEND,
@@ -50,6 +51,9 @@ public enum RecordType {
     MESSAGE_READ,
     CREDIT,
     RAISE,
+
+    // The making of a communicator by its members alone.
+    SUBSET,
 
     // Agreement.
     BALLOT,

@@ -1,5 +1,8 @@
 package dev.oriel.watch;
 
+import java.util.stream.IntStream;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
 import dev.oriel.Communicator;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -18,6 +21,7 @@ public final class Scope {
     private final Communicator world;
     private final AtomicLong children = new AtomicLong();
     private final AtomicLong shrinks = new AtomicLong();
+    private final Map<Long, Long> subsets = new ConcurrentHashMap<>();
 
     Scope(long id, Communicator members, Communicator world, Site site) {
         this.id = id;
@@ -48,6 +52,14 @@ public final class Scope {
      */
     Scope shrunk(Communicator survivors, Site childSite) {
         return new Scope(idOf(-shrinks.incrementAndGet(), survivors), survivors, world, childSite);
+    }
+
+    /** Counted for each tag and list of members, since other ranks do not know of the call. */
+    Scope subset(Communicator chosen, int tag, Site childSite) {
+        long key = IntStream.range(0, chosen.size())
+                .mapToLong(member -> chosen.rankIn(world, member))
+                .reduce(Digests.mix(~id, tag), Digests::mix);
+        return new Scope(Digests.mix(key, subsets.merge(key, 1L, Long::sum)), chosen, world, childSite);
     }
 
     /** The first member's rank distinguishes the communicators that one split creates. */

@@ -57,6 +57,11 @@ public final class WatchedCommunicator extends WatchedCollectives implements Col
     }
 
     @Override
+    public Arena newAutoArena() {
+        return members.newAutoArena();
+    }
+
+    @Override
     public Statistics statistics() {
         return members.statistics();
     }
@@ -149,6 +154,13 @@ public final class WatchedCommunicator extends WatchedCollectives implements Col
     }
 
     @Override
+    public Request synchronousSend(int rank, int tag, MemorySegment source) {
+        return start(
+                message("synchronousSend", tag).to(rank).reading(source, null),
+                () -> members.synchronousSend(rank, tag, source));
+    }
+
+    @Override
     public Request receiveAsync(int rank, int tag, MemorySegment destination) {
         return start(
                 message("receiveAsync", tag).from(rank).writing(destination, null),
@@ -210,6 +222,13 @@ public final class WatchedCommunicator extends WatchedCollectives implements Col
     @Override
     public Communicator duplicate() {
         return derive("duplicate", members::duplicate, scope::child);
+    }
+
+    @Override
+    public Communicator subset(int[] chosen, int tag) {
+        Call call = call(Call.Kind.OTHER, "subset");
+        Communicator subset = get(call, () -> members.subset(chosen, tag));
+        return new WatchedCommunicator(watcher, scope.subset(subset, tag, call.site()));
     }
 
     @Override
