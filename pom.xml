@@ -17,6 +17,7 @@
     <module>tools</module>
     <module>arrays</module>
     <module>oriel</module>
+    <module>mpi</module>
     <module>bench</module>
     <module>launcher</module>
     <module>examples</module>
@@ -69,6 +70,11 @@
       <dependency>
         <groupId>dev.oriel</groupId>
         <artifactId>oriel</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.oriel</groupId>
+        <artifactId>oriel-mpi</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

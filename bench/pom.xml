@@ -17,6 +17,10 @@
       <artifactId>oriel</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.oriel</groupId>
+      <artifactId>oriel-mpi</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

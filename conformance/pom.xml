@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>dev.oriel</groupId>
+      <artifactId>oriel-mpi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.oriel</groupId>
       <artifactId>oriel-launcher</artifactId>
       <scope>test</scope>
     </dependency>

@@ -14,13 +14,17 @@
   <properties>
     <!-- What bin/oriel runs. Users' programs see the jars in lib, and not those in lib/tools. -->
     <lib>${project.build.directory}/oriel/lib</lib>
-    <library.artifacts>oriel,oriel-ffm-bindings,oriel-rma,oriel-rdma-transport,oriel-tcp-fallback,oriel-tools,oriel-arrays,agrona,jspecify</library.artifacts>
+    <library.artifacts>oriel,oriel-ffm-bindings,oriel-rma,oriel-rdma-transport,oriel-tcp-fallback,oriel-tools,oriel-arrays,oriel-mpi,agrona,jspecify</library.artifacts>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.oriel</groupId>
       <artifactId>oriel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.oriel</groupId>
+      <artifactId>oriel-mpi</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.oriel</groupId>

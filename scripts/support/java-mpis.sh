@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# Downloads the two libraries whose programs the package mpi runs. Sourcing it needs JAVA_HOME, and sets:
+# Downloads the two libraries whose programs the package mpi runs. It needs JAVA_HOME. download_NAME fills $NAME:
 #
 #   mpj_source     Debian's source of MPJ Express, with its tests
 #   openmpi_java   the Java half of Open MPI's bindings, compiled. Debian's openmpi-bin has the native half
 #   dispatcher     the jars of OpenSHA's dispatcher
 
 java_mpis=${XDG_CACHE_HOME:-$HOME/.cache}/oriel/peers
+# shellcheck disable=SC2034
+mpj_jar=/usr/share/java/mpj.jar
 mpj_source=$java_mpis/mpj-source
 openmpi_java=$java_mpis/openmpi-java
 dispatcher=$java_mpis/dispatcher
@@ -50,8 +52,6 @@ copy_dispatcher() {
   done
 }
 
-download_java_mpis() {
-  download "$mpj_source" debian_source mpj
-  download "$openmpi_java" compile_openmpi_java
-  download "$dispatcher" copy_dispatcher
-}
+download_mpj_source() { download "$mpj_source" debian_source mpj; }
+download_openmpi_java() { download "$openmpi_java" compile_openmpi_java; }
+download_dispatcher() { download "$dispatcher" copy_dispatcher; }

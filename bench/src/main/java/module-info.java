@@ -4,6 +4,7 @@ module dev.oriel.bench {
     requires HdrHistogram;
     requires com.google.gson;
     requires dev.oriel;
+    requires dev.oriel.mpi;
     requires info.picocli;
     requires java.desktop;
     requires jdk.management;

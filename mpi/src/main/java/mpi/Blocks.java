@@ -60,6 +60,9 @@ final class Blocks {
     }
 
     Data get(int rank) {
+        if (rank < 0 || rank >= blocks.length) {
+            throw Errors.of(MPI.ERR_ROOT, "the root is " + rank + ". Give a rank from 0 to " + (blocks.length - 1));
+        }
         return blocks[rank];
     }
 

@@ -32,6 +32,10 @@ final class Errors {
         return count;
     }
 
+    static long requireCount(long count) {
+        return count < 0 ? requireCount((int) count) : count;
+    }
+
     static int requireInt(long number) {
         if (number != (int) number) {
             throw of(MPI.ERR_COUNT, number + " does not fit in the int that this call returns. Use smaller parts");
@@ -76,6 +80,22 @@ final class Errors {
 
     MPIException handle(RuntimeException failure) {
         return handle(failure, MPI.ERR_ARG, MPI.ERR_ARG);
+    }
+
+    <T extends @Nullable Object> T get(Supplier<T> call) {
+        try {
+            return call.get();
+        } catch (RuntimeException e) {
+            throw handle(e);
+        }
+    }
+
+    void run(Runnable call) {
+        try {
+            call.run();
+        } catch (RuntimeException e) {
+            throw handle(e);
+        }
     }
 
     void call(int errorCode) {

@@ -3,7 +3,7 @@ package mpi;
 import org.jspecify.annotations.Nullable;
 
 /** What every call of this package throws for an error. If Oriel found it, Oriel's exception is the cause. */
-public class MPIException extends RuntimeException {
+public class MPIException extends mpjdev.MPJDevException {
     private static final long serialVersionUID = 1;
 
     /** One of the {@code ERR} constants of {@link MPI}. */
@@ -15,17 +15,15 @@ public class MPIException extends RuntimeException {
     }
 
     public MPIException() {
-        errorClass = MPI.ERR_OTHER;
+        this(MPI.ERR_OTHER, null, null);
     }
 
     public MPIException(String message) {
-        super(message);
-        errorClass = MPI.ERR_OTHER;
+        this(MPI.ERR_OTHER, message, null);
     }
 
     public MPIException(Throwable cause) {
-        super(cause);
-        errorClass = MPI.ERR_OTHER;
+        this(MPI.ERR_OTHER, cause.toString(), cause);
     }
 
     public int getErrorCode() {

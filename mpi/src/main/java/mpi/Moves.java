@@ -88,6 +88,20 @@ final class Moves {
                 members -> members.allGatherAsync(Data.apartFrom(all.packed(), own.packed()), all.packed()));
     }
 
+    /** For the root, whose own block stays where it is. */
+    static Collective gatherInPlace(int root, Blocks all) {
+        return gather(root, all.get(root), all, all.mayDiffer);
+    }
+
+    /** For the root, whose own block stays where it is. */
+    static Collective scatterInPlace(int root, Blocks all) {
+        return scatter(root, all, all.get(root), all.mayDiffer);
+    }
+
+    static Collective allGatherInPlace(int rank, Blocks all) {
+        return allGather(all.get(rank), all);
+    }
+
     static Collective allToAll(Blocks out, Blocks in) {
         Collective blocking = members -> {
             long[] sizes = in.hasObjects() ? new long[members.size()] : in.sizes();

@@ -10,26 +10,26 @@ import org.jspecify.annotations.Nullable;
 final class ObjectReductions {
     private ObjectReductions() {}
 
-    static void reduce(Communicator members, int root, ObjectData own, @Nullable Data result, Datatype type, Op op) {
+    static void reduce(Communicator members, int root, ObjectData own, @Nullable Data result, Operator operator) {
         Operator.Operand[] all = operands(own, result == null ? 0 : members.size());
         Moves.gather(root, own, result == null ? null : blocksOf(all), true).run(members);
         if (result != null) {
-            result.fill(fold(all, all.length, type, op).data().packed());
+            result.fill(fold(all, all.length, operator).data().packed());
         }
     }
 
-    static void scan(Communicator members, ObjectData own, Data result, Datatype type, Op op, boolean isExclusive) {
+    static void scan(Communicator members, ObjectData own, Data result, Operator operator, boolean isExclusive) {
         Operator.Operand[] all = operands(own, members.size());
         Moves.allGather(own, blocksOf(all)).run(members);
         int ranks = members.rank() + (isExclusive ? 0 : 1);
         if (ranks > 0) {
-            result.fill(fold(all, ranks, type, op).data().packed());
+            result.fill(fold(all, ranks, operator).data().packed());
         }
     }
 
-    static void reduceScatter(Communicator members, ObjectData own, Data share, int[] counts, Datatype type, Op op) {
+    static void reduceScatter(Communicator members, ObjectData own, Data share, int[] counts, Operator operator) {
         Operator.Operand total = members.rank() == 0 ? operands(own, 1)[0] : null;
-        reduce(members, 0, own, total == null ? null : total.data(), type, op);
+        reduce(members, 0, own, total == null ? null : total.data(), operator);
         int[] starts = new int[counts.length];
         Arrays.setAll(starts, rank -> rank == 0 ? 0 : starts[rank - 1] + counts[rank - 1]);
         Blocks shares = total == null
@@ -48,11 +48,11 @@ final class ObjectReductions {
         return Blocks.of(Arrays.stream(operands).map(Operator.Operand::data).toArray(Data[]::new));
     }
 
-    private static Operator.Operand fold(Operator.Operand[] all, int ranks, Datatype type, Op op) {
+    private static Operator.Operand fold(Operator.Operand[] all, int ranks, Operator operator) {
         for (int rank = 1; rank < ranks; rank++) {
             Operator.Operand upper = all[rank];
-            requireNonNull(op.function)
-                    .apply(all[rank - 1].array(), upper.array(), upper.offset(), (int) upper.data().count, type);
+            requireNonNull(operator.op().function)
+                    .apply(all[rank - 1].array(), upper.array(), upper.offset(), (int) upper.data().count, operator.datatype());
         }
         return all[ranks - 1];
     }

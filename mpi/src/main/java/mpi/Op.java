@@ -15,6 +15,9 @@ public final class Op implements Freeable {
     /** Whether the function takes arrays of bytes, whatever the datatype. */
     final boolean takesBytes;
 
+    @Nullable
+    Operator lastUse;
+
     private final boolean commutes;
     private boolean isFreed;
 

@@ -18,38 +18,46 @@ import org.jspecify.annotations.Nullable;
  * An {@link Op} for one datatype, as Oriel takes it: either one of its operators or a reducer, and the element of packed
  * data that it works on.
  */
-record Operator(MemoryLayout element, dev.oriel.@Nullable Op predefined, @Nullable Reducer reducer) {
+record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nullable Op predefined, @Nullable Reducer reducer) {
     static Operator of(@Nullable Op op, Datatype datatype) {
+        if (op == null) {
+            throw Errors.of(MPI.ERR_OP, "the operator is null. Give one such as MPI.SUM");
+        }
+        // Most programs use an operator with one type over and over.
+        Operator last = op.lastUse;
+        if (last == null || !last.datatype.equals(datatype)) {
+            last = find(op, datatype);
+            op.lastUse = last;
+        }
+        return last;
+    }
+
+    private static Operator find(Op op, Datatype datatype) {
         TypeMap type = Datatype.mapOf(datatype);
-        if (op != null && op.function != null) {
+        if (op.function != null) {
             long values = Math.max(1, type.size / type.base.bytes);
-            return new Operator(
-                    MemoryLayout.sequenceLayout(values, type.base.layout), null, reducerOf(op, datatype));
+            return new Operator(op, datatype, MemoryLayout.sequenceLayout(values, type.base.layout), null, reducerOf(op, datatype));
         }
         MemoryLayout element = type.size == 0 ? JAVA_INT : type.element;
-        if (op == null || element == null || type.base == Base.OBJECT) {
-            throw Errors.of(
-                    MPI.ERR_OP,
-                    op == null
-                            ? "the operator is null. Give one such as MPI.SUM"
-                            : op.predefined + " does not apply to objects or to a struct. Make an Op from a function");
+        if (element == null || type.base == Base.OBJECT) {
+            throw Errors.of(MPI.ERR_OP, op.predefined + " does not apply to objects or to a struct. Make an Op from a function");
         }
         dev.oriel.Op predefined = op.predefined;
         boolean isMax = predefined == dev.oriel.Op.MAX_LOCATION;
-        if ((isMax || predefined == dev.oriel.Op.MIN_LOCATION) && element instanceof ValueLayout value) {
+        boolean locates = isMax || predefined == dev.oriel.Op.MIN_LOCATION;
+        Reducer reducer = null;
+        if (locates && element instanceof ValueLayout value) {
             // In mpiJava's pairs the index has the type of the value. Oriel's have an int or a long.
-            MemoryLayout pair = MemoryLayout.structLayout(value, value);
-            return type.base == Base.SHORT || type.base == Base.FLOAT || type.base == Base.DOUBLE
-                    ? new Operator(pair, null, (left, right) -> locate(type.base, isMax, left, right))
-                    : new Operator(pair, predefined, null);
+            element = MemoryLayout.structLayout(value, value);
+            if (type.base == Base.SHORT || type.base == Base.FLOAT || type.base == Base.DOUBLE) {
+                reducer = (left, right) -> locate(type.base, isMax, left, right);
+            }
+        } else if (!locates && element instanceof StructLayout && type.base == Base.INT) {
+            element = JAVA_INT;
+        } else if (element instanceof StructLayout && type.base != Base.BYTE && predefined == dev.oriel.Op.PRODUCT) {
+            reducer = (left, right) -> multiplyComplex(type.base, left, right);
         }
-        if (element instanceof StructLayout && type.base == Base.INT && !isMax && predefined != dev.oriel.Op.MIN_LOCATION) {
-            return new Operator(JAVA_INT, predefined, null);
-        }
-        if (element instanceof StructLayout && type.base != Base.BYTE && predefined == dev.oriel.Op.PRODUCT) {
-            return new Operator(element, null, (left, right) -> multiplyComplex(type.base, left, right));
-        }
-        return new Operator(element, predefined, null);
+        return new Operator(op, datatype, element, reducer == null ? predefined : null, reducer);
     }
 
     /** A new array for so many items, which a program's function can take. */

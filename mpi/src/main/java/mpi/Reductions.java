@@ -13,10 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class Reductions {
     private Reductions() {}
 
-    static Collective reduce(int root, Data own, @Nullable Data result, Datatype type, Op op) {
-        Operator operator = Operator.of(op, type);
+    static Collective reduce(int root, Data own, @Nullable Data result, Operator operator) {
         if (own instanceof ObjectData objects) {
-            return members -> ObjectReductions.reduce(members, root, objects, result, type, op);
+            return members -> ObjectReductions.reduce(members, root, objects, result, operator);
         }
         MemorySegment room = result == null ? MemorySegment.NULL : result.room();
         dev.oriel.Op predefined = operator.predefined();
@@ -35,11 +34,10 @@ final class Reductions {
                 members -> members.reduceAsync(root, own.packed(), room, operator.element(), requireNonNull(predefined)));
     }
 
-    static Collective allReduce(Data own, Data result, Datatype type, Op op) {
-        Operator operator = Operator.of(op, type);
+    static Collective allReduce(Data own, Data result, Operator operator) {
         if (own instanceof ObjectData objects) {
             return members -> {
-                ObjectReductions.reduce(members, 0, objects, members.rank() == 0 ? result : null, type, op);
+                ObjectReductions.reduce(members, 0, objects, members.rank() == 0 ? result : null, operator);
                 Moves.broadcast(0, result).run(members);
             };
         }
@@ -51,10 +49,9 @@ final class Reductions {
     }
 
     /** The counts are those of each rank's share. */
-    static Collective reduceScatter(Data all, Data share, int[] counts, Datatype type, Op op) {
-        Operator operator = Operator.of(op, type);
+    static Collective reduceScatter(Data all, Data share, int[] counts, Operator operator) {
         if (all instanceof ObjectData objects) {
-            return members -> ObjectReductions.reduceScatter(members, objects, share, counts, type, op);
+            return members -> ObjectReductions.reduceScatter(members, objects, share, counts, operator);
         }
         return members -> {
             dev.oriel.Op predefined = operator.predefined();
@@ -71,10 +68,9 @@ final class Reductions {
         };
     }
 
-    static Collective scan(Data own, Data result, Datatype type, Op op, boolean isExclusive) {
-        Operator operator = Operator.of(op, type);
+    static Collective scan(Data own, Data result, Operator operator, boolean isExclusive) {
         if (own instanceof ObjectData objects) {
-            return members -> ObjectReductions.scan(members, objects, result, type, op, isExclusive);
+            return members -> ObjectReductions.scan(members, objects, result, operator, isExclusive);
         }
         return members -> {
             MemorySegment room = result.room();
@@ -96,8 +92,7 @@ final class Reductions {
     }
 
     /** Sets {@code upper} to {@code lower} combined with it. A window of this rank alone does Oriel's arithmetic. */
-    static void combine(Data lower, Data upper, Datatype type, Op op) {
-        Operator operator = Operator.of(op, type);
+    static void combine(Data lower, Data upper, Operator operator) {
         MemorySegment result = Data.allocate(lower.bytes()).copyFrom(lower.packed());
         if (operator.reducer() != null) {
             operator.reducer().combine(result, upper.packed());

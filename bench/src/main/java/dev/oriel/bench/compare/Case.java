@@ -5,7 +5,7 @@ import java.util.Locale;
 
 /** One row of the comparison. Its targets are the highest ratios of Oriel's time to the fastest peer's. */
 record Case(String name, Kind kind, Program program, Twin twin, double shmTarget, double tcpTarget) {
-    /** The README has one row for each kind of case, and a table for the irregular ones. */
+    /** The README has one row for each kind of case, of the regular section. */
     enum Kind {
         SMALL_RMA("Small puts, gets and atomics"),
         EPOCHS("Locks, fences and other epochs"),
@@ -14,7 +14,8 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
         SMALL_MESSAGES("Small messages and collectives"),
         LARGE_MESSAGES("Large messages and collectives"),
         PROGRAMS("Three small programs, against their twins in C"),
-        IRREGULAR("Irregular access");
+        IRREGULAR("Irregular access"),
+        MPI("The package mpi");
 
         final String title;
 
@@ -23,10 +24,11 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
         }
     }
 
-    /** What a case's twin in C is written on. */
+    /** What a case's twin in C is written on. With {@code JAVA}, the peers run the same Java program. */
     enum Twin {
         MPI,
         PETSC,
+        JAVA,
         NONE
     }
 
@@ -76,7 +78,15 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
             irregular("gather8k", Twin.NONE, Double.NaN, Double.NaN),
             irregular("gather80k", Twin.NONE, Double.NaN, Double.NaN),
             irregular("scatter8k", Twin.NONE, Double.NaN, Double.NaN),
-            irregular("scatter80k", Twin.NONE, Double.NaN, Double.NaN));
+            irregular("scatter80k", Twin.NONE, Double.NaN, Double.NaN),
+mpi("array8"),
+mpi("array64k"),
+mpi("array1m"),
+mpi("direct8"),
+mpi("direct64k"),
+mpi("direct1m"),
+mpi("sum8"),
+mpi("sum1m"));
 
     static final List<Case> TWELVE = ALL.subList(0, 12);
 
@@ -88,6 +98,10 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
 
     private static Case irregular(String name, Twin twin, double shmTarget, double tcpTarget) {
         return new Case(name, Kind.IRREGULAR, Program.IRREGULAR, twin, shmTarget, tcpTarget);
+    }
+
+    private static Case mpi(String name) {
+        return new Case(name, Kind.MPI, Program.MPI, Twin.JAVA, 1, 1);
     }
 
     static Case named(String name) {
@@ -102,7 +116,7 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
         for (String word : wanted) {
             if (ALL.stream().noneMatch(each -> each.answersTo(word))) {
                 throw new IllegalArgumentException(
-                        "no case is named '%s'; choose from all, cases, twelve, bulk, irregular, examples, heat, %s"
+                        "no case is named '%s'; choose from all, cases, twelve, bulk, irregular, mpi, examples, heat, %s"
                                 .formatted(word, String.join(", ", namesOf(ALL))));
             }
         }
@@ -115,9 +129,12 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
         return cases.stream().map(Case::name).toList();
     }
 
-    /** The irregular cases have tables of their own, which can be measured without the others. */
-    boolean isIrregular() {
-        return kind == Kind.IRREGULAR;
+    Section section() {
+        return switch (kind) {
+            case IRREGULAR -> Section.IRREGULAR;
+            case MPI -> Section.MPI;
+            default -> Section.REGULAR;
+        };
     }
 
     double target(Transport transport) {

@@ -16,6 +16,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -32,7 +33,7 @@ import picocli.CommandLine.Parameters;
         name = "scripts/compare",
         description =
                 "Times Oriel and each installed MPI in interleaved rounds, and prints Oriel's ratio to the fastest.",
-        footer = "%nscripts/compare --install-peers installs Open MPI 5, MPICH 5 and PETSc from conda-forge.",
+        footer = "%nscripts/compare --install-peers installs Open MPI 5, MPICH 5 and PETSc from conda-forge, and Open MPI's Java bindings.",
         sortOptions = false,
         showDefaultValues = true)
 final class CompareCommand implements Callable<Integer> {
@@ -43,7 +44,7 @@ final class CompareCommand implements Callable<Integer> {
             defaultValue = "all",
             split = ",",
             description =
-                    "Cases by name, or: cases (all but the irregular ones and the examples), twelve, bulk, irregular, examples, heat, all.")
+                    "Cases by name, or: cases (the regular ones of oriel bench), twelve, bulk, irregular, mpi, examples, heat, all.")
     private List<String> words = new ArrayList<>();
 
     @Option(names = "--rounds", paramLabel = "N", description = "How often the jobs are started anew.")
@@ -153,7 +154,7 @@ final class CompareCommand implements Callable<Integer> {
                             || polluted
                             || !jvmFlags.isEmpty())) {
                 throw new IllegalArgumentException(
-                        "--docs takes every transport and peer, default JVMs, and as its cases all, irregular, or cases and examples");
+                        "--docs takes every transport and peer, default JVMs, and as its cases all, irregular, mpi, or cases and examples");
             }
             if (baseline != null && !Files.exists(baseline.resolve("launcher/target/oriel"))) {
                 throw new IllegalArgumentException(baseline + " is no built checkout of Oriel; run its bin/oriel once");
@@ -207,27 +208,30 @@ final class CompareCommand implements Callable<Integer> {
     }
 
     private void report(List<Standings> standings, Scores earlier, Ramps ramps) throws IOException {
-        List<Standings> regular = only(standings, each -> !each.isIrregular());
-        List<Standings> irregular = only(standings, Case::isIrregular);
-        String regularTables = tables(regular) + new Repeatability(regular, earlier).markdown() + ramps.markdown();
-        String irregularTables = tables(irregular) + new Repeatability(irregular, earlier).markdown() + "\n"
-                + new Growth(irregular).markdown();
-        String markdown = (regularTables + "\n" + irregularTables).strip() + "\n";
-        System.out.print(markdown);
-        Files.writeString(output.resolve("compare.md"), markdown);
+        StringJoiner markdown = new StringJoiner("\n");
         Path picture = output.resolve("compare.png");
-        Picture.write(
-                (regular.isEmpty() ? irregular : regular)
-                        .stream().map(Standings::chart).toList(),
-                picture);
+        for (Section section : Section.values()) {
+            List<Standings> own = only(standings, each -> each.section() == section);
+            if (own.isEmpty()) {
+                continue;
+            }
+            if (markdown.length() == 0) {
+                Picture.write(own.stream().map(Standings::chart).toList(), picture);
+            }
+            String tables = tables(own) + new Repeatability(own, earlier).markdown()
+                    + switch (section) {
+                        case REGULAR -> ramps.markdown();
+                        case IRREGULAR -> "\n" + new Growth(own).markdown();
+                        case MPI -> "";
+                    };
+            markdown.add(tables);
+            if (docs) {
+                new Manual(root, section, own).update(method(section.words), tables, ramps.summary(), picture);
+            }
+        }
+        System.out.print(markdown);
+        Files.writeString(output.resolve("compare.md"), markdown.toString());
         System.err.println("compare: the table, the chart and every job's output are in " + output);
-        if (docs && !regular.isEmpty()) {
-
-            new Manual(root, regular).update(method("cases examples"), regularTables, ramps.summary(), picture);
-        }
-        if (docs && !irregular.isEmpty()) {
-            new Manual(root, irregular).updateIrregular(method("irregular"), irregularTables);
-        }
     }
 
     private String method(String cases) {
@@ -246,11 +250,11 @@ final class CompareCommand implements Callable<Integer> {
         return standings.stream().map(Standings::markdown).collect(Collectors.joining("\n"));
     }
 
-    /** Whether these are all the irregular cases, all the others, or both. */
+    /** Whether each section has all its cases here, or none. */
     private static boolean fillTheirTables(List<Case> cases) {
         return Case.ALL.stream()
                 .filter(each -> !cases.contains(each))
-                .noneMatch(missing -> cases.stream().anyMatch(each -> each.isIrregular() == missing.isIrregular()));
+                .noneMatch(missing -> cases.stream().anyMatch(each -> each.section() == missing.section()));
     }
 
     /** Returns whether any case is slower than the baseline's. */
@@ -278,6 +282,9 @@ final class CompareCommand implements Callable<Integer> {
                     .toList();
         }
         List<Contestant> peers = new ArrayList<>();
+        if (cases.stream().anyMatch(each -> each.twin() == Case.Twin.JAVA)) {
+            peers.addAll(new JavaMpis(root, peerPrefixes, time, warmUp).contestants(work));
+        }
         for (Mpi mpi : Mpi.known(peerPrefixes)) {
             if (cases.stream().noneMatch(each -> each.twin() == mpi.twin())) {
                 continue;

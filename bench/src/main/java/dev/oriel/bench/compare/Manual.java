@@ -15,9 +15,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Writes a comparison into the README and docs/performance.md, between the marks that each has for it. */
-record Manual(Path root, List<Standings> standings) {
-    private static final String BEGIN = "<!-- scripts/compare --docs writes from here -->\n";
-    private static final String BEGIN_IRREGULAR = "<!-- scripts/compare --docs irregular writes from here -->\n";
+record Manual(Path root, Section section, List<Standings> standings) {
     private static final String END = "<!-- to here -->";
 
     private static final List<Map.Entry<String, String>> HEADLINES = List.of(
@@ -32,28 +30,33 @@ record Manual(Path root, List<Standings> standings) {
             Map.entry("conveyor64k", "Convey 65,536 updates"),
             Map.entry("indexed8k", "Get 8,000 doubles by an indexed type"));
 
+    private static final List<Map.Entry<String, String>> MPI_HEADLINES = List.of(
+            Map.entry("array8", "Round trip of one double"),
+            Map.entry("array1m", "Round trip of a 1 MiB array"),
+            Map.entry("sum1m", "`allReduce` of a 1 MiB array"));
+
     /** @param method how the run was made, as a sentence */
     void update(String method, String tables, String coldSummary, Path picture) throws IOException {
-        String summary = "Two ranks on %s, beside the fastest of Open MPI and MPICH in the same run:\n\n%s"
+        String summary = switch (section) {
+            case REGULAR ->
+                "Two ranks on %s, beside the fastest of Open MPI and MPICH in the same run:\n\n%s"
                         .formatted(machine(), headlines(HEADLINES, "Fastest MPI"))
                 + "\nOver all the benchmarks of each kind, Oriel is:\n\n" + byKind() + coldSummary;
-        write(BEGIN, method, tables, summary);
-        Files.copy(picture, root.resolve("docs/performance.png"), StandardCopyOption.REPLACE_EXISTING);
-    }
-
-    void updateIrregular(String method, String tables) throws IOException {
-        String summary =
+            case IRREGULAR ->
                 "Irregular access on %s. The peer is PETSc for a halo, and otherwise C on the fastest MPI:\n\n%s"
                         .formatted(machine(), headlines(IRREGULAR_HEADLINES, "Peer"));
-        write(BEGIN_IRREGULAR, method, tables, summary);
-    }
-
-    private void write(String mark, String method, String tables, String summary) throws IOException {
+            case MPI ->
+                "One such program on %s, beside the faster of those two libraries:\n\n%s"
+                        .formatted(machine(), headlines(MPI_HEADLINES, "Peer"));
+        };
         replaceMarked(
                 root.resolve("docs/performance.md"),
-                mark,
+                section.mark(),
                 "Measured on %s, with Java %s.\n%s\n\n%s".formatted(machine(), Runtime.version(), method, tables));
-        replaceMarked(root.resolve("README.md"), mark, summary);
+        replaceMarked(root.resolve("README.md"), section.mark(), summary);
+        if (section == Section.REGULAR) {
+            Files.copy(picture, root.resolve("docs/performance.png"), StandardCopyOption.REPLACE_EXISTING);
+        }
     }
 
     private String headlines(List<Map.Entry<String, String>> headlines, String peer) {
@@ -79,7 +82,7 @@ record Manual(Path root, List<Standings> standings) {
                         Stream.of("Kind of work"),
                         standings.stream().map(each -> each.transport().title()))
                 .toList());
-        for (Case.Kind kind : EnumSet.complementOf(EnumSet.of(Case.Kind.IRREGULAR))) {
+        for (Case.Kind kind : EnumSet.complementOf(EnumSet.of(Case.Kind.IRREGULAR, Case.Kind.MPI))) {
             rows.add(Stream.concat(Stream.of(kind.title), standings.stream().map(each -> inWords(each, kind)))
                     .toList());
         }

@@ -103,7 +103,7 @@ record Mpi(String name, Case.Twin twin, Path compiler, List<String> launcher, Li
                                         "--mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"))));
     }
 
-    private static List<String> openMpiLauncher(Path mpirun) {
+    static List<String> openMpiLauncher(Path mpirun) {
         // The comparison's user namespace makes everyone root.
         return List.of(mpirun.toString(), "--allow-run-as-root", "--bind-to", "core");
     }

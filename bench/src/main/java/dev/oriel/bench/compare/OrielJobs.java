@@ -28,8 +28,10 @@ record OrielJobs(Path root, Duration time, Duration warmUp, boolean polluted, Li
     }
 
     private List<String> command(Transport transport, Program program, List<Case> cases) {
-        List<String> command = start(program.isExample() ? "run" : "bench", transport);
-        if (!program.isExample()) {
+        List<String> command = start(program.isExample() || program == Program.MPI ? "run" : "bench", transport);
+        if (program == Program.MPI) {
+            command.addAll(JavaMpis.program(root, "", "openmpi", time, warmUp, cases));
+        } else if (!program.isExample()) {
             command.addAll(
                     List.of("--forever", "--no-floors", "--csv", "/dev/stdout", "--time", time.toMillis() + "ms"));
             command.addAll(List.of("--warmup", warmUp.toMillis() + "ms"));

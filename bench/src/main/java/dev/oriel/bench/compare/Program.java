@@ -3,16 +3,17 @@ package dev.oriel.bench.compare;
 import java.util.List;
 import java.util.Locale;
 
-/** What one job runs: some cases of {@code oriel bench}, or an example. */
+/** What one job runs: some cases of {@code oriel bench} or of the package {@code mpi}, or an example. */
 enum Program {
     CASES,
     IRREGULAR,
+    MPI,
     HEAT,
     TRANSPOSE,
     GUPS;
 
     boolean isExample() {
-        return this != CASES && this != IRREGULAR;
+        return this == HEAT || this == TRANSPOSE || this == GUPS;
     }
 
     /** The first argument of the C twin. */
@@ -29,7 +30,7 @@ enum Program {
     /** The sizes that an example and its twin both take. */
     List<String> sizes(Transport transport) {
         return switch (this) {
-            case CASES, IRREGULAR -> List.of();
+            case CASES, IRREGULAR, MPI -> List.of();
             case HEAT -> List.of("256", "500");
             case TRANSPOSE -> List.of("1000", "20");
             // Over TCP most MPI libraries send each update by itself, and would take minutes.

@@ -78,23 +78,33 @@ record Standings(Transport transport, List<Contestant> field, List<Case> cases, 
         header.addAll(isIrregular() ? List.of("Ratio", "Result", "Target", "Met") : List.of("Ratio", "Result"));
         rows.add(header);
         cases.forEach(each -> rows.add(row(each)));
-        return "### " + title + "\n\n" + MarkdownTable.of(rows) + meanOfTheTwelve() + scores.notes(field, cases);
+        return "### " + title + "\n\n" + MarkdownTable.of(rows) + mean() + scores.notes(field, cases);
     }
 
     private boolean isIrregular() {
-        return cases.stream().allMatch(Case::isIrregular);
+        return section() == Section.IRREGULAR;
+    }
+
+    private Section section() {
+        List<Section> all = cases.stream().map(Case::section).distinct().toList();
+        return all.size() == 1 ? all.getFirst() : Section.REGULAR;
     }
 
     private String title() {
-        return transport.title() + (isIrregular() ? ", irregular cases" : "");
+        return transport.title() + section().afterTitle;
     }
 
-    private String meanOfTheTwelve() {
-        return Case.TWELVE.stream().anyMatch(each -> ratio(each).isEmpty())
+    private String mean() {
+        return section() == Section.MPI
+                ? mean("these", Case.select(List.of(Section.MPI.words)), transport.targetOfThePackage())
+                : mean("the first twelve", Case.TWELVE, transport.targetOfTheTwelve());
+    }
+
+    private String mean(String which, List<Case> some, double target) {
+        return some.stream().anyMatch(each -> ratio(each).isEmpty())
                 ? ""
-                : "\nThe geometric mean of the first twelve ratios is %s, with a target of %s.\n"
-                        .formatted(
-                                twoPlaces(meanRatio(Case.TWELVE::contains)), twoPlaces(transport.targetOfTheTwelve()));
+                : "\nThe geometric mean of %s ratios is %s, with a target of %s.\n"
+                        .formatted(which, twoPlaces(meanRatio(some::contains)), twoPlaces(target));
     }
 
     JFreeChart chart() {

@@ -4,13 +4,15 @@ import java.util.Locale;
 
 /** What a comparison runs over. */
 enum Transport {
-    SHM("Shared memory", 0.50),
-    TCP("TCP", 0.63);
+    SHM("Shared memory", 0.50, 0.70),
+    TCP("TCP", 0.63, 0.90);
 
     private final String title;
     private final double targetOfTheTwelve;
+    private final double targetOfThePackage;
 
-    Transport(String title, double targetOfTheTwelve) {
+    Transport(String title, double targetOfTheTwelve, double targetOfThePackage) {
+        this.targetOfThePackage = targetOfThePackage;
         this.title = title;
         this.targetOfTheTwelve = targetOfTheTwelve;
     }
@@ -18,6 +20,11 @@ enum Transport {
     /** The highest geometric mean of the twelve cases' ratios that Oriel aims for. */
     double targetOfTheTwelve() {
         return targetOfTheTwelve;
+    }
+
+    /** The same for the cases of the package {@code mpi}. */
+    double targetOfThePackage() {
+        return targetOfThePackage;
     }
 
     String title() {

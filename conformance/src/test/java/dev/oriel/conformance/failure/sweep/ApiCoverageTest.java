@@ -35,7 +35,7 @@ class ApiCoverageTest {
     /** The methods that never wait for another rank, and those that the program implements. */
     private static final Set<String> NEVER_WAIT = names("""
             Communicator.rank Communicator.size Communicator.rankIn Communicator.statistics Communicator.tryProbe
-            Communicator.failedRanks Communicator.acknowledgeFailures
+            Communicator.failedRanks Communicator.acknowledgeFailures Communicator.newAutoArena
             Window.rank Window.size Window.segmentOf Window.signalCount Window.sync
             Exposure.test Request.cancel Reducer.combine Communicator.Body.run Communicator.Body.accept
             GlobalArray.of GlobalArray.like GlobalArray.element GlobalArray.shape GlobalArray.grid GlobalArray.ghostWidth

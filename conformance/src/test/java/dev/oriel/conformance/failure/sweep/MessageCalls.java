@@ -62,6 +62,10 @@ final class MessageCalls {
                             assertEquals(s.bytes, status.bytes());
                             in.copyFrom(safe);
                         })),
+                ring("synchronousSend", (s, out, in) -> {
+                    Request receive = receiveAsync(s, in);
+                    during(s, receive, () -> s.await(s.team.synchronousSend(s.next, s.round(), out)));
+                }),
                 ring("sendReceive", MessageCalls::sendReceive),
                 ring("await", (s, out, in) -> {
                     Request receive = receiveAsync(s, in);

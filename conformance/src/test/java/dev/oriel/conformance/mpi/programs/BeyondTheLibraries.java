@@ -1,0 +1,86 @@
+package dev.oriel.conformance.mpi.programs;
+
+import static mpi.MPI.INT;
+import static mpi.MPI.OBJECT;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.oriel.Communicator;
+import dev.oriel.RankLeftException;
+import dev.oriel.Route;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
+import java.util.stream.IntStream;
+import mpi.Comm;
+import mpi.Intracomm;
+import mpi.MPI;
+import mpi.MPIException;
+import mpi.Win;
+
+/** What Oriel adds, and what Open MPI does not do. */
+public final class BeyondTheLibraries extends Program {
+    public void theCommunicatorBeneathHasTheSameMessages() throws Exception {
+        Communicator beneath = world.communicator();
+        beneath.send(next, 3, MemorySegment.ofArray(new int[] {rank}));
+        int[] got = new int[1];
+        world.recv(got, 1, INT, previous, 3);
+        assertInts(got, previous);
+        Intracomm reversed = Intracomm.of(beneath.split(0, -rank));
+        assertEquals(MPI.SIMILAR, Comm.compare(world, reversed));
+    }
+
+    public void aDynamicWindowTellsItsDisplacements() throws Exception {
+        Win win = new Win(MPI.INFO_NULL, world);
+        IntBuffer memory = direct(-1, -1);
+        win.attach(memory, 2);
+        int[] place = {win.displacementOf(memory)};
+        world.sendRecvReplace(place, 1, INT, previous, 0, next, 0);
+        win.fence(0);
+        win.put(direct(rank), 1, INT, next, place[0] + Integer.BYTES, 1, INT);
+        win.fence(0);
+        assertInts(memory, -1, previous);
+        win.detach(memory);
+        assertRefused(MPI.ERR_BASE, () -> win.detach(memory));
+        win.free();
+    }
+
+    public void oneByteIsSwappedWithoutItsNeighbours() throws Exception {
+        ByteBuffer memory = MPI.newByteBuffer(4).put(0, new byte[] {1, 2, 3, 4});
+        Win win = new Win(memory, 4, 1, MPI.INFO_NULL, world);
+        ByteBuffer bytes = MPI.newByteBuffer(4).put(0, new byte[] {9, 3, 0, 0});
+        win.fence(0);
+        win.compareAndSwap(bytes, MPI.slice(bytes, 1), MPI.slice(bytes, 2), MPI.BYTE, next, 2);
+        win.compareAndSwap(bytes, MPI.slice(bytes, 1), MPI.slice(bytes, 3), MPI.BYTE, next, 1);
+        win.fence(0);
+        assertInts(ints(4, memory::get), 1, 2, 9, 4);
+        assertInts(ints(4, bytes::get), 9, 3, 3, 2);
+        win.free();
+    }
+
+    public void aNewBufferIsMemoryThatPeersReachWithoutACopy() throws Exception {
+        IntBuffer memory = MPI.newIntBuffer(1 << 18);
+        Win win = new Win(memory, memory.capacity(), 1, MPI.INFO_NULL, world);
+        IntBuffer source = direct(ints(memory.capacity(), i -> i + rank));
+        win.fence(0);
+        long before = world.communicator().statistics().bytesCopied();
+        win.put(source, source.capacity(), INT, next, 0, source.capacity(), INT);
+        win.fence(0);
+        assertInts(memory, ints(memory.capacity(), i -> i + previous));
+        boolean hasNoTcp = IntStream.range(0, size).noneMatch(peer -> world.communicator().routeTo(peer) == Route.TCP);
+        assertTrue(!hasNoTcp || world.communicator().statistics().bytesCopied() - before < 4096);
+        win.free();
+    }
+
+    public void aRankThatLeavesEndsTheWaitForIt() throws Exception {
+        Intracomm copy = world.dup();
+        if (rank == 0) {
+            copy.free();
+        } else {
+            MPIException failure = assertThrows(MPIException.class, () -> copy.Recv(new Object[1], 0, 1, OBJECT, 0, 0));
+            assertInstanceOf(RankLeftException.class, failure.getCause());
+        }
+    }
+}

@@ -1,0 +1,6 @@
+package mpjbuf;
+
+/** What a section of a {@link Buffer} holds. */
+public enum Type {
+    BYTE, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE
+}
