@@ -14,7 +14,7 @@ abstract class CommState {
     /** The members. It is null before {@code MPI.Init}, and in a null communicator. */
     public @Nullable Group group;
 
-    final Errors errors = new Errors();
+    final Errors errors = new Errors(MPI.ERR_ARG);
     final Messages messages = new Messages(this);
     final Attributes attributes = new Attributes();
     private final CollectiveQueue collectives = new CollectiveQueue(this);

@@ -11,6 +11,13 @@ import org.jspecify.annotations.Nullable;
 final class Errors {
     volatile Errhandler handler = Errhandler.RETURN;
 
+    private final int ofBadIndex;
+
+    /** @param ofBadIndex the class of Oriel's {@link IndexOutOfBoundsException}, unless a call names another */
+    Errors(int ofBadIndex) {
+        this.ofBadIndex = ofBadIndex;
+    }
+
     static MPIException of(int errorClass, String cause) {
         return of(errorClass, cause, null);
     }
@@ -79,7 +86,7 @@ final class Errors {
     }
 
     MPIException handle(RuntimeException failure) {
-        return handle(failure, MPI.ERR_ARG, MPI.ERR_ARG);
+        return handle(failure, ofBadIndex, MPI.ERR_ARG);
     }
 
     <T extends @Nullable Object> T get(Supplier<T> call) {

@@ -55,7 +55,7 @@ final class Messages {
             boolean isSynchronous = mode == Mode.SYNCHRONOUS;
             if (data instanceof ObjectData objects) {
                 long[] tickets = new long[objects.objects()];
-                if (tickets.length > 0) {
+                if (tickets.length > 0 && to != MPI.PROC_NULL) {
                     int ticket = World.newTicket();
                     Arrays.fill(tickets, TICKET_MARK | ticket);
                     // While the objects wait here, so does their sender, or it could fill the heap with them.

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 
 /** The calls of {@link Win} that move data. A displacement counts the target's displacement units. */
 abstract class WinTransfers {
-    final Errors errors = new Errors();
+    final Errors errors = new Errors(MPI.ERR_DISP);
     final Window window;
 
     /** Each rank's displacement unit, in bytes. */

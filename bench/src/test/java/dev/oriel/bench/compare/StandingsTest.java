@@ -88,7 +88,7 @@ class StandingsTest {
         Path page = Files.createDirectory(root.resolve("docs")).resolve("performance.md");
         Files.copy(Path.of("../docs/performance.md"), page);
 
-        new Manual(root, List.of(new Standings(Transport.SHM, field, cases, scores)))
+        new Manual(root, Section.REGULAR, List.of(new Standings(Transport.SHM, field, cases, scores)))
                 .update("A method.", "A table.\n", "", Files.createFile(root.resolve("picture")));
 
         assertTrue(
@@ -113,7 +113,7 @@ class StandingsTest {
 
         Standings standings =
                 new Standings(Transport.SHM, List.of(oriel, petsc), Case.select(List.of("irregular")), scores);
-        new Manual(root, List.of(standings)).updateIrregular("A method.", "A table.\n");
+        new Manual(root, Section.IRREGULAR, List.of(standings)).update("A method.", "A table.\n", "", root);
 
         assertTrue(Files.readString(page).startsWith(old.substring(0, old.indexOf("--docs irregular writes"))));
         assertTrue(Files.readString(page).matches("(?s).*A method.\n\nA table.\n.*## Other measurements.*"));

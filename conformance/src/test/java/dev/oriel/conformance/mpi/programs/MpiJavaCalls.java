@@ -66,6 +66,7 @@ public final class MpiJavaCalls extends Program {
         world.Irecv(got, 0, 3, OBJECT, previous, 1).Wait();
         assertArrayEquals(new Object[] {new Job(previous, "b"), null, "z"}, got);
         Request.Waitall(sends);
+        assertEquals(0, world.Sendrecv_replace(got, 0, 1, OBJECT, MPI.PROC_NULL, 0, MPI.PROC_NULL, 0).count);
     }
 
     public void collectivesTakeObjects() throws Exception {
