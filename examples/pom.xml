@@ -16,6 +16,11 @@
       <groupId>dev.oriel</groupId>
       <artifactId>oriel</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.oriel</groupId>
+      <artifactId>oriel-mpi</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

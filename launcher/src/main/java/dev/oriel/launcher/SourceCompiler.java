@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -34,6 +35,9 @@ import javax.tools.ToolProvider;
 
 /** Compiles a source file, and the files of its tree that it refers to, without writing to any folder. */
 final class SourceCompiler {
+    /** A program that opens an {@code mpi.File} names one of these. The compiler would say only that it finds no such class. */
+    private static final Pattern MPI_FILE_MODE = Pattern.compile("\\bMPI\\.MODE_(RDONLY|WRONLY|RDWR)\\b");
+
     private SourceCompiler() {}
 
     /** Fills the jar and returns the name of the main class. The compiler's own messages go to standard error. */
@@ -53,7 +57,9 @@ final class SourceCompiler {
             files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(rootOf(source, packagePrefix)));
             InMemory output = new InMemory(files);
             if (!compiler.getTask(null, output, null, options, null, sources).call()) {
-                throw new IllegalArgumentException(source + " does not compile");
+                boolean usesMpiFiles = MPI_FILE_MODE.matcher(unit.toString()).find();
+                throw new IllegalArgumentException(source + " does not compile"
+                        + (usesMpiFiles ? ". MPI-IO is not supported; docs/package-mpi.md says what to use instead" : ""));
             }
             output.writeTo(jar);
             return packagePrefix + mainClassOf(unit, source);
