@@ -32,6 +32,18 @@ public class MpiJob {
                     System.out.println("caught " + e.getCause().getClass().getSimpleName());
                 }
             }
+            case "unfinished" -> {
+                if (rank == 0) {
+                    for (int worker = 1; worker < size; worker++) {
+                        MPI.COMM_WORLD.Recv(token, 0, 1, MPI.OBJECT, MPI.ANY_SOURCE, 0);
+                    }
+                    System.out.println("heard from all");
+                } else {
+                    Thread.sleep(500L * (rank - 1));
+                    MPI.COMM_WORLD.Send(token, 0, 1, MPI.OBJECT, 0, 0);
+                }
+                return;
+            }
             case "fatal" -> {
                 MPI.Errorhandler_set(MPI.ERRORS_ARE_FATAL);
                 MPI.COMM_WORLD.Send(token, 0, 2, MPI.OBJECT, next, 0);

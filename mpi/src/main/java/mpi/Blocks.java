@@ -66,10 +66,6 @@ final class Blocks {
         return blocks[rank];
     }
 
-    boolean hasObjects() {
-        return blocks[0].hasObjects();
-    }
-
     boolean isPlain() {
         return whole != null && whole.isPlain();
     }
@@ -85,7 +81,7 @@ final class Blocks {
         if (whole != null) {
             return whole.packed();
         }
-        MemorySegment all = room(sizes());
+        MemorySegment all = Data.allocate(Arrays.stream(sizes()).sum());
         long at = 0;
         for (Data block : blocks) {
             all.asSlice(at).copyFrom(block.packed());
@@ -96,17 +92,17 @@ final class Blocks {
 
     /** Where packed blocks of these sizes should arrive, before {@link #fill}. */
     MemorySegment room(long[] sizes) {
-        return whole != null ? whole.room() : Data.allocate(Arrays.stream(sizes).sum());
+        return whole != null && Arrays.equals(sizes, sizes()) ? whole.room() : Data.allocate(Arrays.stream(sizes).sum());
     }
 
     void fill(MemorySegment packed, long[] sizes) {
-        if (whole != null) {
+        if (whole != null && Arrays.equals(sizes, sizes())) {
             whole.fill(packed);
             return;
         }
         long at = 0;
         for (int rank = 0; rank < blocks.length; rank++) {
-            blocks[rank].fill(packed.asSlice(at, sizes[rank]));
+            blocks[rank].fillOrRefuse(packed.asSlice(at, sizes[rank]));
             at += sizes[rank];
         }
     }

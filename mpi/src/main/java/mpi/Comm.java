@@ -140,7 +140,7 @@ public class Comm extends NeighbourCollectives implements Freeable, Cloneable {
 
     public @Nullable Object getAttr(int keyval) throws MPIException {
         return switch (keyval) {
-            case MPI.TAG_UB -> Integer.MAX_VALUE;
+            case MPI.TAG_UB -> Tags.LIMIT;
             case MPI.HOST -> MPI.PROC_NULL;
             case MPI.IO -> MPI.ANY_SOURCE;
             case MPI.WTIME_IS_GLOBAL -> false;
@@ -183,25 +183,26 @@ public class Comm extends NeighbourCollectives implements Freeable, Cloneable {
 
     // mpiJava 1.2
 
+    /** It is {@link MPI#UNDEFINED} on a rank that {@code Create} left out. */
     public int Rank() throws MPIException {
-        return rank();
+        return Group().getRank();
     }
 
     public int Size() throws MPIException {
-        return size();
+        return Group().getSize();
     }
 
     public Group Group() throws MPIException {
-        return getGroup();
+        return group == null ? getGroup() : group;
     }
 
     public static int Compare(Comm first, Comm second) throws MPIException {
         return compare(first, second);
     }
 
-    /** As in MPJ Express, it lets a program free the communicators that it did not make. */
+    /** As in MPJ Express, any communicator may be freed, and more than once. */
     public void Free() throws MPIException {
-        if (!equals(World.ALL) && !equals(World.SELF)) {
+        if (!isNull() && !equals(World.ALL) && !equals(World.SELF)) {
             free();
         }
     }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * only describe their buffers, and leave the rest to {@link Messages}, {@link Moves} and {@link Reductions}.
  */
 abstract class CommState {
-    /** The members. It is null before {@code MPI.Init}, and in a null communicator. */
+    /** The members. It is null before {@code MPI.Init}, and in {@link MPI#COMM_NULL}. */
     public @Nullable Group group;
 
     final Errors errors = new Errors(MPI.ERR_ARG);

@@ -3,15 +3,15 @@ package mpi;
 import dev.oriel.Communicator;
 
 /**
- * The numbers of {@link MPI}. Where the two libraries differ, a value is MPJ Express's if programs have it compiled in,
- * and Oriel's if Oriel has one.
+ * The numbers of {@link MPI}. Where the two libraries differ, a value is MPJ Express's, since more of its programs have
+ * such numbers written out or compiled in. Ranks are Oriel's.
  */
 abstract class Constants {
     /** Jars for MPJ Express link to a field of this type, and those for Open MPI to {@link MPI#COMM_SELF}. */
     public static final Comm COMM_SELF = World.SELF;
 
     public static final int ANY_SOURCE = Communicator.ANY_SOURCE;
-    public static final int ANY_TAG = Communicator.ANY_TAG;
+    public static final int ANY_TAG = -2;
     public static final int PROC_NULL = Communicator.NO_RANK;
     public static final int UNDEFINED = -1;
     public static final int NUM_OF_PROCESSORS = Runtime.getRuntime().availableProcessors();

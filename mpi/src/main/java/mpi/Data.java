@@ -92,6 +92,25 @@ abstract sealed class Data permits SegmentData, BooleanData, ObjectData {
     /** Puts packed items in their places. Fewer than all fill the first places. */
     abstract void fill(MemorySegment packed);
 
+    /** As {@link #room}, where the sender has told its size. */
+    final MemorySegment roomFor(long sent) {
+        return !hasObjects() && sent == bytes() ? room() : allocate(sent);
+    }
+
+    /** Fills with what another rank has sent, which may be too much. */
+    final void fillOrRefuse(MemorySegment packed) {
+        if (!hasObjects()) {
+            requireRoomFor(packed.byteSize());
+        }
+        fill(packed);
+    }
+
+    final void requireRoomFor(long sent) {
+        if (sent > count * type.size) {
+            throw Errors.of(MPI.ERR_TRUNCATE, sent + " bytes came, and the call has room for " + count * type.size + ". Give a larger count");
+        }
+    }
+
     /** The same items for sending, which later changes to the buffer do not reach. */
     Data snapshot() {
         return this;

@@ -10,9 +10,12 @@ import java.util.stream.LongStream;
 
 /** An ordered set of the job's ranks. */
 public final class Group implements Freeable {
+    private static final int NOT_FOUND_YET = Integer.MIN_VALUE;
+
     /** The members' ranks in {@link MPI#COMM_WORLD}. */
     private final int[] members;
 
+    private int ownRank = NOT_FOUND_YET;
     private boolean isFreed;
 
     Group(int... members) {
@@ -75,8 +78,10 @@ public final class Group implements Freeable {
     }
 
     public int getRank() throws MPIException {
-        int own = World.members().rank();
-        return IntStream.range(0, members.length).filter(rank -> members[rank] == own).findAny().orElse(MPI.UNDEFINED);
+        if (ownRank == NOT_FOUND_YET) {
+            ownRank = positions().applyAsInt(World.members().rank());
+        }
+        return ownRank;
     }
 
     /** The group stays usable, so that freeing a constant does no harm. */

@@ -6,8 +6,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A communicator of one group of ranks, from which others are made. A rank that is left out of a new one gets null in
- * mpiJava's dialect, and in Open MPI's a communicator that {@linkplain #isNull() is null}. Topologies keep the ranks' order.
+ * A communicator of one group of ranks, from which others are made. A rank that is left out of a new one gets a
+ * communicator that {@linkplain #isNull() is null}, or from mpiJava's topologies null itself. Topologies keep the ranks' order.
  */
 public class Intracomm extends Spawning {
     /** Tells the subsets of collective calls from those of {@link #createGroup}, whose tags are not negative. */
@@ -95,6 +95,7 @@ public class Intracomm extends Spawning {
     public Intracomm createGroup(Group members, int tag) throws MPIException {
         Intracomm child = new Intracomm("");
         child.errors.handler = errors.handler;
+        child.group = members;
         if (members.getRank() != MPI.UNDEFINED) {
             child.bind(errors.get(() -> communicator().subset(members.ranksIn(getGroup()), tag)), null);
         }
@@ -127,12 +128,13 @@ public class Intracomm extends Spawning {
 
     // mpiJava 1.2
 
-    public @Nullable Intracomm Split(int colour, int key) throws MPIException {
-        return orNull(split(colour, key));
+    /** As in MPJ Express, {@link MPI#UNDEFINED} is a colour like any other. */
+    public Intracomm Split(int colour, int key) throws MPIException {
+        return derive(new Intracomm(""), null, members -> members.split(colour, key));
     }
 
-    public @Nullable Intracomm Create(Group members) throws MPIException {
-        return orNull(create(members));
+    public Intracomm Create(Group members) throws MPIException {
+        return create(members);
     }
 
     public @Nullable Cartcomm Create_cart(int[] dims, boolean[] periods, boolean reorder) throws MPIException {

@@ -37,7 +37,7 @@ final class Messages {
         try {
             Communicator members = comm.communicator();
             if (mode == Mode.STANDARD && !data.hasObjects() && to != members.rank()) {
-                members.send(to, tag, data.packed());
+                members.send(to, Tags.ofSend(tag), data.packed());
                 return;
             }
         } catch (RuntimeException e) {
@@ -48,8 +48,9 @@ final class Messages {
         var _ = beginSend(isToSelf ? Mode.BUFFERED : mode, data, to, tag).await();
     }
 
-    Pending beginSend(Mode mode, Data data, int to, int tag) {
+    Pending beginSend(Mode mode, Data data, int to, int programsTag) {
         try {
+            int tag = Tags.ofSend(programsTag);
             Communicator members = comm.communicator();
             MemorySegment message = (mode == Mode.BUFFERED ? data.snapshot() : data).packed();
             boolean isSynchronous = mode == Mode.SYNCHRONOUS;
@@ -80,7 +81,7 @@ final class Messages {
         try {
             Communicator members = comm.communicator();
             MemorySegment room = roomFor(data);
-            return deliver(members, members.receive(from, tag, room), room, data);
+            return deliver(members, members.receive(from, Tags.ofReceive(tag), room), room, data);
         } catch (RuntimeException e) {
             throw failed(e);
         }
@@ -91,7 +92,7 @@ final class Messages {
             Communicator members = comm.communicator();
             MemorySegment room = roomFor(data);
             return comm.keepOpenFor(new Pending(
-                    members.receiveAsync(from, tag, room), comm.errors, found -> deliver(members, found, room, data)));
+                    members.receiveAsync(from, Tags.ofReceive(tag), room), comm.errors, found -> deliver(members, found, room, data)));
         } catch (RuntimeException e) {
             throw failed(e);
         }
@@ -107,34 +108,36 @@ final class Messages {
     }
 
     Status probe(int from, int tag) {
-        return call(members -> new Status(members.probe(from, tag)));
+        return call(members -> new Status(members.probe(from, Tags.ofReceive(tag))));
     }
 
     @Nullable
     Status tryProbe(int from, int tag) {
-        return this.<Optional<Status>>call(members -> members.tryProbe(from, tag).map(Status::new))
+        return this.<Optional<Status>>call(members -> members.tryProbe(from, Tags.ofReceive(tag)).map(Status::new))
                 .orElse(null);
     }
 
     /** Takes a message whole, so that no other receive can. */
     dev.oriel.Message take(int from, int tag) {
-        return call(members -> members.receive(from, tag, (bytes, _) -> Data.allocate(bytes)));
+        dev.oriel.Message taken = null;
+        while (taken == null) {
+            var _ = probe(from, tag);
+            taken = tryTake(from, tag);
+        }
+        return taken;
     }
 
     /** The lock keeps two threads from finding one message, for which the second would then wait. */
     synchronized dev.oriel.@Nullable Message tryTake(int from, int tag) {
         Status found = tryProbe(from, tag);
-        return found == null ? null : take(found.source, found.tag);
+        return found == null
+                ? null
+                : call(members -> members.receive(found.source, Tags.ofReceive(found.tag), (bytes, _) -> Data.allocate(bytes)));
     }
 
     Status deliver(dev.oriel.Message taken, Data data) {
         return call(members -> {
-            if (taken.status().bytes() > data.count * data.type.size) {
-                throw Errors.of(
-                        MPI.ERR_TRUNCATE,
-                        "the message has " + taken.status().bytes() + " bytes, and the call has room for "
-                                + data.count * data.type.size + ". Give a larger count");
-            }
+            data.requireRoomFor(taken.status().bytes());
             return deliver(members, taken.status(), taken.data(), data);
         });
     }

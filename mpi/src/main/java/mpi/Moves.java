@@ -4,37 +4,37 @@ import dev.oriel.Communicator;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The collectives that only move data, for both dialects. Blocks are null where only the root has them. Objects take one
- * more call of the same kind first, which tells their receivers their sizes.
- */
-final class Moves {
-    private Moves() {}
+/** The collectives that only move data, for both dialects. Blocks are null where only the root has them. */
+enum Moves {
+    /** As MPI has it: a receiver names just what is sent. */
+    EXACT,
+    /** As MPJ Express has it: a receiver may have room for more. */
+    ROOMY;
 
     static Collective barrier() {
         return new Collective.WithAsync(Communicator::barrier, Communicator::barrierAsync);
     }
 
-    static Collective broadcast(int root, Data data) {
+    Collective broadcast(int root, Data data) {
         Collective blocking = members -> {
             boolean isRoot = members.rank() == root;
-            long[] size = {isRoot || !data.hasObjects() ? data.bytes() : 0};
-            if (data.hasObjects()) {
+            long[] size = {isRoot || !tellsSizes(data) ? data.bytes() : 0};
+            if (tellsSizes(data)) {
                 members.broadcast(root, MemorySegment.ofArray(size));
             }
-            MemorySegment packed = isRoot ? data.packed() : roomFor(data, size[0]);
+            MemorySegment packed = isRoot ? data.packed() : data.roomFor(size[0]);
             members.broadcast(root, packed);
             if (!isRoot) {
-                data.fill(packed);
+                data.fillOrRefuse(packed);
             }
         };
         return blocking.withAsyncIf(data.isPlain(), members -> members.broadcastAsync(root, data.packed()));
     }
 
-    static Collective gather(int root, Data own, @Nullable Blocks all, boolean mayDiffer) {
+    Collective gather(int root, Data own, @Nullable Blocks all, boolean mayDiffer) {
         return members -> {
-            long[] sizes = all == null || own.hasObjects() ? new long[members.size()] : all.sizes();
-            if (own.hasObjects()) {
+            long[] sizes = all == null || tellsSizes(own) ? new long[members.size()] : all.sizes();
+            if (tellsSizes(own)) {
                 members.gather(root, sizeOf(own), MemorySegment.ofArray(sizes));
             }
             MemorySegment result = all == null ? MemorySegment.NULL : all.room(sizes);
@@ -50,28 +50,28 @@ final class Moves {
         };
     }
 
-    static Collective scatter(int root, @Nullable Blocks all, Data own, boolean mayDiffer) {
+    Collective scatter(int root, @Nullable Blocks all, Data own, boolean mayDiffer) {
         return members -> {
             long[] sizes = all == null ? new long[0] : all.sizes();
-            long[] size = {own.hasObjects() ? 0 : own.bytes()};
-            if (own.hasObjects()) {
+            long[] size = {tellsSizes(own) ? 0 : own.bytes()};
+            if (tellsSizes(own)) {
                 members.scatter(root, MemorySegment.ofArray(sizes), MemorySegment.ofArray(size));
             }
             MemorySegment source = all == null ? MemorySegment.NULL : all.packed();
-            MemorySegment result = Data.apartFrom(source, roomFor(own, size[0]));
+            MemorySegment result = Data.apartFrom(source, own.roomFor(size[0]));
             if (mayDiffer || own.hasObjects()) {
                 members.scatter(root, source, sizes, result);
             } else {
                 members.scatter(root, source, result);
             }
-            own.fill(result);
+            own.fillOrRefuse(result);
         };
     }
 
-    static Collective allGather(Data own, Blocks all) {
+    Collective allGather(Data own, Blocks all) {
         Collective blocking = members -> {
-            long[] sizes = own.hasObjects() ? new long[members.size()] : all.sizes();
-            if (own.hasObjects()) {
+            long[] sizes = tellsSizes(own) ? new long[members.size()] : all.sizes();
+            if (tellsSizes(own)) {
                 members.allGather(sizeOf(own), MemorySegment.ofArray(sizes));
             }
             MemorySegment result = all.room(sizes);
@@ -89,28 +89,29 @@ final class Moves {
     }
 
     /** For the root, whose own block stays where it is. */
-    static Collective gatherInPlace(int root, Blocks all) {
+    Collective gatherInPlace(int root, Blocks all) {
         return gather(root, all.get(root), all, all.mayDiffer);
     }
 
     /** For the root, whose own block stays where it is. */
-    static Collective scatterInPlace(int root, Blocks all) {
+    Collective scatterInPlace(int root, Blocks all) {
         return scatter(root, all, all.get(root), all.mayDiffer);
     }
 
-    static Collective allGatherInPlace(int rank, Blocks all) {
+    Collective allGatherInPlace(int rank, Blocks all) {
         return allGather(all.get(rank), all);
     }
 
-    static Collective allToAll(Blocks out, Blocks in) {
+    Collective allToAll(Blocks out, Blocks in) {
+        Data first = in.get(0);
         Collective blocking = members -> {
-            long[] sizes = in.hasObjects() ? new long[members.size()] : in.sizes();
-            if (in.hasObjects()) {
+            long[] sizes = tellsSizes(first) ? new long[members.size()] : in.sizes();
+            if (tellsSizes(first)) {
                 members.allToAll(MemorySegment.ofArray(out.sizes()), MemorySegment.ofArray(sizes));
             }
             MemorySegment result = in.room(sizes);
             MemorySegment source = Data.apartFrom(result, out.packed());
-            if (in.mayDiffer || in.hasObjects()) {
+            if (in.mayDiffer || first.hasObjects()) {
                 members.allToAll(source, out.sizes(), result, sizes);
             } else {
                 members.allToAll(source, result);
@@ -122,11 +123,12 @@ final class Moves {
                 members -> members.allToAllAsync(Data.apartFrom(in.packed(), out.packed()), in.packed()));
     }
 
-    private static MemorySegment sizeOf(Data data) {
-        return MemorySegment.ofArray(new long[] {data.bytes()});
+    /** Whether a call of the same kind goes first, and tells the receivers what they cannot know: how many bytes come. */
+    private boolean tellsSizes(Data data) {
+        return this == ROOMY || data.hasObjects();
     }
 
-    private static MemorySegment roomFor(Data data, long bytes) {
-        return data.hasObjects() ? Data.allocate(bytes) : data.room();
+    private static MemorySegment sizeOf(Data data) {
+        return MemorySegment.ofArray(new long[] {data.bytes()});
     }
 }

@@ -1,5 +1,7 @@
 package mpi;
 
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import mpi.Messages.Mode;
 import org.jspecify.annotations.Nullable;
 
@@ -54,11 +56,11 @@ abstract class MpiJavaMessages extends Arguments {
     }
 
     public Status Recv(Object buf, int offset, int count, Datatype type, int source, int tag) throws MPIException {
-        return messages.receive(data(buf, offset, count, type), source, tag);
+        return messages.receive(room(buf, offset, count, type), source, tag);
     }
 
     public Request Irecv(Object buf, int offset, int count, Datatype type, int source, int tag) throws MPIException {
-        return new Request(messages.beginReceive(data(buf, offset, count, type), source, tag));
+        return new Request(messages.beginReceive(room(buf, offset, count, type), source, tag));
     }
 
     public Prequest Recv_init(Object buf, int offset, int count, Datatype type, int source, int tag) throws MPIException {
@@ -68,7 +70,7 @@ abstract class MpiJavaMessages extends Arguments {
     public Status Sendrecv(Object sendBuf, int sendOffset, int sendCount, Datatype sendType, int dest, int sendTag,
             Object recvBuf, int recvOffset, int recvCount, Datatype recvType, int source, int recvTag) throws MPIException {
         Data out = data(sendBuf, sendOffset, sendCount, sendType);
-        return messages.sendReceive(out, dest, sendTag, data(recvBuf, recvOffset, recvCount, recvType), source, recvTag);
+        return messages.sendReceive(out, dest, sendTag, room(recvBuf, recvOffset, recvCount, recvType), source, recvTag);
     }
 
     public Status Sendrecv_replace(Object buf, int offset, int count, Datatype type, int dest, int sendTag, int source, int recvTag) throws MPIException {
@@ -93,7 +95,19 @@ abstract class MpiJavaMessages extends Arguments {
     }
 
     public int Unpack(mpjbuf.Buffer packed, int position, Object buf, int offset, int count, Datatype type) throws MPIException {
-        return errors.get(() -> Packing.unpack(packed, position, data(buf, offset, count, type)));
+        // Unlike the buffer, this view of it does not grow.
+        ByteBuffer contents = ByteBuffer.wrap(packed.bytes(0)).slice(0, packed.getSize());
+        return errors.get(() -> Packing.unpack(contents, position, data(buf, offset, count, type)));
+    }
+
+    /** MPJ Express lets a receive name more items than its array has left, if the message fits. */
+    private Data room(Object buf, int offset, int count, Datatype type) {
+        TypeMap map = errors.get(() -> Datatype.mapOf(type));
+        if (!map.base.arrayType.isInstance(buf) || map.extent() == 0) {
+            return data(buf, offset, count, type);
+        }
+        long bytesLeft = ((long) Array.getLength(buf) - offset) * map.base.bytes - map.bounds.trueUpper();
+        return data(buf, offset, bytesLeft < 0 ? count : Math.min(count, bytesLeft / map.extent() + 1), type);
     }
 
     /** MPJ Express copies the data before it returns, so its programs reuse a buffer without waiting. */

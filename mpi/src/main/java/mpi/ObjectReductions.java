@@ -12,7 +12,7 @@ final class ObjectReductions {
 
     static void reduce(Communicator members, int root, ObjectData own, @Nullable Data result, Operator operator) {
         Operator.Operand[] all = operands(own, result == null ? 0 : members.size());
-        Moves.gather(root, own, result == null ? null : blocksOf(all), true).run(members);
+        Moves.EXACT.gather(root, own, result == null ? null : blocksOf(all), true).run(members);
         if (result != null) {
             result.fill(fold(all, all.length, operator).data().packed());
         }
@@ -20,7 +20,7 @@ final class ObjectReductions {
 
     static void scan(Communicator members, ObjectData own, Data result, Operator operator, boolean isExclusive) {
         Operator.Operand[] all = operands(own, members.size());
-        Moves.allGather(own, blocksOf(all)).run(members);
+        Moves.EXACT.allGather(own, blocksOf(all)).run(members);
         int ranks = members.rank() + (isExclusive ? 0 : 1);
         if (ranks > 0) {
             result.fill(fold(all, ranks, operator).data().packed());
@@ -35,7 +35,7 @@ final class ObjectReductions {
         Blocks shares = total == null
                 ? null
                 : Blocks.at(total.array(), (long) total.offset() * Base.OBJECT.bytes, counts, starts, own.type, counts.length);
-        Moves.scatter(0, shares, share, true).run(members);
+        Moves.EXACT.scatter(0, shares, share, true).run(members);
     }
 
     private static Operator.Operand[] operands(ObjectData like, int count) {

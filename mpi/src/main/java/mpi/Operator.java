@@ -35,8 +35,7 @@ record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nulla
     private static Operator find(Op op, Datatype datatype) {
         TypeMap type = Datatype.mapOf(datatype);
         if (op.function != null) {
-            long values = Math.max(1, type.size / type.base.bytes);
-            return new Operator(op, datatype, MemoryLayout.sequenceLayout(values, type.base.layout), null, reducerOf(op, datatype));
+            return new Operator(op, datatype, type.base.layout, null, reducerOf(op, datatype));
         }
         MemoryLayout element = type.size == 0 ? JAVA_INT : type.element;
         if (element == null || type.base == Base.OBJECT) {
@@ -58,6 +57,11 @@ record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nulla
             reducer = (left, right) -> multiplyComplex(type.base, left, right);
         }
         return new Operator(op, datatype, element, reducer == null ? predefined : null, reducer);
+    }
+
+    /** Oriel may cut data between its elements. A program's function gets all its items at once, as in MPJ Express. */
+    MemoryLayout elementOf(MemorySegment data) {
+        return op.function == null ? element : MemoryLayout.sequenceLayout(Math.max(1, data.byteSize() / element.byteSize()), element);
     }
 
     /** A new array for so many items, which a program's function can take. */

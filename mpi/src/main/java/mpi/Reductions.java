@@ -23,7 +23,8 @@ final class Reductions {
             if (predefined != null) {
                 members.reduce(root, own.packed(), room, operator.element(), predefined);
             } else {
-                members.reduce(root, own.packed(), room, operator.element(), requireNonNull(operator.reducer()));
+                MemorySegment source = own.packed();
+ members.reduce(root, source, room, operator.elementOf(source), requireNonNull(operator.reducer()));
             }
             if (result != null) {
                 result.fill(room);
@@ -38,7 +39,7 @@ final class Reductions {
         if (own instanceof ObjectData objects) {
             return members -> {
                 ObjectReductions.reduce(members, 0, objects, members.rank() == 0 ? result : null, operator);
-                Moves.broadcast(0, result).run(members);
+                Moves.EXACT.broadcast(0, result).run(members);
             };
         }
         Collective blocking = members -> result.fill(allReduce(members, own.packed(), result.room(), operator));
@@ -74,7 +75,7 @@ final class Reductions {
         }
         return members -> {
             MemorySegment room = result.room();
-            MemoryLayout element = operator.element();
+            MemoryLayout element = operator.elementOf(room);
             dev.oriel.Op predefined = operator.predefined();
             if (predefined != null && isExclusive) {
                 members.exclusiveScan(own.packed(), room, element, predefined);
@@ -115,7 +116,7 @@ final class Reductions {
         if (operator.predefined() != null) {
             members.allReduce(source, result, operator.element(), operator.predefined());
         } else {
-            members.allReduce(source, result, operator.element(), requireNonNull(operator.reducer()));
+            members.allReduce(source, result, operator.elementOf(source), requireNonNull(operator.reducer()));
         }
         return result;
     }

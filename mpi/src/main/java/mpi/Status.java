@@ -8,11 +8,11 @@ public class Status implements Freeable {
     /** Which request of an array has completed. */
     public int index = MPI.UNDEFINED;
 
-    /** How many items a receive got. */
-    public int count;
+    /** How many items a receive got. A probe does not know their type, so after one use {@link #Get_count}. */
+    public int count = MPI.UNDEFINED;
 
     /** How many single values a receive got. */
-    public int numEls;
+    public int numEls = MPI.UNDEFINED;
 
     public int countInBytes;
 
@@ -23,7 +23,7 @@ public class Status implements Freeable {
 
     Status(dev.oriel.Status found) {
         source = found.source();
-        tag = found.tag();
+        tag = Tags.ofStatus(found.tag());
         bytes = found.bytes();
         countInBytes = narrow(bytes);
     }

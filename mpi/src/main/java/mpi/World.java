@@ -44,7 +44,15 @@ final class World {
     private static Communicator join() {
         Settings settings = Settings.fromEnvironment();
         boolean isDefault = settings.sourceOf("eager-limit").equals("default");
-        return Oriel.join(isDefault ? settings.with("eager-limit", EAGER_LIMIT) : settings);
+        Communicator members = Oriel.join(isDefault ? settings.with("eager-limit", EAGER_LIMIT) : settings);
+        Thread program = Thread.currentThread();
+        // A program that returns without Finalize has not died. A thread that calls exit is still alive.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            if (!program.isAlive()) {
+                members.close();
+            }
+        }));
+        return members;
     }
 
     static synchronized void finish() {

@@ -17,6 +17,7 @@ public class Buffer {
 
     private final RawBuffer raw;
     private byte[] bytes = new byte[0];
+    private int size;
     private int section;
     private int position;
 
@@ -32,8 +33,14 @@ public class Buffer {
         return raw;
     }
 
+    /** Returns how many bytes have been written or received. */
+    public int getSize() {
+        return size;
+    }
+
     /** Returns the contents, grown to at least a length. */
     public byte[] bytes(int length) {
+        size = Math.max(size, length);
         if (length > bytes.length) {
             bytes = Arrays.copyOf(bytes, Math.max(Math.max(length, raw.capacity()), 2 * bytes.length));
         }
@@ -64,6 +71,7 @@ public class Buffer {
 
     public void free() {
         bytes = new byte[0];
+        size = 0;
     }
 
     public void write(byte[] source, int offset, int count) {

@@ -130,6 +130,7 @@ final class TagSpace {
                 eager || record.dataBytes() == 0 || record.dataBytes() == ReadyToSend.SHARED_SOURCE_BYTES,
                 "a shared source of the wrong size");
         if (context.isRevoked() || context.isClosed()) {
+            assembling.remove(member);
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
@@ -165,6 +166,10 @@ final class TagSpace {
         int offset = record.getInt(Part.OFFSET);
         int bytes = record.getInt(Part.MESSAGE_BYTES);
         record.require(bytes >= 0 && bytes <= Setting.MAX_EAGER_BYTES, "a size above the eager limit");
+        if (context.isRevoked() || context.isClosed()) {
+            assembling.remove(member);
+            return true;
+        }
         if (offset == 0) {
             try {
                 UnexpectedMessage begun = withRoomFor(bytes);

@@ -55,7 +55,7 @@ public final class Mistakes extends Program {
     public void badRanksAndTags() throws Exception {
         assertRefused(MPI.ERR_RANK, "" + size, () -> world.send(four, 1, INT, size, 0));
         assertRefused(MPI.ERR_RANK, "" + size, () -> world.Isend(new Object[1], 0, 1, OBJECT, size, 0));
-        assertRefused(MPI.ERR_TAG, "-5", () -> world.send(four, 1, INT, next, -5));
+        assertRefused(MPI.ERR_TAG, "-50000", () -> world.send(four, 1, INT, next, -50_000));
         assertRefused(MPI.ERR_ROOT, "" + size, () -> world.bcast(four, 1, INT, size));
         assertRefused(MPI.ERR_RANK, "twice", () -> world.getGroup().incl(new int[] {0, 0}));
         assertRefused(MPI.ERR_ARG, "more ranks", () -> world.createCart(new int[] {9}, new boolean[1], false));

@@ -120,14 +120,72 @@ public final class MpiJavaCalls extends Program {
         assertInts(got, 1, 5);
     }
 
-    public void aRankThatIsLeftOutGetsNull() throws Exception {
+    public void aRankOutsideAGridGetsNull() throws Exception {
         Cartcomm ring = world.Create_cart(new int[] {3}, new boolean[] {true}, true);
         assertEquals(rank == 3, ring == null);
         if (ring != null) {
             assertEquals((rank + 2) % 3, ring.Shift(0, 4).rank_source);
             assertInts(ring.clone().Get().coords, rank);
         }
-        assertNull(world.Split(MPI.UNDEFINED, 0));
+    }
+
+    public void aRankThatCreateLeavesOutHasNoRank() throws Exception {
+        Intracomm pair = world.Create(world.Group().Incl(new int[] {3, 1}));
+        assertInts(new int[] {pair.Rank(), pair.Size()}, new int[] {MPI.UNDEFINED, 1, MPI.UNDEFINED, 0}[rank], 2);
+        pair.Free();
+        pair.Free();
+        assertEquals(4, world.Split(MPI.UNDEFINED, 0).Size());
+    }
+
+    public void aReceiverMayNameMoreThanComes() throws Exception {
+        int[] got = new int[3];
+        world.Sendrecv(new int[] {7, 8}, 0, 2, INT, next, 0, got, 1, 100, INT, previous, 0);
+        assertInts(got, 0, 7, 8);
+        got[0] = rank;
+        world.Bcast(got, 0, rank == 2 ? 1 : 3, INT, 2);
+        assertInts(got, 2, 7, 8);
+        world.Scatterv(ints(5, i -> 10 + i), 0, new int[] {2, 1, 1, 1}, new int[] {0, 2, 3, 4}, INT, got, 0, 3, INT, 0);
+        assertInts(got, rank == 0 ? new int[] {10, 11, 8} : new int[] {11 + rank, 7, 8});
+        int[] all = new int[8];
+        world.Allgather(new int[] {rank + 1}, 0, 1, INT, all, 0, 2, INT);
+        assertInts(all, 1, 0, 2, 0, 3, 0, 4, 0);
+        if (rank == 0) {
+            world.Bcast(all, 0, 8, INT, 0);
+        } else {
+            assertRefused(MPI.ERR_TRUNCATE, () -> world.Bcast(got, 0, 3, INT, 0));
+        }
+    }
+
+    public void tagsMayBeNegative() throws Exception {
+        int[] tags = {-1, MPI.ANY_TAG, Integer.MAX_VALUE, -32_768};
+        for (int tag : tags) {
+            world.Send(tags, 0, 0, INT, next, tag);
+        }
+        assertEquals(-32_768, world.Recv(tags, 0, 0, INT, previous, -32_768).tag);
+        assertInts(ints(3, _ -> world.Recv(tags, 0, 0, INT, previous, MPI.ANY_TAG).tag), -1, MPI.ANY_TAG, Integer.MAX_VALUE);
+    }
+
+    public void aFunctionGetsAllItsItemsAtOnce() throws Exception {
+        Op smallest = new Op(
+                new User_function() {
+                    @Override
+                    public void Call(Object lower, int lowerAt, Object upper, int upperAt, int count, Datatype type) {
+                        int[] merged = IntStream.concat(
+                                        Arrays.stream((int[]) lower, lowerAt, lowerAt + count),
+                                        Arrays.stream((int[]) upper, upperAt, upperAt + count))
+                                .sorted()
+                                .toArray();
+                        System.arraycopy(merged, 0, upper, upperAt, count);
+                    }
+                },
+                true);
+        int count = 50_000;
+        int[] own = ints(count, i -> 4 * i + rank);
+        int[] result = new int[count];
+        world.Allreduce(own, 0, result, 0, count, INT, smallest);
+        assertInts(result, ints(count, i -> i));
+        world.Scan(own, 0, result, 0, count, INT, smallest);
+        assertInts(result, ints(count, i -> i / (rank + 1) * 4 + i % (rank + 1)));
     }
 
     public void onARingOfTwoEachBlockKeepsItsDirection() throws Exception {
@@ -145,5 +203,6 @@ public final class MpiJavaCalls extends Program {
         String[] text = new String[1];
         world.Unpack(in, world.Unpack(in, 0, end, 0, 1, INT), text, 0, 1, OBJECT);
         assertEquals(List.of(previous, "text"), List.of(end[0], text[0]));
+        assertRefused(MPI.ERR_BUFFER, () -> world.Unpack(in, in.getSize(), end, 0, 1, INT));
     }
 }

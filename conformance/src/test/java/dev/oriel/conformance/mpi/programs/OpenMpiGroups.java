@@ -78,7 +78,7 @@ public final class OpenMpiGroups extends Program {
         copy.probe(previous, 0);
         assertNull(world.iProbe(previous, 0));
         copy.recv(new int[1], 1, INT, previous, 0);
-        assertEquals(Integer.MAX_VALUE, world.getAttr(MPI.TAG_UB));
+        assertTrue((Integer) world.getAttr(MPI.TAG_UB) > 1 << 30);
         assertEquals("MPI_COMM_WORLD", world.getName());
         assertInts(members(MPI.COMM_SELF), rank);
         assertTrue(Intercomm.getParent().isNull());
