@@ -48,11 +48,27 @@ record Access(Window window, int rank, long offset, long count, TypeMap type) {
     }
 
     void getAccumulate(SegmentData source, SegmentData result, Op op) {
-        window.getAccumulate(rank, offset, type.items(count), source.memory, source.items(), result.memory, fit(result), predefined(op));
+        window.getAccumulate(
+                rank,
+                offset,
+                type.items(count),
+                source.memory,
+                source.items(),
+                result.memory,
+                fit(result),
+                predefined(op));
     }
 
     dev.oriel.Request beginGetAccumulate(SegmentData source, SegmentData result, Op op) {
-        return window.getAccumulateAsync(rank, offset, type.items(count), source.memory, source.items(), result.memory, fit(result), predefined(op));
+        return window.getAccumulateAsync(
+                rank,
+                offset,
+                type.items(count),
+                source.memory,
+                source.items(),
+                result.memory,
+                fit(result),
+                predefined(op));
     }
 
     void compareAndSwap(MemorySegment value, MemorySegment expected, MemorySegment result) {
@@ -62,7 +78,8 @@ record Access(Window window, int rank, long offset, long count, TypeMap type) {
             return;
         }
         if (type.size == Long.BYTES) {
-            long old = window.compareAndExchange(rank, offset, JAVA_LONG, expected.get(JAVA_LONG_UNALIGNED, 0), value.get(JAVA_LONG_UNALIGNED, 0));
+            long old = window.compareAndExchange(
+                    rank, offset, JAVA_LONG, expected.get(JAVA_LONG_UNALIGNED, 0), value.get(JAVA_LONG_UNALIGNED, 0));
             result.set(JAVA_LONG_UNALIGNED, 0, old);
             return;
         }

@@ -37,7 +37,8 @@ abstract class Arguments extends CommState {
         });
     }
 
-    final Blocks blocks(int ranks, @Nullable Object buffer, int offset, int[] counts, int[] displacements, Datatype type) {
+    final Blocks blocks(
+            int ranks, @Nullable Object buffer, int offset, int[] counts, int[] displacements, Datatype type) {
         return errors.get(() -> {
             TypeMap map = Datatype.mapOf(type);
             return Blocks.at(buffer, origin(offset, map), counts, displacements, map, ranks);
@@ -50,7 +51,13 @@ abstract class Arguments extends CommState {
             Blocks.requireOneEach(counts, size());
             Blocks.requireOneEach(displacements, size());
             Data[] each = new Data[size()];
-            Arrays.setAll(each, rank -> Data.of(buffer, displacements[rank], Errors.requireCount(counts[rank]), Datatype.mapOf(types[rank])));
+            Arrays.setAll(
+                    each,
+                    rank -> Data.of(
+                            buffer,
+                            displacements[rank],
+                            Errors.requireCount(counts[rank]),
+                            Datatype.mapOf(types[rank])));
             return Blocks.of(each);
         });
     }
@@ -60,22 +67,42 @@ abstract class Arguments extends CommState {
         return rank() == root ? argument.get() : null;
     }
 
-    final Collective reducing(Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int count, Datatype type, Op op, int root) {
-        return Reductions.reduce(root, data(sendBuf, sendOffset, count, type), atRoot(root, () -> data(recvBuf, recvOffset, count, type)), operator(op, type));
+    final Collective reducing(
+            Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int count, Datatype type, Op op, int root) {
+        return Reductions.reduce(
+                root,
+                data(sendBuf, sendOffset, count, type),
+                atRoot(root, () -> data(recvBuf, recvOffset, count, type)),
+                operator(op, type));
     }
 
-    final Collective allReducing(Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int count, Datatype type, Op op) {
-        return Reductions.allReduce(data(sendBuf, sendOffset, count, type), data(recvBuf, recvOffset, count, type), operator(op, type));
+    final Collective allReducing(
+            Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int count, Datatype type, Op op) {
+        return Reductions.allReduce(
+                data(sendBuf, sendOffset, count, type), data(recvBuf, recvOffset, count, type), operator(op, type));
     }
 
-    final Collective scattering(Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int[] counts, Datatype type, Op op) {
+    final Collective scattering(
+            Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int[] counts, Datatype type, Op op) {
         Data all = data(sendBuf, sendOffset, counts, type);
         Data share = data(recvBuf, recvOffset, counts[rank()], type);
         return Reductions.reduceScatter(all, share, Arrays.copyOf(counts, size()), operator(op, type));
     }
 
-    final Collective scanning(Object sendBuf, int sendOffset, Object recvBuf, int recvOffset, int count, Datatype type, Op op, boolean isExclusive) {
-        return Reductions.scan(data(sendBuf, sendOffset, count, type), data(recvBuf, recvOffset, count, type), operator(op, type), isExclusive);
+    final Collective scanning(
+            Object sendBuf,
+            int sendOffset,
+            Object recvBuf,
+            int recvOffset,
+            int count,
+            Datatype type,
+            Op op,
+            boolean isExclusive) {
+        return Reductions.scan(
+                data(sendBuf, sendOffset, count, type),
+                data(recvBuf, recvOffset, count, type),
+                operator(op, type),
+                isExclusive);
     }
 
     private Operator operator(Op op, Datatype type) {

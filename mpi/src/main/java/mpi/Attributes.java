@@ -20,7 +20,8 @@ final class Attributes {
 
     static void requireKey(int key) {
         if (key < FIRST_KEY || key >= NEXT_KEY.get()) {
-            throw Errors.of(MPI.ERR_KEYVAL, key + " is not a key that the program may use. Get one from createKeyval()");
+            throw Errors.of(
+                    MPI.ERR_KEYVAL, key + " is not a key that the program may use. Get one from createKeyval()");
         }
     }
 

@@ -39,8 +39,8 @@ final class Blocks {
         boolean areBackToBack = ranks > 0;
         long total = 0;
         for (int rank = 0; rank < ranks; rank++) {
-            blocks[rank] =
-                    Data.of(buffer, origin + displacements[rank] * type.extent(), Errors.requireCount(counts[rank]), type);
+            blocks[rank] = Data.of(
+                    buffer, origin + displacements[rank] * type.extent(), Errors.requireCount(counts[rank]), type);
             areBackToBack &= displacements[rank] == displacements[0] + total;
             total += counts[rank];
         }
@@ -92,7 +92,9 @@ final class Blocks {
 
     /** Where packed blocks of these sizes should arrive, before {@link #fill}. */
     MemorySegment room(long[] sizes) {
-        return whole != null && Arrays.equals(sizes, sizes()) ? whole.room() : Data.allocate(Arrays.stream(sizes).sum());
+        return whole != null && Arrays.equals(sizes, sizes())
+                ? whole.room()
+                : Data.allocate(Arrays.stream(sizes).sum());
     }
 
     void fill(MemorySegment packed, long[] sizes) {

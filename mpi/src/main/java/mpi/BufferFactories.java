@@ -24,7 +24,6 @@ abstract class BufferFactories extends Constants {
         return slice(ByteBuffer.wrap(buf), offset);
     }
 
-    
     public static CharBuffer newCharBuffer(int capacity) {
         return Buffers.allocate(capacity, Character.BYTES).asCharBuffer();
     }
@@ -37,7 +36,6 @@ abstract class BufferFactories extends Constants {
         return slice(CharBuffer.wrap(buf), offset);
     }
 
-    
     public static ShortBuffer newShortBuffer(int capacity) {
         return Buffers.allocate(capacity, Short.BYTES).asShortBuffer();
     }
@@ -50,7 +48,6 @@ abstract class BufferFactories extends Constants {
         return slice(ShortBuffer.wrap(buf), offset);
     }
 
-    
     public static IntBuffer newIntBuffer(int capacity) {
         return Buffers.allocate(capacity, Integer.BYTES).asIntBuffer();
     }
@@ -63,7 +60,6 @@ abstract class BufferFactories extends Constants {
         return slice(IntBuffer.wrap(buf), offset);
     }
 
-    
     public static LongBuffer newLongBuffer(int capacity) {
         return Buffers.allocate(capacity, Long.BYTES).asLongBuffer();
     }
@@ -76,7 +72,6 @@ abstract class BufferFactories extends Constants {
         return slice(LongBuffer.wrap(buf), offset);
     }
 
-    
     public static FloatBuffer newFloatBuffer(int capacity) {
         return Buffers.allocate(capacity, Float.BYTES).asFloatBuffer();
     }
@@ -89,7 +84,6 @@ abstract class BufferFactories extends Constants {
         return slice(FloatBuffer.wrap(buf), offset);
     }
 
-    
     public static DoubleBuffer newDoubleBuffer(int capacity) {
         return Buffers.allocate(capacity, Double.BYTES).asDoubleBuffer();
     }

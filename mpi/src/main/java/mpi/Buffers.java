@@ -34,7 +34,10 @@ final class Buffers {
         if (!fits || base == Base.OBJECT) {
             throw Errors.of(
                     buffer == null ? MPI.ERR_BUFFER : MPI.ERR_TYPE,
-                    "the buffer is " + (array == null ? "null" : "of type " + array.getClass().getSimpleName())
+                    "the buffer is "
+                            + (array == null
+                                    ? "null"
+                                    : "of type " + array.getClass().getSimpleName())
                             + ", and the datatype needs one of type " + base.arrayType.getSimpleName()
                             + ". Change one to suit the other");
         }
@@ -63,7 +66,9 @@ final class Buffers {
     /** As in Open MPI, a buffer's position and limit play no part. */
     static MemorySegment whole(Buffer buffer) {
         return MemorySegment.ofBuffer(
-                buffer.remaining() == buffer.capacity() ? buffer : buffer.duplicate().clear());
+                buffer.remaining() == buffer.capacity()
+                        ? buffer
+                        : buffer.duplicate().clear());
     }
 
     static int elementBytes(Buffer buffer) {

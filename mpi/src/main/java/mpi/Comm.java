@@ -19,7 +19,8 @@ public class Comm extends NeighbourCollectives implements Freeable, Cloneable {
     }
 
     /** Makes a new communicator take this one's error handler, and the members that a collective call returns. */
-    final <C extends Comm> C derive(C child, @Nullable Topology shape, Function<Communicator, @Nullable Communicator> choose) {
+    final <C extends Comm> C derive(
+            C child, @Nullable Topology shape, Function<Communicator, @Nullable Communicator> choose) {
         run(deriving(child, shape, choose));
         return child;
     }
@@ -36,7 +37,8 @@ public class Comm extends NeighbourCollectives implements Freeable, Cloneable {
         return copy;
     }
 
-    private Collective deriving(Comm child, @Nullable Topology shape, Function<Communicator, @Nullable Communicator> choose) {
+    private Collective deriving(
+            Comm child, @Nullable Topology shape, Function<Communicator, @Nullable Communicator> choose) {
         child.errors.handler = errors.handler;
         return members -> {
             Communicator chosen = choose.apply(members);
@@ -178,7 +180,8 @@ public class Comm extends NeighbourCollectives implements Freeable, Cloneable {
 
     public static void reduceLocal(Object inBuf, Object inOutBuf, int count, Datatype type, Op op) throws MPIException {
         Comm self = World.SELF;
-        self.errors.run(() -> Reductions.combine(self.data(inBuf, count, type), self.data(inOutBuf, count, type), Operator.of(op, type)));
+        self.errors.run(() -> Reductions.combine(
+                self.data(inBuf, count, type), self.data(inOutBuf, count, type), Operator.of(op, type)));
     }
 
     // mpiJava 1.2

@@ -39,8 +39,7 @@ abstract sealed class Data permits SegmentData, BooleanData, ObjectData {
                 ? MemorySegment.ofArray(packed.bytes(Errors.requireInt(start + span)))
                 : Buffers.segmentOf(buffer, type.base);
         requireWithin(start, span, memory.byteSize(), type);
-        return new SegmentData(
-                type.isDense(count) ? memory.asSlice(start, span) : memory.asSlice(start), type, count);
+        return new SegmentData(type.isDense(count) ? memory.asSlice(start, span) : memory.asSlice(start), type, count);
     }
 
     private static void requireWithin(long start, long span, long bufferBytes, TypeMap type) {
@@ -48,8 +47,9 @@ abstract sealed class Data permits SegmentData, BooleanData, ObjectData {
             int each = type.base.bytes;
             throw Errors.of(
                     MPI.ERR_BUFFER,
-                    "the call needs elements " + Math.floorDiv(start, each) + " to " + Math.floorDiv(start + span - 1, each)
-                            + " of a buffer that has " + bufferBytes / each + ". Check its offset, count and datatype");
+                    "the call needs elements " + Math.floorDiv(start, each) + " to "
+                            + Math.floorDiv(start + span - 1, each) + " of a buffer that has " + bufferBytes / each
+                            + ". Check its offset, count and datatype");
         }
     }
 
@@ -107,7 +107,9 @@ abstract sealed class Data permits SegmentData, BooleanData, ObjectData {
 
     final void requireRoomFor(long sent) {
         if (sent > count * type.size) {
-            throw Errors.of(MPI.ERR_TRUNCATE, sent + " bytes came, and the call has room for " + count * type.size + ". Give a larger count");
+            throw Errors.of(
+                    MPI.ERR_TRUNCATE,
+                    sent + " bytes came, and the call has room for " + count * type.size + ". Give a larger count");
         }
     }
 

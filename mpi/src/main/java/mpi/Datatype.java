@@ -134,11 +134,13 @@ public final class Datatype implements Freeable, Cloneable {
         return derive(oldType, old -> old.vector(count, blockLength, stride, 1));
     }
 
-    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+    public static Datatype createIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
         return derive(oldType, old -> old.indexed(blockLengths, displacements, old.extent()));
     }
 
-    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType) throws MPIException {
+    public static Datatype createHIndexed(int[] blockLengths, int[] displacements, Datatype oldType)
+            throws MPIException {
         return derive(oldType, old -> old.indexed(blockLengths, displacements, 1));
     }
 

@@ -31,7 +31,8 @@ final class DistGraph implements Topology {
 
     /** Collective. Any rank may name any edge, and tells the ranks at its two ends. */
     static DistGraph collect(Comm comm, int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights) {
-        IntStream.Builder[] news = Stream.generate(IntStream::builder).limit(comm.size()).toArray(IntStream.Builder[]::new);
+        IntStream.Builder[] news =
+                Stream.generate(IntStream::builder).limit(comm.size()).toArray(IntStream.Builder[]::new);
         int[] allWeights = weightsOf(destinations, weights);
         int edge = 0;
         for (int i = 0; i < sources.length; i++) {
@@ -51,7 +52,10 @@ final class DistGraph implements Topology {
                 .flatMapToInt(part -> Arrays.stream(part.toArray(JAVA_INT_UNALIGNED)))
                 .toArray();
         return new DistGraph(
-                column(own, 1, 1), weights == null ? null : column(own, 1, 2), column(own, 0, 1), weights == null ? null : column(own, 0, 2));
+                column(own, 1, 1),
+                weights == null ? null : column(own, 1, 2),
+                column(own, 0, 1),
+                weights == null ? null : column(own, 0, 2));
     }
 
     private static int[] column(int[] edges, int comesIn, int field) {

@@ -11,13 +11,17 @@ final class Graph implements Topology {
         int end = 0;
         for (int next : index) {
             if (next < end || next > edges.length) {
-                throw Errors.of(MPI.ERR_ARG, "the graph's index is " + Arrays.toString(index)
-                        + ". Give running totals of the neighbours, up to the " + edges.length + " edges");
+                throw Errors.of(
+                        MPI.ERR_ARG,
+                        "the graph's index is " + Arrays.toString(index)
+                                + ". Give running totals of the neighbours, up to the " + edges.length + " edges");
             }
             end = next;
         }
         this.index = index.clone();
-        this.edges = Arrays.stream(edges, 0, end).map(rank -> Topology.requireRank(rank, index.length)).toArray();
+        this.edges = Arrays.stream(edges, 0, end)
+                .map(rank -> Topology.requireRank(rank, index.length))
+                .toArray();
     }
 
     @Override
@@ -32,7 +36,8 @@ final class Graph implements Topology {
 
     @Override
     public int[] sources(int rank) {
-        return Arrays.copyOfRange(edges, Topology.requireRank(rank, index.length) == 0 ? 0 : index[rank - 1], index[rank]);
+        return Arrays.copyOfRange(
+                edges, Topology.requireRank(rank, index.length) == 0 ? 0 : index[rank - 1], index[rank]);
     }
 
     GraphParms describe() {

@@ -13,8 +13,10 @@ final class Grid implements Topology {
 
     Grid(int[] dims, boolean[] periods) {
         if (periods.length < dims.length || Arrays.stream(dims).anyMatch(dim -> dim < 1)) {
-            throw Errors.of(MPI.ERR_DIMS, "the dimensions are " + Arrays.toString(dims) + ", with " + periods.length
-                    + " periods. Give each dimension a period and a size of 1 or more");
+            throw Errors.of(
+                    MPI.ERR_DIMS,
+                    "the dimensions are " + Arrays.toString(dims) + ", with " + periods.length
+                            + " periods. Give each dimension a period and a size of 1 or more");
         }
         this.dims = dims.clone();
         this.periods = Arrays.copyOf(periods, dims.length);
@@ -25,8 +27,13 @@ final class Grid implements Topology {
     static void fillIn(int ranks, int[] dims) {
         long fixed = Arrays.stream(dims).filter(dim -> dim != 0).asLongStream().reduce(1, Math::multiplyExact);
         int[] free = new int[(int) Arrays.stream(dims).filter(dim -> dim == 0).count()];
-        if (ranks < 1 || Arrays.stream(dims).anyMatch(dim -> dim < 0) || ranks % fixed != 0 || (free.length == 0 && ranks != fixed)) {
-            throw Errors.of(MPI.ERR_DIMS, ranks + " ranks do not fill a grid of " + Arrays.toString(dims) + ". Leave more dimensions at 0");
+        if (ranks < 1
+                || Arrays.stream(dims).anyMatch(dim -> dim < 0)
+                || ranks % fixed != 0
+                || (free.length == 0 && ranks != fixed)) {
+            throw Errors.of(
+                    MPI.ERR_DIMS,
+                    ranks + " ranks do not fill a grid of " + Arrays.toString(dims) + ". Leave more dimensions at 0");
         }
         Arrays.fill(free, 1);
         for (int prime : primeFactors((int) (ranks / fixed)).reversed()) {
@@ -88,8 +95,10 @@ final class Grid implements Topology {
     int rankAt(int[] coordinates) {
         int rank = coordinates.length < dims.length ? MPI.PROC_NULL : find(coordinates);
         if (rank == MPI.PROC_NULL) {
-            throw Errors.of(MPI.ERR_ARG, Arrays.toString(coordinates) + " lies outside the grid of " + Arrays.toString(dims)
-                    + ". Only periodic dimensions wrap around");
+            throw Errors.of(
+                    MPI.ERR_ARG,
+                    Arrays.toString(coordinates) + " lies outside the grid of " + Arrays.toString(dims)
+                            + ". Only periodic dimensions wrap around");
         }
         return rank;
     }
@@ -101,7 +110,8 @@ final class Grid implements Topology {
 
     Grid sub(boolean[] remain) {
         if (remain.length < dims.length) {
-            throw Errors.of(MPI.ERR_DIMS, "the grid has " + dims.length + " dimensions. Say of each whether it remains");
+            throw Errors.of(
+                    MPI.ERR_DIMS, "the grid has " + dims.length + " dimensions. Say of each whether it remains");
         }
         int[] kept = IntStream.range(0, dims.length).filter(i -> remain[i]).toArray();
         boolean[] keptPeriods = new boolean[kept.length];
@@ -142,7 +152,9 @@ final class Grid implements Topology {
 
     private void requireDimension(int direction) {
         if (direction < 0 || direction >= dims.length) {
-            throw Errors.of(MPI.ERR_DIMS, "the grid has no dimension " + direction + ". Give one from 0 to " + (dims.length - 1));
+            throw Errors.of(
+                    MPI.ERR_DIMS,
+                    "the grid has no dimension " + direction + ". Give one from 0 to " + (dims.length - 1));
         }
     }
 }

@@ -33,7 +33,9 @@ public final class Group implements Freeable {
     int[] ranksIn(Group other) {
         int[] ranks = Arrays.stream(members).map(other.positions()).toArray();
         if (Arrays.stream(ranks).anyMatch(rank -> rank == MPI.UNDEFINED)) {
-            throw Errors.of(MPI.ERR_GROUP, "the group has a rank that the communicator or window lacks. Make it from their own group");
+            throw Errors.of(
+                    MPI.ERR_GROUP,
+                    "the group has a rank that the communicator or window lacks. Make it from their own group");
         }
         return ranks;
     }
@@ -63,7 +65,10 @@ public final class Group implements Freeable {
         return Arrays.stream(ranges)
                 .flatMapToInt(range -> {
                     if (range.length < 3 || range[2] == 0) {
-                        throw Errors.of(MPI.ERR_ARG, Arrays.toString(range) + " is no range. Give a first rank, a last one and a stride that is not 0");
+                        throw Errors.of(
+                                MPI.ERR_ARG,
+                                Arrays.toString(range)
+                                        + " is no range. Give a first rank, a last one and a stride that is not 0");
                     }
                     return LongStream.rangeClosed(0, Math.floorDiv((long) range[1] - range[0], range[2]))
                             .mapToInt(step -> Topology.requireRank((int) (range[0] + step * range[2]), members.length));
@@ -105,11 +110,15 @@ public final class Group implements Freeable {
         if (Arrays.equals(first.members, second.members)) {
             return MPI.IDENT;
         }
-        return first.getSize() == second.getSize() && difference(first, second).getSize() == 0 ? MPI.SIMILAR : MPI.UNEQUAL;
+        return first.getSize() == second.getSize() && difference(first, second).getSize() == 0
+                ? MPI.SIMILAR
+                : MPI.UNEQUAL;
     }
 
     public static Group union(Group first, Group second) throws MPIException {
-        return new Group(IntStream.concat(Arrays.stream(first.members), Arrays.stream(second.members)).distinct().toArray());
+        return new Group(IntStream.concat(Arrays.stream(first.members), Arrays.stream(second.members))
+                .distinct()
+                .toArray());
     }
 
     public static Group intersection(Group first, Group second) throws MPIException {

@@ -15,38 +15,32 @@ public final class Intercomm extends Comm {
         return new Intercomm();
     }
 
-    
     public int getRemoteSize() throws MPIException {
         throw unsupported();
     }
 
-    
     public Group getRemoteGroup() throws MPIException {
         throw unsupported();
     }
 
-    
     public Intracomm merge(boolean high) throws MPIException {
         throw unsupported();
     }
 
-    
     public int Remote_size() throws MPIException {
         throw unsupported();
     }
 
-    
     public Group Remote_group() throws MPIException {
         throw unsupported();
     }
 
-    
     public Intracomm Merge(boolean high) throws MPIException {
         throw unsupported();
     }
 
     @Override
-    public Intercomm clone()  {
+    public Intercomm clone() {
         throw unsupported();
     }
 

@@ -28,7 +28,12 @@ public class Intracomm extends Spawning {
     private <C extends Comm> C arrange(C child, Supplier<Topology> describe) {
         Topology shape = errors.get(describe);
         int ranks = shape.size(size());
-        return derive(child, shape, members -> members.rank() < ranks ? members.subset(IntStream.range(0, ranks).toArray(), COLLECTIVE_TAG) : null);
+        return derive(
+                child,
+                shape,
+                members -> members.rank() < ranks
+                        ? members.subset(IntStream.range(0, ranks).toArray(), COLLECTIVE_TAG)
+                        : null);
     }
 
     private static <C extends Comm> @Nullable C orNull(C comm) {
@@ -45,7 +50,10 @@ public class Intracomm extends Spawning {
 
     final <C extends Comm> C subgrid(C child, boolean[] remain) {
         Grid grid = topology(Grid.class);
-        return derive(child, errors.get(() -> grid.sub(remain)), members -> members.subset(grid.ranksBeside(rank(), remain), COLLECTIVE_TAG));
+        return derive(
+                child,
+                errors.get(() -> grid.sub(remain)),
+                members -> members.subset(grid.ranksBeside(rank(), remain), COLLECTIVE_TAG));
     }
 
     /** This rank's number in a topology that has so many ranks. */
@@ -110,19 +118,30 @@ public class Intracomm extends Spawning {
         return arrange(new GraphComm(), () -> new Graph(index, edges));
     }
 
-    public GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights, Info info, boolean reorder) throws MPIException {
+    public GraphComm createDistGraph(
+            int[] sources, int[] degrees, int[] destinations, int @Nullable [] weights, Info info, boolean reorder)
+            throws MPIException {
         return arrange(new GraphComm(), () -> DistGraph.collect(this, sources, degrees, destinations, weights));
     }
 
-    public GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder) throws MPIException {
+    public GraphComm createDistGraph(int[] sources, int[] degrees, int[] destinations, Info info, boolean reorder)
+            throws MPIException {
         return createDistGraph(sources, degrees, destinations, null, info, reorder);
     }
 
-    public GraphComm createDistGraphAdjacent(int[] sources, int @Nullable [] sourceWeights, int[] destinations, int @Nullable [] destWeights, Info info, boolean reorder) throws MPIException {
+    public GraphComm createDistGraphAdjacent(
+            int[] sources,
+            int @Nullable [] sourceWeights,
+            int[] destinations,
+            int @Nullable [] destWeights,
+            Info info,
+            boolean reorder)
+            throws MPIException {
         return arrange(new GraphComm(), () -> new DistGraph(sources, sourceWeights, destinations, destWeights));
     }
 
-    public GraphComm createDistGraphAdjacent(int[] sources, int[] destinations, Info info, boolean reorder) throws MPIException {
+    public GraphComm createDistGraphAdjacent(int[] sources, int[] destinations, Info info, boolean reorder)
+            throws MPIException {
         return createDistGraphAdjacent(sources, null, destinations, null, info, reorder);
     }
 

@@ -40,8 +40,10 @@ public final class MPI extends BufferFactories {
     public static final Datatype DATATYPE_NULL = new Datatype("MPI_DATATYPE_NULL", null, Base.NONE);
     public static final Datatype NULL = DATATYPE_NULL;
 
-    public static final Datatype FLOAT_COMPLEX = new Datatype("MPI_C_FLOAT_COMPLEX", TypeMap.ofPair(Base.FLOAT, Base.FLOAT));
-    public static final Datatype DOUBLE_COMPLEX = new Datatype("MPI_C_DOUBLE_COMPLEX", TypeMap.ofPair(Base.DOUBLE, Base.DOUBLE));
+    public static final Datatype FLOAT_COMPLEX =
+            new Datatype("MPI_C_FLOAT_COMPLEX", TypeMap.ofPair(Base.FLOAT, Base.FLOAT));
+    public static final Datatype DOUBLE_COMPLEX =
+            new Datatype("MPI_C_DOUBLE_COMPLEX", TypeMap.ofPair(Base.DOUBLE, Base.DOUBLE));
     public static final Datatype SHORT2 = Datatype.Contiguous(2, SHORT);
     public static final Datatype LONG2 = Datatype.Contiguous(2, LONG);
     public static final Datatype FLOAT2 = Datatype.Contiguous(2, FLOAT);

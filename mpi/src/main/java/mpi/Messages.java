@@ -92,15 +92,18 @@ final class Messages {
             Communicator members = comm.communicator();
             MemorySegment room = roomFor(data);
             return comm.keepOpenFor(new Pending(
-                    members.receiveAsync(from, Tags.ofReceive(tag), room), comm.errors, found -> deliver(members, found, room, data)));
+                    members.receiveAsync(from, Tags.ofReceive(tag), room),
+                    comm.errors,
+                    found -> deliver(members, found, room, data)));
         } catch (RuntimeException e) {
             throw failed(e);
         }
     }
 
     Status sendReceive(Data out, int to, int sendTag, Data in, int from, int receiveTag) {
-        boolean overlap =
-                out.isPlain() && in instanceof SegmentData target && target.memory.asOverlappingSlice(out.packed()).isPresent();
+        boolean overlap = out.isPlain()
+                && in instanceof SegmentData target
+                && target.memory.asOverlappingSlice(out.packed()).isPresent();
         Pending send = beginSend(Mode.STANDARD, overlap ? out.snapshot() : out, to, sendTag);
         Status status = receive(in, from, receiveTag);
         var _ = send.await();
@@ -113,7 +116,8 @@ final class Messages {
 
     @Nullable
     Status tryProbe(int from, int tag) {
-        return this.<Optional<Status>>call(members -> members.tryProbe(from, Tags.ofReceive(tag)).map(Status::new))
+        return this.<Optional<Status>>call(
+                        members -> members.tryProbe(from, Tags.ofReceive(tag)).map(Status::new))
                 .orElse(null);
     }
 
@@ -132,7 +136,8 @@ final class Messages {
         Status found = tryProbe(from, tag);
         return found == null
                 ? null
-                : call(members -> members.receive(found.source, Tags.ofReceive(found.tag), (bytes, _) -> Data.allocate(bytes)));
+                : call(members ->
+                        members.receive(found.source, Tags.ofReceive(found.tag), (bytes, _) -> Data.allocate(bytes)));
     }
 
     Status deliver(dev.oriel.Message taken, Data data) {

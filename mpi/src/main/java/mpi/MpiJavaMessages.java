@@ -43,15 +43,18 @@ abstract class MpiJavaMessages extends Arguments {
         return new Prequest(() -> Isend(buf, offset, count, type, dest, tag));
     }
 
-    public Prequest Bsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) throws MPIException {
+    public Prequest Bsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag)
+            throws MPIException {
         return new Prequest(() -> Ibsend(buf, offset, count, type, dest, tag));
     }
 
-    public Prequest Ssend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) throws MPIException {
+    public Prequest Ssend_init(Object buf, int offset, int count, Datatype type, int dest, int tag)
+            throws MPIException {
         return new Prequest(() -> Issend(buf, offset, count, type, dest, tag));
     }
 
-    public Prequest Rsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag) throws MPIException {
+    public Prequest Rsend_init(Object buf, int offset, int count, Datatype type, int dest, int tag)
+            throws MPIException {
         return new Prequest(() -> Irsend(buf, offset, count, type, dest, tag));
     }
 
@@ -63,17 +66,33 @@ abstract class MpiJavaMessages extends Arguments {
         return new Request(messages.beginReceive(room(buf, offset, count, type), source, tag));
     }
 
-    public Prequest Recv_init(Object buf, int offset, int count, Datatype type, int source, int tag) throws MPIException {
+    public Prequest Recv_init(Object buf, int offset, int count, Datatype type, int source, int tag)
+            throws MPIException {
         return new Prequest(() -> Irecv(buf, offset, count, type, source, tag));
     }
 
-    public Status Sendrecv(Object sendBuf, int sendOffset, int sendCount, Datatype sendType, int dest, int sendTag,
-            Object recvBuf, int recvOffset, int recvCount, Datatype recvType, int source, int recvTag) throws MPIException {
+    public Status Sendrecv(
+            Object sendBuf,
+            int sendOffset,
+            int sendCount,
+            Datatype sendType,
+            int dest,
+            int sendTag,
+            Object recvBuf,
+            int recvOffset,
+            int recvCount,
+            Datatype recvType,
+            int source,
+            int recvTag)
+            throws MPIException {
         Data out = data(sendBuf, sendOffset, sendCount, sendType);
-        return messages.sendReceive(out, dest, sendTag, room(recvBuf, recvOffset, recvCount, recvType), source, recvTag);
+        return messages.sendReceive(
+                out, dest, sendTag, room(recvBuf, recvOffset, recvCount, recvType), source, recvTag);
     }
 
-    public Status Sendrecv_replace(Object buf, int offset, int count, Datatype type, int dest, int sendTag, int source, int recvTag) throws MPIException {
+    public Status Sendrecv_replace(
+            Object buf, int offset, int count, Datatype type, int dest, int sendTag, int source, int recvTag)
+            throws MPIException {
         Data both = data(buf, offset, count, type);
         return messages.sendReceive(both, dest, sendTag, both, source, recvTag);
     }
@@ -90,11 +109,13 @@ abstract class MpiJavaMessages extends Arguments {
         return errors.get(() -> Packing.sizeOf(count, type));
     }
 
-    public int Pack(Object buf, int offset, int count, Datatype type, mpjbuf.Buffer packed, int position) throws MPIException {
+    public int Pack(Object buf, int offset, int count, Datatype type, mpjbuf.Buffer packed, int position)
+            throws MPIException {
         return errors.get(() -> Packing.pack(data(buf, offset, count, type), packed, position));
     }
 
-    public int Unpack(mpjbuf.Buffer packed, int position, Object buf, int offset, int count, Datatype type) throws MPIException {
+    public int Unpack(mpjbuf.Buffer packed, int position, Object buf, int offset, int count, Datatype type)
+            throws MPIException {
         // Unlike the buffer, this view of it does not grow.
         ByteBuffer contents = ByteBuffer.wrap(packed.bytes(0)).slice(0, packed.getSize());
         return errors.get(() -> Packing.unpack(contents, position, data(buf, offset, count, type)));

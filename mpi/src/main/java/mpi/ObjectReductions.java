@@ -12,7 +12,9 @@ final class ObjectReductions {
 
     static void reduce(Communicator members, int root, ObjectData own, @Nullable Data result, Operator operator) {
         Operator.Operand[] all = operands(own, result == null ? 0 : members.size());
-        Moves.EXACT.gather(root, own, result == null ? null : blocksOf(all), true).run(members);
+        Moves.EXACT
+                .gather(root, own, result == null ? null : blocksOf(all), true)
+                .run(members);
         if (result != null) {
             result.fill(fold(all, all.length, operator).data().packed());
         }
@@ -34,13 +36,20 @@ final class ObjectReductions {
         Arrays.setAll(starts, rank -> rank == 0 ? 0 : starts[rank - 1] + counts[rank - 1]);
         Blocks shares = total == null
                 ? null
-                : Blocks.at(total.array(), (long) total.offset() * Base.OBJECT.bytes, counts, starts, own.type, counts.length);
+                : Blocks.at(
+                        total.array(),
+                        (long) total.offset() * Base.OBJECT.bytes,
+                        counts,
+                        starts,
+                        own.type,
+                        counts.length);
         Moves.EXACT.scatter(0, shares, share, true).run(members);
     }
 
     private static Operator.Operand[] operands(ObjectData like, int count) {
         Operator.Operand[] operands = new Operator.Operand[count];
-        Arrays.setAll(operands, _ -> Operator.Operand.of(like.arrayType(), Base.OBJECT.bytes, (int) like.count, like.type));
+        Arrays.setAll(
+                operands, _ -> Operator.Operand.of(like.arrayType(), Base.OBJECT.bytes, (int) like.count, like.type));
         return operands;
     }
 
@@ -52,7 +61,12 @@ final class ObjectReductions {
         for (int rank = 1; rank < ranks; rank++) {
             Operator.Operand upper = all[rank];
             requireNonNull(operator.op().function)
-                    .apply(all[rank - 1].array(), upper.array(), upper.offset(), (int) upper.data().count, operator.datatype());
+                    .apply(
+                            all[rank - 1].array(),
+                            upper.array(),
+                            upper.offset(),
+                            (int) upper.data().count,
+                            operator.datatype());
         }
         return all[ranks - 1];
     }

@@ -21,7 +21,8 @@ public final class Op implements Freeable {
     private final boolean commutes;
     private boolean isFreed;
 
-    private Op(dev.oriel.@Nullable Op predefined, @Nullable Combination function, boolean takesBytes, boolean commutes) {
+    private Op(
+            dev.oriel.@Nullable Op predefined, @Nullable Combination function, boolean takesBytes, boolean commutes) {
         this.predefined = predefined;
         this.function = function;
         this.takesBytes = takesBytes;
@@ -45,8 +46,8 @@ public final class Op implements Freeable {
     public Op(UserFunction function, boolean commute) {
         this(
                 null,
-                (lower, upper, offset, count, type) ->
-                        function.call(MPI.slice((byte[]) lower, offset), MPI.slice((byte[]) upper, offset), count, type),
+                (lower, upper, offset, count, type) -> function.call(
+                        MPI.slice((byte[]) lower, offset), MPI.slice((byte[]) upper, offset), count, type),
                 true,
                 commute);
     }

@@ -66,12 +66,24 @@ abstract class OpenMpiMessages extends MpiJavaMessages {
         return Recv_init(buf, 0, count, type, source, tag);
     }
 
-    public Status sendRecv(Object sendBuf, int sendCount, Datatype sendType, int dest, int sendTag,
-            Object recvBuf, int recvCount, Datatype recvType, int source, int recvTag) throws MPIException {
-        return Sendrecv(sendBuf, 0, sendCount, sendType, dest, sendTag, recvBuf, 0, recvCount, recvType, source, recvTag);
+    public Status sendRecv(
+            Object sendBuf,
+            int sendCount,
+            Datatype sendType,
+            int dest,
+            int sendTag,
+            Object recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int source,
+            int recvTag)
+            throws MPIException {
+        return Sendrecv(
+                sendBuf, 0, sendCount, sendType, dest, sendTag, recvBuf, 0, recvCount, recvType, source, recvTag);
     }
 
-    public Status sendRecvReplace(Object buf, int count, Datatype type, int dest, int sendTag, int source, int recvTag) throws MPIException {
+    public Status sendRecvReplace(Object buf, int count, Datatype type, int dest, int sendTag, int source, int recvTag)
+            throws MPIException {
         return Sendrecv_replace(buf, 0, count, type, dest, sendTag, source, recvTag);
     }
 

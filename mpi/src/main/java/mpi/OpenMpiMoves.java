@@ -4,7 +4,7 @@ import java.nio.Buffer;
 
 /** The collectives that only move data, in Open MPI's dialect. */
 abstract class OpenMpiMoves extends OpenMpiMessages {
-    
+
     public void barrier() throws MPIException {
         run(Moves.barrier());
     }
@@ -13,7 +13,6 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.barrier());
     }
 
-    
     public void bcast(Object buf, int count, Datatype type, int root) throws MPIException {
         run(Moves.EXACT.broadcast(root, data(buf, count, type)));
     }
@@ -22,13 +21,36 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.EXACT.broadcast(root, data(buf, count, type)));
     }
 
-    
-    public void gather(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        run(Moves.EXACT.gather(root, data(sendBuf, sendCount, sendType), atRoot(root, () -> blocks(size(), recvBuf, 0, recvCount, recvType)), false));
+    public void gather(
+            Object sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Object recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        run(Moves.EXACT.gather(
+                root,
+                data(sendBuf, sendCount, sendType),
+                atRoot(root, () -> blocks(size(), recvBuf, 0, recvCount, recvType)),
+                false));
     }
 
-    public Request iGather(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        return begin(Moves.EXACT.gather(root, data(sendBuf, sendCount, sendType), atRoot(root, () -> blocks(size(), recvBuf, 0, recvCount, recvType)), false));
+    public Request iGather(
+            Buffer sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Buffer recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        return begin(Moves.EXACT.gather(
+                root,
+                data(sendBuf, sendCount, sendType),
+                atRoot(root, () -> blocks(size(), recvBuf, 0, recvCount, recvType)),
+                false));
     }
 
     /** In place: the root's own block stays where it is. */
@@ -40,13 +62,38 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(gatherInPlace(buf, count, type, root));
     }
 
-    
-    public void gatherv(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType, int root) throws MPIException {
-        run(Moves.EXACT.gather(root, data(sendBuf, sendCount, sendType), atRoot(root, () -> blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)), true));
+    public void gatherv(
+            Object sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Object recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        run(Moves.EXACT.gather(
+                root,
+                data(sendBuf, sendCount, sendType),
+                atRoot(root, () -> blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)),
+                true));
     }
 
-    public Request iGatherv(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType, int root) throws MPIException {
-        return begin(Moves.EXACT.gather(root, data(sendBuf, sendCount, sendType), atRoot(root, () -> blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)), true));
+    public Request iGatherv(
+            Buffer sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Buffer recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        return begin(Moves.EXACT.gather(
+                root,
+                data(sendBuf, sendCount, sendType),
+                atRoot(root, () -> blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)),
+                true));
     }
 
     /** In place, for the root. */
@@ -67,13 +114,36 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.EXACT.gather(root, data(buf, count, type), null, true));
     }
 
-    
-    public void scatter(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        run(Moves.EXACT.scatter(root, atRoot(root, () -> blocks(size(), sendBuf, 0, sendCount, sendType)), data(recvBuf, recvCount, recvType), false));
+    public void scatter(
+            Object sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Object recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        run(Moves.EXACT.scatter(
+                root,
+                atRoot(root, () -> blocks(size(), sendBuf, 0, sendCount, sendType)),
+                data(recvBuf, recvCount, recvType),
+                false));
     }
 
-    public Request iScatter(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        return begin(Moves.EXACT.scatter(root, atRoot(root, () -> blocks(size(), sendBuf, 0, sendCount, sendType)), data(recvBuf, recvCount, recvType), false));
+    public Request iScatter(
+            Buffer sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Buffer recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        return begin(Moves.EXACT.scatter(
+                root,
+                atRoot(root, () -> blocks(size(), sendBuf, 0, sendCount, sendType)),
+                data(recvBuf, recvCount, recvType),
+                false));
     }
 
     /** In place: the root's own block stays where it is. */
@@ -85,13 +155,38 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(scatterInPlace(buf, count, type, root));
     }
 
-    
-    public void scatterv(Object sendBuf, int[] sendCounts, int[] sendDispls, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        run(Moves.EXACT.scatter(root, atRoot(root, () -> blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType)), data(recvBuf, recvCount, recvType), true));
+    public void scatterv(
+            Object sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype sendType,
+            Object recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        run(Moves.EXACT.scatter(
+                root,
+                atRoot(root, () -> blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType)),
+                data(recvBuf, recvCount, recvType),
+                true));
     }
 
-    public Request iScatterv(Buffer sendBuf, int[] sendCounts, int[] sendDispls, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType, int root) throws MPIException {
-        return begin(Moves.EXACT.scatter(root, atRoot(root, () -> blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType)), data(recvBuf, recvCount, recvType), true));
+    public Request iScatterv(
+            Buffer sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype sendType,
+            Buffer recvBuf,
+            int recvCount,
+            Datatype recvType,
+            int root)
+            throws MPIException {
+        return begin(Moves.EXACT.scatter(
+                root,
+                atRoot(root, () -> blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType)),
+                data(recvBuf, recvCount, recvType),
+                true));
     }
 
     /** In place, for the root. */
@@ -112,16 +207,19 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.EXACT.scatter(root, null, data(buf, count, type), true));
     }
 
-    
-    public void allGather(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType) throws MPIException {
+    public void allGather(
+            Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType)
+            throws MPIException {
         run(Moves.EXACT.allGather(data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
     }
 
-    public Request iAllGather(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType) throws MPIException {
-        return begin(Moves.EXACT.allGather(data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
+    public Request iAllGather(
+            Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType)
+            throws MPIException {
+        return begin(Moves.EXACT.allGather(
+                data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
     }
 
-    
     public void allGather(Object buf, int count, Datatype type) throws MPIException {
         run(Moves.EXACT.allGatherInPlace(rank(), blocks(size(), buf, 0, count, type)));
     }
@@ -130,16 +228,32 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.EXACT.allGatherInPlace(rank(), blocks(size(), buf, 0, count, type)));
     }
 
-    
-    public void allGatherv(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType) throws MPIException {
-        run(Moves.EXACT.allGather(data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
+    public void allGatherv(
+            Object sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Object recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType)
+            throws MPIException {
+        run(Moves.EXACT.allGather(
+                data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
     }
 
-    public Request iAllGatherv(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType) throws MPIException {
-        return begin(Moves.EXACT.allGather(data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
+    public Request iAllGatherv(
+            Buffer sendBuf,
+            int sendCount,
+            Datatype sendType,
+            Buffer recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType)
+            throws MPIException {
+        return begin(Moves.EXACT.allGather(
+                data(sendBuf, sendCount, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
     }
 
-    
     public void allGatherv(Object buf, int[] counts, int[] displs, Datatype type) throws MPIException {
         run(Moves.EXACT.allGatherInPlace(rank(), blocks(size(), buf, 0, counts, displs, type)));
     }
@@ -148,38 +262,89 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
         return begin(Moves.EXACT.allGatherInPlace(rank(), blocks(size(), buf, 0, counts, displs, type)));
     }
 
-    
-    public void allToAll(Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType) throws MPIException {
-        run(Moves.EXACT.allToAll(blocks(size(), sendBuf, 0, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
+    public void allToAll(
+            Object sendBuf, int sendCount, Datatype sendType, Object recvBuf, int recvCount, Datatype recvType)
+            throws MPIException {
+        run(Moves.EXACT.allToAll(
+                blocks(size(), sendBuf, 0, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
     }
 
-    public Request iAllToAll(Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType) throws MPIException {
-        return begin(Moves.EXACT.allToAll(blocks(size(), sendBuf, 0, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
+    public Request iAllToAll(
+            Buffer sendBuf, int sendCount, Datatype sendType, Buffer recvBuf, int recvCount, Datatype recvType)
+            throws MPIException {
+        return begin(Moves.EXACT.allToAll(
+                blocks(size(), sendBuf, 0, sendCount, sendType), blocks(size(), recvBuf, 0, recvCount, recvType)));
     }
 
-    
-    public void allToAllv(Object sendBuf, int[] sendCounts, int[] sendDispls, Datatype sendType, Object recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType) throws MPIException {
-        run(Moves.EXACT.allToAll(blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
+    public void allToAllv(
+            Object sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype sendType,
+            Object recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType)
+            throws MPIException {
+        run(Moves.EXACT.allToAll(
+                blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType),
+                blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
     }
 
-    public Request iAllToAllv(Buffer sendBuf, int[] sendCounts, int[] sendDispls, Datatype sendType, Buffer recvBuf, int[] recvCounts, int[] recvDispls, Datatype recvType) throws MPIException {
-        return begin(Moves.EXACT.allToAll(blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType), blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
+    public Request iAllToAllv(
+            Buffer sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype sendType,
+            Buffer recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype recvType)
+            throws MPIException {
+        return begin(Moves.EXACT.allToAll(
+                blocks(size(), sendBuf, 0, sendCounts, sendDispls, sendType),
+                blocks(size(), recvBuf, 0, recvCounts, recvDispls, recvType)));
     }
 
-    
-    public void allToAllw(Buffer sendBuf, int[] sendCounts, int[] sendDispls, Datatype[] sendTypes, Buffer recvBuf, int[] recvCounts, int[] recvDispls, Datatype[] recvTypes) throws MPIException {
-        run(Moves.EXACT.allToAll(blocks(sendBuf, sendCounts, sendDispls, sendTypes), blocks(recvBuf, recvCounts, recvDispls, recvTypes)));
+    public void allToAllw(
+            Buffer sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype[] sendTypes,
+            Buffer recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype[] recvTypes)
+            throws MPIException {
+        run(Moves.EXACT.allToAll(
+                blocks(sendBuf, sendCounts, sendDispls, sendTypes),
+                blocks(recvBuf, recvCounts, recvDispls, recvTypes)));
     }
 
-    public Request iAllToAllw(Buffer sendBuf, int[] sendCounts, int[] sendDispls, Datatype[] sendTypes, Buffer recvBuf, int[] recvCounts, int[] recvDispls, Datatype[] recvTypes) throws MPIException {
-        return begin(Moves.EXACT.allToAll(blocks(sendBuf, sendCounts, sendDispls, sendTypes), blocks(recvBuf, recvCounts, recvDispls, recvTypes)));
+    public Request iAllToAllw(
+            Buffer sendBuf,
+            int[] sendCounts,
+            int[] sendDispls,
+            Datatype[] sendTypes,
+            Buffer recvBuf,
+            int[] recvCounts,
+            int[] recvDispls,
+            Datatype[] recvTypes)
+            throws MPIException {
+        return begin(Moves.EXACT.allToAll(
+                blocks(sendBuf, sendCounts, sendDispls, sendTypes),
+                blocks(recvBuf, recvCounts, recvDispls, recvTypes)));
     }
 
     private Collective gatherInPlace(Object buf, int count, Datatype type, int root) {
-        return rank() == root ? Moves.EXACT.gatherInPlace(root, blocks(size(), buf, 0, count, type)) : Moves.EXACT.gather(root, data(buf, count, type), null, false);
+        return rank() == root
+                ? Moves.EXACT.gatherInPlace(root, blocks(size(), buf, 0, count, type))
+                : Moves.EXACT.gather(root, data(buf, count, type), null, false);
     }
 
     private Collective scatterInPlace(Object buf, int count, Datatype type, int root) {
-        return rank() == root ? Moves.EXACT.scatterInPlace(root, blocks(size(), buf, 0, count, type)) : Moves.EXACT.scatter(root, null, data(buf, count, type), false);
+        return rank() == root
+                ? Moves.EXACT.scatterInPlace(root, blocks(size(), buf, 0, count, type))
+                : Moves.EXACT.scatter(root, null, data(buf, count, type), false);
     }
 }

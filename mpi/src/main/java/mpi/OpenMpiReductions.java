@@ -5,16 +5,16 @@ import java.util.Arrays;
 
 /** The collectives that combine data, in Open MPI's dialect. Those with one buffer work in place. */
 abstract class OpenMpiReductions extends OpenMpiMoves {
-    
+
     public void reduce(Object sendBuf, Object recvBuf, int count, Datatype type, Op op, int root) throws MPIException {
         run(reducing(sendBuf, 0, recvBuf, 0, count, type, op, root));
     }
 
-    public Request iReduce(Buffer sendBuf, Buffer recvBuf, int count, Datatype type, Op op, int root) throws MPIException {
+    public Request iReduce(Buffer sendBuf, Buffer recvBuf, int count, Datatype type, Op op, int root)
+            throws MPIException {
         return begin(reducing(sendBuf, 0, recvBuf, 0, count, type, op, root));
     }
 
-    
     public void reduce(Object buf, int count, Datatype type, Op op, int root) throws MPIException {
         run(reducing(buf, 0, buf, 0, count, type, op, root));
     }
@@ -23,7 +23,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(reducing(buf, 0, buf, 0, count, type, op, root));
     }
 
-    
     public void allReduce(Object sendBuf, Object recvBuf, int count, Datatype type, Op op) throws MPIException {
         run(allReducing(sendBuf, 0, recvBuf, 0, count, type, op));
     }
@@ -32,7 +31,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(allReducing(sendBuf, 0, recvBuf, 0, count, type, op));
     }
 
-    
     public void allReduce(Object buf, int count, Datatype type, Op op) throws MPIException {
         run(allReducing(buf, 0, buf, 0, count, type, op));
     }
@@ -41,16 +39,15 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(allReducing(buf, 0, buf, 0, count, type, op));
     }
 
-    
     public void reduceScatter(Object sendBuf, Object recvBuf, int[] counts, Datatype type, Op op) throws MPIException {
         run(scattering(sendBuf, 0, recvBuf, 0, counts, type, op));
     }
 
-    public Request iReduceScatter(Buffer sendBuf, Buffer recvBuf, int[] counts, Datatype type, Op op) throws MPIException {
+    public Request iReduceScatter(Buffer sendBuf, Buffer recvBuf, int[] counts, Datatype type, Op op)
+            throws MPIException {
         return begin(scattering(sendBuf, 0, recvBuf, 0, counts, type, op));
     }
 
-    
     public void reduceScatter(Object buf, int[] counts, Datatype type, Op op) throws MPIException {
         run(scattering(buf, 0, buf, 0, counts, type, op));
     }
@@ -59,16 +56,16 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(scattering(buf, 0, buf, 0, counts, type, op));
     }
 
-    
-    public void reduceScatterBlock(Object sendBuf, Object recvBuf, int count, Datatype type, Op op) throws MPIException {
+    public void reduceScatterBlock(Object sendBuf, Object recvBuf, int count, Datatype type, Op op)
+            throws MPIException {
         run(scattering(sendBuf, 0, recvBuf, 0, forEachRank(count), type, op));
     }
 
-    public Request iReduceScatterBlock(Buffer sendBuf, Buffer recvBuf, int count, Datatype type, Op op) throws MPIException {
+    public Request iReduceScatterBlock(Buffer sendBuf, Buffer recvBuf, int count, Datatype type, Op op)
+            throws MPIException {
         return begin(scattering(sendBuf, 0, recvBuf, 0, forEachRank(count), type, op));
     }
 
-    
     public void reduceScatterBlock(Object buf, int count, Datatype type, Op op) throws MPIException {
         run(scattering(buf, 0, buf, 0, forEachRank(count), type, op));
     }
@@ -77,7 +74,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(scattering(buf, 0, buf, 0, forEachRank(count), type, op));
     }
 
-    
     public void scan(Object sendBuf, Object recvBuf, int count, Datatype type, Op op) throws MPIException {
         run(scanning(sendBuf, 0, recvBuf, 0, count, type, op, false));
     }
@@ -86,7 +82,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(scanning(sendBuf, 0, recvBuf, 0, count, type, op, false));
     }
 
-    
     public void scan(Object buf, int count, Datatype type, Op op) throws MPIException {
         run(scanning(buf, 0, buf, 0, count, type, op, false));
     }
@@ -95,7 +90,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(scanning(buf, 0, buf, 0, count, type, op, false));
     }
 
-    
     public void exScan(Object sendBuf, Object recvBuf, int count, Datatype type, Op op) throws MPIException {
         run(scanning(sendBuf, 0, recvBuf, 0, count, type, op, true));
     }
@@ -104,7 +98,6 @@ abstract class OpenMpiReductions extends OpenMpiMoves {
         return begin(scanning(sendBuf, 0, recvBuf, 0, count, type, op, true));
     }
 
-    
     public void exScan(Object buf, int count, Datatype type, Op op) throws MPIException {
         run(scanning(buf, 0, buf, 0, count, type, op, true));
     }

@@ -18,7 +18,12 @@ import org.jspecify.annotations.Nullable;
  * An {@link Op} for one datatype, as Oriel takes it: either one of its operators or a reducer, and the element of packed
  * data that it works on.
  */
-record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nullable Op predefined, @Nullable Reducer reducer) {
+record Operator(
+        Op op,
+        Datatype datatype,
+        MemoryLayout element,
+        dev.oriel.@Nullable Op predefined,
+        @Nullable Reducer reducer) {
     static Operator of(@Nullable Op op, Datatype datatype) {
         if (op == null) {
             throw Errors.of(MPI.ERR_OP, "the operator is null. Give one such as MPI.SUM");
@@ -39,7 +44,9 @@ record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nulla
         }
         MemoryLayout element = type.size == 0 ? JAVA_INT : type.element;
         if (element == null || type.base == Base.OBJECT) {
-            throw Errors.of(MPI.ERR_OP, op.predefined + " does not apply to objects or to a struct. Make an Op from a function");
+            throw Errors.of(
+                    MPI.ERR_OP,
+                    op.predefined + " does not apply to objects or to a struct. Make an Op from a function");
         }
         dev.oriel.Op predefined = op.predefined;
         boolean isMax = predefined == dev.oriel.Op.MAX_LOCATION;
@@ -61,7 +68,9 @@ record Operator(Op op, Datatype datatype, MemoryLayout element, dev.oriel.@Nulla
 
     /** Oriel may cut data between its elements. A program's function gets all its items at once, as in MPJ Express. */
     MemoryLayout elementOf(MemorySegment data) {
-        return op.function == null ? element : MemoryLayout.sequenceLayout(Math.max(1, data.byteSize() / element.byteSize()), element);
+        return op.function == null
+                ? element
+                : MemoryLayout.sequenceLayout(Math.max(1, data.byteSize() / element.byteSize()), element);
     }
 
     /** A new array for so many items, which a program's function can take. */

@@ -19,7 +19,8 @@ final class Packing {
             bytes(buffer, at, Integer.BYTES).set(JAVA_INT_UNALIGNED, 0, Errors.requireInt(data.bytes()));
             at += Integer.BYTES;
         }
-        return at + (int) bytes(buffer, at, data.bytes()).copyFrom(data.packed()).byteSize();
+        return at
+                + (int) bytes(buffer, at, data.bytes()).copyFrom(data.packed()).byteSize();
     }
 
     /** Returns the next position. */

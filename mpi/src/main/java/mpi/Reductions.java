@@ -24,7 +24,7 @@ final class Reductions {
                 members.reduce(root, own.packed(), room, operator.element(), predefined);
             } else {
                 MemorySegment source = own.packed();
- members.reduce(root, source, room, operator.elementOf(source), requireNonNull(operator.reducer()));
+                members.reduce(root, source, room, operator.elementOf(source), requireNonNull(operator.reducer()));
             }
             if (result != null) {
                 result.fill(room);
@@ -32,7 +32,8 @@ final class Reductions {
         };
         return blocking.withAsyncIf(
                 predefined != null && (result == null || result.isPlain()),
-                members -> members.reduceAsync(root, own.packed(), room, operator.element(), requireNonNull(predefined)));
+                members ->
+                        members.reduceAsync(root, own.packed(), room, operator.element(), requireNonNull(predefined)));
     }
 
     static Collective allReduce(Data own, Data result, Operator operator) {
@@ -62,7 +63,8 @@ final class Reductions {
                 members.reduceScatter(source, room, operator.element(), predefined);
                 share.fill(room);
             } else {
-                long before = Arrays.stream(counts, 0, members.rank()).asLongStream().sum();
+                long before =
+                        Arrays.stream(counts, 0, members.rank()).asLongStream().sum();
                 share.fill(allReduce(members, all.packed(), Data.allocate(all.bytes()), operator)
                         .asSlice(before * all.type.size, share.bytes()));
             }

@@ -62,11 +62,14 @@ abstract class Spawning extends MpiJavaCollectives {
         throw unsupported();
     }
 
-    public Intercomm spawn(String command, String[] args, int ranks, Info info, int root, int[] errorCodes) throws MPIException {
+    public Intercomm spawn(String command, String[] args, int ranks, Info info, int root, int[] errorCodes)
+            throws MPIException {
         throw unsupported();
     }
 
-    public Intercomm spawnMultiple(String[] commands, String[][] args, int[] ranks, Info[] infos, int root, int[] errorCodes) throws MPIException {
+    public Intercomm spawnMultiple(
+            String[] commands, String[][] args, int[] ranks, Info[] infos, int root, int[] errorCodes)
+            throws MPIException {
         throw unsupported();
     }
 }

@@ -25,7 +25,8 @@ public abstract class Struct {
     /** No field can be added afterwards. */
     public final synchronized Datatype getType() throws MPIException {
         if (type == null) {
-            type = Datatype.createStruct(lengths.build().toArray(), offsets.build().toArray(), types.toArray(new Datatype[0]));
+            type = Datatype.createStruct(
+                    lengths.build().toArray(), offsets.build().toArray(), types.toArray(new Datatype[0]));
         }
         return type;
     }
@@ -53,7 +54,8 @@ public abstract class Struct {
     /** Sets the offset of the next field. */
     public final Struct setOffset(int offset) {
         if (offset < end) {
-            throw Errors.of(MPI.ERR_ARG, "the offset " + offset + " lies in an earlier field. Give " + end + " or more");
+            throw Errors.of(
+                    MPI.ERR_ARG, "the offset " + offset + " lies in an earlier field. Give " + end + " or more");
         }
         end = offset;
         return this;
@@ -132,7 +134,8 @@ public abstract class Struct {
             throw Errors.of(MPI.ERR_TYPE, "the Struct is in use. Add all its fields first");
         }
         int offset = end;
-        end = Errors.requireInt(offset + Errors.requireCount(length) * Datatype.mapOf(fieldType).extent());
+        end = Errors.requireInt(
+                offset + Errors.requireCount(length) * Datatype.mapOf(fieldType).extent());
         types.add(fieldType);
         offsets.add(offset);
         lengths.add(length);

@@ -16,8 +16,10 @@ sealed interface Topology permits Grid, Graph, DistGraph {
 
     static int requireFit(long needed, int available) {
         if (needed > available) {
-            throw Errors.of(MPI.ERR_ARG, "the topology has " + needed + " ranks, and the communicator only " + available
-                    + ". Start more ranks, or make it smaller");
+            throw Errors.of(
+                    MPI.ERR_ARG,
+                    "the topology has " + needed + " ranks, and the communicator only " + available
+                            + ". Start more ranks, or make it smaller");
         }
         return (int) needed;
     }

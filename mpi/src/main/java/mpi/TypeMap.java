@@ -94,7 +94,8 @@ final class TypeMap {
     /** Blocks of {@code lengths[i]} items of {@code types[i]}, each {@code displacements[i]} units from the origin. */
     static TypeMap struct(int[] lengths, int[] displacements, long unitBytes, TypeMap[] types) {
         if (displacements.length < lengths.length || types.length < lengths.length) {
-            throw Errors.of(MPI.ERR_ARG, "a datatype of " + lengths.length + " blocks needs as many displacements and types");
+            throw Errors.of(
+                    MPI.ERR_ARG, "a datatype of " + lengths.length + " blocks needs as many displacements and types");
         }
         long[] counts = new long[lengths.length];
         long[] offsets = new long[lengths.length];

@@ -140,7 +140,10 @@ public final class Win extends WinTransfers implements Freeable {
             open(errors.get(() -> Topology.requireRank(rank, units.length)), () -> switch (lockType) {
                 case MPI.LOCK_EXCLUSIVE -> window.lockExclusive(rank, promises(assertion));
                 case MPI.LOCK_SHARED -> window.lockShared(rank, promises(assertion));
-                default -> throw Errors.of(MPI.ERR_LOCKTYPE, lockType + " is no kind of lock. Give MPI.LOCK_EXCLUSIVE or MPI.LOCK_SHARED");
+                default ->
+                    throw Errors.of(
+                            MPI.ERR_LOCKTYPE,
+                            lockType + " is no kind of lock. Give MPI.LOCK_EXCLUSIVE or MPI.LOCK_SHARED");
             });
         }
     }
@@ -209,11 +212,13 @@ public final class Win extends WinTransfers implements Freeable {
         return assertion == 0
                 ? new Assertion[0]
                 : Arrays.stream(Assertion.values())
-                        .filter(promise -> (assertion & switch (promise) {
-                            case NO_CHECK -> MPI.MODE_NOCHECK;
-                            case NO_PRECEDE -> MPI.MODE_NOPRECEDE;
-                            case NO_SUCCEED -> MPI.MODE_NOSUCCEED;
-                        }) != 0)
+                        .filter(promise -> (assertion
+                                        & switch (promise) {
+                                            case NO_CHECK -> MPI.MODE_NOCHECK;
+                                            case NO_PRECEDE -> MPI.MODE_NOPRECEDE;
+                                            case NO_SUCCEED -> MPI.MODE_NOSUCCEED;
+                                        })
+                                != 0)
                         .toArray(Assertion[]::new);
     }
 

@@ -17,53 +17,113 @@ abstract class WinTransfers {
 
     WinTransfers(Comm comm, long unitBytes, Function<Communicator, Window> create) {
         if (unitBytes < 1) {
-            throw comm.errors.handle(Errors.of(MPI.ERR_DISP, "the displacement unit is " + unitBytes + " bytes. Give 1 or more"));
+            throw comm.errors.handle(
+                    Errors.of(MPI.ERR_DISP, "the displacement unit is " + unitBytes + " bytes. Give 1 or more"));
         }
         long[] all = new long[comm.size()];
-        comm.run(members -> members.allGather(MemorySegment.ofArray(new long[] {unitBytes}), MemorySegment.ofArray(all)));
+        comm.run(members ->
+                members.allGather(MemorySegment.ofArray(new long[] {unitBytes}), MemorySegment.ofArray(all)));
         units = all;
         window = comm.errors.get(() -> create.apply(comm.communicator()));
     }
 
-    public void put(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type) throws MPIException {
+    public void put(
+            Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type)
+            throws MPIException {
         errors.run(() -> at(rank, displacement, count, type).put(local(origin, originCount, originType)));
     }
 
-    public Request rPut(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type) throws MPIException {
+    public Request rPut(
+            Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type)
+            throws MPIException {
         return request(() -> at(rank, displacement, count, type).beginPut(local(origin, originCount, originType)));
     }
 
-    public void get(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type) throws MPIException {
+    public void get(
+            Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type)
+            throws MPIException {
         errors.run(() -> at(rank, displacement, count, type).get(local(origin, originCount, originType)));
     }
 
-    public Request rGet(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type) throws MPIException {
+    public Request rGet(
+            Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type)
+            throws MPIException {
         return request(() -> at(rank, displacement, count, type).beginGet(local(origin, originCount, originType)));
     }
 
-    public void accumulate(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type, Op op) throws MPIException {
+    public void accumulate(
+            Buffer origin,
+            int originCount,
+            Datatype originType,
+            int rank,
+            int displacement,
+            int count,
+            Datatype type,
+            Op op)
+            throws MPIException {
         errors.run(() -> at(rank, displacement, count, type).accumulate(local(origin, originCount, originType), op));
     }
 
-    public Request rAccumulate(Buffer origin, int originCount, Datatype originType, int rank, int displacement, int count, Datatype type, Op op) throws MPIException {
-        return request(() -> at(rank, displacement, count, type).beginAccumulate(local(origin, originCount, originType), op));
+    public Request rAccumulate(
+            Buffer origin,
+            int originCount,
+            Datatype originType,
+            int rank,
+            int displacement,
+            int count,
+            Datatype type,
+            Op op)
+            throws MPIException {
+        return request(
+                () -> at(rank, displacement, count, type).beginAccumulate(local(origin, originCount, originType), op));
     }
 
-    public void getAccumulate(Buffer origin, int originCount, Datatype originType, Buffer result, int resultCount, Datatype resultType, int rank, int displacement, int count, Datatype type, Op op) throws MPIException {
-        errors.run(() -> at(rank, displacement, count, type).getAccumulate(operand(origin, originCount, originType, op), local(result, resultCount, resultType), op));
+    public void getAccumulate(
+            Buffer origin,
+            int originCount,
+            Datatype originType,
+            Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            int displacement,
+            int count,
+            Datatype type,
+            Op op)
+            throws MPIException {
+        errors.run(() -> at(rank, displacement, count, type)
+                .getAccumulate(
+                        operand(origin, originCount, originType, op), local(result, resultCount, resultType), op));
     }
 
-    public Request rGetAccumulate(Buffer origin, int originCount, Datatype originType, Buffer result, int resultCount, Datatype resultType, int rank, int displacement, int count, Datatype type, Op op) throws MPIException {
-        return request(() -> at(rank, displacement, count, type).beginGetAccumulate(operand(origin, originCount, originType, op), local(result, resultCount, resultType), op));
+    public Request rGetAccumulate(
+            Buffer origin,
+            int originCount,
+            Datatype originType,
+            Buffer result,
+            int resultCount,
+            Datatype resultType,
+            int rank,
+            int displacement,
+            int count,
+            Datatype type,
+            Op op)
+            throws MPIException {
+        return request(() -> at(rank, displacement, count, type)
+                .beginGetAccumulate(
+                        operand(origin, originCount, originType, op), local(result, resultCount, resultType), op));
     }
 
-    public void fetchAndOp(Buffer origin, Buffer result, Datatype type, int rank, int displacement, Op op) throws MPIException {
+    public void fetchAndOp(Buffer origin, Buffer result, Datatype type, int rank, int displacement, Op op)
+            throws MPIException {
         getAccumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op);
     }
 
-    public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, int displacement) throws MPIException {
+    public void compareAndSwap(Buffer origin, Buffer compare, Buffer result, Datatype type, int rank, int displacement)
+            throws MPIException {
         errors.run(() -> at(rank, displacement, 1, type)
-                .compareAndSwap(local(origin, 1, type).memory, local(compare, 1, type).memory, local(result, 1, type).memory));
+                .compareAndSwap(
+                        local(origin, 1, type).memory, local(compare, 1, type).memory, local(result, 1, type).memory));
     }
 
     private Access at(int rank, int displacement, int count, Datatype type) {

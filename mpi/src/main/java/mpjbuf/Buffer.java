@@ -49,7 +49,9 @@ public class Buffer {
 
     public void putSectionHeader(Type type) {
         section = position;
-        next(HEADER_BYTES).fill((byte) 0).set(JAVA_INT_UNALIGNED, 0, List.of(Type.values()).indexOf(type));
+        next(HEADER_BYTES)
+                .fill((byte) 0)
+                .set(JAVA_INT_UNALIGNED, 0, List.of(Type.values()).indexOf(type));
     }
 
     public Type getSectionHeader() {

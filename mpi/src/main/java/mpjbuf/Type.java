@@ -2,5 +2,11 @@ package mpjbuf;
 
 /** What a section of a {@link Buffer} holds. */
 public enum Type {
-    BYTE, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE
+    BYTE,
+    CHAR,
+    SHORT,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE
 }

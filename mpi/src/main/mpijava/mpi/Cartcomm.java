@@ -1,7 +1,5 @@
 package mpi;
 
-import java.util.Map;
-
 /** A communicator whose ranks form a grid, in mpiJava's dialect. */
 public final class Cartcomm extends Intracomm {
     Cartcomm() {

@@ -1,8 +1,8 @@
 package dev.oriel;
 
-import java.lang.foreign.MemorySegment;
 import dev.oriel.datatype.Datatypes;
 import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
 
 /**
  * A sequence of elements and where each lies, relative to a base: the start of a segment, or an offset in a window. It

@@ -113,7 +113,14 @@ public final class MpiTrips {
             throw new IllegalStateException(trip.name + " gave rank " + rank + " a wrong result");
         }
         if (rank == 0) {
-            System.out.printf(Locale.ROOT, "%s,%d,%.3f,0,%d,%d%n", trip.name, trip.bytes, nanos, batch(plan[0]), samples(plan[0], measureNanos));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%s,%d,%.3f,0,%d,%d%n",
+                    trip.name,
+                    trip.bytes,
+                    nanos,
+                    batch(plan[0]),
+                    samples(plan[0], measureNanos));
         }
     }
 

@@ -59,7 +59,9 @@ final class SourceCompiler {
             if (!compiler.getTask(null, output, null, options, null, sources).call()) {
                 boolean usesMpiFiles = MPI_FILE_MODE.matcher(unit.toString()).find();
                 throw new IllegalArgumentException(source + " does not compile"
-                        + (usesMpiFiles ? ". MPI-IO is not supported; docs/package-mpi.md says what to use instead" : ""));
+                        + (usesMpiFiles
+                                ? ". MPI-IO is not supported; docs/package-mpi.md says what to use instead"
+                                : ""));
             }
             output.writeTo(jar);
             return packagePrefix + mainClassOf(unit, source);

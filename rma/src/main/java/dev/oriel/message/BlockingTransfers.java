@@ -1,6 +1,5 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.OrielException;
 import dev.oriel.Route;
 import dev.oriel.datatype.CompiledType;
@@ -13,6 +12,7 @@ import dev.oriel.progress.Wait;
 import dev.oriel.spi.Consequences;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;

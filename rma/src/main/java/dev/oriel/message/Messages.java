@@ -1,6 +1,5 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.RecordFormat;
 import static dev.oriel.group.Contexts.RANK_BITS;
 
 import dev.oriel.Communicator;
@@ -17,6 +16,7 @@ import dev.oriel.wire.MessageRecords.MessageRead;
 import dev.oriel.wire.MessageRecords.MessageRkey;
 import dev.oriel.wire.MessageRecords.Raise;
 import dev.oriel.wire.MessageRecords.ReadyToSend;
+import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

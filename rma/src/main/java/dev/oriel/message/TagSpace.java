@@ -1,15 +1,15 @@
 package dev.oriel.message;
 
 import static java.util.Objects.requireNonNull;
-import dev.oriel.settings.Setting;
-import dev.oriel.wire.MessageRecords.Part;
-import org.agrona.collections.Int2ObjectHashMap;
+
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
+import dev.oriel.settings.Setting;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
+import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.wire.MessageRecords.Raise;
 import dev.oriel.wire.MessageRecords.ReadyToSend;
 import dev.oriel.wire.RecordType;
@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One space of tags in a communicator, with its own matching and credit: the program's, or the collectives'. */

@@ -1,7 +1,7 @@
 package dev.oriel.message;
 
-import dev.oriel.wire.Incoming;
 import dev.oriel.Status;
+import dev.oriel.wire.Incoming;
 import java.lang.foreign.MemorySegment;
 
 /** An eager message or a READY_TO_SEND that came before its receive. It is queued under each pattern that matches. */

@@ -8,7 +8,8 @@ import dev.oriel.wire.Incoming;
 import dev.oriel.wire.RecordType;
 
 /** Passes a communicator's records and events to the parts that they concern. */
-record CommunicatorHandler(Messages messages, Collectives collectives, Agreement agreement, Subsets subsets, Runnable leave)
+record CommunicatorHandler(
+        Messages messages, Collectives collectives, Agreement agreement, Subsets subsets, Runnable leave)
         implements Handler {
     @Override
     public boolean onRecord(int member, RecordType type, Incoming record) {

@@ -10,9 +10,10 @@ public final class CallSites {
     private static final String NOWHERE = "no line of the program";
 
     private static final String DATA = "dev.oriel.data.";
-    private static final Pattern NOT_THE_PROGRAM = Pattern.compile("(java|jdk|sun|org\\.agrona)\\..*|mpi\\.[^.]*|dev\\.oriel"
-            + "(\\.(check|collective|data|datatype|failure|ffm|group|message|profile|progress|rdma|runtime"
-            + "|settings|shm|spi|tcp|tools|transport|watch|window|wire)(\\.[a-z]+)*)?\\.[^.]*");
+    private static final Pattern NOT_THE_PROGRAM =
+            Pattern.compile("(java|jdk|sun|org\\.agrona)\\..*|mpi\\.[^.]*|dev\\.oriel"
+                    + "(\\.(check|collective|data|datatype|failure|ffm|group|message|profile|progress|rdma|runtime"
+                    + "|settings|shm|spi|tcp|tools|transport|watch|window|wire)(\\.[a-z]+)*)?\\.[^.]*");
 
     /** Matching a name costs more than a step of the walk, so each class is judged once. */
     private static final Map<String, Boolean> IS_PROGRAM = new ConcurrentHashMap<>();

@@ -1,10 +1,10 @@
 package dev.oriel.watch;
 
-import java.util.stream.IntStream;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
 import dev.oriel.Communicator;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /** The communicator or window on which a call is made. */
 public final class Scope {

@@ -79,14 +79,14 @@ record Case(String name, Kind kind, Program program, Twin twin, double shmTarget
             irregular("gather80k", Twin.NONE, Double.NaN, Double.NaN),
             irregular("scatter8k", Twin.NONE, Double.NaN, Double.NaN),
             irregular("scatter80k", Twin.NONE, Double.NaN, Double.NaN),
-mpi("array8"),
-mpi("array64k"),
-mpi("array1m"),
-mpi("direct8"),
-mpi("direct64k"),
-mpi("direct1m"),
-mpi("sum8"),
-mpi("sum1m"));
+            mpi("array8"),
+            mpi("array64k"),
+            mpi("array1m"),
+            mpi("direct8"),
+            mpi("direct64k"),
+            mpi("direct1m"),
+            mpi("sum8"),
+            mpi("sum1m"));
 
     static final List<Case> TWELVE = ALL.subList(0, 12);
 

@@ -33,7 +33,8 @@ import picocli.CommandLine.Parameters;
         name = "scripts/compare",
         description =
                 "Times Oriel and each installed MPI in interleaved rounds, and prints Oriel's ratio to the fastest.",
-        footer = "%nscripts/compare --install-peers installs Open MPI 5, MPICH 5 and PETSc from conda-forge, and Open MPI's Java bindings.",
+        footer =
+                "%nscripts/compare --install-peers installs Open MPI 5, MPICH 5 and PETSc from conda-forge, and Open MPI's Java bindings.",
         sortOptions = false,
         showDefaultValues = true)
 final class CompareCommand implements Callable<Integer> {
@@ -218,7 +219,8 @@ final class CompareCommand implements Callable<Integer> {
             if (markdown.length() == 0) {
                 Picture.write(own.stream().map(Standings::chart).toList(), picture);
             }
-            String tables = tables(own) + new Repeatability(own, earlier).markdown()
+            String tables = tables(own)
+                    + new Repeatability(own, earlier).markdown()
                     + switch (section) {
                         case REGULAR -> ramps.markdown();
                         case IRREGULAR -> "\n" + new Growth(own).markdown();

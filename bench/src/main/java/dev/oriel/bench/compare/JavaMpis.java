@@ -21,7 +21,8 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
     private static final Path MPJ = Path.of("/usr/share/mpj");
 
     /** The class path, the main class and the arguments of the program that all three run. */
-    static List<String> program(Path root, String libraries, String dialect, Duration time, Duration warmUp, List<Case> cases) {
+    static List<String> program(
+            Path root, String libraries, String dialect, Duration time, Duration warmUp, List<Case> cases) {
         List<String> words = new ArrayList<>(List.of(
                 "-cp",
                 libraries + root.resolve("launcher/target/oriel/lib/tools/oriel-bench.jar"),
@@ -42,7 +43,8 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
         }
         if (isThere(MPJ)) {
             // The comparison has a network of its own, so these ports are free.
-            Path hosts = Files.writeString(work.resolve("mpj.conf"), "2\n131072\n127.0.0.1@20000@20001@0\n127.0.0.1@20002@20003@1\n");
+            Path hosts = Files.writeString(
+                    work.resolve("mpj.conf"), "2\n131072\n127.0.0.1@20000@20001@0\n127.0.0.1@20002@20003@1\n");
             Predicate<Case> onArrays = each -> !each.name().startsWith("direct");
             all.add(contestant("MPJ Express", Transport.SHM, onArrays, this::mpjThreads));
             all.add(contestant("MPJ Express", Transport.TCP, onArrays, cases -> mpjSockets(hosts, cases)));
@@ -52,26 +54,36 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
 
     private static boolean isThere(Path path) {
         if (!Files.exists(path)) {
-            System.err.printf("compare: a peer of the package mpi is not installed (no %s); see docs/benchmarks.md%n", path);
+            System.err.printf(
+                    "compare: a peer of the package mpi is not installed (no %s); see docs/benchmarks.md%n", path);
         }
         return Files.exists(path);
     }
 
-    private Contestant contestant(String name, Transport transport, Predicate<Case> runs, Function<List<Case>, List<String>> command) {
+    private Contestant contestant(
+            String name, Transport transport, Predicate<Case> runs, Function<List<Case>, List<String>> command) {
         return new Contestant(
-                name, transport, runs.and(each -> each.twin() == Case.Twin.JAVA), Map.of(), warmUp, (_, cases) -> command.apply(cases));
+                name,
+                transport,
+                runs.and(each -> each.twin() == Case.Twin.JAVA),
+                Map.of(),
+                warmUp,
+                (_, cases) -> command.apply(cases));
     }
 
     private List<String> openMpi(String links, List<Case> cases) {
         List<String> command = new ArrayList<>(Mpi.openMpiLauncher(MPIRUN));
-        command.addAll(List.of("--mca", "pml", "ob1", "--mca", "btl", links, "--mca", "btl_tcp_if_include", "lo", "-n", "2", java()));
-        command.add("-Djava.library.path=/usr/lib/" + System.getProperty("os.arch").replace("amd64", "x86_64") + "-linux-gnu");
+        command.addAll(List.of(
+                "--mca", "pml", "ob1", "--mca", "btl", links, "--mca", "btl_tcp_if_include", "lo", "-n", "2", java()));
+        command.add("-Djava.library.path=/usr/lib/"
+                + System.getProperty("os.arch").replace("amd64", "x86_64") + "-linux-gnu");
         command.addAll(program(root, prefixes.resolve("openmpi-java") + ":", "openmpi", time, warmUp, cases));
         return command;
     }
 
     private List<String> mpjThreads(List<Case> cases) {
-        List<String> command = new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "PATH=" + Path.of(java()).getParent(), java()));
+        List<String> command = new ArrayList<>(
+                List.of("env", "MPJ_HOME=" + MPJ, "PATH=" + Path.of(java()).getParent(), java()));
         command.addAll(List.of("-jar", MPJ + "/lib/starter.jar", "-np", "2", "-dev", "multicore"));
         command.addAll(program(root, "", "mpijava", time, warmUp, cases));
         return command;
@@ -80,7 +92,8 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
     /** Its launcher would need a daemon, so a shell starts the ranks with the arguments that the launcher gives them. */
     private List<String> mpjSockets(Path hosts, List<Case> cases) {
         String ranks = "for rank in 0 1; do \"$0\" \"$2\" \"$3\" \"$4\" $rank \"$1\" niodev \"${@:5}\" & done; wait";
-        List<String> command = new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "bash", "-c", ranks, java(), hosts.toString()));
+        List<String> command =
+                new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "bash", "-c", ranks, java(), hosts.toString()));
         command.addAll(program(root, "/usr/share/java/mpj.jar:", "mpijava", time, warmUp, cases));
         return command;
     }

@@ -40,8 +40,8 @@ record Manual(Path root, Section section, List<Standings> standings) {
         String summary = switch (section) {
             case REGULAR ->
                 "Two ranks on %s, beside the fastest of Open MPI and MPICH in the same run:\n\n%s"
-                        .formatted(machine(), headlines(HEADLINES, "Fastest MPI"))
-                + "\nOver all the benchmarks of each kind, Oriel is:\n\n" + byKind() + coldSummary;
+                                .formatted(machine(), headlines(HEADLINES, "Fastest MPI"))
+                        + "\nOver all the benchmarks of each kind, Oriel is:\n\n" + byKind() + coldSummary;
             case IRREGULAR ->
                 "Irregular access on %s. The peer is PETSc for a halo, and otherwise C on the fastest MPI:\n\n%s"
                         .formatted(machine(), headlines(IRREGULAR_HEADLINES, "Peer"));

@@ -15,7 +15,10 @@ class SubsetTest {
     @OnEveryTransport(ranks = {3, 5})
     void theOthersTakeNoPart(Communicator world) {
         for (int round = 0; round < 3 && world.rank() != 1; round++) {
-            int[] members = IntStream.range(0, world.size()).map(i -> world.size() - 1 - i).filter(rank -> rank != 1).toArray();
+            int[] members = IntStream.range(0, world.size())
+                    .map(i -> world.size() - 1 - i)
+                    .filter(rank -> rank != 1)
+                    .toArray();
             try (Communicator subset = world.subset(members, 0)) {
                 assertEquals(world.rank(), members[subset.rank()]);
                 assertEquals(IntStream.of(members).sum(), subset.allReduce(world.rank(), Op.SUM));
@@ -35,7 +38,9 @@ class SubsetTest {
                         },
                         Thread::startVirtualThread))
                 .toList();
-        assertEquals(List.of(0L, 2L, 4L, 6L), sums.stream().map(CompletableFuture::join).toList());
+        assertEquals(
+                List.of(0L, 2L, 4L, 6L),
+                sums.stream().map(CompletableFuture::join).toList());
     }
 
     @OnEveryTransport(ranks = 3)

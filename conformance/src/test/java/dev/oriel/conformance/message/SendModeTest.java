@@ -29,7 +29,9 @@ class SendModeTest {
         }
     }
 
-    @OnEveryTransport(ranks = {1, 2, 3}, settings = "eager-limit=128KiB")
+    @OnEveryTransport(
+            ranks = {1, 2, 3},
+            settings = "eager-limit=128KiB")
     void messagesUpToARaisedLimitNeedNoReceiveAndKeepTheirOrder(Communicator world) {
         int[] sizes = {128 << 10, 8, 16 << 10, (16 << 10) + 1, 100_001, 0, 65_536};
         for (boolean isPostedFirst : new boolean[] {false, true}) {
@@ -41,7 +43,8 @@ class SendModeTest {
             }
             for (int bytes : sizes) {
                 MemorySegment got = bytes == sizes[0] ? first : zeros(bytes);
-                Request receive = bytes == sizes[0] && early != null ? early : world.receiveAsync(previous(world), 0, got);
+                Request receive =
+                        bytes == sizes[0] && early != null ? early : world.receiveAsync(previous(world), 0, got);
                 assertEquals(bytes, receive.await().bytes());
                 assertPattern(bytes, got);
             }

@@ -25,25 +25,21 @@ import org.junit.platform.commons.support.ReflectionSupport;
 class PackageTest {
     private static final String EAGER_LIMIT = "eager-limit=128KiB";
 
-    
     @OnEveryTransport(ranks = 3, settings = EAGER_LIMIT)
     void openMpiMessages(Communicator world) throws Exception {
         run(world, OpenMpiMessages.class);
     }
 
-    
     @OnEveryTransport(ranks = 3, settings = EAGER_LIMIT)
     void openMpiCollectives(Communicator world) throws Exception {
         run(world, OpenMpiCollectives.class);
     }
 
-    
     @OnEveryTransport(ranks = 3, settings = EAGER_LIMIT)
     void openMpiDatatypes(Communicator world) throws Exception {
         run(world, OpenMpiDatatypes.class);
     }
 
-    
     @OnEveryTransport(ranks = 4, settings = EAGER_LIMIT)
     void openMpiGroups(Communicator world) throws Exception {
         run(world, OpenMpiGroups.class);
@@ -55,19 +51,16 @@ class PackageTest {
         run(world, OpenMpiWindows.class);
     }
 
-    
     @OnEveryTransport(ranks = 4, settings = EAGER_LIMIT)
     void mpiJavaCalls(Communicator world) throws Exception {
         run(world, MpiJavaCalls.class);
     }
 
-    
     @OnEveryTransport(ranks = 3, settings = EAGER_LIMIT)
     void mistakes(Communicator world) throws Exception {
         run(world, Mistakes.class);
     }
 
-    
     @OnEveryTransport(ranks = 3, settings = EAGER_LIMIT)
     void beyondTheLibraries(Communicator world) throws Exception {
         run(world, BeyondTheLibraries.class);

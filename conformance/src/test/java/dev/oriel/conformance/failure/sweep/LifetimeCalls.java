@@ -32,7 +32,13 @@ final class LifetimeCalls {
                 communicator("duplicate", s -> s.team.duplicate()),
                 communicator("split", s -> s.team.split(s.rank / 2, -s.rank)),
                 communicator("splitByHost", s -> s.team.splitByHost()),
-                communicator("subset", s -> s.team.subset(IntStream.range(0, s.size).map(i -> s.size - 1 - i).toArray(), s.round())),
+                communicator(
+                        "subset",
+                        s -> s.team.subset(
+                                IntStream.range(0, s.size)
+                                        .map(i -> s.size - 1 - i)
+                                        .toArray(),
+                                s.round())),
                 communicator("shrink", s -> s.team.shrink()),
                 communicator("along", s -> ProcessGrid.of(s.team, 0, 1).along(0)),
                 window("allocate", (s, _) -> s.team.allocate(s.bytes)),

@@ -69,7 +69,8 @@ public final class BeyondTheLibraries extends Program {
         win.put(source, source.capacity(), INT, next, 0, source.capacity(), INT);
         win.fence(0);
         assertInts(memory, ints(memory.capacity(), i -> i + previous));
-        boolean hasNoTcp = IntStream.range(0, size).noneMatch(peer -> world.communicator().routeTo(peer) == Route.TCP);
+        boolean hasNoTcp =
+                IntStream.range(0, size).noneMatch(peer -> world.communicator().routeTo(peer) == Route.TCP);
         assertTrue(!hasNoTcp || world.communicator().statistics().bytesCopied() - before < 4096);
         win.free();
     }

@@ -47,7 +47,8 @@ public final class Mistakes extends Program {
         assertRefused(MPI.ERR_TYPE, "Object[]", () -> world.Send("text", 0, 1, OBJECT, next, 0));
         assertRefused(MPI.ERR_TYPE, "null", () -> world.send(four, 1, null, next, 0));
         assertRefused(MPI.ERR_BUFFER, "read-only", () -> world.recv(direct(1).asReadOnlyBuffer(), 1, INT, next, 0));
-        assertRefused(MPI.ERR_TYPE, "Serializable", () -> world.Send(new Object[] {new Object()}, 0, 1, OBJECT, next, 0));
+        assertRefused(
+                MPI.ERR_TYPE, "Serializable", () -> world.Send(new Object[] {new Object()}, 0, 1, OBJECT, next, 0));
         assertRefused(MPI.ERR_OP, "objects", () -> world.allReduce(new Object[1], 1, OBJECT, SUM));
         assertRefused(MPI.ERR_OP, "BIT_AND", () -> world.allReduce(new double[1], 1, DOUBLE, MPI.BAND));
     }
@@ -101,7 +102,9 @@ public final class Mistakes extends Program {
         assertRefused(unsupported, "not supported", () -> world.Create_intercomm(world, 0, 0, 0));
         assertRefused(unsupported, "MPI-IO", () -> {
             try {
-                Class.forName("mpi.File").getConstructor(Comm.class, String.class, int.class).newInstance(world, "a", 0);
+                Class.forName("mpi.File")
+                        .getConstructor(Comm.class, String.class, int.class)
+                        .newInstance(world, "a", 0);
             } catch (InvocationTargetException e) {
                 throw e.getCause();
             }

@@ -5,7 +5,6 @@ import static mpi.MPI.OBJECT;
 import static mpi.MPI.SUM;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertNull;
 
 import java.io.Serializable;
 import java.util.Arrays;
@@ -15,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import mpi.Cartcomm;
 import mpi.Datatype;
+import mpi.Intracomm;
 import mpi.MPI;
 import mpi.Op;
 import mpi.Request;
@@ -113,7 +113,8 @@ public final class MpiJavaCalls extends Program {
     }
 
     public void markersSetTheBounds() throws Exception {
-        Datatype type = Datatype.Struct(new int[] {1, 1, 1}, new int[] {-1, 0, 3}, new Datatype[] {MPI.LB, INT, MPI.UB});
+        Datatype type =
+                Datatype.Struct(new int[] {1, 1, 1}, new int[] {-1, 0, 3}, new Datatype[] {MPI.LB, INT, MPI.UB});
         assertInts(new int[] {type.Lb(), type.Ub(), type.Extent(), type.Size()}, -1, 3, 4, 1);
         int[] got = new int[2];
         world.Sendrecv(ints(6, i -> i), 1, 2, type, next, 0, got, 0, 2, INT, previous, 0);
@@ -162,7 +163,11 @@ public final class MpiJavaCalls extends Program {
             world.Send(tags, 0, 0, INT, next, tag);
         }
         assertEquals(-32_768, world.Recv(tags, 0, 0, INT, previous, -32_768).tag);
-        assertInts(ints(3, _ -> world.Recv(tags, 0, 0, INT, previous, MPI.ANY_TAG).tag), -1, MPI.ANY_TAG, Integer.MAX_VALUE);
+        assertInts(
+                ints(3, _ -> world.Recv(tags, 0, 0, INT, previous, MPI.ANY_TAG).tag),
+                -1,
+                MPI.ANY_TAG,
+                Integer.MAX_VALUE);
     }
 
     public void aFunctionGetsAllItsItemsAtOnce() throws Exception {
@@ -197,7 +202,9 @@ public final class MpiJavaCalls extends Program {
 
     public void packedBuffersHoldValuesAndObjects() throws Exception {
         mpjbuf.Buffer out = new mpjbuf.Buffer(8);
-        int[] end = {world.Pack(new Object[] {"text"}, 0, 1, OBJECT, out, world.Pack(new int[] {rank}, 0, 1, INT, out, 0))};
+        int[] end = {
+            world.Pack(new Object[] {"text"}, 0, 1, OBJECT, out, world.Pack(new int[] {rank}, 0, 1, INT, out, 0))
+        };
         mpjbuf.Buffer in = new mpjbuf.Buffer(8);
         world.Sendrecv(out, 0, end[0], MPI.PACKED, next, 0, in, 0, end[0], MPI.PACKED, previous, 0);
         String[] text = new String[1];

@@ -147,7 +147,8 @@ public final class OpenMpiCollectives extends Program {
         world.allReduce(pairs, 2, MPI.DOUBLE_INT, MPI.MAXLOC);
         DoubleInt.Data first = MPI.doubleInt.getData(pairs, 0);
         DoubleInt.Data tie = MPI.doubleInt.getData(pairs, 1);
-        assertEquals(List.of(1.0, 1, 4.5, 0), List.of(first.getValue(), first.getIndex(), tie.getValue(), tie.getIndex()));
+        assertEquals(
+                List.of(1.0, 1, 4.5, 0), List.of(first.getValue(), first.getIndex(), tie.getValue(), tie.getIndex()));
 
         byte[] bytes = new byte[MPI.shortInt.getExtent()];
         ShortInt.Data least = MPI.shortInt.getData(bytes);

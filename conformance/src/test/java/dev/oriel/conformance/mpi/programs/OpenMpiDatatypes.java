@@ -39,7 +39,13 @@ public final class OpenMpiDatatypes extends Program {
 
     public void boundsCountElements() throws Exception {
         Datatype type = Datatype.createIndexed(new int[] {1, 2}, new int[] {6, 1}, DOUBLE);
-        assertInts(new int[] {type.getSize(), type.getLb(), type.getExtent(), type.getTrueLb(), type.getTrueExtent()}, 3, 1, 6, 1, 6);
+        assertInts(
+                new int[] {type.getSize(), type.getLb(), type.getExtent(), type.getTrueLb(), type.getTrueExtent()},
+                3,
+                1,
+                6,
+                1,
+                6);
         assertInts(new int[] {MPI.DOUBLE_INT.getSize(), MPI.DOUBLE_INT.getExtent(), MPI.INT2.getExtent()}, 12, 16, 8);
     }
 

@@ -100,13 +100,16 @@ public final class OpenMpiGroups extends Program {
         assertEquals(rank < 2 ? MPI.PROC_NULL : rank - 2, down.getRankSource());
         assertEquals(rank < 2 ? rank + 2 : MPI.PROC_NULL, down.getRankDest());
         assertInts(members(grid.sub(new boolean[] {true, false})), rank % 2, rank % 2 + 2);
-        assertEquals(rank == 3, world.createCart(new int[] {3}, new boolean[] {true}, false).isNull());
+        assertEquals(
+                rank == 3,
+                world.createCart(new int[] {3}, new boolean[] {true}, false).isNull());
     }
 
     public void neighboursOnALineExchangeByDirection() throws Exception {
         CartComm line = world.createCart(new int[] {4}, new boolean[] {false}, false);
         IntBuffer got = direct(-1, -1);
-        line.iNeighborAllToAll(direct(10 * rank, 10 * rank + 1), 1, INT, got, 1, INT).waitFor();
+        line.iNeighborAllToAll(direct(10 * rank, 10 * rank + 1), 1, INT, got, 1, INT)
+                .waitFor();
         assertInts(got, rank == 0 ? -1 : 10 * previous + 1, rank == 3 ? -1 : 10 * next);
         line.free();
     }
@@ -122,13 +125,22 @@ public final class OpenMpiGroups extends Program {
     public void oneRankCanNameEveryEdge() throws Exception {
         int[] sources = rank == 2 ? new int[] {0, 1, 2, 3} : new int[0];
         GraphComm ring = world.createDistGraph(
-                sources, ints(sources.length, _ -> 1), ints(sources.length, i -> (i + 1) % 4), ints(sources.length, i -> 10 + i), MPI.INFO_NULL, false);
+                sources,
+                ints(sources.length, _ -> 1),
+                ints(sources.length, i -> (i + 1) % 4),
+                ints(sources.length, i -> 10 + i),
+                MPI.INFO_NULL,
+                false);
         DistGraphNeighbors edges = ring.getDistGraphNeighbors();
         assertInts(
                 new int[] {edges.getInDegree(), edges.getSource(0), edges.getSourceWeight(0), edges.getDestination(0)},
-                1, previous, 10 + previous, next);
+                1,
+                previous,
+                10 + previous,
+                next);
         int[] got = new int[2];
-        ring.neighborAllToAllv(new int[] {0, rank}, new int[] {1}, new int[] {1}, INT, got, new int[] {1}, new int[] {1}, INT);
+        ring.neighborAllToAllv(
+                new int[] {0, rank}, new int[] {1}, new int[] {1}, INT, got, new int[] {1}, new int[] {1}, INT);
         assertInts(got, 0, previous);
     }
 

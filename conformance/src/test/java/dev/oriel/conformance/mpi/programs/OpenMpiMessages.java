@@ -117,7 +117,8 @@ public final class OpenMpiMessages extends Program {
         Intracomm copy = world.dup();
         IntBuffer in = MPI.newIntBuffer(100_000);
         Request[] both = {
-            copy.iRecv(in, 100_000, INT, previous, 0), copy.iSend(direct(ints(100_000, i -> i + rank)), 100_000, INT, next, 0)
+            copy.iRecv(in, 100_000, INT, previous, 0),
+            copy.iSend(direct(ints(100_000, i -> i + rank)), 100_000, INT, next, 0)
         };
         copy.free();
         assertTrue(copy.isNull());

@@ -107,7 +107,8 @@ public final class OpenMpiWindows extends Program {
         int[] totals = {1 << ticket.get(0), before.get(0) == -1 ? 1 : 0};
         world.allReduce(totals, 2, INT, SUM);
         assertInts(totals, (1 << size) - 1, 1);
-        win.rGetAccumulate(direct(0), 1, INT, ticket, 1, INT, 1, 0, 1, INT, MPI.NO_OP).waitFor();
+        win.rGetAccumulate(direct(0), 1, INT, ticket, 1, INT, 1, 0, 1, INT, MPI.NO_OP)
+                .waitFor();
         win.unlockAll();
         assertInts(ticket, size);
         win.free();

@@ -55,7 +55,8 @@ public abstract class Program {
                 test.invoke(this);
             } catch (InvocationTargetException e) {
                 // As the cause, a failure that only follows another rank's is known as such.
-                throw new AssertionError(test.getName() + " failed on rank " + rank + ": " + e.getCause(), e.getCause());
+                throw new AssertionError(
+                        test.getName() + " failed on rank " + rank + ": " + e.getCause(), e.getCause());
             }
             world.barrier();
         }
