@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The two libraries that the package {@code mpi} stands in for, as contestants.
@@ -81,11 +83,15 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
         return command;
     }
 
+    /** What its launcher starts for the threads device. Debian's build of that launcher does not find log4j. */
     private List<String> mpjThreads(List<Case> cases) {
-        List<String> command = new ArrayList<>(
-                List.of("env", "MPJ_HOME=" + MPJ, "PATH=" + Path.of(java()).getParent(), java()));
-        command.addAll(List.of("-jar", MPJ + "/lib/starter.jar", "-np", "2", "-dev", "multicore"));
-        command.addAll(program(root, "", "mpijava", time, warmUp, cases));
+        String jars = Stream.of("smpdev", "xdev", "mpjbuf", "loader2", "starter", "mpiExp")
+                .map(jar -> MPJ + "/lib/" + jar + ".jar:")
+                .collect(Collectors.joining("", "", "/usr/share/java/log4j-1.2.jar"));
+        List<String> command = new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, java(), "-cp", jars));
+        command.addAll(List.of("runtime.starter.MulticoreStarter", root.toString(), "2", "smpdev", "useLocalLoader"));
+        // It takes the class path without the flag.
+        program(root, "", "mpijava", time, warmUp, cases).stream().skip(1).forEach(command::add);
         return command;
     }
 

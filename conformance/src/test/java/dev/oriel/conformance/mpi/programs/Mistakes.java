@@ -50,7 +50,7 @@ public final class Mistakes extends Program {
         assertRefused(
                 MPI.ERR_TYPE, "Serializable", () -> world.Send(new Object[] {new Object()}, 0, 1, OBJECT, next, 0));
         assertRefused(MPI.ERR_OP, "objects", () -> world.allReduce(new Object[1], 1, OBJECT, SUM));
-        assertRefused(MPI.ERR_OP, "BIT_AND", () -> world.allReduce(new double[1], 1, DOUBLE, MPI.BAND));
+        assertRefused(MPI.ERR_ARG, "BIT_AND", () -> world.allReduce(new double[1], 1, DOUBLE, MPI.BAND));
     }
 
     public void badRanksAndTags() throws Exception {
