@@ -48,12 +48,13 @@ public class Status implements Freeable {
 
     // mpiJava 1.2
 
+    /** For a type without data it is the receive's own count, as in MPI 1. */
     public int Get_count(Datatype type) throws MPIException {
-        return getCount(type);
+        return Datatype.mapOf(type).size == 0 ? count : getCount(type);
     }
 
     public int Get_elements(Datatype type) throws MPIException {
-        return getElements(type);
+        return Datatype.mapOf(type).size == 0 ? MPI.UNDEFINED : getElements(type);
     }
 
     public boolean Test_cancelled() throws MPIException {
