@@ -47,11 +47,13 @@ final class World {
         Communicator members = Oriel.join(isDefault ? settings.with("eager-limit", EAGER_LIMIT) : settings);
         Thread program = Thread.currentThread();
         // A program that returns without Finalize has not died. A thread that calls exit is still alive.
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+        Runnable finish = () -> {
             if (!program.isAlive()) {
                 members.close();
             }
-        }));
+        };
+        // The checker takes a thread that inherits for one that may still end a deadlock.
+        Runtime.getRuntime().addShutdownHook(new Thread(null, finish, "mpi-finalize", 0, false));
         return members;
     }
 
