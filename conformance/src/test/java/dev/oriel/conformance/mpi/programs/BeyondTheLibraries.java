@@ -32,6 +32,12 @@ public final class BeyondTheLibraries extends Program {
         assertEquals(MPI.SIMILAR, Comm.compare(world, reversed));
     }
 
+    public void aLocalReductionTakesAFunction() throws Exception {
+        int[] data = {1, 2};
+        Comm.reduceLocal(new int[] {4, 5}, data, 2, INT, OpenMpiCollectives.joiningDigits());
+        assertInts(data, 41, 52);
+    }
+
     public void aDynamicWindowTellsItsDisplacements() throws Exception {
         Win win = new Win(MPI.INFO_NULL, world);
         IntBuffer memory = direct(-1, -1);

@@ -116,8 +116,9 @@ public final class OpenMpiCollectives extends Program {
         assertInts(share, new int[][] {{3}, {}, {6, 9}}[rank]);
     }
 
-    public void aFunctionIsAppliedInRankOrder() throws Exception {
-        Op digits = new Op(
+    /** Writes the digits of two numbers one after the other, so their order shows. */
+    static Op joiningDigits() {
+        return new Op(
                 new UserFunction() {
                     @Override
                     public void call(Object lower, Object upper, int count, Datatype type) {
@@ -128,13 +129,14 @@ public final class OpenMpiCollectives extends Program {
                     }
                 },
                 false);
+    }
+
+    public void aFunctionIsAppliedInRankOrder() throws Exception {
         int[] data = {rank + 1, 9 - rank};
-        world.allReduce(data, 2, INT, digits);
+        world.allReduce(data, 2, INT, joiningDigits());
         assertInts(data, 123, 987);
-        Comm.reduceLocal(new int[] {4, 5}, data, 2, INT, digits);
-        assertInts(data, 4123, 5987);
         Comm.reduceLocal(new int[] {4, 5}, data, 2, INT, SUM);
-        assertInts(data, 4127, 5992);
+        assertInts(data, 127, 992);
     }
 
     public void pairsFindTheirRank() throws Exception {

@@ -19,7 +19,7 @@ import mpi.Status;
 /** Sends and receives, on three ranks or more. */
 public final class OpenMpiMessages extends Program {
     public void aStatusTellsTheSourceTheTagAndTheCount() throws Exception {
-        int[] got = {-1, -1, -1};
+        IntBuffer got = direct(-1, -1, -1);
         Status status = world.sendRecv(new int[] {rank, 7}, 2, INT, next, 5, got, 3, INT, MPI.ANY_SOURCE, MPI.ANY_TAG);
         assertInts(got, previous, 7, -1);
         assertInts(new int[] {status.getSource(), status.getTag(), status.getCount(INT)}, previous, 5, 2);
