@@ -11,8 +11,8 @@ import dev.oriel.progress.Engine;
 import dev.oriel.progress.Wait;
 import dev.oriel.spi.Consequences;
 import dev.oriel.wire.Channel;
+import dev.oriel.wire.MessageRecords.Chunk;
 import dev.oriel.wire.MessageRecords.Eager;
-import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.wire.RecordFormat;
 import dev.oriel.wire.RecordType;
 import java.lang.foreign.MemorySegment;
@@ -50,24 +50,23 @@ final class BlockingTransfers {
         if (!isSmall(channel, bytes) || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
             return false;
         }
-        boolean inParts = bytes > RecordFormat.MAX_DATA_BYTES;
+        int firstBytes = (int) Math.min(bytes, RecordFormat.MAX_DATA_BYTES);
+        long at = channel.newRecord(RecordType.MESSAGE, context.id())
+                .set(Eager.IS_COLLECTIVE, space.collective)
+                .set(Eager.IS_FROM_HANDLER, handler != null)
+                .set(Eager.TAG, tag)
+                .set(Eager.REST_BYTES, (int) bytes - firstBytes)
+                .begin(firstBytes);
         try {
-            if (inParts) {
-                sendParts(channel, source, base, type, (int) bytes);
+            Packing.pack(source, type, base, channel.buffer(), at, firstBytes);
+            space.spendCredit(member, (int) bytes);
+            if (firstBytes < bytes) {
+                writeRest(channel, source, base + firstBytes, type, (int) bytes - firstBytes);
             }
-            int ownBytes = inParts ? 0 : (int) bytes;
-            long at = channel.newRecord(RecordType.MESSAGE, context.id())
-                    .set(Eager.IS_COLLECTIVE, space.collective)
-                    .set(Eager.IS_FROM_HANDLER, handler != null)
-                    .set(Eager.CAME_IN_PARTS, inParts)
-                    .set(Eager.TAG, tag)
-                    .begin(ownBytes);
-            Packing.pack(source, type, base, channel.buffer(), at, ownBytes);
         } catch (InternalError fault) {
             throw Arguments.faulted(context, call, fault);
         }
         space.commit(channel);
-        space.spendCredit(member, (int) bytes);
         return true;
     }
 
@@ -87,16 +86,22 @@ final class BlockingTransfers {
         return channel;
     }
 
-    /** The lock is held throughout, so no other message comes between the parts. */
-    private void sendParts(Channel channel, MemorySegment source, long base, @Nullable CompiledType type, int bytes) {
+    /** Commits each record but the last. The lock is held throughout, so no other message comes between them. */
+    private void writeRest(Channel channel, MemorySegment source, long base, @Nullable CompiledType type, int bytes) {
         for (int offset = 0; offset < bytes; offset += RecordFormat.MAX_DATA_BYTES) {
-            int part = Math.min(bytes - offset, RecordFormat.MAX_DATA_BYTES);
-            long at = channel.newRecord(RecordType.MESSAGE_PART, context.id())
-                    .set(Part.OFFSET, offset)
-                    .set(Part.MESSAGE_BYTES, bytes)
-                    .begin(part);
-            Packing.pack(source, type, base + offset, channel.buffer(), at, part);
             channel.commit();
+            int chunk = Math.min(bytes - offset, RecordFormat.MAX_DATA_BYTES);
+            long at = channel.newRecord(RecordType.DATA, context.id())
+                    .set(Chunk.BYTES, chunk)
+                    .begin(chunk);
+            try {
+                Packing.pack(source, type, base + offset, channel.buffer(), at, chunk);
+            } catch (IllegalStateException | InternalError memoryGone) {
+                channel.newRecord(RecordType.DATA, context.id())
+                        .set(Chunk.SOURCE_LOST, true)
+                        .send();
+                throw memoryGone;
+            }
         }
     }
 

@@ -59,9 +59,6 @@ public final class Messages implements Handler {
                 return spaceOf(record, eager ? Eager.IS_COLLECTIVE : ReadyToSend.IS_COLLECTIVE)
                         .onMessage(member, record, eager);
             }
-            case MESSAGE_PART -> {
-                return programSpace.onPart(member, record);
-            }
             case CREDIT -> spaceOf(record, Credit.IS_COLLECTIVE).credit.use(member, -record.getInt(Credit.BYTES));
             case RAISE -> spaceOf(record, Raise.IS_COLLECTIVE).onRaise(member, record);
             case CLEAR_TO_SEND, MESSAGE_READ -> toSend(member, type, record);
@@ -161,6 +158,8 @@ public final class Messages implements Handler {
             context.newRecord(member, RecordType.MESSAGE_READ)
                     .set(MessageRead.RENDEZVOUS, rendezvous)
                     .send();
+        } else if (rendezvous == UnexpectedMessage.EAGER) {
+            programSpace.onRest(member, record);
         }
     }
 

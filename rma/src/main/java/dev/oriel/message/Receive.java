@@ -30,8 +30,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The receiver's end of a message. It is posted and then matched. An eager message is then complete. For a rendezvous
- * it is COPYING from the sender's shared memory, FILLING from DATA records, or READING through its own NIC.
+ * The receiver's end of a message. It is posted and then matched. An eager message is then complete, or FILLING
+ * with its rest. For a rendezvous it is COPYING from the sender's shared memory, FILLING from DATA records, or READING through its own NIC.
  */
 final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, Wait.Detail {
 
@@ -108,7 +108,7 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
         return state == State.POSTED;
     }
 
-    /** The data is an eager message, or the shared source of a rendezvous, or empty. */
+    /** The data is an eager message or its start, or the shared source of a rendezvous, or empty. */
     void match(int source, int messageTag, long size, long number, MemorySegment data, long at, int dataBytes) {
         if (state == State.POSTED) {
             space.matcher.withdraw(this);
@@ -122,9 +122,16 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
             tryToStage();
         }
         if (rendezvous == UnexpectedMessage.EAGER) {
-            store(data, at, accepted);
+            long first = Math.min(dataBytes, accepted);
+            store(data, at, first);
+            position = first;
             space.returnCredit(source, size);
-            conclude();
+            if (position == accepted) {
+                conclude();
+            } else {
+                wake();
+                startFilling();
+            }
             return;
         }
         wake();
@@ -140,7 +147,9 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
     }
 
     void onData(Incoming record) {
-        long chunk = record.getLong(Chunk.BYTES);
+        long sent = record.getLong(Chunk.BYTES);
+        // The sender of an eager message does not know how much the receive takes.
+        long chunk = rendezvous == UnexpectedMessage.EAGER ? restUpTo(sent) : sent;
         record.require(state == State.FILLING && chunk >= 0 && chunk <= accepted - position, "data that does not fit");
         if (record.is(Chunk.SOURCE_LOST)) {
             fail(senderLostIt());
@@ -153,7 +162,7 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
             zeroCopyBytes = chunk;
             context.channelTo(peer).zeroCopyReceive().expect(memory, base + position, chunk, this);
         } else {
-            record.require(record.dataBytes() == chunk, "data of the wrong size");
+            record.require(record.dataBytes() == sent, "data of the wrong size");
             store(record.buffer(), record.dataOffset(), chunk);
             context.engine().counters().bytesCopied += chunk;
             advanceBy(chunk);
@@ -329,9 +338,13 @@ final class Receive extends Transfer implements Task, ZeroCopyReceive.Listener, 
         if (accepted == 0) {
             conclude();
         } else {
-            state = State.FILLING;
-            messages.register(this);
+            startFilling();
         }
+    }
+
+    private void startFilling() {
+        state = State.FILLING;
+        messages.register(this);
     }
 
     private boolean mayRead() {

@@ -1,15 +1,13 @@
 package dev.oriel.message;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.oriel.Communicator;
 import dev.oriel.group.Context;
 import dev.oriel.settings.Setting;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Incoming;
+import dev.oriel.wire.MessageRecords.Chunk;
 import dev.oriel.wire.MessageRecords.Credit;
 import dev.oriel.wire.MessageRecords.Eager;
-import dev.oriel.wire.MessageRecords.Part;
 import dev.oriel.wire.MessageRecords.Raise;
 import dev.oriel.wire.MessageRecords.ReadyToSend;
 import dev.oriel.wire.RecordType;
@@ -51,7 +49,7 @@ final class TagSpace {
     private final int[] creditOwed;
     private final int creditStepBytes;
     private final List<UnexpectedMessage> idle = new ArrayList<>();
-    /** By sender, the message whose parts are arriving. */
+    /** By sender, the unexpected message whose rest is arriving. */
     private final Int2ObjectHashMap<UnexpectedMessage> assembling = new Int2ObjectHashMap<>();
 
     private long arrived;
@@ -124,68 +122,61 @@ final class TagSpace {
     /** Takes a MESSAGE or a READY_TO_SEND. Returns false if the heap has no room to keep it; it is delivered again. */
     boolean onMessage(int member, Incoming record, boolean eager) {
         int tag = record.getInt(eager ? Eager.TAG : ReadyToSend.TAG);
-        long bytes = eager ? record.dataBytes() : record.getLong(ReadyToSend.BYTES);
+        int restBytes = eager ? record.getInt(Eager.REST_BYTES) : 0;
+        long bytes = eager ? record.dataBytes() + restBytes : record.getLong(ReadyToSend.BYTES);
         long rendezvous = eager ? UnexpectedMessage.EAGER : record.getLong(ReadyToSend.NUMBER);
         record.require(tag >= 0 && bytes >= 0 && (eager || rendezvous > 0), "a negative tag or size");
+        record.require(restBytes >= 0 && restBytes <= Setting.MAX_EAGER_BYTES, "a size above the eager limit");
         record.require(
                 eager || record.dataBytes() == 0 || record.dataBytes() == ReadyToSend.SHARED_SOURCE_BYTES,
                 "a shared source of the wrong size");
         if (context.isRevoked() || context.isClosed()) {
-            assembling.remove(member);
             return true;
         }
         Receive receive = matcher.receiveFor(member, tag);
-        boolean cameInParts = eager && record.is(Eager.CAME_IN_PARTS);
-        if (receive != null && receive.subscriber == null && !cameInParts) {
+        if (receive != null && receive.subscriber == null) {
             receive.match(member, tag, bytes, rendezvous, record.buffer(), record.dataOffset(), record.dataBytes());
             return true;
         }
         UnexpectedMessage unexpected;
-        if (cameInParts) {
-            unexpected = assembling.remove(member);
-            record.require(unexpected != null && unexpected.dataBytes == unexpected.bytes, "parts missing before it");
-        } else {
-            try {
-                unexpected = withRoomFor(record.dataBytes());
-            } catch (OutOfMemoryError nothingHasChanged) {
-                return false;
-            }
-            unexpected.bytes = bytes;
-            unexpected.append(record);
+        try {
+            unexpected = withRoomFor(record.dataBytes() + restBytes);
+        } catch (OutOfMemoryError nothingHasChanged) {
+            return false;
         }
-        requireNonNull(unexpected).order = ++arrived;
+        unexpected.order = ++arrived;
         unexpected.source = member;
         unexpected.tag = tag;
         unexpected.isFromHandler = record.is(eager ? Eager.IS_FROM_HANDLER : ReadyToSend.IS_FROM_HANDLER);
+        unexpected.bytes = bytes;
         unexpected.rendezvous = rendezvous;
-        route(unexpected, receive);
+        unexpected.append(record);
+        if (restBytes == 0) {
+            route(unexpected, receive);
+        } else {
+            assembling.put(member, unexpected);
+        }
         return true;
     }
 
-    /** Takes a MESSAGE_PART, and answers as {@link #onMessage} does. A first part replaces a message that broke off. */
-    boolean onPart(int member, Incoming record) {
-        int offset = record.getInt(Part.OFFSET);
-        int bytes = record.getInt(Part.MESSAGE_BYTES);
-        record.require(bytes >= 0 && bytes <= Setting.MAX_EAGER_BYTES, "a size above the eager limit");
-        if (context.isRevoked() || context.isClosed()) {
-            assembling.remove(member);
-            return true;
+    /** Takes the DATA of an eager message that no receive is taking. Nothing can match it until it is whole. */
+    void onRest(int member, Incoming record) {
+        UnexpectedMessage message = assembling.remove(member);
+        if (message == null || context.isRevoked() || context.isClosed()) {
+            return;
         }
-        if (offset == 0) {
-            try {
-                UnexpectedMessage begun = withRoomFor(bytes);
-                begun.bytes = bytes;
-                assembling.put(member, begun);
-            } catch (OutOfMemoryError nothingHasChanged) {
-                return false;
-            }
+        if (record.is(Chunk.SOURCE_LOST)) {
+            delivered++;
+            returnCredit(member, message.bytes);
+            return;
         }
-        UnexpectedMessage message = assembling.get(member);
-        record.require(
-                message != null && message.dataBytes == offset && record.dataBytes() <= message.bytes - offset,
-                "a part that does not fit");
-        requireNonNull(message).append(record);
-        return true;
+        record.require(record.dataBytes() <= message.bytes - message.dataBytes, "data that does not fit");
+        message.append(record);
+        if (message.dataBytes == message.bytes) {
+            route(message, matcher.receiveFor(member, message.tag));
+        } else {
+            assembling.put(member, message);
+        }
     }
 
     private UnexpectedMessage withRoomFor(int bytes) {

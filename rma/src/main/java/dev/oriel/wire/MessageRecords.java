@@ -3,7 +3,7 @@ package dev.oriel.wire;
 import dev.oriel.ffm.linux.SharedMemory;
 
 /**
- * An eager message is one MESSAGE. If its data does not fit in a fragment, that goes ahead as MESSAGE_PARTs. A
+ * An eager message is one MESSAGE. If its data does not fit in a fragment, the rest follows at once as DATA. A
  * rendezvous is a READY_TO_SEND, a CLEAR_TO_SEND once a receive has matched, and then either DATA, or a MESSAGE_RKEY
  * that the receiver answers with MESSAGE_READ when its NIC has read the data.
  */
@@ -12,14 +12,8 @@ public interface MessageRecords {
         Codec CODEC = new Codec(RecordType.MESSAGE);
         Codec.Field IS_COLLECTIVE = CODEC.addFlag();
         Codec.Field IS_FROM_HANDLER = CODEC.addFlag();
-        Codec.Field CAME_IN_PARTS = CODEC.addFlag();
         Codec.Field TAG = CODEC.addInt();
-    }
-
-    interface Part {
-        Codec CODEC = new Codec(RecordType.MESSAGE_PART);
-        Codec.Field OFFSET = CODEC.addInt();
-        Codec.Field MESSAGE_BYTES = CODEC.addInt();
+        Codec.Field REST_BYTES = CODEC.addInt();
     }
 
     /** Hands back what eager messages have cost. */

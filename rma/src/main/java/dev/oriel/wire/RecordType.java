@@ -42,7 +42,6 @@ public enum RecordType {
     BARRIER_STEP,
     BARRIER_SLOTS,
     // Messages. MessageRecords gives their order.
-    MESSAGE_PART,
     MESSAGE,
     READY_TO_SEND,
     CLEAR_TO_SEND,

@@ -22,6 +22,9 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
     private static final Path MPIRUN = Path.of("/usr/bin/mpirun.openmpi");
     private static final Path MPJ = Path.of("/usr/share/mpj");
 
+    /** Debian's build of MPJ Express needs it, and does not find it. */
+    private static final String LOG4J = "/usr/share/java/log4j-1.2.jar";
+
     /** The class path, the main class and the arguments of the program that all three run. */
     static List<String> program(
             Path root, String libraries, String dialect, Duration time, Duration warmUp, List<Case> cases) {
@@ -83,11 +86,11 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
         return command;
     }
 
-    /** What its launcher starts for the threads device. Debian's build of that launcher does not find log4j. */
+    /** What its launcher starts for the threads device. */
     private List<String> mpjThreads(List<Case> cases) {
         String jars = Stream.of("smpdev", "xdev", "mpjbuf", "loader2", "starter", "mpiExp")
                 .map(jar -> MPJ + "/lib/" + jar + ".jar:")
-                .collect(Collectors.joining("", "", "/usr/share/java/log4j-1.2.jar"));
+                .collect(Collectors.joining("", "", LOG4J));
         List<String> command = new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, java(), "-cp", jars));
         command.addAll(List.of("runtime.starter.MulticoreStarter", root.toString(), "2", "smpdev", "useLocalLoader"));
         // It takes the class path without the flag.
@@ -100,7 +103,7 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
         String ranks = "for rank in 0 1; do \"$0\" \"$2\" \"$3\" \"$4\" $rank \"$1\" niodev \"${@:5}\" & done; wait";
         List<String> command =
                 new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "bash", "-c", ranks, java(), hosts.toString()));
-        command.addAll(program(root, "/usr/share/java/mpj.jar:", "mpijava", time, warmUp, cases));
+        command.addAll(program(root, "/usr/share/java/mpj.jar:" + LOG4J + ":", "mpijava", time, warmUp, cases));
         return command;
     }
 
