@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts transfers in one space of tags and waits for them. Its callers have checked their arguments. */
 final class BlockingTransfers {
+    /** A rendezvous copies shared memory once and not twice, so a raised eager limit does not hold for that. */
+    private static final int MAX_EAGER_SHARED_BYTES = 16 * 1024;
+
     private final Messages messages;
     private final TagSpace space;
     private final Context context;
@@ -47,7 +50,9 @@ final class BlockingTransfers {
             long bytes) {
         Channel channel = awaitRoom(call, member, bytes);
         Subscriber handler = space.collective ? null : Subscriber.current();
-        if (!isSmall(channel, bytes) || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
+        if (!isSmall(channel, bytes)
+                || (bytes > MAX_EAGER_SHARED_BYTES && Send.sharedSource(channel, source, base, type, bytes) != null)
+                || !(space.hasCredit(member, (int) bytes) || isAwaited(handler))) {
             return false;
         }
         int firstBytes = (int) Math.min(bytes, RecordFormat.MAX_DATA_BYTES);

@@ -45,6 +45,14 @@ final class Send extends Transfer implements Task {
         super(messages, space);
     }
 
+    /** The block from which the receiver can copy a message by itself, if there is one. */
+    static @Nullable SharedMemory sharedSource(
+            Channel channel, MemorySegment memory, long base, @Nullable CompiledType type, long bytes) {
+        return type == null && channel.route() == Route.SHARED_MEMORY
+                ? SharedBlocks.holding(memory, base, bytes)
+                : null;
+    }
+
     /** {@code mustCopy} says that the caller's memory cannot be used after the call returns. */
     void startRendezvous(boolean mustCopy, boolean isSynchronous) {
         handler = space.collective || isSynchronous ? null : Subscriber.current();
@@ -56,9 +64,7 @@ final class Send extends Transfer implements Task {
         rendezvous = messages.register(this);
         space.openRendezvous.use(peer, 1);
         Channel channel = context.channelTo(peer);
-        SharedMemory block = type == null && channel.route() == Route.SHARED_MEMORY
-                ? SharedBlocks.holding(memory, base, bytes)
-                : null;
+        SharedMemory block = sharedSource(channel, memory, base, type, bytes);
         long at = context.newRecord(peer, RecordType.READY_TO_SEND)
                 .set(ReadyToSend.IS_COLLECTIVE, space.collective)
                 .set(ReadyToSend.IS_FROM_HANDLER, handler != null)

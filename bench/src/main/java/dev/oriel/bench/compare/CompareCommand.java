@@ -285,7 +285,7 @@ final class CompareCommand implements Callable<Integer> {
         }
         List<Contestant> peers = new ArrayList<>();
         if (cases.stream().anyMatch(each -> each.twin() == Case.Twin.JAVA)) {
-            peers.addAll(new JavaMpis(root, peerPrefixes, time, warmUp).contestants(work));
+            peers.addAll(new JavaMpis(root, peerPrefixes, time, warmUp).contestants());
         }
         for (Mpi mpi : Mpi.known(peerPrefixes)) {
             if (cases.stream().noneMatch(each -> each.twin() == mpi.twin())) {

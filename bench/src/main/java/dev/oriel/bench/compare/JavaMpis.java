@@ -40,19 +40,17 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
     }
 
     /** Those that are installed. The others are named. */
-    List<Contestant> contestants(Path work) throws IOException {
+    List<Contestant> contestants() throws IOException {
         List<Contestant> all = new ArrayList<>();
         if (isThere(MPIRUN) && isThere(prefixes.resolve("openmpi-java"))) {
             all.add(contestant("Open MPI Java", Transport.SHM, _ -> true, cases -> openMpi("self,vader", cases)));
             all.add(contestant("Open MPI Java", Transport.TCP, _ -> true, cases -> openMpi("self,tcp", cases)));
         }
         if (isThere(MPJ)) {
-            // The comparison has a network of its own, so these ports are free.
-            Path hosts = Files.writeString(
-                    work.resolve("mpj.conf"), "2\n131072\n127.0.0.1@20000@20001@0\n127.0.0.1@20002@20003@1\n");
+            int port = MpjPortExchange.start();
             Predicate<Case> onArrays = each -> !each.name().startsWith("direct");
             all.add(contestant("MPJ Express", Transport.SHM, onArrays, this::mpjThreads));
-            all.add(contestant("MPJ Express", Transport.TCP, onArrays, cases -> mpjSockets(hosts, cases)));
+            all.add(contestant("MPJ Express", Transport.TCP, onArrays, cases -> mpjSockets(port, cases)));
         }
         return all;
     }
@@ -99,10 +97,10 @@ record JavaMpis(Path root, Path prefixes, Duration time, Duration warmUp) {
     }
 
     /** Its launcher would need a daemon, so a shell starts the ranks with the arguments that the launcher gives them. */
-    private List<String> mpjSockets(Path hosts, List<Case> cases) {
+    private List<String> mpjSockets(int port, List<Case> cases) {
+        String job = "#Number of Processes;2;#Protocol Switch Limit;131072;#Server Name;127.0.0.1;#Server Port;" + port;
         String ranks = "for rank in 0 1; do \"$0\" \"$2\" \"$3\" \"$4\" $rank \"$1\" niodev \"${@:5}\" & done; wait";
-        List<String> command =
-                new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "bash", "-c", ranks, java(), hosts.toString()));
+        List<String> command = new ArrayList<>(List.of("env", "MPJ_HOME=" + MPJ, "bash", "-c", ranks, java(), job));
         command.addAll(program(root, "/usr/share/java/mpj.jar:" + LOG4J + ":", "mpijava", time, warmUp, cases));
         return command;
     }

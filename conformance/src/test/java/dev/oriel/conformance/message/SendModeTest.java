@@ -5,13 +5,24 @@ import static dev.oriel.conformance.Data.pattern;
 import static dev.oriel.conformance.Data.zeros;
 import static dev.oriel.conformance.Ranks.next;
 import static dev.oriel.conformance.Ranks.previous;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.oriel.Communicator;
+import dev.oriel.OrielException;
 import dev.oriel.Request;
+import dev.oriel.TruncatedMessageException;
 import dev.oriel.conformance.OnEveryTransport;
+import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 class SendModeTest {
     @OnEveryTransport(ranks = {1, 2})
@@ -49,5 +60,42 @@ class SendModeTest {
                 assertPattern(bytes, got);
             }
         }
+    }
+
+    @OnEveryTransport(ranks = 2, settings = "eager-limit=128KiB")
+    void aLargeEagerMessageIsCutToItsReceiveAndTheNextIsWhole(Communicator world) {
+        for (int room : new int[] {0, 8, 40_000, 99_999}) {
+            MemorySegment cut = zeros(room);
+            MemorySegment whole = zeros(100_000);
+            Request first = world.receiveAsync(previous(world), 0, cut);
+            Request second = world.receiveAsync(previous(world), 0, whole);
+            world.barrier();
+            world.send(next(world), 0, pattern(1, 100_000));
+            world.send(next(world), 0, pattern(2, 100_000));
+            assertThrows(TruncatedMessageException.class, first::await);
+            second.await();
+            assertPattern(1, cut);
+            assertPattern(2, whole);
+        }
+    }
+
+    @OnEveryTransport(ranks = 2, settings = "eager-limit=128KiB")
+    void aLargeEagerMessageThatBreaksOffFailsItsReceiveOrNeverArrives(Communicator world) throws IOException {
+        Path path = Files.createTempFile("oriel", null);
+        try (FileChannel file = FileChannel.open(path, READ, WRITE, DELETE_ON_CLOSE);
+                Arena arena = Arena.ofShared()) {
+            MemorySegment source = file.map(FileChannel.MapMode.READ_WRITE, 0, 100_000, arena);
+            file.truncate(50_000);
+            Request posted = world.receiveAsync(previous(world), 0, zeros(100_000));
+            world.barrier();
+            assertThrows(IllegalStateException.class, () -> world.send(next(world), 0, source));
+            assertThrows(OrielException.class, posted::await);
+            assertThrows(IllegalStateException.class, () -> world.send(next(world), 0, source));
+        }
+        world.send(next(world), 0, pattern(1, 70_000));
+        world.barrier();
+        MemorySegment got = zeros(70_000);
+        world.receive(previous(world), 0, got);
+        assertPattern(1, got);
     }
 }
