@@ -106,7 +106,7 @@ record Access(Window window, int rank, long offset, long count, TypeMap type) {
     }
 
     private boolean hasElementOf(SegmentData local) {
-        return type.base.layout.equals(type.element) && type.element.equals(local.type.element);
+        return type.base.layout.equals(type.element) && type.base.layout.equals(local.type.element);
     }
 
     /** As with a message, the side that receives may have room for more. */

@@ -46,6 +46,20 @@ class StandingsTest {
     }
 
     @Test
+    void theCasesOfThePackageHaveAMeanAndATargetOfTheirOwn() {
+        Contestant oriel = scoring("Oriel");
+        Contestant bindings = scoring("Open MPI Java");
+        List<Case> trips = Case.select(List.of("mpi"));
+        for (int i = 0; i < trips.size(); i++) {
+            scores.add(oriel, trips.get(i), 1, i % 2 == 0 ? 25 : 100);
+            scores.add(bindings, trips.get(i), 1, 100);
+        }
+
+        String table = new Standings(Transport.SHM, List.of(oriel, bindings), trips, scores).markdown();
+        assertTrue(table.endsWith("The geometric mean of these ratios is 0.50, with a target of 0.70.\n"), table);
+    }
+
+    @Test
     void aSecondRunNamesTheRatiosThatDifferFromTheFirst() {
         List<Contestant> field = List.of(
                 scoring("Oriel", new double[] {10}, new double[] {20}, new double[] {30}),

@@ -79,6 +79,9 @@ class DatatypeModelTest {
                 world.sendAsync(next(world), 0, spread, shape.type()),
                 world.receiveAsync(previous(world), 0, got.fill((byte) 0)));
         assertSameBytes(shape.pack(spread), got, "a send of " + shape);
+
+        shape.type().pack(spread, got.fill((byte) 0));
+        assertSameBytes(shape.pack(spread), got, "a pack of " + shape);
     }
 
     private static void assertWrites(Communicator world, WindowKind.Opened opened, Shape shape) {
@@ -99,6 +102,9 @@ class DatatypeModelTest {
                 world.sendAsync(next(world), 0, packed),
                 world.receiveAsync(previous(world), 0, fill(got, 4), shape.type()));
         assertSameBytes(shape.unpack(packed, pattern(4, bytes)), got, "a receive into " + shape);
+
+        shape.type().unpack(packed, fill(got, 5));
+        assertSameBytes(shape.unpack(packed, pattern(5, bytes)), got, "an unpack into " + shape);
     }
 
     private static void assertAccumulates(Communicator world, WindowKind.Opened opened, Shape shape) {
