@@ -5,6 +5,7 @@ import static dev.oriel.conformance.Data.assertPattern;
 import static dev.oriel.conformance.Data.fill;
 
 import dev.oriel.Communicator;
+import dev.oriel.conformance.Fabric;
 import dev.oriel.conformance.OnEveryTransport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,7 +17,7 @@ import java.util.List;
 class AutoArenaTest {
     private static final int BYTES = 1 << 20;
 
-    @OnEveryTransport(ranks = 1)
+    @OnEveryTransport(ranks = 2, fabrics = Fabric.SHM)
     void itsMemoryLastsAsLongAsOneSliceAndNoLonger(Communicator world) {
         MemorySegment[] held = {world.newAutoArena().allocate(BYTES).asSlice(0, 100)};
         String start = "%x-".formatted(held[0].address());
