@@ -11,7 +11,7 @@ import java.nio.ShortBuffer;
 
 /** The methods of {@link MPI} that make and slice NIO buffers. */
 abstract class BufferFactories extends Constants {
-    /** After {@link #Init}, this and its kin return memory that ranks on the host can map, and that RDMA reaches. */
+    /** After {@link MPI#Init}, this and its kin return memory that ranks on the host can map, and that RDMA reaches. */
     public static ByteBuffer newByteBuffer(int capacity) {
         return Buffers.allocate(capacity, Byte.BYTES);
     }
