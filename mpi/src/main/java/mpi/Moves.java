@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
 enum Moves {
     /** As MPI has it: a receiver names just what is sent. */
     EXACT,
-    /** As MPJ Express has it: a receiver may have room for more. */
+    /** A receiver may have room for more. Programs rely on that in MPJ Express, and in Open MPI's broadcast. */
     ROOMY;
+
+    private static final int SMALL_BYTES = 256;
 
     static Collective barrier() {
         return new Collective.WithAsync(Communicator::barrier, Communicator::barrierAsync);
@@ -18,17 +20,36 @@ enum Moves {
     Collective broadcast(int root, Data data) {
         Collective blocking = members -> {
             boolean isRoot = members.rank() == root;
-            long[] size = {isRoot || !tellsSizes(data) ? data.bytes() : 0};
+            MemorySegment packed;
             if (tellsSizes(data)) {
-                members.broadcast(root, MemorySegment.ofArray(size));
+                packed = broadcastWithSize(members, root, data);
+            } else {
+                packed = isRoot ? data.packed() : data.room();
+                members.broadcast(root, packed);
             }
-            MemorySegment packed = isRoot ? data.packed() : data.roomFor(size[0]);
-            members.broadcast(root, packed);
             if (!isRoot) {
                 data.fillOrRefuse(packed);
             }
         };
         return blocking.withAsyncIf(data.isPlain(), members -> members.broadcastAsync(root, data.packed()));
+    }
+
+    /** Returns what the root has sent. Small data comes with its size, and needs no second call. */
+    private static MemorySegment broadcastWithSize(Communicator members, int root, Data data) {
+        MemorySegment packed = members.rank() == root ? data.packed() : null;
+        long[] first = new long[1 + SMALL_BYTES / Long.BYTES];
+        MemorySegment small = MemorySegment.ofArray(first).asSlice(Long.BYTES);
+        if (packed != null) {
+            first[0] = packed.byteSize();
+            small.copyFrom(first[0] <= SMALL_BYTES ? packed : MemorySegment.NULL);
+        }
+        members.broadcast(root, MemorySegment.ofArray(first));
+        if (first[0] <= SMALL_BYTES) {
+            return small.asSlice(0, first[0]);
+        }
+        packed = packed != null ? packed : data.roomFor(first[0]);
+        members.broadcast(root, packed);
+        return packed;
     }
 
     Collective gather(int root, Data own, @Nullable Blocks all, boolean mayDiffer) {

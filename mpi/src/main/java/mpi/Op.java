@@ -58,6 +58,9 @@ public final class Op implements Freeable {
 
     @Override
     public void free() throws MPIException {
+        if (predefined != null) {
+            throw Errors.of(MPI.ERR_OP, "a predefined operator cannot be freed. Free only those that you made");
+        }
         isFreed = true;
     }
 

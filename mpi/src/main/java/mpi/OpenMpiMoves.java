@@ -14,7 +14,7 @@ abstract class OpenMpiMoves extends OpenMpiMessages {
     }
 
     public void bcast(Object buf, int count, Datatype type, int root) throws MPIException {
-        run(Moves.EXACT.broadcast(root, data(buf, count, type)));
+        run(Moves.ROOMY.broadcast(root, data(buf, count, type)));
     }
 
     public Request iBcast(Buffer buf, int count, Datatype type, int root) throws MPIException {

@@ -25,8 +25,8 @@ record Operator(
         dev.oriel.@Nullable Op predefined,
         @Nullable Reducer reducer) {
     static Operator of(@Nullable Op op, Datatype datatype) {
-        if (op == null) {
-            throw Errors.of(MPI.ERR_OP, "the operator is null. Give one such as MPI.SUM");
+        if (op == null || op.isNull()) {
+            throw Errors.of(MPI.ERR_OP, "the operator is null or freed. Give one such as MPI.SUM");
         }
         // Most programs use an operator with one type over and over.
         Operator last = op.lastUse;

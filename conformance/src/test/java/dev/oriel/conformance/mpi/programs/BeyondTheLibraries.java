@@ -38,6 +38,14 @@ public final class BeyondTheLibraries extends Program {
         assertInts(data, 41, 52);
     }
 
+    public void aBroadcastThatIsShorterThanItsReceivesLeavesTheRest() throws Exception {
+        for (int count : new int[] {0, 1, 64, 65, 200}) {
+            IntBuffer data = direct(ints(300, i -> rank == 1 ? i : -1));
+            world.bcast(data, rank == 1 ? count : 300, INT, 1);
+            assertInts(data, ints(300, i -> rank == 1 || i < count ? i : -1));
+        }
+    }
+
     public void aDynamicWindowTellsItsDisplacements() throws Exception {
         Win win = new Win(MPI.INFO_NULL, world);
         IntBuffer memory = direct(-1, -1);

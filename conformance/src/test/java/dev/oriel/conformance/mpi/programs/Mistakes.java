@@ -15,6 +15,7 @@ import mpi.Datatype;
 import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Op;
 import mpi.Win;
 import org.junit.jupiter.api.function.Executable;
 
@@ -43,6 +44,7 @@ public final class Mistakes extends Program {
         assertRefused(MPI.ERR_BUFFER, "null", () -> world.send(null, 1, INT, next, 0));
         assertRefused(MPI.ERR_TYPE, "double[]", () -> world.send(four, 1, DOUBLE, next, 0));
         assertRefused(MPI.ERR_TYPE, "int[][]", () -> world.Send(new int[2][2], 0, 1, INT, next, 0));
+        assertRefused(MPI.ERR_TYPE, "boolean[]", () -> world.send(new boolean[1], 1, MPI.BYTE, next, 0));
         assertRefused(MPI.ERR_TYPE, "Integer", () -> world.Send(7, 0, 1, INT, next, 0));
         assertRefused(MPI.ERR_TYPE, "Object[]", () -> world.Send("text", 0, 1, OBJECT, next, 0));
         assertRefused(MPI.ERR_TYPE, "null", () -> world.send(four, 1, null, next, 0));
@@ -71,6 +73,13 @@ public final class Mistakes extends Program {
     public void numbersAreNotTakenForObjects() throws Exception {
         world.Send(new long[] {1}, 0, 1, LONG, next, 0);
         assertRefused(MPI.ERR_TYPE, "no objects", () -> world.Recv(new Object[1], 0, 1, OBJECT, previous, 0));
+    }
+
+    public void aFreedOperatorRefuses() throws Exception {
+        Op op = OpenMpiCollectives.joiningDigits();
+        op.free();
+        assertRefused(MPI.ERR_OP, "freed", () -> world.allReduce(four, 1, INT, op));
+        assertRefused(MPI.ERR_OP, "predefined", SUM::free);
     }
 
     public void aFreedCommunicatorRefuses() throws Exception {
