@@ -36,7 +36,7 @@ class SettingsTest {
     @CsvSource(delimiter = '|', textBlock = """
             transprot       | tcp    | the nearest is transport
             transport       | udp    | expected auto, shm, rdma or tcp
-            eager-limit     | 1g     | at most 16384 bytes
+            eager-limit     | 1g     | at most 131072 bytes
             eager-limit     | -1     | a size such as
             failure-timeout | soon   | a time such as
             virtual-hosts   | 2,,1   | as in 2,1,1:tcp
