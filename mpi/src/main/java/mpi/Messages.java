@@ -45,7 +45,9 @@ final class Messages {
         }
         // A rank that waited for its own receive would wait for ever.
         boolean isToSelf = mode == Mode.STANDARD && to == comm.rank();
-        var _ = beginSend(isToSelf ? Mode.BUFFERED : mode, data, to, tag).await();
+        var _ = beginSend(isToSelf ? Mode.BUFFERED : mode, data, to, tag)
+                .settle()
+                .await();
     }
 
     Pending beginSend(Mode mode, Data data, int to, int programsTag) {
@@ -105,7 +107,15 @@ final class Messages {
                 && in instanceof SegmentData target
                 && target.memory.asOverlappingSlice(out.packed()).isPresent();
         Pending send = beginSend(Mode.STANDARD, overlap ? out.snapshot() : out, to, sendTag);
-        Status status = receive(in, from, receiveTag);
+        // A pending send rules out interrupts: two ranks that withdrew their receives would wait for ever.
+        Status status;
+        if (send.isDone()) {
+            status = receive(in, from, receiveTag);
+        } else {
+            Pending receive = beginReceive(in, from, receiveTag).settle();
+            var _ = send.settle();
+            status = receive.await();
+        }
         var _ = send.await();
         return status;
     }

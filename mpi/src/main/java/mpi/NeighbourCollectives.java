@@ -1,5 +1,7 @@
 package mpi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.Buffer;
 import java.util.Arrays;
 import java.util.function.IntFunction;
@@ -129,6 +131,9 @@ abstract class NeighbourCollectives extends OpenMpiReductions {
                                 ? hidden.beginReceive(in.get(i), sources[i], ~i & ways)
                                 : hidden.beginSend(Messages.Mode.STANDARD, sent[to], destinations[to], to & ways));
             });
+            for (Request request : requests) {
+                var _ = requireNonNull(request.pending).settle();
+            }
             Request.waitAll(requests);
         };
     }

@@ -40,6 +40,33 @@ final class Pending {
         isCancelled |= request.cancel();
     }
 
+    /**
+     * Waits until {@link #await} will not have to. A blocking call does that, since an interrupt would otherwise end it
+     * while its buffer is still in use. The thread keeps its flag.
+     */
+    Pending settle() {
+        boolean wasInterrupted = false;
+        try {
+            while (true) {
+                try {
+                    var _ = request.await();
+                    return this;
+                } catch (RuntimeException e) {
+                    if (isDone()) {
+                        return this;
+                    } else if (!Thread.interrupted()) {
+                        throw errors.handle(e);
+                    }
+                    wasInterrupted = true;
+                }
+            }
+        } finally {
+            if (wasInterrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     Status await() {
         if (outcome == null) {
             try {

@@ -46,6 +46,41 @@ public final class BeyondTheLibraries extends Program {
         }
     }
 
+    /** Only rank 0 is interrupted, and the others keep it waiting. */
+    private void despiteAnInterrupt(Runnable call) throws InterruptedException {
+        if (rank == 0) {
+            Thread.currentThread().interrupt();
+        } else {
+            Thread.sleep(50);
+        }
+        call.run();
+        assertEquals(rank == 0, Thread.interrupted());
+    }
+
+    public void anInterruptEndsNoBlockingCallWhoseBufferIsInUse() throws Exception {
+        int[] out = ints(100_000, i -> i + rank);
+        int[] in = new int[out.length];
+        despiteAnInterrupt(() -> world.sendRecv(out, out.length, INT, next, 0, in, in.length, INT, previous, 0));
+        assertInts(in, ints(in.length, i -> i + previous));
+
+        int[] one = {rank};
+        despiteAnInterrupt(() -> {
+            if (rank == 0) {
+                world.sSend(one, 1, INT, 1, 0);
+            } else if (rank == 1) {
+                world.recv(one, 1, INT, 0, 0);
+            }
+        });
+        assertInts(one, rank == 1 ? 0 : rank);
+
+        Comm ring = world.createCart(new int[] {size}, new boolean[] {true}, false);
+        int[] both = new int[2];
+        ring.neighborAllGather(one, 1, INT, both, 1, INT);
+        despiteAnInterrupt(() -> ring.neighborAllGather(new int[] {rank}, 1, INT, both, 1, INT));
+        assertInts(both, previous, next);
+        ring.free();
+    }
+
     public void aDynamicWindowTellsItsDisplacements() throws Exception {
         Win win = new Win(MPI.INFO_NULL, world);
         IntBuffer memory = direct(-1, -1);
