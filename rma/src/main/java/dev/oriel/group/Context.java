@@ -9,6 +9,7 @@ import dev.oriel.RankLeftException;
 import dev.oriel.RevokedException;
 import dev.oriel.failure.Membership;
 import dev.oriel.progress.Engine;
+import dev.oriel.progress.Task;
 import dev.oriel.progress.Wait;
 import dev.oriel.wire.Channel;
 import dev.oriel.wire.Group;
@@ -320,6 +321,16 @@ public final class Context {
             closed = true;
             departures.leave();
             engine.wakeSleepers();
+        }
+    }
+
+    /** The handler is no longer busy. The context may now be released, but not under the feet of the caller. */
+    public void onIdle() {
+        if (closed && !released) {
+            engine.addTask(() -> {
+                departures.advance();
+                return Task.DONE;
+            });
         }
     }
 

@@ -47,6 +47,8 @@ final class Departures {
     }
 
     void leave() {
+        // What this rank still awaits may be its own answer, so it hears of its departure behind that, as others do.
+        watchers.set(context.self(), context.handler().isBusy());
         watchers.stream()
                 .forEach(member ->
                         context.newRecord(member, RecordType.MEMBER_LEFT).send());
@@ -91,12 +93,13 @@ final class Departures {
         }
     }
 
-    private void advance() {
+    void advance() {
         if (!context.isClosed() || context.isReleased()) {
             return;
         }
         SurvivorTree tree = new SurvivorTree(context);
-        boolean complete = true;
+        // The announcement could overtake an answer that this rank still needs.
+        boolean complete = !context.handler().isBusy();
         for (int child : tree.children()) {
             complete &= subtreesLeft.get(child);
             if (!subtreesLeft.get(child) && !asked.get(child) && (mayBeUnknown || context.hasDead())) {

@@ -26,6 +26,11 @@ public interface Handler {
     /** Does what the program's own {@code close()} would. Called when the program closes its world. */
     default void close() {}
 
+    /** Whether something that this rank began still needs a member's answer. See {@link Context#onIdle}. */
+    default boolean isBusy() {
+        return false;
+    }
+
     /** Adds this handler's pending operations and open epochs to the sums. */
     default void report(Activity activity) {}
 

@@ -76,14 +76,18 @@ public final class Messages implements Handler {
 
     @Override
     public void onDeparture(int member) {
-        List.copyOf(watched).forEach(Transfer::check);
-        wakeAll();
+        checkAll();
     }
 
     @Override
     public void onRevoked() {
         dropUnmatched(() -> context.revoked("receive"));
         checkAll();
+    }
+
+    @Override
+    public boolean isBusy() {
+        return !sends.isEmpty();
     }
 
     @Override
@@ -115,6 +119,9 @@ public final class Messages implements Handler {
 
     void unregister(Send send) {
         sends.remove(send.rendezvous);
+        if (!isBusy()) {
+            context.onIdle();
+        }
     }
 
     void register(Receive receive) {

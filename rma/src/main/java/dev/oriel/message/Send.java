@@ -175,7 +175,7 @@ final class Send extends Transfer implements Task {
             return;
         }
         fail(space.obstacleTo(peer, call));
-        if (failure == null && (peer == context.self() ? context.isClosed() : context.hasLeft(peer))) {
+        if (failure == null && context.hasLeft(peer)) {
             fail(context.left(peer, call));
         }
         if (failure != null) {

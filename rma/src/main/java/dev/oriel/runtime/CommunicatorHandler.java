@@ -45,6 +45,11 @@ record CommunicatorHandler(
     }
 
     @Override
+    public boolean isBusy() {
+        return messages.isBusy();
+    }
+
+    @Override
     public void onReleased() {
         messages.onReleased();
         collectives.small.release();

@@ -294,7 +294,7 @@ class FaultSimulationTest {
         }
     }
 
-    private static boolean has(byte[] fragment, RecordType type) {
+    static boolean has(byte[] fragment, RecordType type) {
         Incoming record = new Incoming();
         for (int at = 0; at < fragment.length; ) {
             at += record.wrap(MemorySegment.ofArray(fragment), at, fragment.length - at);

@@ -40,6 +40,24 @@ class SendModeTest {
         }
     }
 
+    /** The sender learns last of an empty message's arrival, and of one that the receiver's NIC reads. */
+    @OnEveryTransport(ranks = {1, 3})
+    void aSendThatIsReceivedSucceedsAfterItsCommunicatorHasClosed(Communicator world) {
+        try (Arena arena = world.newArena()) {
+            MemorySegment source = arena.allocate(400_000).copyFrom(pattern(world.rank(), 400_000));
+            for (int round = 0; round < 100; round++) {
+                MemorySegment got = zeros(round % 2 * 400_000);
+                Request send;
+                try (Communicator copy = world.duplicate()) {
+                    send = copy.synchronousSend(next(world), 0, source.asSlice(0, got.byteSize()));
+                    copy.receive(previous(world), 0, got);
+                }
+                assertEquals(got.byteSize(), send.await().bytes());
+                assertPattern(previous(world), got);
+            }
+        }
+    }
+
     @OnEveryTransport(
             ranks = {1, 2, 3},
             settings = "eager-limit=128KiB")
