@@ -39,10 +39,10 @@ final class CollectiveQueue {
     /** The thread ends with a message to its own rank, so that the program can wait for it beside other requests. */
     private Pending onThread(Collective collective, Communicator members) {
         Communicator internal = World.internal();
-        int ticket = World.newTicket();
-        dev.oriel.Request ended = internal.receiveAsync(internal.rank(), ticket, MemorySegment.NULL);
+        int tag = World.newInternalTag();
+        dev.oriel.Request ended = internal.receiveAsync(internal.rank(), tag, MemorySegment.NULL);
         CompletableFuture<?> work = last.thenRunAsync(() -> collective.run(members), Thread::startVirtualThread);
-        last = work.whenComplete((_, _) -> internal.send(internal.rank(), ticket, MemorySegment.NULL))
+        last = work.whenComplete((_, _) -> internal.send(internal.rank(), tag, MemorySegment.NULL))
                 .handle((_, _) -> null);
         return new Pending(ended, comm.errors, _ -> {
             if (!work.isCompletedExceptionally()) {

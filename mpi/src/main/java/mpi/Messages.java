@@ -1,21 +1,13 @@
 package mpi;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import dev.oriel.Communicator;
+import dev.oriel.TruncatedMessageException;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Sends and receives, for both dialects.
- *
- * <p>The receiver of objects knows how many there may be, but not their size. So their message has one long for each,
- * and is counted, probed and matched like any other. That long is a <i>ticket</i>: the tag under which the serialised
- * objects travel on {@link World#internal}.
- */
+/** Sends and receives, for both dialects. A message of objects holds a {@link Ticket} for each. */
 final class Messages {
     /** A ready send is a standard one. */
     enum Mode {
@@ -23,9 +15,6 @@ final class Messages {
         BUFFERED,
         SYNCHRONOUS
     }
-
-    /** The upper half of a ticket, by which a message of other values is not taken for one. */
-    private static final long TICKET_MARK = 0x4F42_4A53L << Integer.SIZE;
 
     private final CommState comm;
 
@@ -57,16 +46,14 @@ final class Messages {
             MemorySegment message = (mode == Mode.BUFFERED ? data.snapshot() : data).packed();
             boolean isSynchronous = mode == Mode.SYNCHRONOUS;
             if (data instanceof ObjectData objects) {
-                long[] tickets = new long[objects.objects()];
-                if (tickets.length > 0 && to != MPI.PROC_NULL) {
-                    int ticket = World.newTicket();
-                    Arrays.fill(tickets, TICKET_MARK | ticket);
+                Ticket ticket = Ticket.issue();
+                if (objects.objects() > 0 && to != MPI.PROC_NULL) {
                     // While the objects wait here, so does their sender, or it could fill the heap with them.
                     isSynchronous |= !World.internal()
-                            .sendAsync(members.rankIn(World.members(), to), ticket, message)
+                            .sendAsync(members.rankIn(World.members(), to), ticket.tag(), message)
                             .test();
                 }
-                message = MemorySegment.ofArray(tickets);
+                message = ticket.times(objects.objects());
             }
             dev.oriel.Request request =
                     isSynchronous ? members.synchronousSend(to, tag, message) : members.sendAsync(to, tag, message);
@@ -83,7 +70,12 @@ final class Messages {
         try {
             Communicator members = comm.communicator();
             MemorySegment room = roomFor(data);
-            return deliver(members, members.receive(from, Tags.ofReceive(tag), room), room, data);
+            try {
+                return deliver(members.receive(from, Tags.ofReceive(tag), room), room, data);
+            } catch (TruncatedMessageException e) {
+                dropObjects(room, data);
+                throw e;
+            }
         } catch (RuntimeException e) {
             throw failed(e);
         }
@@ -94,9 +86,10 @@ final class Messages {
             Communicator members = comm.communicator();
             MemorySegment room = roomFor(data);
             return comm.keepOpenFor(new Pending(
-                    members.receiveAsync(from, Tags.ofReceive(tag), room),
-                    comm.errors,
-                    found -> deliver(members, found, room, data)));
+                            members.receiveAsync(from, Tags.ofReceive(tag), room),
+                            comm.errors,
+                            found -> deliver(found, room, data))
+                    .onTruncation(() -> dropObjects(room, data)));
         } catch (RuntimeException e) {
             throw failed(e);
         }
@@ -151,28 +144,32 @@ final class Messages {
     }
 
     Status deliver(dev.oriel.Message taken, Data data) {
-        return call(members -> {
+        return call(_ -> {
             data.requireRoomFor(taken.status().bytes());
-            return deliver(members, taken.status(), taken.data(), data);
+            return deliver(taken.status(), taken.data(), data);
         });
     }
 
+    /** Objects have room for one ticket at least, so that they can be dropped if they are too many. */
     private static MemorySegment roomFor(Data data) {
-        return data.hasObjects() ? Data.allocate(data.count * data.type.size) : data.room();
+        return data.hasObjects() ? Data.allocate(Math.max(data.count * data.type.size, Long.BYTES)) : data.room();
     }
 
-    private static Status deliver(Communicator members, dev.oriel.Status found, MemorySegment room, Data data) {
+    /** The objects of a message that was too long would otherwise wait until the job ends. */
+    private static void dropObjects(MemorySegment room, Data data) {
+        if (data.hasObjects()) {
+            Ticket.in(room).ifPresent(Ticket::redeem);
+        }
+    }
+
+    private static Status deliver(dev.oriel.Status found, MemorySegment room, Data data) {
         if (found.bytes() > 0 && data.hasObjects()) {
-            long ticket = found.bytes() < Long.BYTES ? 0 : room.get(JAVA_LONG_UNALIGNED, 0);
-            if ((ticket & ~(long) Integer.MAX_VALUE) != TICKET_MARK) {
-                throw Errors.of(
-                        MPI.ERR_TYPE,
-                        "the message from rank " + found.source() + " holds no objects. Receive it with its own type");
-            }
-            int sender = members.rankIn(World.members(), found.source());
-            data.fill(World.internal()
-                    .receive(sender, (int) ticket, (bytes, _) -> Data.allocate(bytes))
-                    .data());
+            data.fill(Ticket.in(room.asSlice(0, found.bytes()))
+                    .orElseThrow(() -> Errors.of(
+                            MPI.ERR_TYPE,
+                            "the message from rank " + found.source()
+                                    + " holds no objects. Receive it with its own type"))
+                    .redeem());
         } else if (found.bytes() > 0) {
             data.fill(found.bytes() == room.byteSize() ? room : room.asSlice(0, found.bytes()));
         }

@@ -1,5 +1,8 @@
 package mpi;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.oriel.TruncatedMessageException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -8,9 +11,11 @@ final class Pending {
     final dev.oriel.Request request;
     private final Function<dev.oriel.Status, Status> finish;
     private final Errors errors;
+    private Runnable onTruncation = () -> {};
     private Runnable onEnd = () -> {};
     private boolean isCancelled;
     private @Nullable Status outcome;
+    private @Nullable RuntimeException failure;
 
     Pending(dev.oriel.Request request, Errors errors, Function<dev.oriel.Status, Status> finish) {
         this.request = request;
@@ -22,7 +27,12 @@ final class Pending {
         this(request, errors, Status::new);
     }
 
-    /** Has an action run once, when the program learns the outcome. */
+    Pending onTruncation(Runnable action) {
+        onTruncation = action;
+        return this;
+    }
+
+    /** Has an action run once, when nothing else is left to do. */
     Pending onEnd(Runnable action) {
         onEnd = action;
         return this;
@@ -34,6 +44,11 @@ final class Pending {
         } catch (RuntimeException thrownAgainByAwait) {
             return true;
         }
+    }
+
+    /** Whether what was left to do has been done too. */
+    boolean hasEnded() {
+        return outcome != null || failure != null;
     }
 
     void cancel() {
@@ -68,20 +83,47 @@ final class Pending {
     }
 
     Status await() {
-        if (outcome == null) {
-            try {
-                outcome = isCancelled ? new Status() : finish.apply(request.await());
-                outcome.setCancelled(isCancelled);
-            } catch (RuntimeException e) {
+        end();
+        if (failure != null) {
+            throw errors.handle(failure);
+        }
+        return requireNonNull(outcome);
+    }
+
+    /** Has the operation end by itself, for a program that will not ask for the outcome. */
+    void detach() {
+        if (isDone()) {
+            end();
+        } else {
+            var _ = errors.get(request::toFuture).whenComplete((_, _) -> end());
+        }
+    }
+
+    /** Waits, and keeps the outcome, since what is left to do can be done only once. */
+    private void end() {
+        if (hasEnded()) {
+            return;
+        }
+        dev.oriel.Status found = null;
+        try {
+            found = request.await();
+        } catch (RuntimeException e) {
+            // An interrupt leaves the request pending, unless that has completed meanwhile.
+            if (!isDone()) {
                 throw errors.handle(e);
-            } finally {
-                // An interrupt leaves the request pending.
-                if (outcome != null || isDone()) {
-                    onEnd.run();
-                    onEnd = () -> {};
-                }
             }
         }
-        return outcome;
+        try {
+            outcome = isCancelled ? new Status() : finish.apply(found != null ? found : request.await());
+            outcome.setCancelled(isCancelled);
+        } catch (TruncatedMessageException e) {
+            failure = e;
+            errors.run(onTruncation);
+        } catch (RuntimeException e) {
+            failure = e;
+        } finally {
+            onEnd.run();
+            onEnd = () -> {};
+        }
     }
 }

@@ -26,7 +26,7 @@ public class Request implements Freeable {
             pending = null;
             return status;
         } catch (MPIException e) {
-            pending = active.isDone() ? null : active;
+            pending = active.hasEnded() ? null : active;
             throw e;
         }
     }
@@ -65,6 +65,9 @@ public class Request implements Freeable {
     /** The operation goes on. */
     @Override
     public void free() throws MPIException {
+        if (pending != null) {
+            pending.detach();
+        }
         pending = null;
     }
 

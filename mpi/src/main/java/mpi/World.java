@@ -19,7 +19,7 @@ final class World {
 
     private record Joined(Communicator members, Communicator internal, Thread thread, ClassLoader loader) {}
 
-    private static final AtomicInteger TICKETS = new AtomicInteger();
+    private static final AtomicInteger INTERNAL_TAGS = new AtomicInteger();
 
     /** Tests put a rank of a job of threads here. */
     static Supplier<Communicator> joining = World::join;
@@ -94,8 +94,8 @@ final class World {
     }
 
     /** A tag for one message on {@link #internal}. */
-    static int newTicket() {
-        return TICKETS.incrementAndGet() & Integer.MAX_VALUE;
+    static int newInternalTag() {
+        return INTERNAL_TAGS.incrementAndGet() & Integer.MAX_VALUE;
     }
 
     static boolean isMainThread() {

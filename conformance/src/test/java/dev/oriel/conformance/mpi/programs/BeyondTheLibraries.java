@@ -3,6 +3,7 @@ package dev.oriel.conformance.mpi.programs;
 import static mpi.MPI.INT;
 import static mpi.MPI.OBJECT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,13 +12,17 @@ import dev.oriel.Communicator;
 import dev.oriel.RankLeftException;
 import dev.oriel.Route;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import mpi.Comm;
+import mpi.Datatype;
 import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
+import mpi.Request;
 import mpi.Win;
 
 /** What Oriel adds, and what Open MPI does not do. */
@@ -81,6 +86,30 @@ public final class BeyondTheLibraries extends Program {
         ring.free();
     }
 
+    /** A message to oneself arrives at a poll, and so most often just after the wait has seen the interrupt. */
+    public void anInterruptedWaitLosesNoMessage() throws Exception {
+        int[] got = {-1, -1, -1};
+        Request receive = world.Irecv(got, 0, 1, everyOtherInt(), rank, 0);
+        Thread.currentThread().interrupt();
+        assertThrows(MPIException.class, receive::Wait);
+        world.Send(new int[] {4, 5}, 0, 2, INT, rank, 0);
+        try {
+            receive.Wait();
+        } catch (MPIException interrupted) {
+            assertFalse(receive.Is_null());
+        }
+        assertTrue(Thread.interrupted());
+        receive.Wait();
+        assertInts(got, 4, -1, 5);
+    }
+
+    /** A receive of this type is unpacked after it has completed. */
+    private static Datatype everyOtherInt() {
+        Datatype type = Datatype.createVector(2, 1, 2, INT);
+        type.commit();
+        return type;
+    }
+
     public void aDynamicWindowTellsItsDisplacements() throws Exception {
         Win win = new Win(MPI.INFO_NULL, world);
         IntBuffer memory = direct(-1, -1);
@@ -122,6 +151,58 @@ public final class BeyondTheLibraries extends Program {
                 IntStream.range(0, size).noneMatch(peer -> world.communicator().routeTo(peer) == Route.TCP);
         assertTrue(!hasNoTcp || world.communicator().statistics().bytesCopied() - before < 4096);
         win.free();
+    }
+
+    /** The others see rank 0 leave, which it does only once both its receives have been seen to their end. */
+    public void aFreedReceiveFillsItsBufferAndKeepsNoCommunicatorOpen() throws Exception {
+        Intracomm copy = world.dup();
+        IntBuffer got = direct(-1, -1, -1);
+        if (rank == 0) {
+            copy.iRecv(got, 1, everyOtherInt(), 1, 0).free();
+            Request cancelled = copy.iRecv(direct(0), 1, INT, 1, 1);
+            cancelled.cancel();
+            cancelled.free();
+            copy.free();
+        }
+        world.barrier();
+        if (rank == 1) {
+            copy.send(new int[] {4, 5}, 2, INT, 0, 0);
+        }
+        if (rank != 0) {
+            assertInstanceOf(
+                    RankLeftException.class,
+                    assertThrows(MPIException.class, () -> copy.probe(0, 0)).getCause());
+            copy.free();
+        }
+        world.barrier();
+        assertInts(got, rank == 0 ? new int[] {4, -1, 5} : new int[] {-1, -1, -1});
+    }
+
+    public void objectsThatAreTooManyAreRefusedAndNotKept() throws Exception {
+        Method internal = Class.forName("mpi.World").getDeclaredMethod("internal");
+        internal.setAccessible(true);
+        Object[] in = new Object[2];
+        for (int room = 0; room < 2; room++) {
+            for (int sent = room + 1; sent < 3; sent++) {
+                int count = room;
+                Object[] out = {new int[sent % 2 * 100_000], "b"};
+                Request[] sends = {
+                    world.Isend(out, 0, sent, OBJECT, next, 0), world.Isend(out, 0, sent, OBJECT, next, 0)
+                };
+                assertRefused(MPI.ERR_TRUNCATE, () -> world.Recv(in, 0, count, OBJECT, MPI.ANY_SOURCE, 0));
+                Request receive = world.Irecv(in, 0, count, OBJECT, previous, 0);
+                assertRefused(MPI.ERR_TRUNCATE, () -> {
+                    while (receive.getStatus() == null) {
+                        Thread.yield();
+                    }
+                });
+                assertRefused(MPI.ERR_TRUNCATE, receive::Wait);
+                Request.Waitall(sends);
+            }
+        }
+        assertEquals(
+                Optional.empty(),
+                ((Communicator) internal.invoke(null)).tryProbe(Communicator.ANY_SOURCE, Communicator.ANY_TAG));
     }
 
     public void aRankThatLeavesEndsTheWaitForIt() throws Exception {
