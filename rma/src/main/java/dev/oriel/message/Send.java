@@ -59,6 +59,13 @@ final class Send extends Transfer implements Task {
         if (mustCopy || handler != null) {
             context.engine().unlocked(this::copyMessage);
             context.engine().counters().bytesCopied += bytes;
+            try {
+                // A closing, departure or death during the copy did not reach this send, which would then never end.
+                space.requirePresent(peer, call);
+            } catch (RuntimeException e) {
+                release();
+                throw e;
+            }
         }
         state = State.ANNOUNCED;
         rendezvous = messages.register(this);

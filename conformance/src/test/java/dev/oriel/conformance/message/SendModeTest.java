@@ -11,10 +11,13 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.oriel.Communicator;
 import dev.oriel.OrielException;
+import dev.oriel.RankLeftException;
 import dev.oriel.Request;
+import dev.oriel.Status;
 import dev.oriel.TruncatedMessageException;
 import dev.oriel.conformance.OnEveryTransport;
 import java.io.IOException;
@@ -23,6 +26,10 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 class SendModeTest {
     @OnEveryTransport(ranks = {1, 2})
@@ -55,6 +62,32 @@ class SendModeTest {
                 assertEquals(got.byteSize(), send.await().bytes());
                 assertPattern(previous(world), got);
             }
+        }
+    }
+
+    /** A confined source is copied without the lock. Rank 1 stays, so only the closing can end the send. */
+    @OnEveryTransport(ranks = 2)
+    void aSendEndsIfItsCommunicatorClosesWhileItsSourceIsCopied(Communicator world) throws Exception {
+        try (Communicator copy = world.duplicate()) {
+            if (world.rank() == 0) {
+                CountDownLatch begins = new CountDownLatch(1);
+                FutureTask<Status> send = new FutureTask<>(() -> {
+                    try (Arena arena = Arena.ofConfined()) {
+                        MemorySegment source = arena.allocate(64 << 20);
+                        begins.countDown();
+                        return copy.sendAsync(0, 0, source).await();
+                    }
+                });
+                Thread.ofPlatform().daemon().start(send);
+                begins.await();
+                Thread.sleep(5);
+                copy.close();
+                Throwable cause = assertThrows(ExecutionException.class, () -> send.get(20, TimeUnit.SECONDS))
+                        .getCause();
+                assertTrue(
+                        cause instanceof IllegalStateException || cause instanceof RankLeftException, cause::toString);
+            }
+            world.barrier();
         }
     }
 
