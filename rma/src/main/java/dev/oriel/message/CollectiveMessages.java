@@ -55,7 +55,8 @@ public final class CollectiveMessages {
                 check.run();
             }
         } catch (RuntimeException e) {
-            sending.removeIf(Send::withdraw);
+            // A send that has failed stays, since its lost buffer may be why another member gave up.
+            sending.removeIf(send -> send.withdraw() && send.failure == null);
             throw awaitAfter(e);
         }
     }

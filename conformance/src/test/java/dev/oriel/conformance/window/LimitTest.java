@@ -114,13 +114,17 @@ class LimitTest {
                 try (var _ = window.lockAll(Assertion.NO_CHECK)) {
                     assertFails(window, next(world), () -> window.get(next(world), 0, cut));
                 }
-                try (Communicator copy = world.duplicate()) {
-                    // A member whose operands cannot be read at all has not made the call, so it leaves.
-                    Class<? extends RuntimeException> expected =
-                            world.rank() == 0 ? IllegalStateException.class : OrielException.class;
-                    assertInstanceOf(
-                            expected,
-                            assertThrows(RuntimeException.class, () -> copy.allReduce(data, data, JAVA_LONG, Op.SUM)));
+                // Often enough that the other's revocation comes while rank 0 is still in the call check.
+                for (int round = 0; round < Scale.down(200); round++) {
+                    try (Communicator copy = world.duplicate()) {
+                        // A member whose operands cannot be read at all has not made the call, so it leaves.
+                        Class<? extends RuntimeException> expected =
+                                world.rank() == 0 ? IllegalStateException.class : OrielException.class;
+                        assertInstanceOf(
+                                expected,
+                                assertThrows(
+                                        RuntimeException.class, () -> copy.allReduce(data, data, JAVA_LONG, Op.SUM)));
+                    }
                 }
             }
             assertEquals(world.size(), world.allReduce(1, Op.SUM));
